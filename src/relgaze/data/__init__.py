@@ -1,0 +1,1 @@
+"""Tables, sequences and files: what every other layer shares."""

@@ -1,0 +1,61 @@
+"""The features of a visit to a word, which is a run of consecutive fixations on it.
+
+They are the 22 of the PASCAL challenge (Salojärvi et al. 2005), whatever recording they come from.
+"""
+
+from typing import NamedTuple
+
+
+class Feature(NamedTuple):
+    """One column of the visits table."""
+
+    name: str
+    pascal_name: str
+    meaning: str
+    per_word: bool = False
+    """The value repeats on every visit to the word, and so may look ahead in time."""
+
+
+# fmt: off
+VISIT_FEATURES = (
+    Feature("fixation_count", "fixcount", "fixations in this visit"),
+    Feature("visit_ms", "totalFixDur", "summed duration of this visit's fixations"),
+    Feature("mean_fixation_ms", "meanFixDur", "mean duration of this visit's fixations"),
+    Feature("trial_time_share", "timePrtctg", "visit_ms over its sum in the trial"),
+    Feature("first_visit_fixation_count", "firstPassCnt",
+            "fixations in the word's first visit", per_word=True),
+    Feature("first_visit_ms", "firstPassFixDur",
+            "summed duration of the word's first visit", per_word=True),
+    Feature("first_visit_first_fixation_ms", "firstfixDur",
+            "duration of the first fixation on the word", per_word=True),
+    Feature("in_first_sentence_pass", "P1stFixation",
+            "1 if the word was fixated in the first pass over its sentence", per_word=True),
+    Feature("in_second_sentence_pass", "P2stFixation",
+            "1 if the word was fixated in the second pass over its sentence", per_word=True),
+    Feature("previous_fixation_ms", "prevFixDur",
+            "duration of the fixation before the word's first visit", per_word=True),
+    Feature("next_fixation_ms", "nextFixDur",
+            "duration of the fixation after the word's first visit", per_word=True),
+    Feature("saccade_in_px", "firstSaccLen", "length of the saccade into this visit"),
+    Feature("saccade_out_px", "lastSaccLen", "length of the saccade out of this visit"),
+    Feature("launch_px", "prevFixPos", "from the word's beginning to the preceding fixation"),
+    Feature("landing_px", "landingPos", "from the word's beginning to this visit's first fixation"),
+    Feature("leaving_px", "leavingPos", "from the word's beginning to this visit's last fixation"),
+    Feature("regressions_from_count", "nRegressFrom",
+            "regressions that start at the word", per_word=True),
+    Feature("regressions_from_ms", "regressLen",
+            "summed duration of the regressions that start at the word", per_word=True),
+    Feature("regression_from_next_word", "nextWordRegress",
+            "1 if a regression started at the following word", per_word=True),
+    Feature("regression_time_ms", "regressDur",
+            "time on the word during regressions", per_word=True),
+    Feature("pupil_max", "pupilDiamMax", "largest pupil value during this visit"),
+    Feature("pupil_lagged_max", "pupilDiamLag",
+            "largest pupil value from 0.5 to 1.5 s after this visit began"),
+)
+# fmt: on
+
+VISIT_FEATURE_NAMES = tuple(feature.name for feature in VISIT_FEATURES)
+
+POSITION_NAMES = ("word_in_sentence", "sentence_length")
+"""Where a visit fell: the word's number in its sentence, from 1, and the sentence's word count."""

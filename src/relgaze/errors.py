@@ -1,0 +1,23 @@
+"""What relgaze raises, and warns of, when the fault lies in its input."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the cause and the remedy.
+
+    The command line prints it without a traceback and exits with status 2.
+    """
+
+
+class InputWarning(UserWarning):
+    """The input was usable, but not wholly as it stood. The message says what was done."""
+
+
+def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, with the nearest one suggested."""
+    known = list(choices)
+    nearest = difflib.get_close_matches(str(given).lower(), known, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"There is no {what} {given!r}.{hint} Choose from: {', '.join(known)}.")

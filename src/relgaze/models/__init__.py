@@ -1,0 +1,1 @@
+"""Classifiers of sequences, their trainers, and their evaluation."""

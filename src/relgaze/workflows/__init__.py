@@ -1,0 +1,1 @@
+"""What joins readers, models and files into the jobs that users run."""
