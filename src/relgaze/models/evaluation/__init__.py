@@ -1,0 +1,1 @@
+"""Cross-validation that holds out whole questions or readers, with its scores and tests."""

@@ -1,0 +1,122 @@
+"""Folds that hold out whole items (questions), whole participants, or both."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.arrays import Bools, Ints
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError, unknown_choice
+
+HELD_OUT = {"items": ("item",), "participants": ("participant",), "both": ("item", "participant")}
+"""For each split, the index columns whose values never occur in both training and test."""
+
+# Folds by remainder are kept while the largest holds at most this many times the smallest.
+_MOST_UNEVEN = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Positions of sequences in a batch, for `SequenceBatch.take`.
+
+    Attributes:
+        train: labelled sequences.
+        test: whole trials, with any unlabelled sequences that they have.
+    """
+
+    train: Ints
+    test: Ints
+
+
+def make_folds(
+    batch: SequenceBatch, split: str = "items", n_folds: int = 5, seed: int | None = None
+) -> list[Fold]:
+    """Folds in which each labelled sequence of a known group is tested exactly once.
+
+    A trial whose item (or participant) is unknown could belong to any, so it is in no fold.
+    With fewer groups than `n_folds`, each group is a fold. `both` crosses the two partitions, and
+    trains on what shares neither an item nor a participant with the cell that it tests.
+
+    Without a seed, groups named by whole numbers go to fold `number % n_folds`.
+    """
+    if split not in HELD_OUT:
+        raise unknown_choice("split", split, HELD_OUT)
+    if n_folds < 2:
+        raise InputError(f"Evaluation needs at least 2 folds, not {n_folds}.")
+    groups = batch.index[list(HELD_OUT[split])]
+    known = groups.notna().all(axis=1).to_numpy()
+    labelled = known & batch.index["label"].notna().to_numpy()
+    for column in groups:
+        if (count := groups[column][labelled].nunique()) < 2:
+            raise InputError(
+                f"The split {split!r} needs labelled trials of at least 2 known {column}s, and "
+                f"these data have {count}. Give more of the data, or choose another split."
+            )
+    numbers = [_fold_numbers(groups[column], labelled, n_folds, seed) for column in groups]
+    folds = _cross(np.column_stack(numbers), labelled)
+    if any(not len(fold.train) for fold in folds):
+        raise InputError(
+            f"The split {split!r} leaves a fold with nothing to train on: every other trial shares "
+            "its items or its participants. Give more of the data, or choose another split."
+        )
+    return folds
+
+
+def inner_folds(batch: SequenceBatch, n_folds: int = 3, seed: int = 0) -> list[Fold]:
+    """Folds of whole items within a training batch, for tuning. None if there is only one item.
+
+    A trial of an unknown item counts as an item of its own. That can flatter a setting, but no
+    reported score rests on these folds. A fold's training part may lack a rare class.
+    """
+    items, names = pd.factorize(batch.index["item"], sort=True)
+    groups = pd.Series(np.where(items < 0, len(names) + batch.trial_numbers, items))
+    labelled = batch.index["label"].notna().to_numpy()
+    if groups[labelled].nunique() < 2:
+        return []
+    return _cross(_fold_numbers(groups, labelled, n_folds, seed)[:, None], labelled)
+
+
+def _cross(numbers: Ints, labelled: Bools) -> list[Fold]:
+    """A fold for each occupied cell of `numbers`: (sequences, partitions), with -1 for no fold."""
+    folds = []
+    for cell in product(*(range(last + 1) for last in numbers.max(axis=0))):
+        test = (numbers == cell).all(axis=1)
+        train = (numbers != cell).all(axis=1) & labelled
+        if (test & labelled).any():
+            folds.append(Fold(np.flatnonzero(train), np.flatnonzero(test)))
+    return folds
+
+
+def _fold_numbers(groups: pd.Series, labelled: Bools, n_folds: int, seed: int | None) -> Ints:
+    """(sequences,). Each one's fold, or -1 where its group is unknown or has no label."""
+    sizes = groups[labelled].value_counts().sort_index()
+    n_folds = min(n_folds, len(sizes))
+    folds = _by_remainder(sizes, n_folds) if seed is None else None
+    if folds is None:
+        folds = _balanced(sizes.to_numpy(), n_folds, seed)
+    return groups.map(dict(zip(sizes.index, folds, strict=True))).fillna(-1).to_numpy(np.int64)
+
+
+def _by_remainder(sizes: pd.Series, n_folds: int) -> Ints | None:
+    """Each group's number modulo `n_folds`, if all are numbered and the folds come out even."""
+    if not all(str(name).isdecimal() for name in sizes.index):
+        return None
+    folds = np.array([int(name) % n_folds for name in sizes.index])
+    totals = np.bincount(folds, sizes, minlength=n_folds)
+    return folds if totals.max() <= _MOST_UNEVEN * totals.min() else None
+
+
+def _balanced(sizes: Ints, n_folds: int, seed: int | None) -> Ints:
+    """Deal each group to the smallest fold so far: the largest first, or in a seeded order."""
+    if seed is None:
+        order = np.argsort(-sizes, kind="stable")
+    else:
+        order = np.random.default_rng(seed).permutation(len(sizes))
+    folds = np.empty(len(sizes), np.int64)
+    totals = np.zeros(n_folds)
+    for group in order:
+        folds[group] = totals.argmin()
+        totals[folds[group]] += sizes[group]
+    return folds
