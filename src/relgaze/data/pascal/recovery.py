@@ -1,0 +1,195 @@
+"""Recover which question each trial showed, and to whom. The table states neither.
+
+Every participant saw the same screens in the same order, though some trials were left out. A trial
+reveals the word count and label of each line that was looked at: a partial view of its screen.
+
+Any two questions that we name differ on a line that was seen in both, so no question is ever split
+into two items. A trial that may or may not show a named question stays unnamed.
+"""
+
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.arrays import Bools, Floats, Ints
+
+UNSURE = -1
+
+# Unrelated lines agree in word count about one time in five, and in label two times in five.
+AGREEMENT_BITS = np.array([2.4, 1.2])
+# Enough without help from the order: seven word counts, or five with their labels.
+CONVINCING_BITS = 16.0
+# Trials this close in number are neighbours: too few lie between for a pass over the questions.
+NEIGHBOURHOOD = 3
+# By the third participant, a question that the first two both missed is unlikely.
+PASSES_TO_NUMBER_ITEMS = 3
+
+Successors = dict[int, set[int]]
+
+
+def recover_design(sentences: pd.DataFrame) -> pd.DataFrame:
+    """The `participant` and `item` of each trial, as text or missing, indexed by trial number.
+
+    Args:
+        sentences: one row for each sentence looked at, with the numbers `trial`, `line`,
+            `sentence_length` and `label`. The last two may be NaN.
+    """
+    numbers, trial_of = np.unique(sentences["trial"].to_numpy(np.int64), return_inverse=True)
+    lines, line_of = np.unique(sentences["line"].to_numpy(np.int64), return_inverse=True)
+    views = np.full((len(numbers), len(lines), 2), np.nan)
+    views[trial_of, line_of] = sentences[["sentence_length", "label"]].to_numpy(np.float64)
+
+    questions = _match_questions(numbers, views)
+    if np.bincount(questions[questions != UNSURE]).max(initial=0) < 2:
+        questions[:] = UNSURE  # Nothing shows that screens repeat, let alone how.
+    passes, order = _follow_passes(numbers, questions)
+    names = _item_names(numbers, questions, passes, order)
+    return pd.DataFrame(
+        {
+            "participant": [None if one == UNSURE else str(one + 1) for one in passes],
+            "item": [names.get(question) for question in questions],
+        },
+        index=numbers,
+    )
+
+
+class _Screens:
+    """What is known of each question's screen: the union of its trials' views."""
+
+    def __init__(self, views: Floats) -> None:
+        self._views = views  # (trials, lines, 2): word count and label
+        self._screens = np.full_like(views, np.nan)
+        self._count = 0
+        self.questions = np.full(len(views), UNSURE)
+
+    def compare(self, trial: int) -> tuple[Bools, Floats]:
+        """For each question: whether the trial could show it, and the bits of evidence."""
+        difference = np.abs(self._screens[: self._count] - self._views[trial])
+        fits = ~(difference > 0).any(axis=(1, 2))
+        return fits, fits * ((difference == 0).sum(axis=1) @ AGREEMENT_BITS)
+
+    def assign(self, trial: int, question: int) -> None:
+        self._screens[question] = np.fmax(self._screens[question], self._views[trial])
+        self.questions[trial] = question
+
+    def settle_by_content(self, trial: int) -> bool:
+        """Assign a trial that matches one screen convincingly, or is unlike them all."""
+        fits, bits = self.compare(trial)
+        convincing = np.flatnonzero(bits >= CONVINCING_BITS)
+        if len(convincing) == 1:
+            self.assign(trial, int(convincing[0]))
+        elif not fits.any():
+            self._count += 1
+            self.assign(trial, self._count - 1)
+        return self.questions[trial] != UNSURE
+
+
+def _match_questions(numbers: Ints, views: Floats) -> Ints:
+    """(trials,). A number from 0 for each trial's question, or UNSURE."""
+    screens = _Screens(views)
+    fullest_first = np.argsort(np.isnan(views).sum(axis=(1, 2)), kind="stable")
+    waiting = [int(trial) for trial in fullest_first]
+    while True:
+        left = [trial for trial in waiting if not screens.settle_by_content(trial)]
+        if len(left) == len(waiting):
+            successors = _successors(numbers, screens.questions)
+            left = [t for t in left if not _settle_by_order(t, screens, numbers, successors)]
+        if len(left) == len(waiting):
+            return screens.questions
+        waiting = left
+
+
+def _successors(numbers: Ints, questions: Ints) -> Successors:
+    """For each question, those that have been seen to come next."""
+    successors: Successors = defaultdict(set)
+    for one, following in pairwise(np.flatnonzero(questions != UNSURE)):
+        if numbers[following] - numbers[one] <= NEIGHBOURHOOD:
+            successors[questions[one]].add(questions[following])
+    return successors
+
+
+def _reachable(successors: Successors, question: int, steps: int) -> set[int]:
+    """The questions that come at most `steps` after this one."""
+    found: set[int] = set()
+    frontier = {question}
+    while frontier and steps:
+        frontier = {later for one in frontier for later in successors.get(one, ())} - found
+        found |= frontier
+        steps -= 1
+    return found
+
+
+def _settle_by_order(trial: int, screens: _Screens, numbers: Ints, successors: Successors) -> bool:
+    """Assign a trial if just one question that it fits lies between its neighbours' questions."""
+    near = (np.abs(numbers - numbers[trial]) <= NEIGHBOURHOOD) & (screens.questions != UNSURE)
+    before = screens.questions[:trial][near[:trial]]
+    after = screens.questions[trial:][near[trial:]]
+    if not len(before) or not len(after):
+        return False
+
+    def precedes(one: int, other: int) -> bool:
+        return other in _reachable(successors, one, NEIGHBOURHOOD)
+
+    fits, bits = screens.compare(trial)
+    between = [
+        question
+        for question in np.setdiff1d(np.flatnonzero(fits), [*before, *after])
+        if any(precedes(one, question) for one in before)
+        and any(precedes(question, one) for one in after)
+        and not (precedes(question, before[-1]) or precedes(after[0], question))
+    ]
+    if len(between) != 1 or not bits[between[0]]:
+        return False
+    screens.assign(trial, between[0])
+    return True
+
+
+def _follow_passes(numbers: Ints, questions: Ints) -> tuple[Ints, Successors]:
+    """Each trial's pass over the questions, from 0 or UNSURE, and the order within a pass.
+
+    A pass is a participant. The order is a circle, and only trial 1 shows where it starts, so
+    passes are counted from there for as long as the trials follow each other closely.
+    """
+    passes = np.full(len(numbers), UNSURE)
+    order: Successors = {}
+    if numbers[0] != 1 or questions[0] == UNSURE:
+        return passes, order
+    order[questions[0]] = set()
+    current = passes[0] = 0
+    placed = 0  # Trials after this one show new questions, which may end a pass or open the next.
+    for previous, trial in pairwise(np.flatnonzero(questions != UNSURE)):
+        if numbers[trial] - numbers[previous] > NEIGHBOURHOOD:
+            break
+        last, question = questions[previous], questions[trial]
+        is_new = question not in order
+        if question == last or last in _reachable(order, question, len(order)):
+            if question != questions[0] and placed != previous:
+                break
+            passes[placed : previous + 1] = current
+            current += 1
+            placed = trial
+        else:
+            order[last].add(question)
+            order.setdefault(question, set())
+        if not is_new:
+            passes[placed : trial + 1] = current
+            placed = trial
+    return passes, order
+
+
+def _item_names(numbers: Ints, questions: Ints, passes: Ints, order: Successors) -> dict[int, str]:
+    """Each question's place in the order, if the table shows it, or else a name after a trial.
+
+    A part of the table must not call a question "7" which the whole table calls "9".
+    """
+    known, first = np.unique(questions, return_index=True)
+    first_trial = {q: numbers[at] for q, at in zip(known, first, strict=True) if q != UNSURE}
+    is_gapless = numbers[-1] == len(numbers)
+    if is_gapless and passes.max() + 1 >= PASSES_TO_NUMBER_ITEMS and len(order) == len(first_trial):
+        ranked = list(TopologicalSorter(order).static_order())[::-1]
+        if all(later in order[one] for one, later in pairwise(ranked)):
+            return {question: str(place) for place, question in enumerate(ranked, start=1)}
+    return {question: f"as-trial-{number}" for question, number in first_trial.items()}
