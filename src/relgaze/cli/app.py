@@ -1,0 +1,60 @@
+"""The `relgaze` program: its commands, and how it ends on bad input."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from relgaze import __version__
+from relgaze.cli.evaluate import evaluate
+from relgaze.cli.predict import predict
+from relgaze.cli.terminal import print_message, reporting
+from relgaze.cli.train import train
+from relgaze.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Plain help, and usage errors that are neither boxed nor wrapped in the middle of a path.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+for command in (evaluate, train, predict):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"relgaze {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def relgaze(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Tell from a reader's eye movements which sentences were relevant to them.
+
+    \b
+    Example:
+      relgaze evaluate pascal --model lda --model dhmm
+    """
+
+
+def run(arguments: Sequence[str] | None) -> None:
+    """Run the command in `arguments`, or else in `sys.argv`, and exit."""
+    with reporting():
+        try:
+            app(arguments, prog_name="relgaze")
+        except InputError as error:
+            print_message("Error", str(error))
+            sys.exit(2)
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            print_message("Error", f"{place}{error.strerror or error}.")
+            sys.exit(2)

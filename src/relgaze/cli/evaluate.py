@@ -1,0 +1,74 @@
+"""`relgaze evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relgaze.cli.options import LARGEST_SEED, MODEL_NAMES, JobsOption, JsonOption, SourceArgument
+from relgaze.cli.terminal import console, print_json, progress
+
+
+def evaluate(
+    source: SourceArgument,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"May be repeated. By default, all of: {MODEL_NAMES}."),
+    ] = None,
+    split: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="What to hold out: items, participants or both."),
+    ] = "items",
+    folds: Annotated[int, typer.Option(min=2, metavar="N", help="The number of folds.")] = 5,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Deal the folds at random."),
+    ] = None,
+    jobs: JobsOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write the held-out predictions.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score and compare models on data that they were not trained on.
+
+    An item is a question with its screen. By default whole items are held out, so that no model
+    gains by remembering a screen.
+
+    \b
+    Example:
+      relgaze evaluate pascal --model lda --model hmm --model dhmm
+    """
+    from relgaze import __version__
+    from relgaze.cli.evaluation_tables import print_evaluation
+    from relgaze.models.evaluation.cross_validation import cross_validate
+    from relgaze.models.named import MODELS, model_class
+    from relgaze.workflows.outputs import check_output, write_predictions
+    from relgaze.workflows.sources import load_source, require_classes
+
+    models = {name: model_class(name) for name in model or MODELS}
+    with progress("Reading"):
+        loaded = load_source(source)
+    require_classes(loaded)
+    if out is not None:
+        check_output(out, source=loaded.path)
+    with progress("Fitting folds") as on_progress:
+        evaluation = cross_validate(
+            loaded.batch,
+            models,
+            split=split,
+            n_folds=folds,
+            seed=seed,
+            n_jobs=jobs,
+            on_progress=on_progress,
+        )
+    if out is not None:
+        write_predictions(evaluation.predictions(), out)
+
+    if as_json:
+        origin = {"relgaze_version": __version__, "source": loaded.name, "sha256": loaded.sha256}
+        print_json({**origin, **evaluation.to_dict()})
+        return
+    print_evaluation(evaluation, loaded.name)
+    if out is not None:
+        console().print(f"\nWrote {out}", soft_wrap=True)

@@ -1,0 +1,22 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+# Written out, because the registry imports scikit-learn. A test keeps the two alike.
+MODEL_NAMES = "majority, layout, lda, hmm, dhmm"
+LARGEST_SEED = 2**32 - 1
+
+# Text, since as paths "pascal" and "./pascal" would be the same.
+SourceArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="SOURCE",
+        help="A PASCAL challenge table (.dat, .csv or .arff), or 'pascal' for the public one.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+JobsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Cores to use. By default, all.")
+]

@@ -1,0 +1,225 @@
+"""The models that any other must beat: class frequencies, the screen's layout, and mean gaze."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat
+from scipy.special import softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.preprocessing import StandardScaler
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.data.features import VISIT_FEATURE_NAMES
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError
+from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.trees import StoredTree, Tree
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_N_TREES = 30
+_MOST_LINES = 40
+# Too little to move a score, but enough to fit features that are constant or collinear.
+_SHRINKAGE = 1e-6
+# Values are clipped to this, so that their squares stay finite.
+_LARGEST_VALUE = 1e100
+
+
+class _Baseline:
+    def __init__(self, random_state: int = 0, n_threads: int = 1) -> None:
+        self.random_state = random_state
+        self.n_threads = n_threads
+
+    def training_summary(self) -> dict[str, Any]:
+        return {}
+
+
+class _StoredMajority(Stored):
+    classes: StoredClasses
+    frequencies: list[PositiveFloat]
+
+
+class Majority(_Baseline):
+    """Gives every sentence the class frequencies of the training data."""
+
+    feature_names: tuple[str, ...] = ()
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.classes_, labels = encode_labels(batch)
+        self.frequencies_: Floats = np.bincount(labels) / len(labels)
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        return np.tile(self.frequencies_, (len(batch), 1))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"classes": self.classes_.tolist(), "frequencies": self.frequencies_.tolist()}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        valid = _StoredMajority.model_validate(stored)
+        model = cls()
+        model.classes_ = np.array(valid.classes)
+        model.frequencies_ = _stored_frequencies(valid)
+        return model
+
+
+class _StoredLayout(_StoredMajority):
+    n_lines: int = Field(ge=1, le=_MOST_LINES)
+    trees: list[StoredTree] = Field(min_length=1)
+
+
+class Layout(_Baseline):
+    """A random forest on where a sentence stood and on the lengths of its screen's sentences.
+
+    It can score well only by recognising screens, and so exposes a split that shares them.
+    """
+
+    feature_names: tuple[str, ...] = ("sentence_length",)
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.classes_, labels = encode_labels(batch)
+        self.frequencies_: Floats = np.bincount(labels) / len(labels)
+        self.n_lines_ = int(np.clip(batch.index["line"].max(), 1, _MOST_LINES))
+        forest = RandomForestClassifier(
+            _N_TREES, min_samples_leaf=2, random_state=self.random_state, n_jobs=self.n_threads
+        )
+        forest.fit(screen_layouts(batch, self.n_lines_), labels)
+        self.trees_ = [Tree.from_estimator(tree) for tree in forest.estimators_]
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        layouts = screen_layouts(batch, self.n_lines_)
+        # The class frequencies vote as one more tree, so that no class is held impossible.
+        votes = self.frequencies_ + sum(tree.predict_proba(layouts) for tree in self.trees_)
+        return votes / (len(self.trees_) + 1)
+
+    def training_summary(self) -> dict[str, Any]:
+        return {"trees": len(self.trees_)}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes_.tolist(),
+            "frequencies": self.frequencies_.tolist(),
+            "n_lines": self.n_lines_,
+            "trees": [tree.to_dict() for tree in self.trees_],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        valid = _StoredLayout.model_validate(stored)
+        model = cls()
+        model.classes_ = np.array(valid.classes)
+        model.frequencies_ = _stored_frequencies(valid)
+        model.n_lines_ = valid.n_lines
+        model.trees_ = [
+            Tree.from_stored(tree, 2 + valid.n_lines, len(valid.classes)) for tree in valid.trees
+        ]
+        return model
+
+
+class _StoredDiscriminant(Stored):
+    classes: StoredClasses
+    means: list[float]
+    scales: list[PositiveFloat]
+    weights: list[list[float]]
+    intercepts: list[float]
+
+
+class LinearDiscriminant(_Baseline):
+    """Linear discriminant analysis of the visit features, averaged over each sentence.
+
+    A feature that a sentence wholly lacks takes its training mean.
+    """
+
+    feature_names: tuple[str, ...] = VISIT_FEATURE_NAMES
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.classes_, labels = encode_labels(batch)
+        if len(labels) == len(self.classes_):
+            raise InputError(
+                "A linear discriminant needs a class with at least two labelled sentences. "
+                "Give more data, or choose another model."
+            )
+        averages = sentence_means(batch, self.feature_names)
+        averages[:, np.isnan(averages).all(axis=0)] = 0
+        scaler = StandardScaler().fit(averages)
+        self.means_: Floats = scaler.mean_
+        self.scales_: Floats = scaler.scale_
+        self.weights_, self.intercepts_ = _discriminants(self._standardise(averages), labels)
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        standardised = self._standardise(sentence_means(batch, self.feature_names))
+        return softmax(standardised @ self.weights_.T + self.intercepts_, axis=1)
+
+    def _standardise(self, averages: Floats) -> Floats:
+        return np.nan_to_num((averages - self.means_) / self.scales_)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes_.tolist(),
+            "means": self.means_.tolist(),
+            "scales": self.scales_.tolist(),
+            "weights": self.weights_.tolist(),
+            "intercepts": self.intercepts_.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        valid = _StoredDiscriminant.model_validate(stored)
+        n_classes, n_features = len(valid.classes), len(cls.feature_names)
+        model = cls()
+        model.classes_ = np.array(valid.classes)
+        model.means_ = stored_array("means", valid.means, (n_features,))
+        model.scales_ = stored_array("scales", valid.scales, (n_features,))
+        model.weights_ = stored_array("weights", valid.weights, (n_classes, n_features))
+        model.intercepts_ = stored_array("intercepts", valid.intercepts, (n_classes,))
+        return model
+
+
+def sentence_means(batch: SequenceBatch, names: tuple[str, ...]) -> Floats:
+    """(sequences, len(names)). Each feature's mean over the rows that have it, or NaN."""
+    rows = pd.DataFrame(batch.columns(names).clip(-_LARGEST_VALUE, _LARGEST_VALUE))
+    means = rows.groupby(np.repeat(np.arange(len(batch)), batch.lengths)).mean()
+    return means.to_numpy(np.float64, copy=True)
+
+
+def screen_layouts(batch: SequenceBatch, n_lines: int) -> Floats:
+    """(sequences, 2 + n_lines). A sentence's line and length, then the length on each line.
+
+    A batch holds only the sentences that were looked at. The length of any other is 0.
+    """
+    lines = batch.index["line"].to_numpy(np.int64)
+    lengths = np.nan_to_num(sentence_means(batch, ("sentence_length",))[:, 0]).clip(0, 1e6)
+    trials = batch.trial_numbers
+    screens = np.zeros((trials.max(initial=0) + 1, n_lines))
+    shown = (lines >= 1) & (lines <= n_lines)
+    np.maximum.at(screens, (trials[shown], lines[shown] - 1), lengths[shown])
+    return np.column_stack([lines, lengths, screens[trials]])
+
+
+def _discriminants(features: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """Weights (classes, features) and intercepts (classes,) whose softmax is the posterior."""
+    if labels.max() == 0:
+        return np.zeros((1, features.shape[1])), np.zeros(1)
+    with warnings.catch_warnings():
+        # A class with one example adds nothing to the pooled covariance, as it should.
+        warnings.filterwarnings("ignore", "Only one sample available")
+        fitted = LinearDiscriminantAnalysis("lsqr", _SHRINKAGE).fit(features, labels)
+    if len(fitted.classes_) == 2:  # scikit-learn keeps only the second class's log odds
+        return np.pad(fitted.coef_, ((1, 0), (0, 0))), np.pad(fitted.intercept_, (1, 0))
+    return fitted.coef_, fitted.intercept_
+
+
+def _stored_frequencies(valid: _StoredMajority) -> Floats:
+    if abs(sum(valid.frequencies) - 1) > 1e-6:
+        raise InputError("frequencies must sum to 1")
+    return stored_array("frequencies", valid.frequencies, (len(valid.classes),))

@@ -1,0 +1,70 @@
+"""What could mislead the reader of an evaluation, measured on the folds themselves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from relgaze.models.evaluation.splits import HELD_OUT, Fold
+
+_FEW_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Scored sentences whose item (or participant) is in their training fold, or may be."""
+
+    shared: int
+    unknown: int
+
+
+def overlap(index: pd.DataFrame, folds: Sequence[Fold], column: str) -> Overlap:
+    """How far `column` of a batch's index has the same values in training and in test."""
+    shared = unknown = 0
+    for fold in folds:
+        trained = index[column].iloc[fold.train]
+        tested = index.iloc[fold.test].dropna(subset="label")[column]
+        seen = tested.isin(trained.dropna())
+        shared += int(seen.sum())
+        unknown += int((~seen & (tested.isna() | trained.isna().any())).sum())
+    return Overlap(shared, unknown)
+
+
+def cautions(index: pd.DataFrame, folds: Sequence[Fold], split: str) -> Iterator[str]:
+    """A warning for each thing about these folds that changes what their scores mean."""
+    labelled = index.dropna(subset="label")
+    scored = labelled.dropna(subset=list(HELD_OUT[split]))
+    items = overlap(index, folds, "item")
+    if items.shared:
+        yield (
+            f"This split shares questions between training and test, for {items.shared:,} of "
+            f"{len(scored):,} scored sentences. A model can score well by remembering screens, "
+            "as the model 'layout' shows. The splits 'items' and 'both' hold questions out."
+        )
+    if items.unknown:
+        yield (
+            f"This split may share questions between training and test for {items.unknown:,} of "
+            f"{len(scored):,} scored sentences, since some trials' questions are unknown."
+        )
+    if left_out := len(labelled) - len(scored):
+        yield (
+            f"Left out {left_out:,} of {len(labelled):,} labelled sentences, whose "
+            f"{' or '.join(HELD_OUT[split])} is unknown and so could be on both sides of a fold."
+        )
+    if unlabelled := len(index) - len(labelled):
+        yield (
+            f"No label on {unlabelled:,} of {len(index):,} sentences: "
+            "they are neither trained on nor scored."
+        )
+    for name in sorted(scored["label"].unique()):
+        if lacking := sum(name not in set(index["label"].iloc[fold.train]) for fold in folds):
+            yield (
+                f"The class {name!r} is absent from training in {lacking} of {len(folds)} folds. "
+                "No model can predict it there, and all give it the same small probability."
+            )
+    for column in HELD_OUT[split]:
+        if (count := scored[column].nunique()) < _FEW_GROUPS:
+            yield (
+                f"With only {count} {column}s to resample, the intervals are likely to be too "
+                "narrow, and the tests have little power."
+            )

@@ -1,0 +1,166 @@
+"""The model file: a trained model and its provenance, as JSON. See docs/model-file.md."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, PositiveInt, ValidationError
+
+from relgaze import __version__
+from relgaze.data.files import replacing
+from relgaze.errors import InputError
+from relgaze.models.base import RelevanceModel, Stored
+from relgaze.models.named import MODELS
+
+FORMAT_VERSION = 1
+
+_REMEDY = "Restore it from a copy, or make a model file with 'relgaze train'."
+
+
+class TrainingData(Stored):
+    """What a model was trained on. The counts are of labelled sentences, and their trials.
+
+    `trial_digests` let a prediction recognise those trials in any file.
+    """
+
+    source: str
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+    trials: PositiveInt
+    sentences: PositiveInt
+    class_counts: dict[str, PositiveInt]
+    trial_digests: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """What a model file holds."""
+
+    name: str
+    model: RelevanceModel
+    training_data: TrainingData
+    training_summary: dict[str, Any]
+
+
+class _ModelFile(Stored):
+    format_version: PositiveInt
+    relgaze_version: str
+    model: str
+    features: list[str]
+    classes: list[str]
+    training_data: TrainingData
+    training_summary: dict[str, Any]
+    parameters: dict[str, Any]
+
+
+def save_model(trained: TrainedModel, path: Path) -> None:
+    """Write a model file, in ASCII with one line for each key, so that its head can be read."""
+    contents = _ModelFile(
+        format_version=FORMAT_VERSION,
+        relgaze_version=__version__,
+        model=trained.name,
+        features=list(trained.model.feature_names),
+        classes=trained.model.classes_.tolist(),
+        training_data=trained.training_data,
+        training_summary=trained.training_summary,
+        parameters=trained.model.to_dict(),
+    )
+    lines = [
+        f'  "{key}": {json.dumps(value, allow_nan=False)}'
+        for key, value in contents.model_dump().items()
+    ]
+    with replacing(path) as draft:
+        draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
+
+
+def load_model(path: Path) -> TrainedModel:
+    """Read a model file. Damage, or a newer format, raises `InputError`."""
+    document = _read_json(path)
+    if not isinstance(document, dict) or "format_version" not in document:
+        raise InputError(f"{path} is not a relgaze model: it has no format_version. {_REMEDY}")
+    version = document["format_version"]
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and relgaze {__version__} reads up to version "
+            f"{FORMAT_VERSION}. Upgrade relgaze to use it."
+        )
+    try:
+        contents = _ModelFile.model_validate(document)
+    except ValidationError as error:
+        raise _damaged(path, _first_fault(error)) from error
+    return TrainedModel(
+        contents.model, _model_in(contents, path), contents.training_data, contents.training_summary
+    )
+
+
+def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
+    if contents.model not in MODELS:
+        raise InputError(
+            f"{path} holds the model {contents.model!r}, which relgaze {__version__} does not "
+            f"know. Upgrade relgaze, or train one of: {', '.join(MODELS)}."
+        )
+    try:
+        model = MODELS[contents.model].model_class.from_dict(contents.parameters)
+    except ValidationError as error:
+        raise _damaged(path, _first_fault(error, "parameters")) from error
+    except InputError as error:
+        raise _damaged(path, f"in parameters, {error}") from error
+    if contents.classes != model.classes_.tolist():
+        raise _damaged(path, "its classes are not those of its parameters")
+    if contents.features != list(model.feature_names):
+        raise _damaged(path, "its features are not those that its model reads")
+    return model
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the model file {path}: {error.strerror}. "
+            "Name a file that 'relgaze train' wrote."
+        ) from error
+    try:
+        # Given bytes, json tells UTF-8 from UTF-16, and skips a byte-order mark.
+        return json.loads(
+            raw, parse_float=_finite, parse_constant=_finite, object_pairs_hook=_without_repeats
+        )
+    except json.JSONDecodeError as error:
+        fault = f"it stops being JSON at line {error.lineno}, column {error.colno}"
+        raise _damaged(path, fault if raw.strip() else "it is empty") from error
+    except UnicodeDecodeError as error:
+        raise _damaged(path, "it is not text in UTF-8 or UTF-16") from error
+    except RecursionError as error:
+        raise _damaged(path, "its brackets are nested too deeply") from error
+    except InputError as error:
+        raise _damaged(path, str(error)) from error
+    except ValueError as error:
+        raise _damaged(path, "it holds a number of thousands of digits") from error
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise InputError(f"it holds {text[:20]}, which is not a finite number")
+    return number
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise InputError(f"it gives {key!r} twice")
+        mapping[key] = value
+    return mapping
+
+
+def _first_fault(error: ValidationError, *within: str) -> str:
+    fault = error.errors()[0]
+    place = ".".join(map(str, (*within, *fault["loc"])))
+    # pydantic's own words for this fault name a Python class.
+    cause = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
+    return f"at {place}, {cause[0].lower()}{cause[1:]}"
+
+
+def _damaged(path: Path, fault: str) -> InputError:
+    return InputError(f"{path} is damaged or is not a model file: {fault.rstrip('.')}. {_REMEDY}")
