@@ -1,28 +1,49 @@
-"""Read the challenge's table into visits to words."""
+"""Read the challenge's table as visits to words."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from relgaze.data.features import VISIT_FEATURES
+from relgaze.data.pascal.checks import LABELS, checked_rows
+from relgaze.data.pascal.columns import COLUMNS, find_pascal_layout
 from relgaze.data.pascal.recovery import recover_design
+from relgaze.data.text import read_head, read_table
 
-LABELS = ("I", "R", "C")
-ZERO_IS_NONE = ("prevFixDur", "nextFixDur", "firstSaccLen", "lastSaccLen", "prevFixPos")
+MAX_BYTES = 2**30  # The training set has under 2 MB.
+
+# The challenge writes 0 where there was no fixation before or after. Other zeros are real.
+_ZERO_IS_MISSING = ("prevFixDur", "nextFixDur", "firstSaccLen", "lastSaccLen", "prevFixPos")
 
 
 def read_pascal(path: Path | str) -> pd.DataFrame:
-    """One row for each visit to a word, in time order."""
-    return _as_visits(pd.read_csv(path).sort_values("lineNo", ignore_index=True))
+    """Read a PASCAL challenge table, or a part of one, from .dat, CSV or ARFF, gzipped or not.
 
+    Returns:
+        One row for each visit to a word, in time order, with `INDEX_COLUMNS`, `POSITION_NAMES`
+        and `VISIT_FEATURE_NAMES`. `trial` is assgNo, as text; `sentence` and `line` are titleNo.
+        `participant` and `item` are recovered from the data, and missing where that is unsure.
 
-def _as_visits(rows: pd.DataFrame) -> pd.DataFrame:
+    Raises:
+        InputError: the file is no such table, or is damaged.
+    """
+    path = Path(path)
+    layout = find_pascal_layout(path, read_head(path))
+    table = read_table(path, COLUMNS, layout=layout, keep_others=False, max_bytes=MAX_BYTES)
+    rows = checked_rows(table).sort_values("lineNo", ignore_index=True)
+    for column in _ZERO_IS_MISSING:
+        rows[column] = rows[column].mask(rows[column] == 0)
+
     trials, lines = rows["assgNo"].astype("int64"), rows["titleNo"].astype("int64")
     sentences = pd.DataFrame(
-        {"trial": trials, "line": lines, "sentence_length": rows["nWordsInTitle"]}
-    ).assign(label=rows["label"])
+        {
+            "trial": trials,
+            "line": lines,
+            "sentence_length": rows["nWordsInTitle"],
+            "label": rows["label"],
+        }
+    )
     design = recover_design(sentences.drop_duplicates(["trial", "line"]))
-    rows = rows.assign(**{name: rows[name].mask(rows[name] == 0) for name in ZERO_IS_NONE})
     return pd.DataFrame(
         {
             "participant": trials.map(design["participant"]),

@@ -124,26 +124,41 @@ def _reachable(successors: Successors, question: int, steps: int) -> set[int]:
 
 def _settle_by_order(trial: int, screens: _Screens, numbers: Ints, successors: Successors) -> bool:
     """Assign a trial if just one question that it fits lies between its neighbours' questions."""
-    near = (np.abs(numbers - numbers[trial]) <= NEIGHBOURHOOD) & (screens.questions != UNSURE)
-    before = screens.questions[:trial][near[:trial]]
-    after = screens.questions[trial:][near[trial:]]
-    if not len(before) or not len(after):
+    questions = screens.questions
+    distances = np.abs(numbers - numbers[trial])
+    near = np.flatnonzero((distances <= 2 * NEIGHBOURHOOD) & (questions != UNSURE))
+    earlier, later = near[near < trial][::-1][:2], near[near > trial][:2]
+    if not len(earlier) or not len(later):
         return False
 
-    def precedes(one: int, other: int) -> bool:
-        return other in _reachable(successors, one, NEIGHBOURHOOD)
+    def agreement(question: int, other: int) -> int:
+        """1 if `question` is seen on this trial's side of the other's, -1 if on the far side."""
+        first, second = questions[other], question
+        if other > trial:
+            first, second = second, first
+        steps = max(NEIGHBOURHOOD, int(distances[other]))
+        if first == second or first in _reachable(successors, second, NEIGHBOURHOOD):
+            return -1
+        return int(second in _reachable(successors, first, steps))
 
     fits, bits = screens.compare(trial)
-    between = [
-        question
-        for question in np.setdiff1d(np.flatnonzero(fits), [*before, *after])
-        if any(precedes(one, question) for one in before)
-        and any(precedes(question, one) for one in after)
-        and not (precedes(question, before[-1]) or precedes(after[0], question))
-    ]
-    if len(between) != 1 or not bits[between[0]]:
+    between = []
+    for question in np.flatnonzero(fits):
+        sides = [[agreement(question, other) for other in side] for side in (earlier, later)]
+        if all(1 in side and -1 not in side for side in sides):
+            between.append((question, sum(side[0] == 0 for side in sides)))
+    if len(between) != 1:
         return False
-    screens.assign(trial, between[0])
+
+    # The looser the neighbours' hold on the trial, the more its own lines must say.
+    question, unconfirmed_neighbours = between[0]
+    span = later[0] - earlier[0]
+    absent_trials = numbers[later[0]] - numbers[earlier[0]] - span
+    doubts = unconfirmed_neighbours + absent_trials + (span > 2)
+    has_rivals = fits.sum() > 1
+    if bits[question] <= doubts * AGREEMENT_BITS[0] * (2 if has_rivals else 1):
+        return False
+    screens.assign(trial, question)
     return True
 
 
@@ -160,7 +175,7 @@ def _follow_passes(numbers: Ints, questions: Ints) -> tuple[Ints, Successors]:
     order[questions[0]] = set()
     current = passes[0] = 0
     placed = 0  # Trials after this one show new questions, which may end a pass or open the next.
-    for previous, trial in pairwise(np.flatnonzero(questions != UNSURE)):
+    for previous, trial in pairwise(np.flatnonzero(questions != UNSURE).tolist()):
         if numbers[trial] - numbers[previous] > NEIGHBOURHOOD:
             break
         last, question = questions[previous], questions[trial]

@@ -1,0 +1,177 @@
+"""Find where a table starts in a file, what separates its cells, and which column is which."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from relgaze.data.text.cells import WHITESPACE, split_line
+from relgaze.errors import InputError
+
+# In order of preference, where several give the same columns.
+SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
+MAX_PREAMBLE_LINES = 500
+
+_DECORATION = re.compile(r"^[\s#%]+|[\s_\-.()\[\]'\"]")
+_NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
+_EXCEL_SEPARATOR = re.compile(r'"?sep=([!-/:-@^|~\t])', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that a reader wants.
+
+    Headings match whatever their letter case, spaces, underscores, hyphens, dots and brackets.
+    The name is preferred to the aliases, and an earlier alias to a later one.
+    """
+
+    name: str
+    number: bool = False
+    required: bool = True
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is written.
+
+    Attributes:
+        headings: one for each cell of a row, as in the file.
+        separator: one ASCII character. A space stands for any run of spaces and tabs.
+        skipped_lines: the lines above the first row, the header among them.
+        comments: what a line that is no row starts with.
+        header: the header line as it stands, which files that were joined repeat.
+    """
+
+    headings: tuple[str, ...]
+    separator: str
+    skipped_lines: int
+    quote: str = '"'
+    comments: tuple[str, ...] = ()
+    header: str | None = None
+
+    def positions(self, columns: Sequence[Column]) -> dict[str, list[int]]:
+        """For each of the columns that is present, the cells that bear its heading."""
+        keys = [_key(heading) for heading in self.headings]
+        found = {}
+        for column in columns:
+            for wanted in map(_key, (column.name, *column.aliases)):
+                if wanted in keys:
+                    found[column.name] = [at for at, key in enumerate(keys) if key == wanted]
+                    break
+        return found
+
+    def lacks(self, columns: Sequence[Column]) -> list[str]:
+        """The names of the required columns that are absent."""
+        present = self.positions(columns)
+        return [column.name for column in columns if column.required and column.name not in present]
+
+
+def find_layout(
+    head: str, columns: Sequence[Column], *, comments: tuple[str, ...] = ()
+) -> Layout | None:
+    """The layout whose header names most of `columns`, or None if no line names any.
+
+    The header may itself be a comment. `Layout.lacks` says whether it names enough.
+    """
+    wanted = {_key(name) for column in columns for name in (column.name, *column.aliases)}
+
+    def merit(layout: Layout) -> tuple[int, int, bool, int]:
+        present = len(layout.positions(columns))
+        # A title in prose may mention a column, and a preamble may have a field of its name.
+        is_delimited = layout.separator != WHITESPACE
+        return -len(layout.lacks(columns)), present, is_delimited, len(layout.headings)
+
+    candidates = [
+        layout
+        for layout in _possible_headers(head, comments)
+        if not wanted.isdisjoint(map(_key, layout.headings))
+    ]
+    return max(candidates, key=merit, default=None)
+
+
+def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> Layout | None:
+    """The layout of a table of numbers, with headings "1", "2"..., or None if there is none."""
+    lines = _first_lines(head)
+    layouts = []
+    # The comma comes last, since it may be the decimal mark.
+    for separator in sorted(SEPARATORS, key=lambda separator: separator == ","):
+        rows = {at: split_line(line, separator) for at, line in enumerate(lines)}
+        numeric = {at: cells for at, cells in rows.items() if _is_mostly_numbers(cells)}
+        if numeric:
+            width = Counter(map(len, numeric.values())).most_common(1)[0][0]
+            headings = tuple(str(at + 1) for at in range(width))
+            layouts.append(Layout(headings, separator, min(numeric), comments=comments))
+    return next(iter(layouts), None)
+
+
+def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence[Column]) -> Layout:
+    """Return `layout` if it has each required column once, and no rows lie above its header."""
+    required = ", ".join(column.name for column in columns if column.required)
+    if not head.strip():
+        raise InputError(f"{path} is empty. Give a table with the columns {required}.")
+    if layout is None:
+        raise InputError(
+            f"{path} has no header row that names the columns {required}. "
+            "Check that it is the right file, or add the header."
+        )
+    place = f"{path}, line {layout.skipped_lines}" if layout.header else str(path)
+    if absent := layout.lacks(columns):
+        raise InputError(
+            f"{place}: the header lacks {', '.join(absent)}.{_hint(layout, columns)} "
+            "Add what is missing, or correct the heading."
+        )
+    for name, positions in layout.positions(columns).items():
+        if len(positions) > 1:
+            raise InputError(
+                f"{place}: columns {positions[0] + 1} and {positions[1] + 1} are both called "
+                f"{name}. Rename or remove one."
+            )
+    for number, line in enumerate(_first_lines(head)[: layout.skipped_lines], start=1):
+        cells = split_line(line, layout.separator)
+        if number < layout.skipped_lines and _is_row(cells, layout):
+            raise InputError(
+                f"{path}, line {number}: this row lies above the header, which is on line "
+                f"{layout.skipped_lines}. Move the header to the top."
+            )
+    return layout
+
+
+def _first_lines(head: str) -> list[str]:
+    return head.split("\n", MAX_PREAMBLE_LINES)[:MAX_PREAMBLE_LINES]
+
+
+def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[Layout]:
+    declared = _EXCEL_SEPARATOR.match(head)
+    separators = (declared[1], *SEPARATORS) if declared else SEPARATORS
+    for number, line in enumerate(_first_lines(head), start=1):
+        bare = line.lstrip(" " + "".join(comments))
+        for separator in separators:
+            if separator in bare or separator in ("\t", WHITESPACE):
+                headings = tuple(cell.strip() for cell in split_line(bare, separator))
+                yield Layout(headings, separator, number, comments=comments, header=line)
+
+
+def _key(heading: str) -> str:
+    return _DECORATION.sub("", heading).casefold()
+
+
+def _is_mostly_numbers(cells: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > max(len(cells) / 2, 1)
+
+
+def _is_row(cells: list[str], layout: Layout) -> bool:
+    return len(cells) == len(layout.headings) and _is_mostly_numbers(cells)
+
+
+def _hint(layout: Layout, columns: Sequence[Column]) -> str:
+    taken = {at for positions in layout.positions(columns).values() for at in positions}
+    others = {
+        _key(heading): heading for at, heading in enumerate(layout.headings) if at not in taken
+    }
+    for name in layout.lacks(columns):
+        if nearest := difflib.get_close_matches(_key(name), others, n=1):
+            return f" Should {others[nearest[0]]!r} be {name!r}?"
+    return ""
