@@ -1,1 +1,5 @@
 """Classifiers of sequences, their trainers, and their evaluation."""
+
+from relgaze.models.hmm.classifier import HMMClassifier
+
+__all__ = ["HMMClassifier"]

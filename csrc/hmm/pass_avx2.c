@@ -1,0 +1,4 @@
+#include "vector/avx2.h"
+
+#define HMM_PASS hmm_pass_avx2
+#include "hmm/pass.h"

@@ -1,0 +1,120 @@
+/* relgaze._core.hmm: checks every size and index, then runs the kernel without the GIL. */
+#include "python/arrays.h"
+
+#include "hmm/hmm.h"
+
+/* Far above any real model, and small enough that no size overflows. */
+#define MAX_SIZE 4096
+
+static PyObject *instruction_sets(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    PyObject *lanes_by_name = PyDict_New();
+    for (instruction_set isa = 0; lanes_by_name && isa < ISA_COUNT; isa++) {
+        if (!isa_available(isa)) continue;
+        PyObject *lanes = PyLong_FromLong(isa_lanes(isa));
+        if (!lanes || PyDict_SetItemString(lanes_by_name, isa_name(isa), lanes) < 0)
+            Py_CLEAR(lanes_by_name);
+        Py_XDECREF(lanes);
+    }
+    return lanes_by_name;
+}
+
+static bool rises_to(const int64_t *starts, Py_ssize_t count, int64_t end) {
+    if (count < 1 || starts[0] != 0 || starts[count - 1] != end) return false;
+    for (Py_ssize_t i = 1; i < count; i++)
+        if (starts[i] <= starts[i - 1]) return false;
+    return true;
+}
+
+static bool all_below(const int64_t *indices, Py_ssize_t count, int64_t limit) {
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (indices[i] < 0 || indices[i] >= limit) return false;
+    return true;
+}
+
+static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyObject *columns, *bundle_starts, *bundle_classes, *part_starts;
+    PyObject *weights, *score_columns, *score_weights;
+    PyObject *totals, *clamped, *unclamped, *curvature, *log_joint, *posteriors;
+    Py_ssize_t C, S, first_part, part_stride;
+    int has_end, all_classes, best_path;
+    if (!PyArg_ParseTuple(args, "s(OOOO)(nnpOOO)(ppnn)(OOOOOO)", &name, &columns, &bundle_starts,
+                          &bundle_classes, &part_starts, &C, &S, &has_end, &weights, &score_columns,
+                          &score_weights, &all_classes, &best_path, &first_part, &part_stride,
+                          &totals, &clamped, &unclamped, &curvature, &log_joint, &posteriors))
+        return NULL;
+
+    instruction_set isa = 0;
+    while (isa < ISA_COUNT && strcmp(name, isa_name(isa))) isa++;
+    if (isa == ISA_COUNT || !isa_available(isa))
+        return PyErr_Format(PyExc_ValueError, "this machine cannot run %s", name);
+    if (C < 1 || C > MAX_SIZE || S < 1 || S > MAX_SIZE)
+        return PyErr_Format(PyExc_ValueError, "classes and states must be from 1 to %d", MAX_SIZE);
+
+    loans held = {0};
+    const Py_ssize_t L = isa_lanes(isa);
+    Py_ssize_t shape[] = {ANY_SIZE, ANY_SIZE, L}, score_shape[] = {ANY_SIZE, HMM_SCORE_TERMS};
+    Py_ssize_t B = ANY_SIZE, n_part_starts = ANY_SIZE;
+
+    hmm_batch batch;
+    batch.columns = borrow(&held, columns, "columns", FLOAT64, READ, 3, shape);
+    batch.bundle_classes = borrow(&held, bundle_classes, "bundle_classes", INT64, READ, 1, &B);
+    batch.bundle_starts = borrow(&held, bundle_starts, "bundle_starts", INT64, READ, 1, SHAPE(B + 1));
+    batch.part_starts = borrow(&held, part_starts, "part_starts", INT64, READ, 1, &n_part_starts);
+    const Py_ssize_t T = shape[0], K = batch.n_columns = shape[1];
+    const Py_ssize_t N = batch.n_parts = n_part_starts - 1, W = hmm_weight_count(C, S, K);
+
+    hmm_model model = {.n_classes = C, .n_states = S, .has_end = has_end};
+    model.weights = borrow(&held, weights, "weights", FLOAT64, READ, 1, SHAPE(W));
+    if (curvature != Py_None) {
+        model.score_columns = borrow(&held, score_columns, "score_columns", INT64, READ, 2, score_shape);
+        model.n_scores = score_shape[0];
+        model.score_weights = borrow(&held, score_weights, "score_weights", FLOAT64, READ, 3,
+                                     SHAPE(C * S, model.n_scores, HMM_SCORE_TERMS));
+    }
+
+    const int out = WRITE | OR_NONE;
+    hmm_results results;
+    results.totals = borrow(&held, totals, "totals", FLOAT64, out, 2, SHAPE(N, 2));
+    results.clamped = borrow(&held, clamped, "clamped", FLOAT64, out, 2, SHAPE(N, W));
+    results.free = borrow(&held, unclamped, "free", FLOAT64, out, 2, SHAPE(N, W));
+    results.curvature =
+        borrow(&held, curvature, "curvature", FLOAT64, out, 2, SHAPE(N, hmm_group_count(C, S)));
+    results.log_joint = borrow(&held, log_joint, "log_joint", FLOAT64, out, 3, SHAPE(B, C, L));
+    results.posteriors = borrow(&held, posteriors, "posteriors", FLOAT64, out, 4, SHAPE(T, C, S, L));
+
+    if (!held.failed) {
+        require(&held, K >= 1, "columns must start with the column of ones");
+        require(&held, rises_to(batch.bundle_starts, B + 1, T), "bundle_starts must rise to steps");
+        require(&held, rises_to(batch.part_starts, N + 1, B), "part_starts must rise to bundles");
+        require(&held, all_below(batch.bundle_classes, B, C), "a bundle's class is out of range");
+        require(&held, all_below(model.score_columns, model.n_scores * HMM_SCORE_TERMS, K),
+                "a score's column is out of range");
+        require(&held, first_part >= 0 && part_stride >= 1 && part_stride <= MAX_SIZE,
+                "first_part or part_stride is out of range");
+        require(&held, all_classes || !(results.free || results.curvature),
+                "free statistics and curvature need all classes");
+        require(&held, !(best_path && results.curvature), "a single path has no curvature");
+    }
+    if (!held.failed) {
+        const hmm_options options = {all_classes, best_path, first_part, part_stride};
+        PyThreadState *thread = PyEval_SaveThread();
+        held.failed = !hmm_pass(isa, &batch, &model, &options, &results);
+        PyEval_RestoreThread(thread);
+        if (held.failed) PyErr_NoMemory();
+    }
+    give_back(&held);
+    return held.failed ? NULL : Py_NewRef(Py_None);
+}
+
+static PyMethodDef methods[] = {
+    {"instruction_sets", instruction_sets, METH_NOARGS,
+     "The lanes of each instruction set that this machine runs, the fastest last."},
+    {"run_pass", run_pass, METH_VARARGS,
+     "run_pass(instruction_set, batch, model, options, results): see csrc/hmm/hmm.h."},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "hmm", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit_hmm(void) { return PyModuleDef_Init(&module); }

@@ -1,0 +1,1 @@
+"""The C kernels, one extension module each. Their sources are in csrc/."""

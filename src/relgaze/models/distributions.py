@@ -1,0 +1,183 @@
+"""Exponential families, in their mean parameters: the expected sufficient statistics.
+
+A log density is `natural · statistics - log_partition`. Every method works on many distributions
+at once, as the rows of a (distributions, size) array.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from relgaze.data.arrays import Bools, Floats, Ints
+
+LEAST_PROBABILITY = 1e-12
+"""The floor of probabilities and rates. The HMM kernel's scaling relies on it."""
+
+FARTHEST = 1e4
+"""The largest standardised value. Beyond it, E[z²] - E[z]² would lose a variance to rounding."""
+
+
+class Distribution(Protocol):
+    """What trainers need to know of an exponential family."""
+
+    def natural(self, means: Floats) -> tuple[Floats, Floats | float]:
+        """The natural parameters, and each row's log partition function."""
+
+    def is_valid(self, means: Floats) -> Bools:
+        """Whether each row is a distribution at all."""
+
+    def project(self, means: Floats) -> Floats:
+        """The nearest parameters that respect the floors."""
+
+    def unconstrain(self, means: Floats) -> Floats:
+        """Coordinates in which any straight step within `bounds` gives a distribution."""
+
+    def constrain(self, coordinates: Floats) -> Floats:
+        """Undo `unconstrain`."""
+
+    def bounds(self, size: int) -> Floats:
+        """(2, size). The least and the greatest unconstrained coordinates."""
+
+    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
+        """A gradient in the natural parameters, as one in the unconstrained coordinates."""
+
+    def score_statistics(self, size: int) -> Ints:
+        """(scores, 2). The two statistics that each component of the score depends on."""
+
+    def score_weights(self, means: Floats) -> Floats:
+        """(distributions, scores, 3). Each component's constant, and its weights on those two.
+
+        The score is in units where the Fisher information is 1.
+        """
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """The means are (E[z], E[z²]), and the coordinates (mean, log variance)."""
+
+    variance_floor: float
+
+    @staticmethod
+    def moments(means: Floats) -> tuple[Floats, Floats]:
+        """The mean and the variance."""
+        mean = means[..., 0]
+        return mean, means[..., 1] - mean * mean
+
+    def natural(self, means: Floats) -> tuple[Floats, Floats]:
+        mean, variance = self.moments(means)
+        slope = mean / variance
+        return _pairs(slope, -0.5 / variance), 0.5 * (mean * slope + np.log(variance))
+
+    def is_valid(self, means: Floats) -> Bools:
+        mean, variance = self.moments(means)
+        return (variance > 0) & (np.abs(mean) <= 2 * FARTHEST)
+
+    def project(self, means: Floats) -> Floats:
+        mean = means[:, 0]
+        return _pairs(mean, np.maximum(means[:, 1], mean * mean + self.variance_floor))
+
+    def unconstrain(self, means: Floats) -> Floats:
+        mean, variance = self.moments(means)
+        return _pairs(mean, np.log(variance))
+
+    def constrain(self, coordinates: Floats) -> Floats:
+        mean, log_variance = np.clip(coordinates, *self.bounds(2)).T
+        return _pairs(mean, mean * mean + np.exp(log_variance))
+
+    def bounds(self, size: int) -> Floats:
+        return np.array(
+            [[-FARTHEST, np.log(self.variance_floor)], [FARTHEST, 2 * np.log(FARTHEST)]]
+        )
+
+    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
+        mean, variance = self.moments(means)
+        first, second = natural_gradient.T
+        return _pairs(first / variance, (0.5 * second - mean * first) / variance)
+
+    def score_statistics(self, size: int) -> Ints:
+        return np.array([[0, 1], [0, 1]])
+
+    def score_weights(self, means: Floats) -> Floats:
+        # With u = (z - mean) / sd, the score is (u, (u² - 1) / √2).
+        mean, variance = self.moments(means)
+        zero, one = np.zeros_like(mean), np.ones_like(mean)
+        location = np.array([-mean, one, zero]) / np.sqrt(variance)
+        spread = np.array([mean * mean - variance, -2 * mean, one]) / (np.sqrt(2) * variance)
+        return np.stack([location.T, spread.T], axis=1)
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """The means are the outcomes' probabilities, and the coordinates their logs."""
+
+    def natural(self, means: Floats) -> tuple[Floats, float]:
+        return np.log(means), 0.0
+
+    def is_valid(self, means: Floats) -> Bools:
+        return (means > 0).all(axis=1) & (np.abs(means.sum(axis=1) - 1) < 1e-6)
+
+    def project(self, means: Floats) -> Floats:
+        floored = np.maximum(means, LEAST_PROBABILITY)
+        return floored / floored.sum(axis=1, keepdims=True)
+
+    def unconstrain(self, means: Floats) -> Floats:
+        return np.log(means)
+
+    def constrain(self, coordinates: Floats) -> Floats:
+        odds = np.exp(coordinates - coordinates.max(axis=1, keepdims=True))
+        return self.project(odds / odds.sum(axis=1, keepdims=True))
+
+    def bounds(self, size: int) -> Floats:
+        return np.full((2, size), [[-np.inf], [np.inf]])
+
+    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
+        return natural_gradient
+
+    def score_statistics(self, size: int) -> Ints:
+        return np.arange(size).repeat(2).reshape(size, 2)
+
+    def score_weights(self, means: Floats) -> Floats:
+        # The score of outcome k is (e_k - p) / √p.
+        root = np.sqrt(means)
+        return np.stack([-root, 1 / root, np.zeros_like(root)], axis=-1)
+
+
+@dataclass(frozen=True)
+class Poisson:
+    """The mean is the rate, and the coordinate its log."""
+
+    def natural(self, means: Floats) -> tuple[Floats, Floats]:
+        return np.log(means), means[:, 0]
+
+    def is_valid(self, means: Floats) -> Bools:
+        return (means[:, 0] > 0) & (means[:, 0] < 1e30)
+
+    def project(self, means: Floats) -> Floats:
+        return np.maximum(means, LEAST_PROBABILITY)
+
+    def unconstrain(self, means: Floats) -> Floats:
+        return np.log(means)
+
+    def constrain(self, coordinates: Floats) -> Floats:
+        return np.exp(np.clip(coordinates, *self.bounds(1)))
+
+    def bounds(self, size: int) -> Floats:
+        return np.log([[LEAST_PROBABILITY], [1e20]])
+
+    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
+        return natural_gradient
+
+    def score_statistics(self, size: int) -> Ints:
+        return np.array([[0, 0]])
+
+    def score_weights(self, means: Floats) -> Floats:
+        # The score is (x - rate) / √rate, which has the form of one outcome's.
+        return Categorical().score_weights(means)
+
+
+def _pairs(first: Floats, second: Floats) -> Floats:
+    """Two columns side by side. np.stack takes several times as long, on every iteration."""
+    pairs = np.empty((len(first), 2))
+    pairs[:, 0], pairs[:, 1] = first, second
+    return pairs

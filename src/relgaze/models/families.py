@@ -1,0 +1,204 @@
+"""The families that a feature may have, and how its values become sufficient statistics.
+
+A feature is modelled by *terms*, each with one distribution. Most have one term. A duration has
+two: whether it is positive and, if so, its log. A term that does not vary in training tells the
+classes nothing, and is left out.
+"""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy.special import gammaln
+
+from relgaze.data.arrays import Bools, Floats
+from relgaze.errors import InputError, InputWarning
+from relgaze.models.base import Stored
+from relgaze.models.distributions import FARTHEST, Categorical, Distribution, Gaussian, Poisson
+
+MOST_CATEGORIES = 256
+_LARGEST = 1e100  # Sums of squares of such values stay finite.
+
+
+class Support(NamedTuple):
+    """The values that a family allows, in words and as a test."""
+
+    description: str
+    contains: Callable[[Floats], Bools]
+
+
+FAMILIES = {
+    "gaussian": Support("numbers up to 1e100", lambda x: np.abs(x) <= _LARGEST),
+    "lognormal": Support("positive numbers", lambda x: (x > 0) & np.isfinite(x)),
+    "duration": Support("zero or positive numbers", lambda x: (x >= 0) & np.isfinite(x)),
+    "bernoulli": Support("0 or 1", lambda x: (x == 0) | (x == 1)),
+    "categorical": Support("whole numbers", lambda x: np.isfinite(x) & (x == np.floor(x))),
+    "poisson": Support("counts up to 1e9", lambda x: (x >= 0) & (x <= 1e9) & (x == np.floor(x))),
+}
+
+
+class Encoded(NamedTuple):
+    """One term's view of a feature. Where nothing is observed, all is 0.
+
+    Attributes:
+        observed: (rows,).
+        statistics: (size, rows).
+        log_base: (rows,). The part of the log density that no parameter changes.
+    """
+
+    observed: Bools
+    statistics: Floats
+    log_base: Floats | float
+
+
+class GaussianTerm(Stored):
+    """A Gaussian on (value - centre) / scale, where the value is the feature or its log."""
+
+    kind: Literal["gaussian"] = "gaussian"
+    feature: int = Field(ge=0)
+    log: bool
+    centre: float = Field(ge=-_LARGEST, le=_LARGEST)
+    scale: float = Field(ge=1 / _LARGEST)
+
+    @property
+    def size(self) -> int:
+        return 2
+
+    def distribution(self, variance_floor: float) -> Distribution:
+        return Gaussian(variance_floor)
+
+    def encode(self, x: Floats) -> Encoded:
+        values = _log_of_positive(x) if self.log else x
+        observed = ~np.isnan(values)
+        z = np.where(observed, (values - self.centre) / self.scale, 0)
+        if far := np.count_nonzero(np.abs(z) > FARTHEST):
+            warnings.warn(
+                f"Feature {self.feature} has {far} value(s) over {FARTHEST:.0f} standard deviations "
+                "from its usual ones. They count as that far. Mark faulty values as missing (NaN).",
+                InputWarning,
+                stacklevel=2,
+            )
+            z = z.clip(-FARTHEST, FARTHEST)
+        log_base = -np.log(self.scale * np.sqrt(2 * np.pi)) - (values if self.log else 0)
+        return Encoded(observed, np.array([z, z * z]), np.where(observed, log_base, 0))
+
+    def describe(self, means: Floats) -> dict[str, Floats]:
+        mean, variance = Gaussian.moments(means)
+        of_log = "_of_log" if self.log else ""
+        return {
+            f"mean{of_log}": self.centre + self.scale * mean,
+            f"variance{of_log}": self.scale**2 * variance,
+        }
+
+
+class CategoricalTerm(Stored):
+    """A categorical on the feature, or on its sign. An unseen category counts as missing."""
+
+    kind: Literal["categorical"] = "categorical"
+    feature: int = Field(ge=0)
+    sign: bool
+    categories: list[float] = Field(min_length=2, max_length=MOST_CATEGORIES)
+
+    @property
+    def size(self) -> int:
+        return len(self.categories)
+
+    def distribution(self, variance_floor: float) -> Distribution:
+        return Categorical()
+
+    def encode(self, x: Floats) -> Encoded:
+        matches = np.equal.outer(self.categories, np.sign(x) if self.sign else x)
+        return Encoded(matches.any(axis=0), matches.astype(np.float64), 0.0)
+
+    def describe(self, means: Floats) -> dict[str, Floats]:
+        if self.sign:
+            return {"probability_of_zero": means[..., 0]}
+        return {"categories": np.array(self.categories), "probabilities": means}
+
+
+class PoissonTerm(Stored):
+    """A Poisson on the feature."""
+
+    kind: Literal["poisson"] = "poisson"
+    feature: int = Field(ge=0)
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def distribution(self, variance_floor: float) -> Distribution:
+        return Poisson()
+
+    def encode(self, x: Floats) -> Encoded:
+        counts = np.nan_to_num(x)
+        return Encoded(~np.isnan(x), counts[None], -gammaln(counts + 1))
+
+    def describe(self, means: Floats) -> dict[str, Floats]:
+        return {"rate": means[..., 0]}
+
+
+Term = Annotated[GaussianTerm | CategoricalTerm | PoissonTerm, Field(discriminator="kind")]
+
+
+def check_support(values: Floats, families: Sequence[str], place: Callable[[int], str]) -> None:
+    """Refuse any of (rows, features) `values` that its family forbids. `place` names a row."""
+    for feature, (family, x) in enumerate(zip(families, values.T, strict=True)):
+        allowed = FAMILIES[family].contains(x) | np.isnan(x)
+        if not allowed.all():
+            row = int(allowed.argmin())
+            raise InputError(
+                f"{place(row)}, feature {feature} is {x[row]:g}, but the family {family!r} takes "
+                f"{FAMILIES[family].description}. Correct the value, mark it as missing (NaN), "
+                "or choose another family."
+            )
+
+
+def choose_terms(values: Floats, families: Sequence[str]) -> list[Term]:
+    """The terms for (rows, features) training values, with like terms next to each other."""
+    terms: list[Term | None] = []
+    for feature, (family, column) in enumerate(zip(families, values.T, strict=True)):
+        x = column[~np.isnan(column)]
+        if family in ("gaussian", "lognormal", "duration"):
+            terms.append(_gaussian_term(feature, x, log=family != "gaussian"))
+        if family in ("bernoulli", "categorical", "duration"):
+            terms.append(_categorical_term(feature, x, sign=family == "duration"))
+        if family == "poisson" and _varies(x):
+            terms.append(PoissonTerm(feature=feature))
+    return sorted(filter(None, terms), key=lambda term: (term.kind, term.size))
+
+
+def _gaussian_term(feature: int, x: Floats, log: bool) -> GaussianTerm | None:
+    values = np.log(x[x > 0]) if log else x
+    if not _varies(values):
+        return None
+    # Floors and priors are in units of the scale, so one wild value must not set it.
+    ordered = np.sort(values)
+    low, high = ordered[len(values) // 10], ordered[-1 - len(values) // 10]
+    if low < high:
+        fence = 20 * (high - low)
+        values = values[(values >= low - fence) & (values <= high + fence)]
+    scale = max(float(values.std()), 1 / _LARGEST)
+    return GaussianTerm(feature=feature, log=log, centre=float(values.mean()), scale=scale)
+
+
+def _categorical_term(feature: int, x: Floats, sign: bool) -> CategoricalTerm | None:
+    categories = np.unique(np.sign(x) if sign else x)
+    if len(categories) > MOST_CATEGORIES:
+        raise InputError(
+            f"Feature {feature} has {len(categories)} categories, and the limit is "
+            f"{MOST_CATEGORIES}. Merge the rare ones, or choose a numeric family."
+        )
+    if len(categories) < 2:
+        return None
+    return CategoricalTerm(feature=feature, sign=sign, categories=categories.tolist())
+
+
+def _varies(x: Floats) -> bool:
+    """Whether the values differ by more than rounding."""
+    return len(x) > 1 and bool(np.ptp(x) > 1e-14 * abs(x[0]))
+
+
+def _log_of_positive(x: Floats) -> Floats:
+    return np.log(x, out=np.full_like(x, np.nan), where=x > 0)

@@ -1,0 +1,1 @@
+"""Class-conditional hidden Markov models, on the C kernel."""

@@ -1,0 +1,101 @@
+"""Where training starts, and where its prior is centred."""
+
+import numpy as np
+from scipy.cluster.vq import vq
+from sklearn import config_context
+from sklearn.cluster import kmeans_plusplus
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.models.hmm.observations import Columns
+from relgaze.models.hmm.structure import HMMParameters, Structure
+
+_ROWS_CLUSTERED = 1000
+_CLUSTERING_ROUNDS = 5
+# Each row lends this much to the other states, so that none starts empty or without variance.
+_SHARED_WEIGHT = 0.05
+
+
+def pooled_parameters(structure: Structure, data: Columns, labels: Ints) -> Floats:
+    """The model in which gaze says nothing: every state of every class fits all the data."""
+    n_classes, n_states, end_state = structure.topology
+    moves = np.full((n_classes, n_states, n_states + end_state), 1 / n_states)
+    if end_state:
+        ending = len(labels) / (data.lengths.sum() + 1)
+        moves *= 1 - ending
+        moves[..., -1] = ending
+    sums = np.array([column.sum() for column in data.columns])
+    emissions = [
+        # A Gaussian term is standardised by the usual values, so far outliers have no say here.
+        np.array([0.0, 1.0]) if term.kind == "gaussian" else total / count
+        for term, (total, count) in zip(
+            structure.terms, _by_term(structure, data, sums), strict=True
+        )
+    ]
+    pooled = HMMParameters(
+        np.bincount(labels) / len(labels),
+        np.full((n_classes, n_states), 1 / n_states),
+        moves,
+        [np.tile(means, (n_classes, n_states, 1)) for means in emissions],
+    )
+    return structure.space.project(structure.flatten(pooled))
+
+
+def clustered_parameters(
+    structure: Structure, data: Columns, labels: Ints, pooled: Floats, random: np.random.RandomState
+) -> Floats:
+    """`pooled`, but each class's states emit the k-means clusters of a sample of its rows."""
+    n_classes, n_states, _ = structure.topology
+    row_labels = np.repeat(labels, data.lengths)
+    sums = np.empty((n_classes, n_states, len(data.columns)))
+    for label in range(n_classes):
+        rows = np.flatnonzero(row_labels == label)
+        if len(rows) > _ROWS_CLUSTERED:
+            rows = random.choice(rows, _ROWS_CLUSTERED)
+        sample = np.column_stack([column[rows] for column in data.columns])
+        sums[label] = _memberships(_coordinates(structure, data, sample), n_states, random) @ sample
+
+    named = structure.unflatten(pooled)
+    # One pooled observation stands in for a term that the sample lacks.
+    emissions = [
+        (total + means) / (count + 1)
+        for means, (total, count) in zip(
+            named.emissions, _by_term(structure, data, sums), strict=True
+        )
+    ]
+    return structure.space.project(structure.flatten(named._replace(emissions=emissions)))
+
+
+def _by_term(structure: Structure, data: Columns, by_column: Floats) -> list[tuple[Floats, Floats]]:
+    """Each term's (..., size) statistics and (..., 1) count, from a (..., columns) array."""
+    return [
+        (by_column[..., span], by_column[..., [observed]])
+        for span, observed in zip(structure.term_columns, data.observed_columns, strict=True)
+    ]
+
+
+def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
+    """(rows, dimensions). The sample in a space where each term weighs about the same."""
+    coordinates = [np.zeros((len(sample), 1))]
+    for term, (statistics, _) in zip(
+        structure.terms, _by_term(structure, data, sample), strict=True
+    ):
+        if term.kind == "gaussian":
+            coordinates.append(statistics[:, :1].clip(-5, 5))
+        else:
+            coordinates.append(statistics / max(statistics.std(), 1))
+    return np.hstack(coordinates)
+
+
+def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -> Floats:
+    """(states, rows). Each row's weight in each cluster."""
+    # The noise parts states that would otherwise be identical, and so stay identical.
+    weights = _SHARED_WEIGHT * random.dirichlet(np.ones(n_states), len(points)).T
+    if len(points) < n_states:
+        return weights / _SHARED_WEIGHT
+    with config_context(skip_parameter_validation=True):
+        centres, _ = kmeans_plusplus(points, n_states, random_state=random)
+    for _ in range(_CLUSTERING_ROUNDS):
+        nearest = np.eye(n_states)[:, vq(points, centres, check_finite=False)[0]]
+        sizes = nearest.sum(axis=1, keepdims=True)
+        centres = np.where(sizes > 0, nearest @ points / sizes.clip(1), centres)
+    return weights + (1 - _SHARED_WEIGHT) * nearest

@@ -1,0 +1,158 @@
+"""Which distributions an HMM has, and where each lies among its parameters and the kernel's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.models.distributions import Categorical
+from relgaze.models.families import Term
+from relgaze.models.hmm.kernel import Topology
+from relgaze.models.parameters import Block, ParameterSpace, Statistics, spans
+
+
+class HMMParameters(NamedTuple):
+    """Mean parameters by name.
+
+    Attributes:
+        classes: (classes,).
+        starts: (classes, states).
+        moves: (classes, states, outcomes). With an end state, the last outcome is to end.
+        emissions: (classes, states, size) for each term.
+    """
+
+    classes: Floats
+    starts: Floats
+    moves: Floats
+    emissions: Sequence[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """An HMM for each class, without the values of its parameters."""
+
+    topology: Topology
+    terms: Sequence[Term]
+    variance_floor: float
+
+    @cached_property
+    def term_groups(self) -> list[list[int]]:
+        """The numbers of the terms in each emission block. Like terms are computed together."""
+        keys = [(term.kind, term.size) for term in self.terms]
+        return [list(group) for _, group in groupby(range(len(keys)), keys.__getitem__)]
+
+    @cached_property
+    def term_columns(self) -> list[slice]:
+        """The columns of each term's statistics. They follow column 0, which is ones."""
+        return spans([term.size for term in self.terms], start=1)
+
+    @cached_property
+    def space(self) -> ParameterSpace:
+        """Three blocks for the chain, then one of (classes, states, terms) rows for each group."""
+        n_classes, n_states, end_state = self.topology
+        blocks = [
+            Block(Categorical(), 1, n_classes),
+            Block(Categorical(), n_classes, n_states),
+            Block(Categorical(), n_classes * n_states, n_states + end_state),
+        ]
+        for group in self.term_groups:
+            term = self.terms[group[0]]
+            rows = n_classes * n_states * len(group)
+            blocks.append(Block(term.distribution(self.variance_floor), rows, term.size))
+        return ParameterSpace(blocks)
+
+    def flatten(self, named: HMMParameters) -> NDArray[Any]:
+        """One vector, in the order of `space`."""
+        emissions = [np.stack([named.emissions[i] for i in g], axis=2) for g in self.term_groups]
+        return np.concatenate([named.classes, named.starts, named.moves, *emissions], axis=None)
+
+    def unflatten(self, parameters: Floats) -> HMMParameters:
+        """Undo `flatten`."""
+        shape = self.topology[:2]
+        classes, starts, moves, *blocks = self.space.split(parameters)
+        emissions = [
+            term
+            for block in blocks
+            for term in np.moveaxis(block.reshape(*shape, -1, block.shape[1]), 2, 0)
+        ]
+        return HMMParameters(classes[0], starts, moves.reshape(*shape, -1), emissions)
+
+
+class KernelLayout:
+    """Translates between a structure's parameters and the kernel's weights, for given columns.
+
+    `observed_columns` gives, for each term, the column that is 1 where it is observed. That
+    column carries the log partition function, so a missing value adds nothing: it is integrated out.
+    """
+
+    def __init__(self, structure: Structure, observed_columns: Ints, n_columns: int) -> None:
+        self._structure, self._space = structure, structure.space
+        n_classes, n_states, end_state = structure.topology
+        shape = (n_classes, n_states)
+        self._observed_columns = observed_columns
+
+        weights = _numbered((n_classes,), shape, (*shape, n_states + 1), (*shape, n_columns))
+        classes, starts, moves, columns = weights
+        chain = (classes, starts, moves[..., : n_states + end_state])
+        self._n_weights = sum(part.size for part in weights)
+        statistics = [columns[..., span] for span in structure.term_columns]
+        self._weight_of_parameter = structure.flatten(HMMParameters(*chain, statistics))
+
+        # A chain distribution's count is the sum of its outcomes'. A term's is one column's.
+        n_chain = sum(part.size for part in chain)
+        counting = [columns[..., observed_columns[group]] for group in structure.term_groups]
+        self._counting_weights = np.concatenate([*chain, *counting], axis=None)
+        self._counted = np.concatenate(
+            [
+                self._space.owners[:n_chain],
+                np.arange(self._space.owners[n_chain - 1] + 1, self._space.n_distributions),
+            ]
+        )
+
+        *chain_groups, states = _numbered((1,), (n_classes,), shape, shape)
+        term_groups = [states.repeat(len(group)) for group in structure.term_groups]
+        self.curvature_groups = np.concatenate([*chain_groups, *term_groups], axis=None)
+
+    def weights(self, natural: Floats, log_partition: Floats) -> Floats:
+        """The kernel's weights."""
+        weights = np.bincount(
+            self._counting_weights, -log_partition[self._counted], self._n_weights
+        ).astype(np.float64, copy=False)
+        weights[self._weight_of_parameter] = natural
+        return weights
+
+    def statistics(self, by_weight: Floats) -> Statistics:
+        """The kernel's expected statistics, in the order of the parameters."""
+        counts = np.bincount(self._counted, by_weight[self._counting_weights])
+        return Statistics(by_weight[self._weight_of_parameter], counts.astype(float, copy=False))
+
+    def scores(self, parameters: Floats) -> tuple[Ints, Floats]:
+        """The kernel's `score_columns` and `score_weights`."""
+        n_units = self._structure.topology.n_classes * self._structure.topology.n_states
+        blocks = zip(self._space.blocks[3:], self._space.split(parameters)[3:], strict=True)
+        weights = [b.distribution.score_weights(m).reshape(n_units, -1, 3) for b, m in blocks]
+        return self._score_columns, np.hstack([np.empty((n_units, 0, 3)), *weights])
+
+    @cached_property
+    def _score_columns(self) -> Ints:
+        columns = [
+            (self._observed_columns[number], *(self._structure.term_columns[number].start + pair))
+            for block, group in zip(
+                self._space.blocks[3:], self._structure.term_groups, strict=True
+            )
+            for number in group
+            for pair in block.distribution.score_statistics(block.size)
+        ]
+        return np.array(columns, np.int64).reshape(-1, 3)
+
+
+def _numbered(*shapes: tuple[int, ...]) -> list[NDArray[Any]]:
+    """Arrays of the given shapes, which count upward from 0, one after another."""
+    ends = np.cumsum([np.prod(shape) for shape in shapes])
+    parts = np.split(np.arange(ends[-1]), ends[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
