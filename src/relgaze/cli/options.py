@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 # Written out, because the registry imports scikit-learn. A test keeps the two alike.
-MODEL_NAMES = "majority, layout, lda, hmm, dhmm"
+MODEL_NAMES = "majority, layout, lda"
 LARGEST_SEED = 2**32 - 1
 
 # Text, since as paths "pascal" and "./pascal" would be the same.
 SourceArgument = Annotated[
     str,
     typer.Argument(
-        metavar="SOURCE",
         help="A PASCAL challenge table (.dat, .csv or .arff), or 'pascal' for the public one.",
     ),
 ]

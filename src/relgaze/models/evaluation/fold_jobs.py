@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -71,10 +72,15 @@ def run_folds(
     on_progress(0, len(keys))
     with _ignoring_ctrl_c():
         running = parallel(jobs)
-    with closing(running):
-        for position, result in enumerate(running):
-            results[keys[position][0]].append(result)
-            on_progress(position + 1, len(keys))
+    try:
+        with closing(running):
+            for position, result in enumerate(running):
+                results[keys[position][0]].append(result)
+                on_progress(position + 1, len(keys))
+    except BrokenExecutor as error:
+        raise ChildProcessError(
+            "A worker process died, most often for lack of memory. Try fewer --jobs"
+        ) from error
     for name, of_model in results.items():
         raised = Counter(warning for result in of_model for warning in result.warnings)
         for (message, category), count in raised.items():

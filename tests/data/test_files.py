@@ -1,0 +1,81 @@
+import errno
+import os
+
+import pytest
+
+from relgaze.data.files import check_writable, replacing
+from relgaze.errors import InputError
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
+
+
+@pytest.fixture
+def old(tmp_path):
+    path = tmp_path / "result.csv"
+    path.write_bytes(b"old")
+    return path
+
+
+def write(path, failure=None):
+    with replacing(path) as draft:
+        draft.write_bytes(b"new")
+        if failure:
+            raise failure
+
+
+def test_the_old_file_stays_until_the_new_one_is_whole(old):
+    with replacing(old) as draft:
+        draft.write_bytes(b"new")
+        assert old.read_bytes() == b"old"
+    assert old.read_bytes() == b"new"
+    assert list(old.parent.iterdir()) == [old]
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised", "message"),
+    [
+        (OSError(errno.ENOSPC, "No space left"), InputError, "result.csv: No space left. Free"),
+        (KeyboardInterrupt("stop"), KeyboardInterrupt, "stop"),
+    ],
+)
+def test_a_failure_leaves_the_old_file_and_no_litter(old, failure, raised, message):
+    with pytest.raises(raised, match=message):
+        write(old, failure)
+    assert old.read_bytes() == b"old"
+    assert list(old.parent.iterdir()) == [old]
+
+
+@pytest.mark.parametrize("attempt", [write, check_writable])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent/a.csv", "Create its folder"), (".", "is a folder"), ("result.csv/a", "Cannot write")],
+)
+def test_a_bad_place_is_explained(old, attempt, name, message):
+    with pytest.raises(InputError, match=message):
+        attempt(old.parent / name)
+
+
+def test_checking_writes_nothing(tmp_path):
+    check_writable(tmp_path / "a.csv")
+    assert not list(tmp_path.iterdir())
+
+
+@posix_only
+def test_permissions_are_ordinary_or_those_of_the_old_file(old):
+    write(old.with_name("other"))
+    assert old.with_name("other").stat().st_mode == old.stat().st_mode
+    old.chmod(0o600)
+    write(old)
+    assert old.stat().st_mode & 0o777 == 0o600
+
+
+@posix_only
+def test_a_link_is_followed_and_a_pipe_is_left_alone(old):
+    link, pipe = old.with_name("link"), old.with_name("pipe")
+    link.symlink_to(old)
+    write(link)
+    assert link.is_symlink()
+    assert old.read_bytes() == b"new"
+    os.mkfifo(pipe)
+    with pytest.raises(InputError, match="pipe"):
+        write(pipe)
