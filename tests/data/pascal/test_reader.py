@@ -87,6 +87,17 @@ def test_labels_and_features_may_be_missing(read, invented, write):
     assert visits["item"].notna().all()
 
 
+def test_a_misspelt_label_heading_is_pointed_out(read, invented):
+    with pytest.warns(InputWarning, match="without labels.*'lable'"):
+        read(as_csv(invented.rename(columns={"label": "lable"})))
+
+
+def test_a_first_row_of_missing_values_is_not_taken_for_a_title(read, invented):
+    rows = invented.astype(float)
+    rows.iloc[0, 2:24] = np.nan
+    assert len(read(as_dat(rows, header=False))) == len(rows)
+
+
 def test_only_zeros_that_mean_none_become_missing(read, invented):
     invented.loc[0, [feature.pascal_name for feature in VISIT_FEATURES]] = 0
     first = read(as_csv(invented)).iloc[0]

@@ -1,6 +1,5 @@
 """Refuse a table whose values cannot be the challenge's, and name the cell."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,8 @@ import pandas as pd
 from relgaze.data.pascal.columns import FEATURES
 from relgaze.data.text import Table
 from relgaze.data.text.numbers import MISSING
-from relgaze.errors import InputError, InputWarning
+from relgaze.data.text.rows import warn_of_cut_off_row
+from relgaze.errors import InputError
 
 LABELS = ("I", "R", "C")
 """In the order of their codes, 0 to 2."""
@@ -46,12 +46,7 @@ def _without_cut_off_row(table: Table) -> Table:
     """A file cut off just after its last separator has a last row that only looks complete."""
     is_empty = table.rows.iloc[:, -1].isna().to_numpy()
     if table.lacks_final_line_end and len(is_empty) > 1 and is_empty[-1] and is_empty.sum() == 1:
-        warnings.warn(
-            f"{table.path}, line {table.rows.index[-1]}: the file is cut off in this row, which "
-            "was left out. Copy the file again if the original is whole.",
-            InputWarning,
-            stacklevel=2,
-        )
+        warn_of_cut_off_row(table.path, table.rows.index[-1])
         return replace(table, rows=table.rows.iloc[:-1])
     return table
 

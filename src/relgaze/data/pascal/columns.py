@@ -1,11 +1,12 @@
 """The challenge's columns, and where to find them in a .dat, CSV or ARFF file."""
 
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
 from relgaze.data.text import Column, Layout, find_headerless_layout, find_layout
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning
 
 # fmt: off
 FEATURES = (
@@ -51,6 +52,22 @@ def find_pascal_layout(path: Path, head: str) -> Layout:
         f"and so on{found}. Without a header, rows need {len(COLUMNS)} numbers, or "
         f"{len(COLUMNS) - 1} without labels. Check that it is the right file."
     )
+
+
+def warn_of_misnamed_labels(path: Path, layout: Layout) -> None:
+    """Labels are optional, so a misspelt heading would otherwise lose them in silence."""
+    last = replace(layout, headings=layout.headings[-1:])
+    if (
+        "label" not in layout.positions(COLUMNS)
+        and last.headings[0]
+        and not last.positions(COLUMNS)
+    ):
+        warnings.warn(
+            f"{path} was read without labels. If its last column, {last.headings[0]!r}, holds "
+            "them, rename it 'label'.",
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 def _arff_layout(path: Path, head: str) -> Layout:

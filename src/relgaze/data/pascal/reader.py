@@ -6,7 +6,7 @@ import pandas as pd
 
 from relgaze.data.features import VISIT_FEATURES
 from relgaze.data.pascal.checks import LABELS, checked_rows
-from relgaze.data.pascal.columns import COLUMNS, find_pascal_layout
+from relgaze.data.pascal.columns import COLUMNS, find_pascal_layout, warn_of_misnamed_labels
 from relgaze.data.pascal.recovery import recover_design
 from relgaze.data.text import read_head, read_table
 
@@ -30,6 +30,7 @@ def read_pascal(path: Path | str) -> pd.DataFrame:
     path = Path(path)
     layout = find_pascal_layout(path, read_head(path))
     table = read_table(path, COLUMNS, layout=layout, keep_others=False, max_bytes=MAX_BYTES)
+    warn_of_misnamed_labels(path, layout)
     rows = checked_rows(table).sort_values("lineNo", ignore_index=True)
     for column in _ZERO_IS_MISSING:
         rows[column] = rows[column].mask(rows[column] == 0)

@@ -143,7 +143,7 @@ def _settle_by_order(trial: int, screens: _Screens, numbers: Ints, successors: S
 
     fits, bits = screens.compare(trial)
     between = []
-    for question in np.flatnonzero(fits):
+    for question in np.flatnonzero(fits).tolist():
         sides = [[agreement(question, other) for other in side] for side in (earlier, later)]
         if all(1 in side and -1 not in side for side in sides):
             between.append((question, sum(side[0] == 0 for side in sides)))

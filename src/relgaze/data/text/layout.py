@@ -95,16 +95,21 @@ def find_layout(
 def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> Layout | None:
     """The layout of a table of numbers, with headings "1", "2"..., or None if there is none."""
     lines = _first_lines(head)
-    layouts = []
     # The comma comes last, since it may be the decimal mark.
     for separator in sorted(SEPARATORS, key=lambda separator: separator == ","):
-        rows = {at: split_line(line, separator) for at, line in enumerate(lines)}
-        numeric = {at: cells for at, cells in rows.items() if _is_mostly_numbers(cells)}
-        if numeric:
-            width = Counter(map(len, numeric.values())).most_common(1)[0][0]
+        rows = [split_line(line, separator) for line in lines]
+        if widths := Counter(len(cells) for cells in rows if _is_mostly_numbers(cells)):
+            width = widths.most_common(1)[0][0]
+            # A row that is damaged, or mostly missing, must not pass for a title.
+            first = next(
+                at
+                for at, cells in enumerate(rows)
+                if _is_mostly_numbers(cells)
+                or (len(cells) == width and _NUMBER.fullmatch(cells[0]))
+            )
             headings = tuple(str(at + 1) for at in range(width))
-            layouts.append(Layout(headings, separator, min(numeric), comments=comments))
-    return next(iter(layouts), None)
+            return Layout(headings, separator, first, comments=comments)
+    return None
 
 
 def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence[Column]) -> Layout:

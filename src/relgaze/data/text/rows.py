@@ -69,20 +69,20 @@ class RowParser:
 
     def _pattern_of_lines_to_skip(self) -> re.Pattern[str]:
         layout = self._layout
-        forms = [f"(?:[{re.escape(self._blank)}]|{layout.quote * 2})*(?![^\n])"]
+        forms = [f"(?:[{re.escape(self._blank)}]|{layout.quote * 2})*$"]
         forms += [f" *{re.escape(mark)}" for mark in layout.comments]
         if layout.header and self._width > 1:
-            forms.append(f"{re.escape(layout.header)}(?![^\n])")
+            forms.append(f"{re.escape(layout.header)}$")
         return re.compile("|".join(forms))
 
     def _parse_regular(self, text: bytes) -> Batch | None:
         if not text.endswith(b"\n") or self._layout.separator == WHITESPACE:
             return None
-        if re.search(f"\n(?:{self._no_row.pattern})", "\n" + text[:-1].decode("utf-8")):
-            return None
-        if self._layout.quote.encode() in text and not self._has_regular_quotes(text):
-            return None
         with suppress(pa.ArrowInvalid):
+            if _contains(text[:-1], f"(?m)^(?:{self._no_row.pattern})"):
+                return None
+            if self._layout.quote.encode() in text and not self._has_regular_quotes(text):
+                return None
             cells = self._parse(text)
             lines = np.arange(self._line, self._line + len(cells[0]), dtype=np.int64)
             self._line += len(lines)
@@ -94,8 +94,7 @@ class RowParser:
         quote, mark = self._layout.quote, rf"\x{ord(self._separator):02x}"
         quoted = rf"{quote}(?:[^{quote}\n]|{quote}{quote})*{quote}"
         plain = rf" *(?:[^ {quote}{mark}\n][^{mark}\n]*)?"
-        pattern = rf"\A(?:(?:{quoted}|{plain})[{mark}\n])*\z"
-        return pc.match_substring_regex(pa.scalar(text), pattern).as_py()
+        return _contains(text, rf"\A(?:(?:{quoted}|{plain})[{mark}\n])*\z")
 
     def _parse(self, text: bytes) -> list[pa.Array]:
         table = csv.read_csv(
@@ -177,12 +176,7 @@ class RowParser:
         """Whether to drop a last row that has no line end."""
         is_short = len(cells) < self._named_width and not self._has_short_rows
         if is_short or (is_open and self._separator != "\t"):
-            warnings.warn(
-                f"{self._path}, line {self._line}: the file is cut off in this row, which was "
-                "left out. Copy the file again if the original is whole.",
-                InputWarning,
-                stacklevel=2,
-            )
+            warn_of_cut_off_row(self._path, self._line)
             return True
         self.lacks_final_line_end = True
         return False
@@ -215,3 +209,17 @@ class RowParser:
             quote = self._layout.quote
             cells = [quote + cell.replace(quote, quote * 2) + quote for cell in cells]
         return self._separator.join(cells)
+
+
+def warn_of_cut_off_row(path: Path, line: int) -> None:
+    warnings.warn(
+        f"{path}, line {line}: the file is cut off in this row, which was left out. "
+        "Copy the file again if the original is whole.",
+        InputWarning,
+        stacklevel=2,
+    )
+
+
+def _contains(text: bytes, pattern: str) -> bool:
+    """Arrow's regular expressions scan a chunk several times faster than Python's."""
+    return pc.match_substring_regex(pa.scalar(text, pa.string()), pattern).as_py()
