@@ -12,6 +12,7 @@ LARGEST_SEED = 2**32 - 1
 SourceArgument = Annotated[
     str,
     typer.Argument(
+        metavar="SOURCE",
         help="A PASCAL challenge table (.dat, .csv or .arff), or 'pascal' for the public one.",
     ),
 ]

@@ -62,6 +62,11 @@ def test_an_impossible_split_is_explained(design, options, message):
         make_folds(invented_batch(**design), **options)
 
 
+def test_unknown_items_are_named_as_the_cause():
+    with pytest.raises(InputError, match="trials whose item is unknown: 40"):
+        make_folds(as_batch(invented_visits().assign(item=None)))
+
+
 def test_a_fold_without_training_data_is_explained():
     visits = invented_visits(n_participants=2, n_items=2)
     with pytest.raises(InputError, match="nothing to train on"):

@@ -50,9 +50,11 @@ def make_folds(
     labelled = known & batch.index["label"].notna().to_numpy()
     for column in groups:
         if (count := groups[column][labelled].nunique()) < 2:
+            unknown = np.unique(batch.trial_numbers[groups[column].isna().to_numpy()]).size
+            why = f" (trials whose {column} is unknown: {unknown:,})" if unknown else ""
             raise InputError(
                 f"The split {split!r} needs labelled trials of at least 2 known {column}s, and "
-                f"these data have {count}. Give more of the data, or choose another split."
+                f"these data have {count}{why}. Give more of the data, or choose another split."
             )
     numbers = [_fold_numbers(groups[column], labelled, n_folds, seed) for column in groups]
     folds = _cross(np.column_stack(numbers), labelled)
