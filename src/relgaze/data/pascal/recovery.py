@@ -3,8 +3,8 @@
 Every participant saw the same screens in the same order, though some trials were left out. A trial
 reveals the word count and label of each line that was looked at: a partial view of its screen.
 
-Any two questions that we name differ on a line that was seen in both, so no question is ever split
-into two items. A trial that may or may not show a named question stays unnamed.
+Any two questions that we name differ on a line that was seen in both, so one screen does not get
+two names. A trial that may or may not show a named question stays unnamed.
 """
 
 from collections import defaultdict
@@ -24,6 +24,8 @@ AGREEMENT_BITS = np.array([2.4, 1.2])
 CONVINCING_BITS = 16.0
 # Trials this close in number are neighbours: too few lie between for a pass over the questions.
 NEIGHBOURHOOD = 3
+# How loosely its neighbours may hold a trial that is settled by the order.
+MAX_DOUBTS = 2
 # By the third participant, a question that the first two both missed is unlikely.
 PASSES_TO_NUMBER_ITEMS = 3
 
@@ -75,6 +77,9 @@ class _Screens:
         self._screens[question] = np.fmax(self._screens[question], self._views[trial])
         self.questions[trial] = question
 
+    def is_mostly_unsettled(self) -> bool:
+        return bool(np.mean(self.questions == UNSURE) > 0.5)
+
     def settle_by_content(self, trial: int) -> bool:
         """Assign a trial that matches one screen convincingly, or is unlike them all."""
         fits, bits = self.compare(trial)
@@ -94,9 +99,15 @@ def _match_questions(numbers: Ints, views: Floats) -> Ints:
     waiting = [int(trial) for trial in fullest_first]
     while True:
         left = [trial for trial in waiting if not screens.settle_by_content(trial)]
-        if len(left) == len(waiting):
-            successors = _successors(numbers, screens.questions)
-            left = [t for t in left if not _settle_by_order(t, screens, numbers, successors)]
+        successors = _successors(numbers, screens.questions)
+        # Safe steps come first, since each one adds to what the next can be checked against.
+        for max_doubts in range(MAX_DOUBTS + 1):
+            if len(left) == len(waiting):
+                left = [
+                    trial
+                    for trial in left
+                    if not _settle_by_order(trial, screens, numbers, successors, max_doubts)
+                ]
         if len(left) == len(waiting):
             return screens.questions
         waiting = left
@@ -122,7 +133,9 @@ def _reachable(successors: Successors, question: int, steps: int) -> set[int]:
     return found
 
 
-def _settle_by_order(trial: int, screens: _Screens, numbers: Ints, successors: Successors) -> bool:
+def _settle_by_order(
+    trial: int, screens: _Screens, numbers: Ints, successors: Successors, max_doubts: int
+) -> bool:
     """Assign a trial if just one question that it fits lies between its neighbours' questions."""
     questions = screens.questions
     distances = np.abs(numbers - numbers[trial])
@@ -145,18 +158,24 @@ def _settle_by_order(trial: int, screens: _Screens, numbers: Ints, successors: S
     between = []
     for question in np.flatnonzero(fits).tolist():
         sides = [[agreement(question, other) for other in side] for side in (earlier, later)]
-        if all(1 in side and -1 not in side for side in sides):
-            between.append((question, sum(side[0] == 0 for side in sides)))
+        if any(1 in side for side in sides) and not any(-1 in side for side in sides):
+            between.append((question, sides))
     if len(between) != 1:
+        return False
+    question, sides = between[0]
+    if not all(1 in side for side in sides):
         return False
 
     # The looser the neighbours' hold on the trial, the more its own lines must say.
-    question, unconfirmed_neighbours = between[0]
+    unconfirmed_neighbours = sum(side[0] == 0 for side in sides)
     span = later[0] - earlier[0]
     absent_trials = numbers[later[0]] - numbers[earlier[0]] - span
     doubts = unconfirmed_neighbours + absent_trials + (span > 2)
-    has_rivals = fits.sum() > 1
-    if bits[question] <= doubts * AGREEMENT_BITS[0] * (2 if has_rivals else 1):
+    # While most trials are unsettled, this one may show a question that is not yet known.
+    has_rivals = fits.sum() > 1 or screens.is_mostly_unsettled()
+    if doubts > max_doubts or bits[question] <= doubts * AGREEMENT_BITS[0] * (
+        2 if has_rivals else 1
+    ):
         return False
     screens.assign(trial, question)
     return True
