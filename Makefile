@@ -14,7 +14,7 @@ $(BIN)/uv:
 # An editable install follows the Python source, but the C core must be built again.
 $(INSTALLED): pyproject.toml constraints.txt CMakeLists.txt $(shell find csrc -type f) | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt \
-		--reinstall-package relgaze --editable '.[dev]'
+		--compile-bytecode --reinstall-package relgaze --editable '.[dev]'
 	touch $@
 
 test: setup

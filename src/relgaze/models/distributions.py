@@ -42,6 +42,9 @@ class Distribution(Protocol):
     def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
         """A gradient in the natural parameters, as one in the unconstrained coordinates."""
 
+    def information(self, means: Floats) -> Floats:
+        """One observation's Fisher information in those coordinates, or a diagonal bound on it."""
+
     def score_statistics(self, size: int) -> Ints:
         """(scores, 2). The two statistics that each component of the score depends on."""
 
@@ -95,6 +98,9 @@ class Gaussian:
         first, second = natural_gradient.T
         return _pairs(first / variance, (0.5 * second - mean * first) / variance)
 
+    def information(self, means: Floats) -> Floats:
+        return _pairs(1 / self.moments(means)[1], 0.5)
+
     def score_statistics(self, size: int) -> Ints:
         return np.array([[0, 1], [0, 1]])
 
@@ -107,9 +113,29 @@ class Gaussian:
         return np.stack([location.T, spread.T], axis=1)
 
 
-@dataclass(frozen=True)
-class Categorical:
-    """The means are the outcomes' probabilities, and the coordinates their logs."""
+class _Counts:
+    """What categoricals and Poissons share: the means are expected counts, in log coordinates."""
+
+    def unconstrain(self, means: Floats) -> Floats:
+        return np.log(means)
+
+    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
+        return natural_gradient
+
+    def information(self, means: Floats) -> Floats:
+        return means
+
+    def score_statistics(self, size: int) -> Ints:
+        return np.arange(size).repeat(2).reshape(size, 2)
+
+    def score_weights(self, means: Floats) -> Floats:
+        # Each count scores (count - mean) / √mean.
+        root = np.sqrt(means)
+        return np.stack([-root, 1 / root, np.zeros_like(root)], axis=-1)
+
+
+class Categorical(_Counts):
+    """The means are the outcomes' probabilities."""
 
     def natural(self, means: Floats) -> tuple[Floats, float]:
         return np.log(means), 0.0
@@ -121,9 +147,6 @@ class Categorical:
         floored = np.maximum(means, LEAST_PROBABILITY)
         return floored / floored.sum(axis=1, keepdims=True)
 
-    def unconstrain(self, means: Floats) -> Floats:
-        return np.log(means)
-
     def constrain(self, coordinates: Floats) -> Floats:
         odds = np.exp(coordinates - coordinates.max(axis=1, keepdims=True))
         return self.project(odds / odds.sum(axis=1, keepdims=True))
@@ -131,21 +154,9 @@ class Categorical:
     def bounds(self, size: int) -> Floats:
         return np.full((2, size), [[-np.inf], [np.inf]])
 
-    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
-        return natural_gradient
 
-    def score_statistics(self, size: int) -> Ints:
-        return np.arange(size).repeat(2).reshape(size, 2)
-
-    def score_weights(self, means: Floats) -> Floats:
-        # The score of outcome k is (e_k - p) / √p.
-        root = np.sqrt(means)
-        return np.stack([-root, 1 / root, np.zeros_like(root)], axis=-1)
-
-
-@dataclass(frozen=True)
-class Poisson:
-    """The mean is the rate, and the coordinate its log."""
+class Poisson(_Counts):
+    """The mean is the rate."""
 
     def natural(self, means: Floats) -> tuple[Floats, Floats]:
         return np.log(means), means[:, 0]
@@ -156,27 +167,14 @@ class Poisson:
     def project(self, means: Floats) -> Floats:
         return np.maximum(means, LEAST_PROBABILITY)
 
-    def unconstrain(self, means: Floats) -> Floats:
-        return np.log(means)
-
     def constrain(self, coordinates: Floats) -> Floats:
         return np.exp(np.clip(coordinates, *self.bounds(1)))
 
     def bounds(self, size: int) -> Floats:
         return np.log([[LEAST_PROBABILITY], [1e20]])
 
-    def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
-        return natural_gradient
 
-    def score_statistics(self, size: int) -> Ints:
-        return np.array([[0, 0]])
-
-    def score_weights(self, means: Floats) -> Floats:
-        # The score is (x - rate) / √rate, which has the form of one outcome's.
-        return Categorical().score_weights(means)
-
-
-def _pairs(first: Floats, second: Floats) -> Floats:
+def _pairs(first: Floats, second: Floats | float) -> Floats:
     """Two columns side by side. np.stack takes several times as long, on every iteration."""
     pairs = np.empty((len(first), 2))
     pairs[:, 0], pairs[:, 1] = first, second

@@ -75,8 +75,9 @@ class GaussianTerm(Stored):
         z = np.where(observed, (values - self.centre) / self.scale, 0)
         if far := np.count_nonzero(np.abs(z) > FARTHEST):
             warnings.warn(
-                f"Feature {self.feature} has {far} value(s) over {FARTHEST:.0f} standard deviations "
-                "from its usual ones. They count as that far. Mark faulty values as missing (NaN).",
+                f"Feature {self.feature} has {far} value(s) over {FARTHEST:.0f} standard "
+                "deviations from its usual ones. They count as that far. Mark faulty values as "
+                "missing (NaN).",
                 InputWarning,
                 stacklevel=2,
             )
@@ -110,7 +111,7 @@ class CategoricalTerm(Stored):
 
     def encode(self, x: Floats) -> Encoded:
         matches = np.equal.outer(self.categories, np.sign(x) if self.sign else x)
-        return Encoded(matches.any(axis=0), matches.astype(np.float64), 0.0)
+        return Encoded(matches.sum(axis=0) > 0, matches.astype(np.float64), 0.0)
 
     def describe(self, means: Floats) -> dict[str, Floats]:
         if self.sign:

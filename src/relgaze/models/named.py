@@ -5,6 +5,7 @@ from typing import NamedTuple
 from relgaze.errors import unknown_choice
 from relgaze.models.base import RelevanceModel
 from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
+from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM
 
 
 class NamedModel(NamedTuple):
@@ -18,6 +19,8 @@ MODELS = {
     "majority": NamedModel(Majority, "the class frequencies, whatever the gaze"),
     "layout": NamedModel(Layout, "line number and sentence lengths, without gaze"),
     "lda": NamedModel(LinearDiscriminant, "linear discriminant of the averaged features"),
+    "hmm": NamedModel(JointHMM, "an HMM of the visits for each class, by maximum likelihood"),
+    "dhmm": NamedModel(DiscriminativeHMM, "the same HMMs, by discriminative EM"),
 }
 
 

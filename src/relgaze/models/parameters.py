@@ -76,6 +76,9 @@ class ParameterSpace:
     def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
         return self._each(lambda family: family.gradient, means, natural_gradient)
 
+    def information(self, means: Floats) -> Floats:
+        return self._each(lambda family: family.information, means)
+
     def bounds(self) -> Floats:
         return np.hstack([np.tile(b.distribution.bounds(b.size), b.rows) for b in self.blocks])
 

@@ -110,5 +110,5 @@ def test_gradient_with_a_prior_matches_finite_differences(criterion):
     steps = 1e-6 * np.eye(len(coordinates))
     expected = [(objective(step) - objective(-step)) / 2e-6 for step in steps]
     point = case.problem.evaluate(case.parameters, criterion)
-    gradient = space.gradient(case.parameters, point.natural_gradient(space))
+    gradient = point.gradient(space)
     assert_allclose(gradient, expected, atol=1e-6)

@@ -100,7 +100,7 @@ class PackedSequences:
         wanted: Collection[Result],
         all_classes: bool = True,
         best_path: bool = False,
-        scores: tuple[Ints, Floats] | tuple[None, None] = (None, None),
+        scores: tuple[Ints | None, Floats | None] = (None, None),
     ) -> dict[Result, Floats]:
         """One pass, for the `wanted` results.
 

@@ -67,7 +67,8 @@ class Columns:
     @classmethod
     def encode(cls, observations: Observations, terms: Sequence[Term]) -> "Columns":
         n_rows = len(observations.values)
-        columns, indicators, observed_columns = [np.ones(n_rows)], [], []
+        columns, observed_columns = [np.ones(n_rows)], []
+        indicators: list[Floats] = []
         log_base = np.zeros(n_rows)
         first_indicator = 1 + sum(term.size for term in terms)
         for term in terms:

@@ -87,6 +87,6 @@ class StoredHMM(Stored):
             and np.allclose(space.project(parameters), parameters, rtol=1e-6, atol=0)
         ):
             raise InputError(
-                "probabilities must sum to 1, and they, variances and rates must be above their floors"
+                "probabilities must sum to 1, and all parameters be above their floors"
             )
         return structure, parameters

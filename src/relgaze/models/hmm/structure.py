@@ -87,7 +87,7 @@ class KernelLayout:
     """Translates between a structure's parameters and the kernel's weights, for given columns.
 
     `observed_columns` gives, for each term, the column that is 1 where it is observed. That
-    column carries the log partition function, so a missing value adds nothing: it is integrated out.
+    column carries the log partition function, so a missing value is integrated out.
     """
 
     def __init__(self, structure: Structure, observed_columns: Ints, n_columns: int) -> None:

@@ -20,7 +20,7 @@ def lbfgs(problem: Problem, start: Floats, monitor: Monitor) -> None:
     def loss_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
         nonlocal latest
         latest = problem.evaluate(space.constrain(coordinates), "conditional")
-        gradient = space.gradient(latest.parameters, latest.natural_gradient(space))
+        gradient = latest.gradient(space)
         return -latest.objective / problem.n_examples, -gradient / problem.n_examples
 
     def report(intermediate_result: OptimizeResult) -> None:

@@ -54,6 +54,11 @@ class Monitor:
         self._rows: list[tuple[float, float, int, float]] = []
         self._small_gains = 0
 
+    @property
+    def iteration(self) -> int:
+        """The number of the iteration under way, from 1."""
+        return len(self._rows)
+
     def proceed(self, point: Point) -> bool:
         """Record the start or an iteration, and say whether to go on.
 
@@ -67,7 +72,7 @@ class Monitor:
                 self._small_gains = self._small_gains + 1 if small else 0
                 if self._small_gains >= _PATIENCE:
                     self.stop_reason = "converged"
-        if self.stop_reason is None and len(self._rows) >= self._max_iter:
+        if self.stop_reason is None and self.iteration >= self._max_iter:
             self.stop_reason = "max_iter"
         self.point = point
         passes, seconds = self._problem.passes - self._first_pass, perf_counter() - self._began

@@ -32,6 +32,10 @@ class Point(NamedTuple):
         counts = self.clamped.counts - self.free.counts
         return self.clamped.sums - self.free.sums - counts[space.owners] * self.parameters
 
+    def gradient(self, space: ParameterSpace) -> Floats:
+        """The objective's gradient with respect to the unconstrained coordinates."""
+        return space.gradient(self.parameters, self.natural_gradient(space))
+
 
 class Problem(Protocol):
     """A joint density model made of exponential families, with training data and a prior.

@@ -1,0 +1,116 @@
+"""The named models `hmm` and `dhmm`: one HMM for each class, over the visits to a sentence."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from relgaze.data.arrays import Floats
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError
+from relgaze.models.base import encode_labels
+from relgaze.models.evaluation.splits import inner_folds
+from relgaze.models.hmm.classifier import HMMClassifier
+from relgaze.models.hmm.visits import BATCH_FEATURES, FAMILY_OF_FEATURE, visit_sequences
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# Some features take few values, and a state must not collapse onto one of them.
+_VARIANCE_FLOOR = 0.02
+_PRIOR_STRENGTHS = (10.0, 30.0, 100.0, 300.0)
+_UNTUNED_PRIOR_STRENGTH = 30.0
+# Comparing priors needs less precision than the final fit.
+_TUNING = {"max_iter": 40, "tol": 1e-4}
+
+
+class JointHMM:
+    """Two states for each class and an end state, fitted by maximum likelihood."""
+
+    feature_names = BATCH_FEATURES
+    n_states = 2
+
+    def __init__(self, random_state: int = 0, n_threads: int = 1) -> None:
+        self.random_state = random_state
+        self.n_threads = n_threads
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.classes_, numbers = encode_labels(batch)
+        sequences, labels = visit_sequences(batch), self.classes_[numbers]
+        self.classifier_ = self._fit(sequences, labels, n_init=3, **self._settings(batch))
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        return self.classifier_.predict_proba(visit_sequences(batch))
+
+    def training_summary(self) -> dict[str, Any]:
+        classifier = self.classifier_
+        return {
+            "trainer": classifier.trainer,
+            "prior_strength": classifier.prior_strength,
+            "iterations": classifier.n_iter_,
+            "stop_reason": classifier.stop_reason_,
+            "objective": classifier.history_.objective.tolist(),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.classifier_.to_dict()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        model = cls()
+        model.classifier_ = HMMClassifier.from_dict(stored)
+        model.classes_ = model.classifier_.classes_
+        if model.classifier_.families != list(FAMILY_OF_FEATURE.values()):
+            raise InputError("families must be those of this model's features")
+        return model
+
+    def _settings(self, batch: SequenceBatch) -> dict[str, Any]:
+        return {"trainer": "em", "prior_strength": 0.0}
+
+    def _fit(self, sequences: list[Floats], labels: Any, **settings: Any) -> HMMClassifier:
+        classifier = HMMClassifier(
+            self.n_states,
+            families=list(FAMILY_OF_FEATURE.values()),
+            end_state=True,
+            variance_floor=_VARIANCE_FLOOR,
+            n_threads=self.n_threads,
+            random_state=self.random_state,
+            **settings,
+        )
+        with warnings.catch_warnings():
+            # The training summary says why it stopped.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            return classifier.fit(sequences, labels)
+
+
+class DiscriminativeHMM(JointHMM):
+    """The same model fitted by discriminative EM, with a prior chosen on held-out items."""
+
+    def _settings(self, batch: SequenceBatch) -> dict[str, Any]:
+        if len(self.classes_) < 2:  # There is nothing to discriminate.
+            return super()._settings(batch)
+        sequences, labels = visit_sequences(batch), batch.index["label"].to_numpy(str)
+        folds = [
+            fold
+            for fold in inner_folds(batch, seed=self.random_state)
+            if len(set(labels[fold.train])) == len(self.classes_)
+        ]
+
+        def held_out_log_likelihood(strength: float) -> float:
+            total = 0.0
+            for fold in folds:
+                train, test = ([sequences[i] for i in part] for part in (fold.train, fold.test))
+                fitted = self._fit(train, labels[fold.train], prior_strength=strength, **_TUNING)
+                own = labels[fold.test, None] == fitted.classes_
+                total += np.sum(fitted.predict_log_proba(test)[own])
+            return total
+
+        best = (
+            max(_PRIOR_STRENGTHS, key=held_out_log_likelihood) if folds else _UNTUNED_PRIOR_STRENGTH
+        )
+        return {"trainer": "dem", "prior_strength": best}
