@@ -18,16 +18,20 @@ if(RELGAZE_CHECKED)
   add_link_options(${sanitizers})
 endif()
 
-# One module of relgaze._core: csrc/python/NAME.c, which binds the given kernel sources.
-function(add_core_module name)
-  python_add_library(${name} MODULE WITH_SOABI csrc/python/${name}.c csrc/python/arrays.c ${ARGN})
+# Each module of relgaze._core is the kernel in csrc/NAME, bound by csrc/python/NAME.c.
+file(GLOB bindings CONFIGURE_DEPENDS csrc/python/*.c)
+list(FILTER bindings EXCLUDE REGEX "/arrays[.]c$")
+foreach(binding ${bindings})
+  get_filename_component(name ${binding} NAME_WE)
+  file(GLOB kernel CONFIGURE_DEPENDS csrc/${name}/*.c)
+  python_add_library(${name} MODULE WITH_SOABI ${binding} csrc/python/arrays.c ${kernel})
   if(NOT WIN32)
     target_link_libraries(${name} PRIVATE m)
   endif()
   install(TARGETS ${name} DESTINATION relgaze/_core)
-endfunction()
+endforeach()
 
-add_core_module(hmm csrc/hmm/dispatch.c csrc/hmm/pass_portable.c csrc/vector/instruction_sets.c)
+target_sources(hmm PRIVATE csrc/vector/instruction_sets.c)
 
 # The lanes are explicit, so the compiler has nothing to vectorise, and GCC 12 crashes in trying.
 target_compile_options(hmm PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-vectorize>)
@@ -54,7 +58,6 @@ if(RELGAZE_X86)
     target_compile_definitions(hmm PRIVATE RELGAZE_EMULATE_AVX512)
   endif()
   target_compile_definitions(hmm PRIVATE RELGAZE_X86)
-  target_sources(hmm PRIVATE csrc/hmm/pass_avx2.c csrc/hmm/pass_avx512.c)
   set_source_files_properties(csrc/hmm/pass_avx2.c PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
   set_source_files_properties(csrc/hmm/pass_avx512.c PROPERTIES COMPILE_OPTIONS "${avx512_flags}")
 endif()

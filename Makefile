@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: setup test lint constraints clean
+.PHONY: setup test lint sanitize constraints clean
 
 setup: $(INSTALLED)
 
@@ -25,6 +25,16 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests of the C, under address and undefined-behaviour sanitizers, with AVX-512 in software.
+# It needs GCC and SIMDe's headers. Python itself keeps memory at exit, so leaks are not sought.
+sanitize: setup
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target build/checked --no-deps --reinstall \
+		-C cmake.define.RELGAZE_CHECKED=ON -C cmake.define.RELGAZE_EMULATE_AVX512=ON \
+		-C install.strip=false .
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -m pytest -p tests.checked_core --capture=sys \
+		$$(grep -rl --include='test_*.py' mark.c_core tests) -m c_core
 
 constraints: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --all-extras \

@@ -135,7 +135,9 @@ def main() -> None:
             dem_by_length(240_000),
         )
         print_table(
-            "Arrays at the peak of a DEM fit", ["Rows", "Peak", "Bytes a row"], memory_by_rows(pascal)
+            "Arrays at the peak of a DEM fit",
+            ["Rows", "Peak", "Bytes a row"],
+            memory_by_rows(pascal),
         )
 
 

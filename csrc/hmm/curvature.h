@@ -29,7 +29,8 @@ INLINE void carry(const vec *from, const vec *step, vec *to, ptrdiff_t S) {
 }
 
 /* The trace, from the moments at the last step. U is 0 under every other class. */
-INLINE vec trace(const workspace *w, const chain *ch, const vec *moments, ptrdiff_t P, ptrdiff_t S) {
+INLINE vec trace(const workspace *w, const chain *ch, const vec *moments, ptrdiff_t P,
+                 ptrdiff_t S) {
     const vec scale = v_div(w->posterior[ch->c], w->evidence[ch->c]);
     vec result = v_set(0);
     for (ptrdiff_t p = 0; p <= P; p++) {
@@ -109,7 +110,8 @@ INLINE vec move_curvature(const workspace *w, const chain *ch, ptrdiff_t state, 
         from = to, to = swap;
     }
     if (w->model->has_end)
-        add_move(from, from, state, state, v_set(1), ch->alpha[last * S + state], scores + S * P, P, S);
+        add_move(from, from, state, state, v_set(1), ch->alpha[last * S + state], scores + S * P, P,
+                 S);
     return trace(w, ch, from, P, S);
 }
 

@@ -60,7 +60,8 @@ INLINE void compute_emissions(const workspace *w, const double *columns, ptrdiff
             b[0] = v_fma(second_wins, loser, first_wins);
             b[1] = v_fma(first_wins, loser, second_wins);
         } else {
-            for (ptrdiff_t j = 0; j < S; j++) b[j] = v_mul(live[t], ratio_to_largest(b[j], largest));
+            for (ptrdiff_t j = 0; j < S; j++)
+                b[j] = v_mul(live[t], ratio_to_largest(b[j], largest));
         }
         shift[t] = largest;
     }
@@ -91,13 +92,14 @@ INLINE void gather_columns(const double *columns, const vec *gamma, vec *sums, p
 }
 
 /* Adds a tile's statistics to `sums` (S, K). Padding adds nothing, since its columns are 0. */
-INLINE void gather_statistics(const double *columns, const vec *gamma, vec *sums,
-                              ptrdiff_t n_steps, ptrdiff_t K, ptrdiff_t S) {
+INLINE void gather_statistics(const double *columns, const vec *gamma, vec *sums, ptrdiff_t n_steps,
+                              ptrdiff_t K, ptrdiff_t S) {
     for (ptrdiff_t t = 0; t < n_steps; t += TILE_STEPS) {
         const ptrdiff_t n = n_steps - t < TILE_STEPS ? n_steps - t : TILE_STEPS;
         const double *x = columns + t * K * LANES;
         ptrdiff_t k = 0;
-        for (; k + 4 <= K; k += 4) gather_columns(x + k * LANES, gamma + t * S, sums + k, n, K, S, 4);
+        for (; k + 4 <= K; k += 4)
+            gather_columns(x + k * LANES, gamma + t * S, sums + k, n, K, S, 4);
         for (; k < K; k++) gather_columns(x + k * LANES, gamma + t * S, sums + k, n, K, S, 1);
     }
 }

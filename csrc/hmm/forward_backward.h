@@ -24,6 +24,7 @@ INLINE vec forward(const chain *ch, vec *scratch, vec *evidence, ptrdiff_t S, bo
         vec *b = ch->emission + t * S;
         const vec ended = v_sub(v_set(1), ch->live[t]);
         vec largest = v_set(0);
+        fetch_upcoming(ch, t);
         for (ptrdiff_t j = 0; j < S; j++) {
             vec reach = t ? v_mul(previous[0], moves[j]) : ch->starts[j];
             for (ptrdiff_t i = 1; t && i < S; i++)
@@ -56,6 +57,7 @@ INLINE void backward(const chain *ch, vec *scratch, vec evidence, vec *counts, p
     const ptrdiff_t last = ch->length - 1;
 
     const vec scale = v_div(v_set(1), evidence);
+    fetch_upcoming(ch, ch->length);
     for (ptrdiff_t i = 0; i < S; i++) {
         beta[i] = v_mul(moves[i * (S + 1) + S], scale);
         counts[i * (S + 1) + S] = ch->gamma[last * S + i] = v_mul(alpha[last * S + i], beta[i]);
@@ -63,6 +65,7 @@ INLINE void backward(const chain *ch, vec *scratch, vec evidence, vec *counts, p
     }
     for (ptrdiff_t t = last; t > 0; t--) {
         const vec ended = v_sub(v_set(1), ch->live[t]);
+        fetch_upcoming(ch, 2 * ch->length - t);
         for (ptrdiff_t j = 0; j < S; j++) ahead[j] = v_mul(ch->emission[t * S + j], beta[j]);
         for (ptrdiff_t i = 0; i < S; i++) {
             const vec before = alpha[(t - 1) * S + i];
@@ -105,8 +108,10 @@ static void trace_back(const chain *ch, vec *counts, ptrdiff_t S) {
         const vec live = ch->live[t], ended = v_sub(v_set(1), live);
         for (ptrdiff_t i = 0; i < S; i++) {
             vec move = v_set(0);
-            for (ptrdiff_t j = 0; j < S; j++) move = v_fma(ch->moves[i * (S + 1) + j], state[j], move);
-            before[i] = v_fma(v_mul(live, move), ch->alpha[(t - 1) * S + i], v_mul(ended, state[i]));
+            for (ptrdiff_t j = 0; j < S; j++)
+                move = v_fma(ch->moves[i * (S + 1) + j], state[j], move);
+            before[i] =
+                v_fma(v_mul(live, move), ch->alpha[(t - 1) * S + i], v_mul(ended, state[i]));
         }
         mark_largest(before, S);
         for (ptrdiff_t i = 0; i < S; i++)

@@ -49,11 +49,11 @@ typedef struct {
 
 /* What is NULL is not computed. `free` and `curvature` need `all_classes`. */
 typedef struct {
-    double *totals;     /* (parts, 2): the sums of log p(c, x) and, over all classes, log p(c | x) */
-    double *clamped;    /* (parts, weights): expected statistics, given the true class */
-    double *free;       /* (parts, weights): the same with the class unknown */
-    double *curvature;  /* (parts, groups): DEM's trace; see curvature.h */
-    double *log_joint;  /* (bundles, C, L): log p(c, x) */
+    double *totals;    /* (parts, 2): the sums of log p(c, x) and, over all classes, log p(c | x) */
+    double *clamped;   /* (parts, weights): expected statistics, given the true class */
+    double *free;      /* (parts, weights): the same with the class unknown */
+    double *curvature; /* (parts, groups): DEM's trace; see curvature.h */
+    double *log_joint; /* (bundles, C, L): log p(c, x) */
     double *posteriors; /* (steps, C, S, L): p(state | c, x) */
 } hmm_results;
 

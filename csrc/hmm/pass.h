@@ -1,15 +1,10 @@
-/* The pass over parts, tiles and bundles. Include after one vector header, with HMM_PASS defined. */
+/* The pass over parts, tiles and bundles. Include after one vector header, with HMM_PASS defined.
+ */
 #include "hmm/workspace.h"
 
 #include "hmm/curvature.h"
 #include "hmm/emissions.h"
 #include "hmm/forward_backward.h"
-
-typedef struct {
-    const double *columns;
-    ptrdiff_t first_bundle, end_bundle, first_step, n_steps;
-    ptrdiff_t label, first_class, end_class;
-} tile;
 
 /* Fills w->posterior from w->log_joint, and returns log p(label | x). */
 static vec weigh_classes(const workspace *w, ptrdiff_t label, vec occupied) {
@@ -49,7 +44,7 @@ INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptr
     const vec occupied = w->live[offset];
 
     for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-        const chain ch = view_chain(w, ti->columns, offset, length, c, S);
+        const chain ch = view_chain(w, ti, offset, length, c, S);
         const vec log_likelihood = w->options->best_path
                                        ? forward(&ch, w->scratch, &w->evidence[c], S, true)
                                        : forward(&ch, w->scratch, &w->evidence[c], S, false);
@@ -63,7 +58,7 @@ INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptr
     if (!results->clamped && !results->free && !results->curvature && !results->posteriors) return;
 
     for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-        const chain ch = view_chain(w, ti->columns, offset, length, c, S);
+        const chain ch = view_chain(w, ti, offset, length, c, S);
         if (w->options->best_path) trace_back(&ch, w->move_counts, S);
         else backward(&ch, w->scratch, w->evidence[c], w->move_counts, S);
 

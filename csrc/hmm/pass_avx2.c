@@ -1,4 +1,6 @@
+#ifdef RELGAZE_X86
 #include "vector/avx2.h"
 
 #define HMM_PASS hmm_pass_avx2
 #include "hmm/pass.h"
+#endif

@@ -34,12 +34,12 @@ typedef struct {
     vec *sums_end;
 
     /* The current tile. */
-    vec *live;      /* (capacity): 1, or 0 in padding */
-    vec *shift;     /* (C, capacity): the log of the factor taken out of `emission` */
-    vec *emission;  /* (C, capacity, S): scaled p(x_t | state) */
-    vec *alpha;     /* (C, capacity, S): scaled p(x_1..t, state) */
-    vec *gamma;     /* (C, capacity, S): p(state | c, x) */
-    vec *weighted;  /* (C, capacity, S): p(c, state | x) */
+    vec *live;     /* (capacity): 1, or 0 in padding */
+    vec *shift;    /* (C, capacity): the log of the factor taken out of `emission` */
+    vec *emission; /* (C, capacity, S): scaled p(x_t | state) */
+    vec *alpha;    /* (C, capacity, S): scaled p(x_1..t, state) */
+    vec *gamma;    /* (C, capacity, S): p(state | c, x) */
+    vec *weighted; /* (C, capacity, S): p(c, state | x) */
 
     /* The current bundle. */
     vec *log_joint;   /* (C) */
@@ -51,13 +51,28 @@ typedef struct {
     void *allocation;
 } workspace;
 
+typedef struct {
+    const double *columns;
+    ptrdiff_t first_bundle, end_bundle, first_step, n_steps;
+    ptrdiff_t label, first_class, end_class;
+} tile;
+
 /* One bundle under one class: views into the workspace, from the bundle's first step. */
 typedef struct {
     ptrdiff_t c, length;
     const double *columns;
     const vec *live, *shift, *starts, *moves;
     vec *emission, *alpha, *gamma;
+    uintptr_t upcoming; /* the address of as many steps in the next tile */
+    size_t step_bytes;  /* 0 if another class's chain fetches them */
 } chain;
+
+/* The recursions read no columns, so each fetches half of the next tile's while it computes. */
+INLINE void fetch_upcoming(const chain *ch, ptrdiff_t half_step) {
+    const size_t half = ch->step_bytes / 2;
+    for (size_t byte = 0; byte < half; byte += CACHE_LINE)
+        PREFETCH(ch->upcoming + (size_t)half_step * half + byte);
+}
 
 static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
 
@@ -140,14 +155,15 @@ static bool open_workspace(workspace *w) {
     return true;
 }
 
-/* The chain of class `c` over `length` steps, from step `offset` of the tile at `columns`. */
-INLINE chain view_chain(const workspace *w, const double *columns, ptrdiff_t offset,
-                        ptrdiff_t length, ptrdiff_t c, ptrdiff_t S) {
+/* The chain of class `c` over `length` steps, from step `offset` of a tile. */
+INLINE chain view_chain(const workspace *w, const tile *ti, ptrdiff_t offset, ptrdiff_t length,
+                        ptrdiff_t c, ptrdiff_t S) {
+    const size_t step_bytes = (size_t)w->K * sizeof(vec);
     const ptrdiff_t step = c * w->capacity + offset;
     return (chain){
         .c = c,
         .length = length,
-        .columns = columns + offset * w->K * LANES,
+        .columns = ti->columns + offset * w->K * LANES,
         .live = w->live + offset,
         .shift = w->shift + step,
         .starts = w->parameters.starts + c * S,
@@ -155,5 +171,7 @@ INLINE chain view_chain(const workspace *w, const double *columns, ptrdiff_t off
         .emission = w->emission + step * S,
         .alpha = w->alpha + step * S,
         .gamma = w->gamma + step * S,
+        .upcoming = (uintptr_t)ti->columns + (size_t)(ti->n_steps + offset) * step_bytes,
+        .step_bytes = c == ti->label ? step_bytes : 0,
     };
 }

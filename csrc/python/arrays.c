@@ -40,8 +40,7 @@ void *borrow(loans *held, PyObject *array, const char *name, element_type type, 
             PyErr_Format(PyExc_TypeError, "%s must be an array of %s", name, TYPES[type].name);
         else if (!has_shape(view, n_dimensions, shape))
             PyErr_Format(PyExc_ValueError, "%s has the wrong shape", name);
-        else
-            return view->buf;
+        else return view->buf;
     }
     held->failed = true;
     return NULL;

@@ -59,7 +59,8 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     hmm_batch batch;
     batch.columns = borrow(&held, columns, "columns", FLOAT64, READ, 3, shape);
     batch.bundle_classes = borrow(&held, bundle_classes, "bundle_classes", INT64, READ, 1, &B);
-    batch.bundle_starts = borrow(&held, bundle_starts, "bundle_starts", INT64, READ, 1, SHAPE(B + 1));
+    batch.bundle_starts =
+        borrow(&held, bundle_starts, "bundle_starts", INT64, READ, 1, SHAPE(B + 1));
     batch.part_starts = borrow(&held, part_starts, "part_starts", INT64, READ, 1, &n_part_starts);
     const Py_ssize_t T = shape[0], K = batch.n_columns = shape[1];
     const Py_ssize_t N = batch.n_parts = n_part_starts - 1, W = hmm_weight_count(C, S, K);
@@ -67,7 +68,8 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     hmm_model model = {.n_classes = C, .n_states = S, .has_end = has_end};
     model.weights = borrow(&held, weights, "weights", FLOAT64, READ, 1, SHAPE(W));
     if (curvature != Py_None) {
-        model.score_columns = borrow(&held, score_columns, "score_columns", INT64, READ, 2, score_shape);
+        model.score_columns =
+            borrow(&held, score_columns, "score_columns", INT64, READ, 2, score_shape);
         model.n_scores = score_shape[0];
         model.score_weights = borrow(&held, score_weights, "score_weights", FLOAT64, READ, 3,
                                      SHAPE(C * S, model.n_scores, HMM_SCORE_TERMS));
@@ -81,7 +83,8 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     results.curvature =
         borrow(&held, curvature, "curvature", FLOAT64, out, 2, SHAPE(N, hmm_group_count(C, S)));
     results.log_joint = borrow(&held, log_joint, "log_joint", FLOAT64, out, 3, SHAPE(B, C, L));
-    results.posteriors = borrow(&held, posteriors, "posteriors", FLOAT64, out, 4, SHAPE(T, C, S, L));
+    results.posteriors =
+        borrow(&held, posteriors, "posteriors", FLOAT64, out, 4, SHAPE(T, C, S, L));
 
     if (!held.failed) {
         require(&held, K >= 1, "columns must start with the column of ones");

@@ -2,15 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
 from relgaze import __version__
-from relgaze.cli.evaluate import evaluate
-from relgaze.cli.predict import predict
+from relgaze.cli import commands
 from relgaze.cli.terminal import print_message, reporting
-from relgaze.cli.train import train
 from relgaze.errors import InputError
 
 app = typer.Typer(
@@ -21,8 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for command in (evaluate, train, predict):
-    app.command()(command)
+for _, name, _ in iter_modules(commands.__path__):
+    # `import` is a keyword, so its module and function are `import_`.
+    app.command(name.rstrip("_"))(getattr(import_module(f"{commands.__name__}.{name}"), name))
 
 
 def _print_version(asked: bool) -> None:

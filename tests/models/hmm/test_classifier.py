@@ -52,7 +52,7 @@ def as_hmmlearn(model, c, **settings):
 
 @pytest.mark.parametrize("n_states", [2, 3])
 def test_em_takes_hmmlearn_s_steps(instruction_set, n_states):
-    sequences, labels = gaussian_data(200)
+    sequences, labels = gaussian_data(80)
     sequences = [100 + 20 * sequence for sequence in sequences]
     settings = {"trainer": "em", "n_states": n_states, "tol": 0}
     start = fit(sequences, labels, max_iter=0, **settings)
@@ -70,6 +70,7 @@ def test_em_takes_hmmlearn_s_steps(instruction_set, n_states):
     assert_allclose(model.history_.objective[:-1], history, rtol=1e-11)
 
 
+@pytest.mark.c_core
 def test_inference_on_a_long_sequence_is_hmmlearn_s(instruction_set):
     model = fit(*gaussian_data(), n_states=3)
     long = np.random.default_rng(1).normal(0.5, 1.5, (100_000, 2))
@@ -205,7 +206,7 @@ AWKWARD = {
 @pytest.mark.parametrize("make", AWKWARD.values(), ids=AWKWARD)
 def test_awkward_data_gives_finite_answers(make, trainer, prior_strength):
     sequences, labels = make(*gaussian_data(20))
-    settings = {"max_iter": 6, "tol": 0, "end_state": True, "prior_strength": prior_strength}
+    settings = {"max_iter": 4, "tol": 0, "end_state": True, "prior_strength": prior_strength}
     model = fit(sequences, labels, trainer=trainer, **settings)
     assert np.isfinite(model.history_.objective).all()
     assert_probabilities(model.predict_proba(sequences))

@@ -10,6 +10,8 @@ from relgaze.models.hmm import kernel
 from relgaze.models.hmm.kernel import Topology
 from tests.models.hmm.reference import random_case
 
+pytestmark = pytest.mark.c_core
+
 # Many short sequences, and some longer than a tile: several parts, whatever the lanes.
 LENGTHS = [*(1 + np.arange(1500) % 11), 63, 64, 65, 700, 1500]
 

@@ -1,0 +1,1 @@
+"""From samples to fixations, lines, words, reading measures and features."""
