@@ -1,14 +1,9 @@
-"""Checking where a result is to go, and writing the predictions table."""
+"""Checking where a result is to go."""
 
-import re
 from pathlib import Path
 
-import pandas as pd
-
-from relgaze.data.files import check_writable, replacing
+from relgaze.data.files import check_writable
 from relgaze.errors import InputError
-
-_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@\t\r]")
 
 
 def check_output(out: Path, **inputs: Path) -> None:
@@ -19,15 +14,3 @@ def check_output(out: Path, **inputs: Path) -> None:
             raise InputError(
                 f"Writing to {out} would overwrite the {role}. Choose another name for the result."
             )
-
-
-def write_predictions(predictions: pd.DataFrame, path: Path) -> None:
-    """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    text_columns = predictions.select_dtypes(exclude="number")
-    as_text = predictions.assign(**{name: predictions[name].map(_inert) for name in text_columns})
-    with replacing(path) as draft:
-        as_text.to_csv(draft, index=False, encoding="utf-8", lineterminator="\n")
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

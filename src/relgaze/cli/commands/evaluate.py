@@ -41,9 +41,10 @@ def evaluate(
     """
     from relgaze import __version__
     from relgaze.cli.evaluation_tables import print_evaluation
+    from relgaze.data.csv_output import write_csv
     from relgaze.models.evaluation.cross_validation import cross_validate
     from relgaze.models.named import MODELS, model_class
-    from relgaze.workflows.outputs import check_output, write_predictions
+    from relgaze.workflows.outputs import check_output
     from relgaze.workflows.sources import load_source, require_classes
 
     models = {name: model_class(name) for name in model or MODELS}
@@ -63,7 +64,7 @@ def evaluate(
             on_progress=on_progress,
         )
     if out is not None:
-        write_predictions(evaluation.predictions(), out)
+        write_csv(evaluation.predictions(), out)
 
     if as_json:
         origin = {"relgaze_version": __version__, "source": loaded.name, "sha256": loaded.sha256}

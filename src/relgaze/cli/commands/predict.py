@@ -29,10 +29,11 @@ def predict(
             "Name a model file with --using MODEL.json. "
             "To make one, run: relgaze train pascal --out model.json"
         )
+    from relgaze.data.csv_output import write_csv
     from relgaze.models.base import in_display_order
     from relgaze.workflows import relevance
     from relgaze.workflows.model_file import load_model
-    from relgaze.workflows.outputs import check_output, write_predictions
+    from relgaze.workflows.outputs import check_output
     from relgaze.workflows.sources import load_source
 
     trained = load_model(using)
@@ -41,7 +42,7 @@ def predict(
     check_output(out, source=loaded.path, model=using)
     with progress("Predicting"):
         predictions = relevance.predict(loaded, trained)
-        write_predictions(predictions, out)
+        write_csv(predictions, out)
 
     classes = in_display_order(trained.model.classes_.tolist())
     counts = {name: int((predictions["predicted"] == name).sum()) for name in classes}

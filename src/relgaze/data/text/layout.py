@@ -25,12 +25,26 @@ class Column:
 
     Headings match whatever their letter case, spaces, underscores, hyphens, dots and brackets.
     The name is preferred to the aliases, and an earlier alias to a later one.
+
+    Attributes:
+        by_name: whether the name is a heading too. If not, only the aliases are.
+        compact: hold text as categories, and numbers as float32.
+        missing: what else stands for an empty cell.
+        element: which number to take, from 0, where a cell holds a tuple such as `(0.1, 0.7)`.
     """
 
     name: str
     number: bool = False
     required: bool = True
     aliases: tuple[str, ...] = ()
+    by_name: bool = True
+    compact: bool = False
+    missing: tuple[str, ...] = ()
+    element: int | None = None
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases) if self.by_name else self.aliases
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,7 @@ class Layout:
         skipped_lines: the lines above the first row, the header among them.
         comments: what a line that is no row starts with.
         header: the header line as it stands, which files that were joined repeat.
+        has_bare_tuples: cells such as `(0.1, 0.7)` hold the separator, and lack quotes.
     """
 
     headings: tuple[str, ...]
@@ -51,22 +66,24 @@ class Layout:
     quote: str = '"'
     comments: tuple[str, ...] = ()
     header: str | None = None
+    has_bare_tuples: bool = False
 
     def positions(self, columns: Sequence[Column]) -> dict[str, list[int]]:
         """For each of the columns that is present, the cells that bear its heading."""
-        keys = [_key(heading) for heading in self.headings]
+        keys = [heading_key(heading) for heading in self.headings]
         found = {}
         for column in columns:
-            for wanted in map(_key, (column.name, *column.aliases)):
+            for wanted in map(heading_key, column.headings):
                 if wanted in keys:
                     found[column.name] = [at for at, key in enumerate(keys) if key == wanted]
                     break
         return found
 
     def lacks(self, columns: Sequence[Column]) -> list[str]:
-        """The names of the required columns that are absent."""
+        """The headings of the required columns that are absent."""
         present = self.positions(columns)
-        return [column.name for column in columns if column.required and column.name not in present]
+        required = [column for column in columns if column.required]
+        return [column.headings[0] for column in required if column.name not in present]
 
 
 def find_layout(
@@ -76,7 +93,7 @@ def find_layout(
 
     The header may itself be a comment. `Layout.lacks` says whether it names enough.
     """
-    wanted = {_key(name) for column in columns for name in (column.name, *column.aliases)}
+    wanted = {heading_key(name) for column in columns for name in column.headings}
 
     def merit(layout: Layout) -> tuple[int, int, bool, int]:
         present = len(layout.positions(columns))
@@ -87,7 +104,7 @@ def find_layout(
     candidates = [
         layout
         for layout in _possible_headers(head, comments)
-        if not wanted.isdisjoint(map(_key, layout.headings))
+        if not wanted.isdisjoint(map(heading_key, layout.headings))
     ]
     return max(candidates, key=merit, default=None)
 
@@ -114,7 +131,7 @@ def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> Layo
 
 def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence[Column]) -> Layout:
     """Return `layout` if it has each required column once, and no rows lie above its header."""
-    required = ", ".join(column.name for column in columns if column.required)
+    required = ", ".join(column.headings[0] for column in columns if column.required)
     if not head.strip():
         raise InputError(f"{path} is empty. Give a table with the columns {required}.")
     if layout is None:
@@ -128,11 +145,11 @@ def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence
             f"{place}: the header lacks {', '.join(absent)}.{_hint(layout, columns)} "
             "Add what is missing, or correct the heading."
         )
-    for name, positions in layout.positions(columns).items():
+    for positions in layout.positions(columns).values():
         if len(positions) > 1:
             raise InputError(
                 f"{place}: columns {positions[0] + 1} and {positions[1] + 1} are both called "
-                f"{name}. Rename or remove one."
+                f"{layout.headings[positions[0]]}. Rename or remove one."
             )
     for number, line in enumerate(_first_lines(head)[: layout.skipped_lines], start=1):
         cells = split_line(line, layout.separator)
@@ -159,7 +176,8 @@ def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[Layout]:
                 yield Layout(headings, separator, number, comments=comments, header=line)
 
 
-def _key(heading: str) -> str:
+def heading_key(heading: str) -> str:
+    """A heading without what matching ignores."""
     return _DECORATION.sub("", heading).casefold()
 
 
@@ -174,9 +192,11 @@ def _is_row(cells: list[str], layout: Layout) -> bool:
 def _hint(layout: Layout, columns: Sequence[Column]) -> str:
     taken = {at for positions in layout.positions(columns).values() for at in positions}
     others = {
-        _key(heading): heading for at, heading in enumerate(layout.headings) if at not in taken
+        heading_key(heading): heading
+        for at, heading in enumerate(layout.headings)
+        if at not in taken
     }
     for name in layout.lacks(columns):
-        if nearest := difflib.get_close_matches(_key(name), others, n=1):
+        if nearest := difflib.get_close_matches(heading_key(name), others, n=1):
             return f" Should {others[nearest[0]]!r} be {name!r}?"
     return ""

@@ -35,8 +35,10 @@ class BadNumberError(Exception):
 class NumberColumn:
     """Converts a column batch by batch, and gathers the evidence for its decimal mark."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, missing: Sequence[str] = (), element: int | None = None) -> None:
         self.name = name
+        self._missing = pa.array([*MISSING, *(code.lower() for code in missing)])
+        self._element = element
         self.first_with: dict[str, Cell] = {}
         """For each mark that occurs, its first cell."""
         self.proven: set[str] = set()
@@ -44,13 +46,15 @@ class NumberColumn:
 
     def convert(self, cells: pa.Array, lines: Ints) -> Floats:
         """(rows,). NaN is a missing value."""
+        if self._element is not None:
+            cells = _element_of(cells, self._element)
         content = b"".join(buffer or b"" for buffer in cells.buffers()[2:])
         numbers = cells
         # Most columns are bare numbers, and need none of this.
         if content.translate(None, b"0123456789-.,"):
             numbers = pc.utf8_lower(pc.utf8_trim_whitespace(numbers))
             numbers = pc.replace_substring(numbers, "−", "-")
-        is_missing = pc.is_in(numbers, pa.array(MISSING))
+        is_missing = pc.is_in(numbers, self._missing)
         if pc.any(is_missing).as_py():
             numbers = pc.if_else(is_missing, None, numbers)
         pointed = pc.replace_substring(numbers, ",", ".") if b"," in content else numbers
@@ -114,6 +118,16 @@ def check_decimal_marks(
                     f"is ambiguous: its {_MARK_NAMES[mark]} may be a decimal mark or a thousands "
                     f"separator. {_NO_GROUPING}, and with other than three decimals.",
                 )
+
+
+def _element_of(cells: pa.Array, element: int) -> pa.Array:
+    """One part of each tuple. A cell that is no tuple is left as it is."""
+    # Beside a space or a semicolon, a comma with digits on both sides is a decimal mark.
+    for part, gap in ((r"[^\s;)\]]*[^\s;,)\]]", r"\s*[,;]?\s+|;"), (r"[^\s,)\]]+", ",")):
+        before, after = f"(?:{part}(?:{gap})){{{element}}}", f"(?:(?:{gap}){part})"
+        pattern = rf"^\s*[(\[]\s*{before}({part}){after}{'*' if element else '+'}\s*[)\]]\s*$"
+        cells = pc.replace_substring_regex(cells, pattern, r"\1")
+    return cells
 
 
 def _cell(cells: pa.Array, lines: Ints, at: int) -> Cell:

@@ -22,6 +22,7 @@ from relgaze.errors import InputError, InputWarning
 
 # How far a quoted cell may run on into the next chunk.
 MAX_CELL_CHARACTERS = 2**17
+_BARE_TUPLE = re.compile(rb'(?<!")[(\[][^()\[\]\n"]*[)\]]')
 
 Batch = tuple[list[pa.Array], Ints]
 """One array of text for each wanted column, and each row's line number."""
@@ -45,12 +46,16 @@ class RowParser:
         self._has_short_rows = False
         self.lacks_final_line_end = False
         """The last row that was kept has no line end, so its last cell may be cut short."""
+        self.ends_in_short_row = False
+        """That row also lacks cells, as other rows were allowed to."""
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[Batch]:
         rest = b""
         for chunk in chunks:
             text = self._without_preamble(rest + chunk)
             rest = b""
+            if self._layout.has_bare_tuples:
+                text = _BARE_TUPLE.sub(rb'"\g<0>"', text)
             if batch := self._parse_regular(text):
                 yield batch
             elif text:
@@ -179,6 +184,7 @@ class RowParser:
             warn_of_cut_off_row(self._path, self._line)
             return True
         self.lacks_final_line_end = True
+        self.ends_in_short_row = len(cells) < self._named_width
         return False
 
     def _fit(self, cells: list[str], is_open: bool) -> list[str]:

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from relgaze.data.text.columns import GrowingArray, Numbers, gatherer
+from relgaze.data.text.formulas import unguarded
 from relgaze.data.text.layout import Column, Layout, check_layout, find_layout
-from relgaze.data.text.numbers import BadNumberError, NumberColumn, check_decimal_marks
-from relgaze.data.text.rows import RowParser
+from relgaze.data.text.numbers import BadNumberError, check_decimal_marks
+from relgaze.data.text.rows import RowParser, warn_of_cut_off_row
 from relgaze.data.text.stream import MAX_BYTES, read_chunks, read_head
 from relgaze.errors import InputError
 
 MAX_COLUMNS = 10_000
 _SHOWN_CHARACTERS = 40
+_ROWS_COMPARED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,8 @@ def read_table(
     layout: Layout | None = None,
     keep_others: bool = True,
     short_rows: bool = False,
+    may_be_cut_off: bool = False,
+    missing: tuple[str, ...] = (),
     decimal: str | None = None,
     max_bytes: int = MAX_BYTES,
 ) -> Table:
@@ -70,6 +73,9 @@ def read_table(
         layout: for a format that states its own, or one found already.
         keep_others: whether to read the other columns too, as text under their own headings.
         short_rows: whether a row may omit its last cells, which are then empty.
+        may_be_cut_off: for what a program wrote as it went. A last row without a line end is also
+            left out, with the warning, if its last cell seems cut short.
+        missing: what stands for an empty cell in the other columns.
         decimal: "." or ",", if known. It settles numbers such as 1,234.
 
     Raises:
@@ -80,58 +86,71 @@ def read_table(
     layout = check_layout(path, head, layout or find_layout(head, columns), columns)
     if len(layout.headings) > MAX_COLUMNS:
         raise InputError(f"{path} has over {MAX_COLUMNS:,} columns. Export only those needed.")
-    names = _column_names(layout, columns, keep_others)
-    headings = {name: layout.headings[at] or name for at, name in names.items()}
-    numbers = {column.name: NumberColumn(column.name) for column in columns if column.number}
-    parser = RowParser(path, layout, list(names), short_rows)
+    wanted = _wanted_columns(layout, columns, keep_others, missing)
+    headings = {column.name: layout.headings[at] or column.name for at, column in wanted}
+    gatherers = {column.name: gatherer(column) for _, column in wanted}
+    positions = sorted({at for at, _ in wanted})
+    parser = RowParser(path, layout, positions, short_rows)
 
-    parts: dict[str, list[Any]] = {name: [] for name in names.values()}
-    line_parts = []
+    all_lines = GrowingArray(np.int32)
     try:
         with closing(read_chunks(path, max_bytes=max_bytes)) as chunks:
             for batch, lines in parser.batches(chunks):
-                line_parts.append(lines)
-                for name, cells in zip(parts, batch, strict=True):
-                    number = numbers.get(name)
-                    parts[name].append(number.convert(cells, lines) if number else _trimmed(cells))
-        check_decimal_marks(list(numbers.values()), layout.separator, decimal)
+                all_lines.extend(lines)
+                cells_at = dict(zip(positions, batch, strict=True))
+                for at, column in wanted:
+                    gatherers[column.name].add(cells_at[at], lines)
+        numbers = [each.converter for each in gatherers.values() if isinstance(each, Numbers)]
+        check_decimal_marks(numbers, layout.separator, decimal)
     except BadNumberError as bad:
         line, text = bad.cell
         raise _cell_error(path, line, headings[bad.column], text, bad.problem) from None
 
-    # Each column's parts are let go as it is joined, so that the table is never held twice.
-    joined = {name: _joined(parts.pop(name)) for name in names.values()}
-    for at, name in names.items():
-        if not layout.headings[at] and pd.isna(joined[name]).all():
-            del joined[name], headings[name]
+    joined = {name: gatherers.pop(name).values() for name in headings}
+    for at, column in wanted:
+        if not layout.headings[at] and pd.isna(joined[column.name]).all():
+            del joined[column.name], headings[column.name]
     rows = pd.DataFrame(joined, copy=False)
-    rows.index = pd.Index(np.concatenate(line_parts), copy=False)
+    rows.index = pd.Index(all_lines.values(), copy=False)
+    last = [column.name for at, column in wanted if at == len(layout.headings) - 1]
+    if may_be_cut_off and parser.lacks_final_line_end:
+        is_cut = (_seems_cut_short(rows[name]) for name in last if name in rows)
+        if parser.ends_in_short_row or any(is_cut):
+            warn_of_cut_off_row(path, rows.index[-1])
+            return Table(path, rows.iloc[:-1].copy(deep=False), headings)
     return Table(path, rows, headings, parser.lacks_final_line_end)
 
 
-def _column_names(layout: Layout, columns: Sequence[Column], keep_others: bool) -> dict[int, str]:
-    """The name to give each cell that is read, by its position in the row."""
-    names = {positions[0]: name for name, positions in layout.positions(columns).items()}
-    taken = set(names.values())
+def _wanted_columns(
+    layout: Layout, columns: Sequence[Column], keep_others: bool, missing: tuple[str, ...]
+) -> list[tuple[int, Column]]:
+    """Each column to be read, with its position in the row, in the file's order."""
+    found = layout.positions(columns)
+    wanted = [(found[column.name][0], column) for column in columns if column.name in found]
+    used = {at for at, _ in wanted}
+    # The name of an absent column stays free, so that no other is taken for it.
+    taken = {column.name for column in columns}
     for at, heading in enumerate(layout.headings if keep_others else ()):
-        if at not in names:
-            name = heading or f"column {at + 1}"
+        if at not in used:
+            name = unguarded(pa.array([heading]))[0].as_py() or f"column {at + 1}"
             while name in taken:
                 name += f" (column {at + 1})"
-            names[at] = name
+            wanted.append((at, Column(name, missing=missing)))
             taken.add(name)
-    return dict(sorted(names.items()))
+    return sorted(wanted, key=lambda pair: pair[0])
 
 
-def _trimmed(cells: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-
-
-def _joined(parts: list[Any]) -> Any:
-    if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts)
-    return pa.chunked_array(parts).to_pandas()
+def _seems_cut_short(cells: pd.Series) -> bool:
+    """Whether a column's last cell looks like the mere beginning of those before it."""
+    last, before = cells.iloc[-1], cells.iloc[-_ROWS_COMPARED - 1 : -1]
+    if len(before) < _ROWS_COMPARED or before.isna().any():
+        return False
+    if pd.isna(last):
+        return True
+    if isinstance(last, str):
+        return bool(before.iloc[-1].startswith(last) and not (cells.iloc[:-1] == last).any())
+    # Each digit that is lost takes a factor of ten.
+    return bool(5 * abs(last) < before.abs().min())
 
 
 def _cell_error(path: Path, line: int, heading: str, value: object, problem: str) -> InputError:

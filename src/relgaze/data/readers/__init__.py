@@ -1,0 +1,1 @@
+"""Readers of recordings, chosen by content."""

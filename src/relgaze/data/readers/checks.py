@@ -1,0 +1,90 @@
+"""What must hold of a table of fixations or words, whichever program wrote it."""
+
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+from relgaze.data.text import Table
+from relgaze.errors import InputError, InputWarning
+
+BOX = ("left", "top", "right", "bottom")
+
+_LARGEST_COUNT = 10**9
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def require_rows(table: Table, what: str) -> None:
+    if table.rows.empty:
+        raise InputError(
+            f"{table.path} has a header, but no {what}. Check that it is the right file, and whole."
+        )
+
+
+def require_cells(table: Table, *columns: str) -> None:
+    for column in columns:
+        table.refuse(table.rows[column].isna(), column, "is empty. Fill it in, or remove the row.")
+
+
+def whole_numbers(table: Table, column: str) -> pd.Series:
+    """The column as Int64."""
+    values = table.rows[column]
+    is_wrong = values.notna() & ((values % 1 != 0) | (values < 0) | (values > _LARGEST_COUNT))
+    table.refuse(is_wrong, column, "is not a count such as 1, 2 or 3. Correct it.")
+    return values.astype("Int64")
+
+
+def present(rows: pd.DataFrame, *columns: str) -> list[str]:
+    return [column for column in columns if column in rows]
+
+
+def in_order(rows: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
+    """The rows numbered from 0, with those columns first."""
+    names = [*present(rows, *first), *(name for name in rows if name not in first)]
+    return pd.DataFrame({name: rows[name].array for name in names}, copy=False)
+
+
+def checked_fixations(table: Table) -> pd.DataFrame:
+    """The rows in the file's order. A fixation may lack its position, but not its times."""
+    rows = table.rows
+    require_cells(table, "trial", "start_ms", "end_ms")
+    table.refuse(
+        rows["end_ms"] < rows["start_ms"],
+        "end_ms",
+        "is before the fixation's start. Give the time at which it ended, not its duration.",
+    )
+    by_time = rows.sort_values("start_ms", kind="stable")
+    eyes = by_time.groupby(present(rows, "participant", "trial", "eye"), dropna=False)
+    overlaps = by_time["start_ms"] < eyes["end_ms"].shift()
+    # Detectors keep the parts of a merged fixation beside it, as rejected.
+    if overlaps.any() and "accepted" not in rows:
+        warn(
+            f"{table.path}, line {by_time.index[overlaps].min()}: this fixation begins before "
+            f"another of its trial has ended ({overlaps.sum():,} in all). If they belong to "
+            "different eyes or readers, add a column eye, or give each its own trial."
+        )
+    return in_order(rows, ("trial", "start_ms", "end_ms", "x", "y"))
+
+
+def checked_words(table: Table) -> pd.DataFrame:
+    """The rows in the file's order. `text` is "" for a region without words."""
+    rows = table.rows
+    require_cells(table, "trial", "word", *BOX)
+    rows["word"] = whole_numbers(table, "word").astype("int64")
+    table.refuse(rows["right"] < rows["left"], "right", "is left of the box's left. Correct it.")
+    table.refuse(
+        rows["bottom"] < rows["top"],
+        "bottom",
+        "is above the box's top. Give pixels from the top of the screen, downward.",
+    )
+    table.refuse(
+        rows.duplicated(["trial", "word"]),
+        "word",
+        "numbers an earlier word of this trial too. Count the words across the whole screen, "
+        "and give each screen its own trial.",
+    )
+    rows["text"] = rows["text"].fillna("") if "text" in rows else ""
+    return in_order(rows, ("trial", "word", "text", *BOX))

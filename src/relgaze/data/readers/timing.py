@@ -1,0 +1,100 @@
+"""Put samples' time stamps in rising order, and measure their rate."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from relgaze.data.arrays import Floats
+from relgaze.data.readers.checks import warn
+from relgaze.data.text import Table
+
+# A sample that comes later than this is no late packet: the clock has started again.
+_MAX_LATE_INTERVALS = 10
+# 2000 Hz in stamps rounded to 10 ms.
+_MAX_REPEATS = 20
+_RESTARTED = (
+    "is earlier than the time before it. If the clock starts again here, give these rows a trial "
+    "or a file of their own. Otherwise sort the rows by time."
+)
+
+
+def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
+    """The rows, with `time_ms` rising strictly among those that share a clock. None is dropped.
+
+    Samples that came a little late are sorted in. Those that share a stamp are spread evenly over
+    the interval that follows. Both give a warning.
+
+    Args:
+        clocks: (rows,). A number for each trial or recording within which time must rise.
+    """
+    rows = table.rows
+    time = rows["time_ms"].to_numpy()
+    changes = clocks[1:] != clocks[:-1]
+    is_grouped = changes.sum() + 1 == len(pd.unique(clocks))
+    if not len(rows) or (is_grouped and (changes | (time[1:] > time[:-1])).all()):
+        return rows
+
+    time = time.copy()
+    source = np.arange(len(rows))
+    late, repeated = [], []
+    for at in pd.Series(clocks).groupby(clocks).indices.values():
+        if len(behind := _late_samples(table, at, time[at])):
+            late.append(behind)
+            source[at] = at[np.argsort(time[at], kind="stable")]
+            time[at] = time[source[at]]
+        if len(again := source[at[1:][np.diff(time[at]) == 0]]):
+            repeated.append(again)
+            time[at] = _spread(table, source[at], time[at])
+    for found, what in (
+        (late, "came after later ones, and were sorted in"),
+        (repeated, "repeat a time stamp, and were spread over the interval that follows it"),
+    ):
+        if found:
+            lines = rows.index[np.concatenate(found)]
+            warn(f"{table.path}, from line {lines.min()}: {len(lines):,} samples {what}.")
+    rows = rows.take(source) if late else rows
+    rows["time_ms"] = time
+    return rows
+
+
+def typical_interval_ms(steps: Floats) -> float | None:
+    """The mean of the steps between time stamps, leaving out holes. None if there is no step.
+
+    The median would make 300 Hz in whole milliseconds 333 Hz.
+    """
+    steps = steps[steps > 0]
+    if not len(steps):
+        return None
+    median = np.median(steps)
+    # A step of twice the median is a lost sample, unless the stamps are too coarse to tell.
+    is_coarse = median <= 2 and bool((steps == steps.round()).all())
+    usual = steps[steps <= (median + 1 if is_coarse and median == 1 else 1.6 * median)]
+    return float(usual.mean())
+
+
+def _late_samples(table: Table, at: NDArray[np.intp], time: Floats) -> NDArray[np.intp]:
+    lag = np.maximum.accumulate(time) - time
+    if not lag.any():
+        return at[:0]
+    interval = typical_interval_ms(np.diff(time)) or 0.0
+    restarts = (lag > _MAX_LATE_INTERVALS * interval) | ((lag > 1.5 * interval) & (time <= time[0]))
+    if restarts.any():
+        raise table.error(table.rows.index[at[restarts.argmax()]], "time_ms", _RESTARTED)
+    return at[lag > 0]
+
+
+def _spread(table: Table, at: NDArray[np.intp], time: Floats) -> Floats:
+    stamps, firsts, counts = np.unique(time, return_index=True, return_counts=True)
+    if len(stamps) == 1 or counts.max() > _MAX_REPEATS:
+        raise table.error(
+            table.rows.index[at[firsts[counts.argmax()]]],
+            "time_ms",
+            f"is the time of {counts.max():,} samples. A spreadsheet may have rounded the stamps: "
+            "use the file as the tracker wrote it.",
+        )
+    steps = np.diff(stamps)
+    usual = np.median(steps)
+    shares = np.minimum(np.append(steps, usual), usual) / counts
+    return time + (np.arange(len(time)) - np.repeat(firsts, counts)) * np.repeat(shares, counts)
