@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from relgaze.analysis.lines.hmm import line_probabilities
 from relgaze.analysis.lines.layout import (
     Layout,
     layouts_by_trial,
@@ -85,7 +86,12 @@ def place(x: Floats, y: Floats, layout: Layout, settings: LineSettings) -> Place
     if settings.method == "none":
         words, corrected_y = containing_word(x, y, layout), y
     else:
-        lines = nearest_line(x, y, layout)
+        if settings.method == "nearest":
+            lines = nearest_line(x, y, layout)
+        else:
+            probabilities = line_probabilities(x, y, layout)
+            lines, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+            lines[lines == len(layout.line_numbers)] = -1
         words = nearest_word(x, lines, layout)
         corrected_y = np.where(lines < 0, np.nan, layout.line_y[lines])
     line, word = np.where(words < 0, np.nan, [layout.line[words], layout.word[words]])

@@ -1,0 +1,77 @@
+/* relgaze._core.lines: checks every size and index, then runs the kernel without the GIL. */
+#include "python/arrays.h"
+
+#include "lines/lines.h"
+
+static bool all_within(const int64_t *indices, Py_ssize_t count, int64_t lowest, int64_t limit) {
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (indices[i] < lowest || indices[i] >= limit) return false;
+    return true;
+}
+
+static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *start, *stay, *sweep, *land, *jump, *resume, *leave, *linger;
+    PyObject *walks, *walk_rows, *heights, *height_rows, *on_line;
+    double worth_decoding;
+    if (!PyArg_ParseTuple(args, "O(OOOOOOO)(OOOO)dO", &start, &stay, &sweep, &land, &jump, &resume,
+                          &leave, &linger, &walks, &walk_rows, &heights, &height_rows,
+                          &worth_decoding, &on_line))
+        return NULL;
+
+    loans held = {0};
+    lines_model model;
+    Py_ssize_t states[] = {ANY_SIZE, ANY_SIZE}, T = ANY_SIZE;
+    model.start = borrow(&held, start, "start", FLOAT64, READ, 2, states);
+    model.leave = borrow(&held, leave, "leave", FLOAT64, READ, 1, &T);
+    const Py_ssize_t L = model.n_lines = states[0], K = model.n_offsets = states[1];
+    model.n_fixations = T;
+
+    Py_ssize_t walks_shape[] = {ANY_SIZE, K, K}, heights_shape[] = {ANY_SIZE, K};
+    model.linger = borrow(&held, linger, "linger", FLOAT64, READ, 1, SHAPE(T));
+    model.stay = borrow(&held, stay, "stay", FLOAT64, READ, 2, SHAPE(T, L));
+    model.sweep = borrow(&held, sweep, "sweep", FLOAT64, READ, 2, SHAPE(T, L));
+    model.land = borrow(&held, land, "land", FLOAT64, READ, 2, SHAPE(T, L));
+    model.jump = borrow(&held, jump, "jump", FLOAT64, READ, 2, SHAPE(L, L));
+    model.resume = borrow(&held, resume, "resume", FLOAT64, READ, 2, SHAPE(L, L));
+    model.walks = borrow(&held, walks, "walks", FLOAT64, READ, 3, walks_shape);
+    model.walk_rows = borrow(&held, walk_rows, "walk_rows", INT64, READ, 1, SHAPE(T));
+    model.heights = borrow(&held, heights, "heights", FLOAT64, READ, 2, heights_shape);
+    model.height_rows = borrow(&held, height_rows, "height_rows", INT64, READ, 2, SHAPE(T, L));
+    double *posterior = borrow(&held, on_line, "on_line", FLOAT64, WRITE, 2, SHAPE(T, L));
+
+    if (!held.failed) {
+        require(&held, L >= 1 && K >= 1, "there must be a line and an offset");
+        require(&held, all_within(model.walk_rows, T, 0, walks_shape[0]), "no such walk");
+        require(&held, all_within(model.height_rows, T * L, -1, heights_shape[0]),
+                "no such height");
+    }
+    double log_likelihood = 0;
+    if (!held.failed) {
+        const bool fits = 64.0 * ((double)T + 3) * (double)L * (double)K < (double)PY_SSIZE_T_MAX;
+        double *workspace =
+            fits ? PyMem_Malloc(lines_workspace_size(&model) * sizeof(double)) : NULL;
+        if (workspace) {
+            PyThreadState *thread = PyEval_SaveThread();
+            log_likelihood = lines_forward(&model, workspace);
+            if (log_likelihood > worth_decoding) lines_backward(&model, workspace, posterior);
+            PyEval_RestoreThread(thread);
+            PyMem_Free(workspace);
+        } else {
+            held.failed = true;
+            PyErr_NoMemory();
+        }
+    }
+    give_back(&held);
+    return held.failed ? NULL : PyFloat_FromDouble(log_likelihood);
+}
+
+static PyMethodDef methods[] = {
+    {"decode", decode, METH_VARARGS,
+     "decode(start, moves, drift, worth_decoding, on_line): the log likelihood. If that is above "
+     "`worth_decoding`, `on_line` is filled. See csrc/lines/lines.h."},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "lines", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit_lines(void) { return PyModuleDef_Init(&module); }

@@ -1,0 +1,56 @@
+"""A hidden Markov model of the line being read and of the tracker's vertical offset.
+
+Neither the style of reading nor the state of the calibration is known, so the trial is decoded
+under every pair of them, and the answers are averaged by how well each pair explains it.
+"""
+
+import math
+
+import numpy as np
+
+from relgaze._core.lines import decode
+from relgaze.analysis.lines import drift, moves
+from relgaze.analysis.lines.layout import Layout
+from relgaze.data.arrays import Floats
+
+# A pair whose log probability is this far below another's is left out of the average.
+NEGLIGIBLE = 8.0
+
+
+def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
+    """Shape (fixations, lines + 1): the layout's lines, and last the probability of a stray.
+
+    `x` and `y` are pixels, in time order, with none missing.
+    """
+    downward = np.argsort(layout.line_y, kind="stable")
+    letter = -layout.letter_width if layout.right_to_left else layout.letter_width
+    edges = np.array([layout.line_left, layout.line_right])[:, downward] / letter
+    starts, ends = edges.min(axis=0), edges.max(axis=0)
+    saccades = moves.Saccades(x / letter, starts, ends)
+    heights = drift.Heights(
+        x / letter,
+        y / layout.spacing,
+        layout.line_y[downward] / layout.spacing,
+        centre_x=float(starts.mean() + ends.mean()) / 2,
+    )
+    styles = [(style, saccades.first_line(style), saccades.moves(style)) for style in moves.STYLES]
+
+    best = -math.inf
+    scores, posteriors = [], []
+    for calibration in reversed(drift.CALIBRATIONS):
+        tables = heights.drift(calibration)
+        for style, first_line, weights in styles:
+            start = first_line[:, None] * drift.offset_prior(calibration)
+            start *= style.prior * calibration.prior
+            on_line = np.empty((len(x), len(starts)))
+            score = decode(start, weights, tables, best - NEGLIGIBLE, on_line)
+            if score > best - NEGLIGIBLE:
+                scores.append(score)
+                posteriors.append(on_line)
+                best = max(best, score)
+
+    shares = np.exp(np.array(scores) - best)
+    probabilities = np.zeros((len(x), len(starts) + 1))
+    probabilities[:, downward] = np.average(posteriors, axis=0, weights=shares)
+    probabilities[:, -1] = 1 - probabilities.sum(axis=1)
+    return probabilities.clip(0, 1)

@@ -1,0 +1,109 @@
+"""How readers move along and between lines. Distances are in letters, in the reading direction.
+
+Each weight is the probability of a kind of move times the density of where it landed across the
+screen, so that the likelihoods of different styles of reading can be compared.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from relgaze.analysis.lines.nearest import outside
+from relgaze.data.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Style:
+    """A way of going through a screen. Every field is a probability."""
+
+    prior: float
+    starts_at_top: float
+    sweeps: float  # from the very end of a line to the start of the next
+    jumps: float  # from anywhere to any other line
+    strays: float  # to something that is no part of reading, and then back
+
+
+STYLES = (
+    Style(prior=0.4, starts_at_top=0.9, sweeps=0.6, jumps=0.004, strays=0.01),  # a passage
+    Style(prior=0.4, starts_at_top=0.3, sweeps=0.3, jumps=0.15, strays=0.003),  # a list
+    Style(prior=0.2, starts_at_top=0.1, sweeps=0.1, jumps=0.5, strays=0.003),  # scanning
+)
+
+FORWARD_SACCADE = 7.0
+# Return sweeps leave from about this far before a line's end, and land this far into the next.
+SWEEP_MARGIN = 8.0
+# How far fixations overshoot the ends of a line.
+OVERSHOOT = 3.0
+# The probability that a stray fixation is followed by another.
+LINGERS = 0.3
+# Strays fall on an area of about this many letters times lines.
+STRAY_AREA = 300.0
+
+
+class Moves(NamedTuple):
+    """The weights of csrc/lines/lines.h."""
+
+    stay: Floats
+    sweep: Floats
+    land: Floats
+    jump: Floats
+    resume: Floats
+    leave: Floats
+    linger: Floats
+
+
+class Saccades:
+    """What a trial's saccades would be like on each line, whatever the style."""
+
+    def __init__(self, x: Floats, starts: Floats, ends: Floats) -> None:
+        before = np.concatenate([x[:1], x[:-1]])
+        on_text = np.exp(-outside(x, starts, ends) / OVERSHOOT)
+        anywhere = on_text / (ends - starts + 2 * OVERSHOOT)
+        into_line = np.maximum(x[:, None] - starts, 0)
+        near_start = on_text * np.exp(-into_line / SWEEP_MARGIN) / (SWEEP_MARGIN + OVERSHOOT)
+
+        self._along = 0.97 * on_text * _reading_saccade(x - before)[:, None] + 0.03 * anywhere
+        self._at_end = np.exp(-np.maximum(ends - before[:, None], 0) / SWEEP_MARGIN)
+        self._swept = 0.85 * near_start + 0.15 * anywhere * (x < before)[:, None]
+        self._landed = 0.3 * near_start + 0.7 * anywhere
+
+        lines = np.arange(len(starts))
+        apart = np.abs(lines[:, None] - lines)
+        nearby = np.where(apart > 0, 1 / np.maximum(apart, 1) ** 1.5, 0)
+        self._other_line = nearby / nearby.sum(axis=1, keepdims=True) if len(lines) > 1 else nearby
+
+    def moves(self, style: Style) -> Moves:
+        n_fixations, n_lines = self._along.shape
+        reads = 1 - style.jumps - style.strays
+        sweeps = style.sweeps * self._at_end
+        sweeps[:, -1] = 0
+        sweep = np.zeros_like(sweeps)
+        sweep[:, 1:] = reads * sweeps[:, :-1] * self._swept[:, 1:]
+        elsewhere = max(style.jumps, 0.1)
+        resume = (1 - elsewhere) * np.eye(n_lines) + elsewhere * self._other_line
+        return Moves(
+            stay=reads * (1 - sweeps) * self._along,
+            sweep=sweep,
+            land=self._landed,
+            jump=style.jumps * self._other_line,
+            resume=(1 - LINGERS) * resume,
+            leave=np.full(n_fixations, style.strays / STRAY_AREA),
+            linger=np.where(np.arange(n_fixations) > 0, LINGERS, 10 * style.strays) / STRAY_AREA,
+        )
+
+    def first_line(self, style: Style) -> Floats:
+        n_lines = len(self._other_line)
+        first = np.full(n_lines, (1 - style.starts_at_top) / n_lines)
+        first[0] += style.starts_at_top
+        return first
+
+
+def _reading_saccade(length: Floats) -> Floats:
+    """The density of a saccade within a line: mostly forward, else a refixation or regression."""
+    forward = _laplace(length - FORWARD_SACCADE, FORWARD_SACCADE / 2)
+    return 0.7 * forward + 0.3 * _laplace(length, FORWARD_SACCADE)
+
+
+def _laplace(distance: Floats, scale: float) -> Floats:
+    return np.exp(-np.abs(distance) / scale) / (2 * scale)
