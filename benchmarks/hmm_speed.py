@@ -7,6 +7,7 @@ import logging
 import os
 import tracemalloc
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -77,6 +78,18 @@ def beside_hmmlearn(shapes: dict[str, Ints]) -> Iterator[list[str]]:
         yield [name, f"{peer * 1e3:.0f} ms", *(f"{t * 1e3:.2f} ms, {peer / t:.0f}×" for t in ours)]
 
 
+def machine_gain() -> float:
+    """What a second thread adds to pure arithmetic. Two virtual cores may be one real one."""
+    matrix = np.ones((200, 200))
+
+    def multiply(n_threads: int) -> None:
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(lambda _: [matrix @ matrix for _ in range(50)], range(2)))
+
+    one, two = best_seconds(partial(multiply, 1), partial(multiply, 2))
+    return one / two
+
+
 def on_two_threads(lengths: Ints) -> Iterator[list[str]]:
     data = invent(lengths)
     for trainer, n in (("em", 100), ("dem", 10)):
@@ -88,7 +101,7 @@ def on_two_threads(lengths: Ints) -> Iterator[list[str]]:
             results.append(model.to_dict())
         same = "yes" if all(result == results[0] for result in results) else "NO"
         times = [f"{seconds * 1e3:.1f} ms" for seconds in best.values()]
-        yield [trainer, *times, f"{best[1] / best[2]:.2f}×", same]
+        yield [trainer, *times, f"{best[1] / best[2]:.2f}×", f"{machine_gain():.2f}×", same]
 
 
 def dem_by_length(n_rows: int) -> Iterator[list[str]]:
@@ -126,7 +139,14 @@ def main() -> None:
         )
         print_table(
             "One iteration on a million rows",
-            ["Trainer", "1 thread", "2 threads", "Gain", "Identical model"],
+            [
+                "Trainer",
+                "1 thread",
+                "2 threads",
+                "Gain",
+                "Gain of matrix products",
+                "Identical model",
+            ],
             on_two_threads(np.tile(pascal, 92)),
         )
         print_table(

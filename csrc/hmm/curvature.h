@@ -125,13 +125,17 @@ static vec choice_curvature(const vec *q, const vec *r, vec weight, ptrdiff_t n)
     return v_mul(weight, result);
 }
 
-/* Adds one class's share of a bundle's curvature, once gamma and the class posterior are known. */
-INLINE void add_curvature(const workspace *w, const chain *ch, ptrdiff_t S) {
-    vec *start = w->curvature + 1 + ch->c;
+/* Adds one class's share of a bundle's curvature. This part needs alpha and the emissions. */
+INLINE void add_state_curvatures(const workspace *w, const chain *ch, ptrdiff_t S) {
     vec *moves = w->curvature + 1 + w->C + ch->c * S, *emissions = moves + w->C * S;
-    *start = v_add(*start, choice_curvature(ch->starts, ch->gamma, w->posterior[ch->c], S));
     for (ptrdiff_t j = 0; j < S; j++) {
         moves[j] = v_add(moves[j], move_curvature(w, ch, j, S));
         emissions[j] = v_add(emissions[j], emission_curvature(w, ch, j, S));
     }
+}
+
+/* This part needs gamma. */
+static void add_start_curvature(const workspace *w, const chain *ch) {
+    vec *sum = w->curvature + 1 + ch->c;
+    *sum = v_add(*sum, choice_curvature(ch->starts, ch->gamma, w->posterior[ch->c], w->S));
 }

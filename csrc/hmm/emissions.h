@@ -35,12 +35,12 @@ INLINE void weigh_steps(const double *columns, const vec *weights, vec *out, ptr
     if (j < S) weigh_block(columns, weights + j * K, out + j, K, S, n_steps, 1);
 }
 
-/* Fills `emission` and `shift` for class c over a tile. A step's likeliest state gets 1. */
-INLINE void compute_emissions(const workspace *w, const double *columns, ptrdiff_t n_steps,
-                              ptrdiff_t c, ptrdiff_t S) {
-    const ptrdiff_t K = w->K;
-    const vec *weights = w->parameters.emissions + c * S * K, *live = w->live;
-    vec *emission = w->emission + c * w->capacity * S, *shift = w->shift + c * w->capacity;
+/* Fills `emission` and `shift` along a chain. A step's likeliest state gets 1. */
+INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) {
+    const ptrdiff_t K = w->K, n_steps = ch->length;
+    const double *columns = ch->columns;
+    const vec *weights = w->parameters.emissions + ch->c * S * K, *live = ch->live;
+    vec *emission = ch->emission, *shift = ch->shift;
 
     ptrdiff_t t = 0;
     for (; t + 4 <= n_steps; t += 4)
@@ -91,15 +91,14 @@ INLINE void gather_columns(const double *columns, const vec *gamma, vec *sums, p
     if (j < S) gather_block(columns, gamma + j, sums + j * K, n_steps, K, S, n_columns, 1);
 }
 
-/* Adds a tile's statistics to `sums` (S, K). Padding adds nothing, since its columns are 0. */
-INLINE void gather_statistics(const double *columns, const vec *gamma, vec *sums, ptrdiff_t n_steps,
-                              ptrdiff_t K, ptrdiff_t S) {
-    for (ptrdiff_t t = 0; t < n_steps; t += TILE_STEPS) {
-        const ptrdiff_t n = n_steps - t < TILE_STEPS ? n_steps - t : TILE_STEPS;
-        const double *x = columns + t * K * LANES;
-        ptrdiff_t k = 0;
-        for (; k + 4 <= K; k += 4)
-            gather_columns(x + k * LANES, gamma + t * S, sums + k, n, K, S, 4);
-        for (; k < K; k++) gather_columns(x + k * LANES, gamma + t * S, sums + k, n, K, S, 1);
-    }
+/* Adds a chain's statistics to `sums`. Padding adds nothing, since its columns are 0. */
+INLINE void gather_statistics(const workspace *w, const chain *ch, const vec *gamma,
+                              const by_weight *sums, ptrdiff_t S) {
+    const ptrdiff_t K = w->K;
+    vec *of_class = sums->emissions + ch->c * S * K;
+    ptrdiff_t k = 0;
+    for (; k + 4 <= K; k += 4)
+        gather_columns(ch->columns + k * LANES, gamma, of_class + k, ch->length, K, S, 4);
+    for (; k < K; k++)
+        gather_columns(ch->columns + k * LANES, gamma, of_class + k, ch->length, K, S, 1);
 }

@@ -59,17 +59,17 @@ INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptr
 
     for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
         const chain ch = view_chain(w, ti, offset, length, c, S);
+        if (results->curvature) add_state_curvatures(w, &ch, S);
         if (w->options->best_path) trace_back(&ch, w->move_counts, S);
         else backward(&ch, w->scratch, w->evidence[c], w->move_counts, S);
 
         if (c == ti->label) count_path(&w->clamped, &ch, w->move_counts, occupied, S);
         if (results->free) {
-            vec *weighted = w->weighted + (ch.gamma - w->gamma);
             count_path(&w->free, &ch, w->move_counts, w->posterior[c], S);
             for (ptrdiff_t i = 0; i < length * S; i++)
-                weighted[i] = v_mul(ch.gamma[i], w->posterior[c]);
+                ch.weighted[i] = v_mul(ch.gamma[i], w->posterior[c]);
         }
-        if (results->curvature) add_curvature(w, &ch, S);
+        if (results->curvature) add_start_curvature(w, &ch);
         if (results->posteriors) store_posteriors(w, &ch, first_step);
     }
     if (results->curvature)
@@ -77,22 +77,30 @@ INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptr
             w->curvature[0], choice_curvature(w->parameters.classes, w->posterior, occupied, w->C));
 }
 
+static ptrdiff_t block_length(const tile *ti, ptrdiff_t first) {
+    return ti->n_steps - first < TILE_STEPS ? ti->n_steps - first : TILE_STEPS;
+}
+
+/* The matrix products ignore where bundles end, and go in blocks that stay in the cache. */
 INLINE void run_tile(const workspace *w, const tile *ti, ptrdiff_t S) {
-    const ptrdiff_t K = w->K;
-    for (ptrdiff_t t = 0; t < ti->n_steps; t++) w->live[t] = v_load(ti->columns + t * K * LANES);
-    for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++)
-        compute_emissions(w, ti->columns, ti->n_steps, c, S);
+    for (ptrdiff_t first = 0; first < ti->n_steps; first += TILE_STEPS) {
+        const ptrdiff_t length = block_length(ti, first);
+        for (ptrdiff_t t = first; t < first + length; t++)
+            w->live[t] = v_load(ti->columns + t * w->K * LANES);
+        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
+            const chain block = view_chain(w, ti, first, length, c, S);
+            compute_emissions(w, &block, S);
+        }
+    }
     for (ptrdiff_t bundle = ti->first_bundle; bundle < ti->end_bundle; bundle++)
         run_bundle(w, ti, bundle, S);
-    for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-        const ptrdiff_t cells = c * w->capacity * S, sums = c * S * K;
-        if (w->results->clamped && c == ti->label)
-            gather_statistics(ti->columns, w->gamma + cells, w->clamped.emissions + sums,
-                              ti->n_steps, K, S);
-        if (w->results->free)
-            gather_statistics(ti->columns, w->weighted + cells, w->free.emissions + sums,
-                              ti->n_steps, K, S);
-    }
+    for (ptrdiff_t first = 0; first < ti->n_steps; first += TILE_STEPS)
+        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
+            const chain block = view_chain(w, ti, first, block_length(ti, first), c, S);
+            if (w->results->clamped && c == ti->label)
+                gather_statistics(w, &block, block.gamma, &w->clamped, S);
+            if (w->results->free) gather_statistics(w, &block, block.weighted, &w->free, S);
+        }
 }
 
 /* The longest tile that starts at bundle `first` and ends by bundle `limit`. */

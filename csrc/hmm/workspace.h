@@ -33,7 +33,8 @@ typedef struct {
     vec *curvature; /* (groups) */
     vec *sums_end;
 
-    /* The current tile. */
+    /* The current tile, with a row for each class that it meets. So that a long bundle fits
+     * the cache, gamma takes alpha's place, and `weighted` that of the emissions. */
     vec *live;     /* (capacity): 1, or 0 in padding */
     vec *shift;    /* (C, capacity): the log of the factor taken out of `emission` */
     vec *emission; /* (C, capacity, S): scaled p(x_t | state) */
@@ -61,8 +62,8 @@ typedef struct {
 typedef struct {
     ptrdiff_t c, length;
     const double *columns;
-    const vec *live, *shift, *starts, *moves;
-    vec *emission, *alpha, *gamma;
+    const vec *live, *starts, *moves;
+    vec *shift, *emission, *alpha, *gamma, *weighted;
     uintptr_t upcoming; /* the address of as many steps in the next tile */
     size_t step_bytes;  /* 0 if another class's chain fetches them */
 } chain;
@@ -104,7 +105,8 @@ static by_weight take_by_weight(arena *from, const workspace *w) {
 }
 
 static void lay_out(workspace *w, arena *from) {
-    const ptrdiff_t C = w->C, S = w->S, cells = C * w->capacity * S;
+    const ptrdiff_t C = w->C, S = w->S, rows = w->options->all_classes ? C : 1;
+    const ptrdiff_t cells = rows * w->capacity * S;
     w->parameters = take_by_weight(from, w);
     w->totals = take(from, 2);
     w->clamped = take_by_weight(from, w);
@@ -112,11 +114,9 @@ static void lay_out(workspace *w, arena *from) {
     w->curvature = take(from, hmm_group_count(C, S));
     w->sums_end = take(from, 0);
     w->live = take(from, w->capacity);
-    w->shift = take(from, C * w->capacity);
-    w->emission = take(from, cells);
-    w->alpha = take(from, cells);
-    w->gamma = take(from, cells);
-    w->weighted = take(from, w->results->free ? cells : 0);
+    w->shift = take(from, rows * w->capacity);
+    w->emission = w->weighted = take(from, cells);
+    w->alpha = w->gamma = take(from, cells);
     w->log_joint = take(from, C);
     w->evidence = take(from, C);
     w->posterior = take(from, C);
@@ -159,7 +159,7 @@ static bool open_workspace(workspace *w) {
 INLINE chain view_chain(const workspace *w, const tile *ti, ptrdiff_t offset, ptrdiff_t length,
                         ptrdiff_t c, ptrdiff_t S) {
     const size_t step_bytes = (size_t)w->K * sizeof(vec);
-    const ptrdiff_t step = c * w->capacity + offset;
+    const ptrdiff_t step = (c - ti->first_class) * w->capacity + offset;
     return (chain){
         .c = c,
         .length = length,
@@ -171,6 +171,7 @@ INLINE chain view_chain(const workspace *w, const tile *ti, ptrdiff_t offset, pt
         .emission = w->emission + step * S,
         .alpha = w->alpha + step * S,
         .gamma = w->gamma + step * S,
+        .weighted = w->weighted + step * S,
         .upcoming = (uintptr_t)ti->columns + (size_t)(ti->n_steps + offset) * step_bytes,
         .step_bytes = c == ti->label ? step_bytes : 0,
     };
