@@ -1,0 +1,157 @@
+#include "fixations/movements.h"
+
+static double median_of_three(double a, double b, double c) {
+    return clamp(b, least(a, c), most(a, c));
+}
+
+static void remove_spikes(movement_state *state, run *r) {
+    const int64_t end = r->closed ? r->count : r->count - 1;
+    for (int64_t i = state->n_despiked; i < end; i++) {
+        point *here = &at(r, i)->position;
+        const point before = state->previous;
+        state->previous = *here;
+        if (i > 0 && i + 1 < r->count) {
+            const point after = at(r, i + 1)->position;
+            here->x = median_of_three(before.x, here->x, after.x);
+            here->y = median_of_three(before.y, here->y, after.y);
+        }
+        accumulate(r, i);
+        state->n_despiked = i + 1;
+    }
+}
+
+/* The squared distance between the two windows' means. `weight` is one sample's variance over
+ * the variance of that distance. */
+static inline double shift2(const run *r, two_windows w, double *weight) {
+    const double n_before = (double)(w.next - w.from), n_after = (double)(w.to - w.next);
+    const point middle = at(r, w.next)->sum;
+    const point before = minus(middle, at(r, w.from)->sum);
+    const point after = minus(sum_through(r, w.to - 1), middle);
+    *weight = n_before * n_after / (n_before + n_after);
+    return distance2(scaled(before, n_after), scaled(after, n_before)) / square(n_before * n_after);
+}
+
+static void remember(noise_history *noise, double value) {
+    int slot = noise->count;
+    if (noise->count < NOISE_BLOCKS) noise->count++;
+    else
+        for (slot = 0; slot < NOISE_BLOCKS - 1; slot++)
+            if (noise->sorted[slot] == noise->by_age[noise->oldest]) break;
+    noise->by_age[noise->oldest] = value;
+    noise->oldest = (noise->oldest + 1) % NOISE_BLOCKS;
+
+    double *sorted = noise->sorted;
+    for (; slot > 0 && sorted[slot - 1] > value; slot--) sorted[slot] = sorted[slot - 1];
+    for (; slot + 1 < noise->count && sorted[slot + 1] < value; slot++)
+        sorted[slot] = sorted[slot + 1];
+    sorted[slot] = value;
+}
+
+/* Ends the block before sample `end`, and gives the noise to the samples up to `until_ms`. */
+static void end_block(movement_state *state, noise_history *noise, run *r, int64_t end,
+                      double until_ms) {
+    if (end > state->block_start + 1)
+        remember(noise, state->block_sum / (double)(end - state->block_start - 1));
+    state->block_start = end - 1;
+    state->block_sum = 0;
+    const double median = noise->count ? noise->sorted[(noise->count - 1) / 2] : 0;
+    int64_t i = state->n_with_noise;
+    for (; i < end && time_at(r, i) <= until_ms; i++) at(r, i)->noise2 = median;
+    state->n_with_noise = i;
+}
+
+static void measure_speed(movement_state *state, noise_history *noise, run *r) {
+    const int64_t known = state->n_despiked;
+    two_windows w = state->speed;
+    for (; w.next < known; w.next++) {
+        sample *here = at(r, w.next);
+        if (!reaches(r, known, here->time_ms + SPEED_WINDOW_MS)) break;
+        here->moving = false;
+        here->speed2 = here->to_variance = 0;
+        if (w.next == 0) continue;
+
+        const double previous_ms = time_at(r, w.next - 1);
+        while (time_at(r, w.from) < previous_ms - SPEED_WINDOW_MS) w.from++;
+        while (w.to < known && time_at(r, w.to) <= here->time_ms + SPEED_WINDOW_MS) w.to++;
+        const double apart_ms =
+            (here->time_ms + time_at(r, w.to - 1) - previous_ms - time_at(r, w.from)) / 2;
+        const double seconds2 = square(clamp(apart_ms, SPEED_WINDOW_MS, LONGEST_STEP_MS) * 1e-3);
+        double weight;
+        here->speed2 = shift2(r, w, &weight) / seconds2;
+        here->to_variance = seconds2 * weight;
+
+        state->block_sum += here->speed2;
+        if (here->time_ms - time_at(r, state->block_start) >= NOISE_BLOCK_MS)
+            end_block(state, noise, r, w.next + 1, here->time_ms - NOISE_AHEAD_MS);
+    }
+    state->speed = w;
+    if (r->closed) end_block(state, noise, r, known, time_at(r, known - 1));
+}
+
+static bool faster(const sample *s, double speed, double noises) {
+    return s->speed2 > square(speed) + square(noises) * s->noise2;
+}
+
+static void mark_fast(movement_state *state, run *r) {
+    int64_t last = state->last_fast;
+    for (int64_t i = state->n_fast_marked; i < state->n_with_noise; i++) {
+        sample *here = at(r, i);
+        if (last && i > last + 1 && here->time_ms - time_at(r, last) > SETTLE_MS) last = 0;
+        if (last && faster(here, END_SPEED, END_NOISES)) {
+            while (last < i) at(r, ++last)->moving = true;
+        } else if (faster(here, START_SPEED, START_NOISES)) {
+            here->moving = true;
+            last = i;
+        }
+    }
+    state->last_fast = last;
+    state->n_fast_marked = state->n_with_noise;
+}
+
+static void mark_best_step(movement_state *state, two_windows *w, run *r) {
+    at(r, state->best_step)->moving = true;
+    if (w->from < state->best_step) w->from = state->best_step;
+    state->best_step = 0;
+    state->best_score = 0;
+}
+
+static void mark_steps(movement_state *state, run *r) {
+    const int64_t known = state->n_fast_marked;
+    two_windows w = state->step;
+    for (; w.next < known; w.next++) {
+        const sample *here = at(r, w.next);
+        if (!reaches(r, known, here->time_ms + LEVEL_MS + SETTLE_MS)) break;
+        if (state->best_step &&
+            (here->moving || here->time_ms - time_at(r, state->best_step) > LEVEL_MS / 2))
+            mark_best_step(state, &w, r);
+        if (here->moving || w.next == 0) {
+            w.from = w.next;
+            continue;
+        }
+        const double previous_ms = time_at(r, w.next - 1);
+        while (time_at(r, w.from) < previous_ms - LEVEL_MS) w.from++;
+        /* Without noise to hide in, a slow change of position is drift. */
+        if (square(START_NOISES) * here->noise2 < square(START_SPEED)) continue;
+
+        if (w.to <= w.next) w.to = w.next + 1;
+        while (w.to < known && time_at(r, w.to) <= here->time_ms + LEVEL_MS && !at(r, w.to)->moving)
+            w.to++;
+        double weight;
+        const double step2 = shift2(r, w, &weight), score = step2 * weight;
+        if (score > state->best_score && step2 > square(SMALLEST_SACCADE_DEG) &&
+            score > square(STEP_ERRORS) * here->noise2 * here->to_variance) {
+            state->best_step = w.next;
+            state->best_score = score;
+        }
+    }
+    if (r->closed && state->best_step) mark_best_step(state, &w, r);
+    state->step = w;
+    state->n_marked = state->best_step ? state->best_step : w.next;
+}
+
+void mark_movements(movement_state *state, noise_history *noise, run *r) {
+    remove_spikes(state, r);
+    measure_speed(state, noise, r);
+    mark_fast(state, r);
+    mark_steps(state, r);
+}

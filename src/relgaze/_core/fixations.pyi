@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+
+def new_detector(
+    method: int, scale: tuple[float, float], threshold: float, window_ms: float, /
+) -> object: ...
+def push(detector: object, time_ms: _Floats, x: _Floats, y: _Floats, finish: bool, /) -> bytes: ...
+def combine(
+    memory: _Floats, time_ms: _Floats, left: _Floats, right: _Floats, out: _Floats, /
+) -> None: ...
+def longest_interval_ms(usual_ms: float, /) -> float: ...

@@ -1,0 +1,77 @@
+"""Merging and duration limits, which mark fixations and never delete them."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from relgaze.analysis.fixations.scale import working_scale
+from relgaze.analysis.fixations.settings import FixationSettings
+from relgaze.data.screen import Screen
+
+_MEASURED = ["start_ms", "end_ms", "x", "y"]
+
+
+def mark_fixations(
+    fixations: pd.DataFrame, screen: Screen, settings: FixationSettings
+) -> pd.DataFrame:
+    """`fixations`, which are in time order, with `duration_ms`, `accepted` and `reason`.
+
+    `reason` is empty, "merged", "too short", "too long" or "no position". The parts of a merged
+    fixation stay as they were, marked "merged", and the whole is a new row before them.
+    Fixations of different `trial`, or `run` if there is such a column, are never merged.
+    """
+    marked = fixations.reset_index(drop=True).assign(reason=None)
+    if settings.merge_below_ms and len(marked):
+        marked = _with_merges(marked, working_scale(screen), settings)
+    duration = (marked["end_ms"] - marked["start_ms"]).round(6)
+    faults = {
+        "merged": marked["reason"].notna(),
+        "no position": marked[_MEASURED].isna().any(axis=1),
+        "too short": duration < settings.min_duration_ms,
+        "too long": duration > (settings.max_duration_ms or math.inf),
+    }
+    fault = np.select(list(faults.values()), list(range(len(faults))), default=-1)
+    return marked.drop(columns="reason").assign(
+        duration_ms=duration,
+        accepted=fault < 0,
+        reason=pd.Series(np.array([*faults, None], dtype=object)[fault], dtype="string"),
+    )
+
+
+def _with_merges(
+    fixations: pd.DataFrame, scale: tuple[float, float], settings: FixationSettings
+) -> pd.DataFrame:
+    joined = _joins_previous(fixations, scale, settings)
+    group = np.cumsum(~joined)
+    is_part = np.bincount(group)[group] > 1
+    parts, group = fixations[is_part], group[is_part]
+    weight = (parts["end_ms"] - parts["start_ms"]).clip(lower=1e-9)
+    means = parts[["x", "y"]].mul(weight, axis=0).groupby(group).sum()
+    means = means.div(weight.groupby(group).sum(), axis=0)
+    wholes = fixations[is_part & ~joined].assign(
+        end_ms=parts["end_ms"].groupby(group).max().to_numpy(),
+        x=means["x"].to_numpy(),
+        y=means["y"].to_numpy(),
+    )
+    fixations.loc[is_part, "reason"] = "merged"
+    return pd.concat([wholes, fixations]).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _joins_previous(
+    fixations: pd.DataFrame, scale: tuple[float, float], settings: FixationSettings
+) -> NDArray[np.bool_]:
+    """Each short fixation joins the nearer of its neighbours, if that is near enough."""
+    previous = fixations.shift()
+    apart = np.hypot(*((fixations[["x", "y"]] - previous[["x", "y"]]) / scale).to_numpy().T)
+    near = (fixations["start_ms"] - previous["end_ms"]).between(-1e-6, settings.merge_within_ms)
+    for name in {"trial", "run"}.intersection(fixations.columns):
+        near &= fixations[name] == previous[name]
+    to_previous = np.where(near & (apart <= settings.merge_within_deg), apart, np.inf)
+    to_next = np.append(to_previous[1:], np.inf)
+
+    short = (fixations["end_ms"] - fixations["start_ms"] < settings.merge_below_ms).to_numpy()
+    joined = short & np.isfinite(to_previous) & (to_previous <= to_next)
+    joined[1:] |= (short & (to_next < to_previous))[:-1]
+    return joined
