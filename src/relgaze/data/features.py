@@ -1,6 +1,7 @@
 """The features of a visit to a word, which is a run of consecutive fixations on it.
 
 They are the 22 of the PASCAL challenge (Salojärvi et al. 2005), whatever recording they come from.
+docs/measures.md defines the challenge's passes and regressions, which are not the usual ones.
 """
 
 from typing import NamedTuple
@@ -21,7 +22,8 @@ VISIT_FEATURES = (
     Feature("fixation_count", "fixcount", "fixations in this visit"),
     Feature("visit_ms", "totalFixDur", "summed duration of this visit's fixations"),
     Feature("mean_fixation_ms", "meanFixDur", "mean duration of this visit's fixations"),
-    Feature("trial_time_share", "timePrtctg", "visit_ms over its sum in the trial"),
+    Feature("trial_time_share", "timePrtctg",
+            "visit_ms over the summed duration of the trial's fixations"),
     Feature("first_visit_fixation_count", "firstPassCnt",
             "fixations in the word's first visit", per_word=True),
     Feature("first_visit_ms", "firstPassFixDur",
@@ -37,21 +39,24 @@ VISIT_FEATURES = (
     Feature("next_fixation_ms", "nextFixDur",
             "duration of the fixation after the word's first visit", per_word=True),
     Feature("saccade_in_px", "firstSaccLen", "length of the saccade into this visit"),
-    Feature("saccade_out_px", "lastSaccLen", "length of the saccade out of this visit"),
+    Feature("saccade_out_px", "lastSaccLen",
+            "length of the saccade out of this visit, unless to the trial's last fixation"),
     Feature("launch_px", "prevFixPos", "from the word's beginning to the preceding fixation"),
     Feature("landing_px", "landingPos", "from the word's beginning to this visit's first fixation"),
     Feature("leaving_px", "leavingPos", "from the word's beginning to this visit's last fixation"),
     Feature("regressions_from_count", "nRegressFrom",
-            "regressions that start at the word", per_word=True),
+            "regressions from the word: back in its sentence, or away to text seen before",
+            per_word=True),
     Feature("regressions_from_ms", "regressLen",
-            "summed duration of the regressions that start at the word", per_word=True),
+            "summed duration of all fixations during those regressions", per_word=True),
     Feature("regression_from_next_word", "nextWordRegress",
             "1 if a regression started at the following word", per_word=True),
     Feature("regression_time_ms", "regressDur",
-            "time on the word during regressions", per_word=True),
-    Feature("pupil_max", "pupilDiamMax", "largest pupil value during this visit"),
+            "time on the word, summed over the regressions that began within a sentence", per_word=True),
+    Feature("pupil_max", "pupilDiamMax",
+            "largest pupil size during this visit, in millimetres above a baseline"),
     Feature("pupil_lagged_max", "pupilDiamLag",
-            "largest pupil value from 0.5 to 1.5 s after this visit began"),
+            "the same, from 0.5 to 1.5 s after this visit began"),
 )
 # fmt: on
 
@@ -59,3 +64,14 @@ VISIT_FEATURE_NAMES = tuple(feature.name for feature in VISIT_FEATURES)
 
 POSITION_NAMES = ("word_in_sentence", "sentence_length")
 """Where a visit fell: the word's number in its sentence, from 1, and the sentence's word count."""
+
+FIXATION_FEATURE_NAMES = (
+    "fixation_ms",
+    "saccade_px",
+    "saccade_letters",
+    "saccade_angle_deg",
+    "saccade_direction",
+    "word_seen_before",
+    "sentence_seen_before",
+)
+"""The features of a single fixation, and of the saccade that led to it."""

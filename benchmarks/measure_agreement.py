@@ -1,0 +1,143 @@
+"""Do our measures equal Data Viewer's, and our visit features the PASCAL table's?
+
+python -m benchmarks.measure_agreement
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import print_table, shared_data
+from relgaze.analysis.lines import LineSettings
+from relgaze.analysis.measures import word_measures
+from relgaze.analysis.visits import visit_features
+from relgaze.analysis.words import assign_words
+from relgaze.data.features import VISIT_FEATURES
+from relgaze.data.pascal import read_pascal
+from relgaze.data.readers.plain import read_fixations, read_words
+
+ONESTOP_FILES = {
+    "plain tables": ("fixations.csv", "words.csv"),
+    "Data Viewer's reports": ("fixation_report.csv", "interest_area_report.csv"),
+}
+
+# Ours, Data Viewer's, and the words for which ours is defined.
+DATA_VIEWER_COLUMNS = (
+    ("fixated", "IA_FIXATION_COUNT > 0", "all"),
+    ("fixation_count", "IA_FIXATION_COUNT", "all"),
+    ("skipped", "IA_SKIP", "all"),
+    ("total_time_ms", "IA_DWELL_TIME", "fixated"),
+    ("first_run_ms", "IA_FIRST_RUN_DWELL_TIME", "fixated"),
+    ("first_fixation_ms", "IA_FIRST_FIXATION_DURATION", "not skipped"),
+    ("first_pass_ms", "IA_FIRST_RUN_DWELL_TIME", "not skipped"),
+    ("go_past_ms", "IA_REGRESSION_PATH_DURATION", "not skipped"),
+    ("second_run_ms", "IA_SECOND_RUN_DWELL_TIME", "fixated"),
+    ("last_run_ms", "IA_LAST_RUN_DWELL_TIME", "fixated"),
+    ("regressed_in", "IA_REGRESSION_IN", "fixated"),
+    ("regressions_in_count", "IA_REGRESSION_IN_COUNT", "fixated"),
+    ("regressed_out", "IA_REGRESSION_OUT", "not skipped"),
+)
+
+# The table has no positions and no pupil samples from which to rebuild the others.
+REBUILT_FEATURES = [
+    feature.name
+    for feature in VISIT_FEATURES
+    if not feature.name.endswith("_px") and not feature.name.startswith("pupil")
+]
+
+
+def data_viewer_agreement(folder: Path, fixations_file: str, words_file: str) -> pd.DataFrame:
+    """For each word and column, whether ours is Data Viewer's value, or empty where it must be."""
+    words = read_words(folder / words_file)
+    fixations = read_fixations(folder / fixations_file)
+    ours = word_measures(assign_words(fixations, words, LineSettings(method="none")), words)
+    report = pd.read_csv(folder / "interest_area_report.csv", na_values=".", encoding="utf-8")
+    if ours["trial"].tolist() != report["trial"].tolist():
+        raise ValueError("The words are not in the order of the report.")
+    defined = {
+        "all": True,
+        "fixated": report["IA_FIXATION_COUNT"] > 0,
+        "not skipped": report["IA_SKIP"] == 0,
+    }
+    return pd.DataFrame(
+        {
+            name: _equal(ours[name], np.where(defined[where], report.eval(theirs), np.nan))
+            for name, theirs, where in DATA_VIEWER_COLUMNS
+        }
+    )
+
+
+def pascal_agreement(path: Path) -> pd.DataFrame:
+    """For each row and feature, whether the value rebuilt from the visits is the table's own."""
+    table = read_pascal(path)
+    ours = visit_features(_pascal_fixations(table), _pascal_words(table))
+    if len(ours) != len(table):
+        raise ValueError("The rebuilt fixations do not make the table's visits.")
+    # The table rounds each fixation to a millisecond, and shares to four decimals.
+    agreement = {
+        name: _equal(ours[name], table[name], 1.5 if name.endswith("_ms") else 1e-4)
+        for name in REBUILT_FEATURES
+    }
+    for name in ("saccade_in_px", "saccade_out_px", "launch_px"):
+        agreement[f"{name}, whether empty"] = ours[name].isna() == table[name].isna()
+    return pd.DataFrame(agreement)
+
+
+def _equal(ours: pd.Series, theirs: object, tolerance: float = 0) -> np.ndarray:
+    values = ours.to_numpy(np.float64, na_value=np.nan)
+    return np.isclose(values, theirs, rtol=0, atol=tolerance, equal_nan=True)
+
+
+def _pascal_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Every sentence that was looked at, with boxes on a grid."""
+    sentences = table.drop_duplicates(["trial", "sentence"])[["trial", "sentence"]]
+    words = sentences.loc[sentences.index.repeat(table["sentence_length"][sentences.index])]
+    place, line = words.groupby(level=0).cumcount() + 1, words["sentence"]
+    return words.assign(
+        word=100 * line + place, left=place, right=place + 1, top=line, bottom=line + 1
+    ).reset_index(drop=True)
+
+
+def _pascal_fixations(table: pd.DataFrame) -> pd.DataFrame:
+    """Fixations that would give the table's visits, from their order, counts and durations.
+
+    A visit's time is shared equally among its fixations. Where the saccade out of one visit is not
+    the saccade into the next, a fixation on no word lay between, whose duration is taken to be the
+    median. No feature under test is read, apart from a visit's own count and duration.
+    """
+    count = table["fixation_count"].astype(int)
+    word = 100 * table["sentence"] + table["word_in_sentence"]
+    same_trial = table["trial"] == table["trial"].shift(-1)
+    detour = (table["saccade_out_px"] - table["saccade_in_px"].shift(-1)).abs() > 0.01
+    detour = same_trial & (detour | (word == word.shift(-1)))
+    on_words = table.assign(word=word, ms=table["visit_ms"] / count).loc[table.index.repeat(count)]
+    between = table[detour].assign(word=np.nan, ms=on_words["ms"].median())
+    fixations = pd.concat([on_words, between]).sort_index(kind="stable").reset_index(drop=True)
+    end_ms = fixations["ms"].cumsum()
+    return fixations[["trial", "word"]].assign(
+        start_ms=end_ms - fixations["ms"], end_ms=end_ms, x=fixations.index, y=0.0
+    )
+
+
+def main() -> None:
+    folder = shared_data() / "onestop"
+    results = [data_viewer_agreement(folder, *files) for files in ONESTOP_FILES.values()]
+    print_table(
+        f"Words that agree with Data Viewer, of {len(results[0]):,}",
+        ["Column", "Data Viewer", *(f"From {source}" for source in ONESTOP_FILES)],
+        (
+            [f"`{name}`", f"`{theirs}`", *(f"{result[name].sum():,}" for result in results)]
+            for name, theirs, _ in DATA_VIEWER_COLUMNS
+        ),
+    )
+    agreement = pascal_agreement(shared_data() / "pascal" / "eye_movements.csv")
+    print_table(
+        f"Rows that agree with the PASCAL table, of {len(agreement):,}",
+        ["Feature", "Share"],
+        ([name, f"{share:.2%}"] for name, share in agreement.mean().items()),
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""Reading measures for each sentence."""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.columns import amounts, ratio
+from relgaze.analysis.measures.groups import Groups, look_up, running_max
+from relgaze.analysis.measures.settings import MeasureSettings
+from relgaze.analysis.measures.sweeps import classify_sweeps
+from relgaze.analysis.measures.text import Text
+from relgaze.data.arrays import Ints
+
+
+def sentence_measures(
+    fixations: pd.DataFrame, words: pd.DataFrame, settings: MeasureSettings | None = None
+) -> pd.DataFrame:
+    """A row for each sentence, fixated or not, by trial and then in the order of the screen.
+
+    `fixations` is as from `assign_words`, for any number of trials and in any order. Durations are
+    in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
+    """
+    paths = annotate(fixations, words, settings)
+    text = paths.text
+    on_sentence = Groups(paths.sentence, text.sentences.size)
+    return text.sentence_table.assign(
+        text=_joined(text),
+        word_count=text.sentences.count(),
+        **_pass_measures(paths, on_sentence),
+        **_sweep_measures(paths, on_sentence),
+    )
+
+
+def _pass_measures(paths: Scanpaths, on_sentence: Groups) -> dict[str, object]:
+    duration = paths.duration_ms
+    furthest = _furthest_sentence(paths, on_sentence)
+    in_first_pass = (paths.pass_number == 1) & (paths.sentence == furthest)
+    first_pass = on_sentence.where(in_first_pass)
+    go_past = Groups(furthest, on_sentence.size)
+    # The fixations of a run that broke new ground in its sentence.
+    forward = (paths.word == running_max(paths.word, paths.sentence)) & (paths.run_number == 1)
+    fixated_words = paths.text.sentences.where(Groups(paths.word, len(paths.text)).any())
+    return {
+        "fixated": on_sentence.any(),
+        "fixated_word_count": fixated_words.count(),
+        "fixation_count": on_sentence.count(),
+        "total_time_ms": on_sentence.sum(duration),
+        "mean_fixation_ms": ratio(on_sentence.sum(duration), on_sentence.count().astype(float)),
+        "pass_count": on_sentence.where(paths.begins_pass).count(),
+        "skipped": ~first_pass.any(),
+        "first_run_ms": on_sentence.where(paths.pass_number == 1).sum(duration),
+        "first_pass_ms": first_pass.sum(duration),
+        "first_pass_fixation_count": first_pass.count(),
+        "first_pass_forward_ms": first_pass.sum(duration * forward),
+        "first_pass_rereading_ms": first_pass.sum(duration * ~forward),
+        "look_back_ms": on_sentence.sum(duration * ~in_first_pass),
+        "look_from_ms": go_past.sum(duration * (paths.sentence != furthest)),
+        "go_past_ms": go_past.sum(duration),
+    }
+
+
+def _furthest_sentence(paths: Scanpaths, on_sentence: Groups) -> Ints:
+    """The latest sentence fixated so far. A list's sentences are in the order of first entry."""
+    entered = look_up(on_sentence.first_index(), paths.sentence, -1)
+    newest = look_up(paths.sentence, running_max(entered, paths.trial), -1)
+    furthest = np.where(paths.in_list, newest, running_max(paths.sentence, paths.trial))
+    return np.where(paths.sentence < 0, -1, furthest)
+
+
+def _sweep_measures(paths: Scanpaths, on_sentence: Groups) -> dict[str, object]:
+    text = paths.text
+    sweeps = classify_sweeps(paths)
+    thorough_ms = on_sentence.sum(paths.duration_ms * sweeps.thorough)
+    width = np.nan_to_num(text.right - text.left)
+    whole = amounts(text.sentences.sum(width), text.sentences.first(text.letter_px) > 0)
+    read = ratio(text.sentences.sum(width * sweeps.read), whole)
+    skimmed = ratio(text.sentences.sum(width * sweeps.skimmed), whole)
+    return {
+        "thorough_reading_ms": thorough_ms,
+        "thorough_reading_share": ratio(thorough_ms, on_sentence.sum(paths.duration_ms)),
+        "read_share": read,
+        "skimmed_share": skimmed,
+        "read_to_skimmed_ratio": ratio(read, read + skimmed),
+    }
+
+
+def _joined(text: Text) -> list[str | None]:
+    """Each sentence's words, with spaces between them."""
+    spellings = text.spelling[np.argsort(text.sentence, kind="stable")].tolist()
+    sizes = text.sentences.count()
+    stops = np.cumsum(sizes) + np.count_nonzero(text.sentence < 0)
+    return [
+        " ".join(filter(None, spellings[stop - size : stop])) or None
+        for size, stop in zip(sizes.tolist(), stops.tolist(), strict=True)
+    ]
