@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze.data.text import Table
 from relgaze.errors import InputError, InputWarning
@@ -88,3 +90,10 @@ def checked_words(table: Table) -> pd.DataFrame:
     )
     rows["text"] = rows["text"].fillna("") if "text" in rows else ""
     return in_order(rows, ("trial", "word", "text", *BOX))
+
+
+def taken(rows: pd.DataFrame, is_kept: NDArray[np.bool_]) -> pd.DataFrame:
+    """Some of the rows. `rows` is emptied column by column, so that it is never held twice."""
+    kept = pd.DataFrame({name: rows.pop(name).array[is_kept] for name in list(rows)}, copy=False)
+    kept.index = rows.index[is_kept]
+    return kept

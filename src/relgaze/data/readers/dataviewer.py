@@ -101,9 +101,11 @@ def read_area_report(path: Path) -> pd.DataFrame:
 def _names_any(head: str, columns: tuple[Column, ...], prefix: str) -> bool:
     own = [column for column in columns if column.headings[0].startswith(prefix)]
     layout = find_layout(head, own)
+    if layout is None or len(layout.positions(own)) < 2:
+        return False
     # A plain table may keep a report's columns beside its own.
-    plain = [Column("start_ms"), Column("left")]
-    return layout is not None and len(layout.headings) > 1 and not layout.positions(plain)
+    plain = ([Column("start_ms"), Column("end_ms")], [Column(side) for side in checks.BOX])
+    return all(layout.lacks(columns) for columns in plain)
 
 
 def _read_report(path: Path, columns: tuple[Column, ...], what: str) -> Table:

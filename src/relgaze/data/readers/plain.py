@@ -57,8 +57,7 @@ def sample_columns(head: str) -> list[Column]:
     return [
         time,
         *(column for prefix in eyes or [""] for column in gaze(prefix)),
-        *(Column(name, required=False, compact=True) for name in (*_SAMPLE_IDS, "eye")),
-        Column("block", number=True, required=False),
+        *(Column(name, required=False, compact=True) for name in (*_SAMPLE_IDS, "eye", "block")),
     ]
 
 
@@ -145,8 +144,12 @@ def checked_samples(table: Table) -> pd.DataFrame:
     if "trial" not in rows or rows["trial"].isna().all():
         rows["trial"] = pd.Categorical.from_codes(np.zeros(len(rows), np.int8), ["1"])
     if "block" in rows:
-        checks.require_cells(table, "block")
-        rows["block"] = checks.whole_numbers(table, "block").astype("int32")
+        blocks = rows.pop("block")
+        # The word also means a part of an experiment, such as "practice".
+        if blocks.hasnans or not blocks.cat.categories.str.fullmatch(r"[0-9]{1,9}").all():
+            rows["block (table)"] = blocks
+        else:
+            rows["block"] = blocks.cat.categories.astype("int32").to_numpy()[blocks.cat.codes]
     clocks = _clocks(rows)
     if "eye" in rows and rows["eye"].nunique() > 1:
         table.refuse(

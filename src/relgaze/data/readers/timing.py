@@ -74,6 +74,11 @@ def typical_interval_ms(steps: Floats) -> float | None:
     return float(usual.mean())
 
 
+def last_interval_ms(time: Floats) -> float:
+    """How long the last of these samples lasts."""
+    return typical_interval_ms(np.diff(time[-1000:])) or 1.0
+
+
 def _late_samples(table: Table, at: NDArray[np.intp], time: Floats) -> NDArray[np.intp]:
     lag = np.maximum.accumulate(time) - time
     if not lag.any():

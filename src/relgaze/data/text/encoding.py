@@ -12,10 +12,17 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _UNPACK = "Unpack it first: only gzip is read as it is."
+_PICTURE = "a picture, not text. Check the name."
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook or a zip archive, not text. Save the sheet as CSV, or unpack it.",
     b"\xd0\xcf\x11\xe0": "an Excel or Word file, not text. Save it as CSV.",
     b"%PDF-": "a PDF document, not text. Give the file that it was made from.",
+    b"\x89PNG": _PICTURE,
+    b"\xff\xd8\xff": _PICTURE,
+    b"GIF8": _PICTURE,
+    b"\x89HDF": "an HDF5 file, not text. Export its table as CSV.",
+    b"MATLAB 5.0 MAT": "a MATLAB file, not text. Export its table as CSV.",
+    b"SQLite format 3\0": "a database, not text. Export its table as CSV.",
     b"PAR1\x15": "a Parquet file, not text. Export it as CSV.",
     b"\x1f\x8b": "compressed twice. Unpack it once.",
     b"BZh91AY": f"compressed with bzip2. {_UNPACK}",

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from relgaze.data.text.cells import WHITESPACE, split_line
@@ -102,9 +103,7 @@ def find_layout(
         return -len(layout.lacks(columns)), present, is_delimited, len(layout.headings)
 
     candidates = [
-        layout
-        for layout in _possible_headers(head, comments)
-        if not wanted.isdisjoint(map(heading_key, layout.headings))
+        layout for layout, keys in _keyed_headers(head, comments) if not wanted.isdisjoint(keys)
     ]
     return max(candidates, key=merit, default=None)
 
@@ -163,6 +162,15 @@ def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence
 
 def _first_lines(head: str) -> list[str]:
     return head.split("\n", MAX_PREAMBLE_LINES)[:MAX_PREAMBLE_LINES]
+
+
+@lru_cache(maxsize=1)
+def _keyed_headers(head: str, comments: tuple[str, ...]) -> list[tuple[Layout, frozenset[str]]]:
+    """Kept, since every format in turn looks for its own header in the same lines."""
+    return [
+        (layout, frozenset(map(heading_key, layout.headings)))
+        for layout in _possible_headers(head, comments)
+    ]
 
 
 def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[Layout]:

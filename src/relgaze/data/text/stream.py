@@ -26,6 +26,10 @@ HEAD_BYTES = 2**18
 _SNIFFED_BYTES = 2**13
 
 
+class NotTextError(InputError):
+    """A picture, an archive or some other binary file."""
+
+
 def read_chunks(path: Path | str, *, max_bytes: int = MAX_BYTES) -> Generator[bytes, None, None]:
     """Yield a text file, gzipped or not, as valid UTF-8 in chunks of about a megabyte.
 
@@ -135,7 +139,7 @@ class _Source:
         first = next(blocks, b"")
         encoding = detect_encoding(first[:_SNIFFED_BYTES])
         if description := describe_binary(first[:_SNIFFED_BYTES], encoding):
-            raise InputError(f"{self._path} is {description}")
+            raise NotTextError(f"{self._path} is {description}")
         if encoding == "utf-8":
             yield from chain([first], blocks)
             return

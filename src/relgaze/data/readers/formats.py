@@ -1,0 +1,71 @@
+"""Choose the reader for a file by what the file holds, never by its name."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from relgaze.data.readers import assembly, dataviewer, eyelink, mapping, plain, tobii
+from relgaze.data.readers.mapping import ColumnMapping
+from relgaze.data.readers.refusal import WHAT_IS_READ, no_recording
+from relgaze.data.readers.trials import TrialMessages
+from relgaze.data.recording import Recording
+from relgaze.data.screen import Screen
+from relgaze.data.settings import Settings
+from relgaze.data.text import Column, find_layout, read_head
+from relgaze.data.text.stream import NotTextError
+from relgaze.errors import InputError
+
+
+class ReaderSettings(Settings):
+    """How recordings are read."""
+
+    trials: TrialMessages = Field(TrialMessages(), description="The messages that mark trials.")
+    columns: ColumnMapping | None = Field(
+        None, description="Which column is which, for a tracker that has no reader of its own."
+    )
+
+
+def read_recordings(
+    path: Path | str, settings: ReaderSettings | None = None, screen: Screen | None = None
+) -> list[Recording]:
+    """The recordings in a file, gzipped or not: at least one, each with samples or fixations.
+
+    Args:
+        screen: needed, for its size in pixels, where positions are fractions of the screen or do
+            not count from its top left.
+
+    Raises:
+        InputError: the file is no recording, is damaged, or needs the screen's size.
+    """
+    path, settings, screen = Path(path), settings or ReaderSettings(), screen or Screen()
+    if eyelink.is_edf(path):
+        return [eyelink.read_edf(path, settings.trials)]
+    try:
+        head = read_head(path)
+    except NotTextError as error:
+        raise InputError(f"{error} {WHAT_IS_READ}") from None
+    if eyelink.is_asc(head):
+        return [eyelink.read_asc(path, settings.trials)]
+
+    if settings.columns and _has_all(head, mapping.mapped_columns(settings.columns)):
+        recordings = mapping.read_mapped(path, settings.columns, settings.trials, screen)
+    elif _has_all(head, plain.sample_columns(head)):
+        recordings = assembly.of_samples("plain-samples", plain.read_samples(path))
+    elif _has_all(head, plain.FIXATION_COLUMNS):
+        return assembly.of_fixations("plain-fixations", plain.read_fixation_table(path))
+    elif dataviewer.is_fixation_report(head):
+        return assembly.of_fixations("dataviewer-fixations", dataviewer.read_fixation_report(path))
+    elif tobii.is_sdk_dump(head):
+        return tobii.read_sdk_dump(path, settings.trials, screen)
+    elif tobii.is_export(head):
+        return tobii.read_export(path, settings.trials)
+    else:
+        raise no_recording(path, head, settings.columns)
+    for recording in recordings:
+        assembly.check_units(path, recording.samples)
+    return recordings
+
+
+def _has_all(head: str, columns: list[Column] | tuple[Column, ...]) -> bool:
+    layout = find_layout(head, columns)
+    return layout is not None and not layout.lacks(columns)

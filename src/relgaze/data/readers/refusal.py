@@ -1,0 +1,85 @@
+"""Say what a file that is no recording seems to be."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from relgaze.data.pascal.columns import COLUMNS as PASCAL_COLUMNS
+from relgaze.data.readers import dataviewer, plain
+from relgaze.data.readers.mapping import ColumnMapping, mapped_columns
+from relgaze.data.text import Column, find_headerless_layout, find_layout
+from relgaze.data.text.cells import split_line
+from relgaze.data.text.layout import check_layout
+from relgaze.errors import InputError
+
+WHAT_IS_READ = (
+    "The recordings that relgaze reads are EyeLink's ASC, EDF and fixation reports; Tobii's Pro "
+    "Lab, Studio and SDK files; and tables of samples (time_ms, x, y) or of fixations (trial, "
+    "start_ms, end_ms, x, y)."
+)
+_MAP_IT = "For another tracker's table, name its columns under readers.columns in config.yaml."
+_AS_WORDS = "Give it with --words, beside a recording."
+_SHOWN_HEADINGS = 8
+_SHOWN_CHARACTERS = 30
+
+
+def no_recording(path: Path, head: str, mapping: ColumnMapping | None) -> InputError:
+    """The error for a text file that starts with `head`, and that no reader takes."""
+    if not head.strip():
+        return InputError(f"{path} is empty. Copy it again, or check the name. {WHAT_IS_READ}")
+    if known := _other_table(head):
+        return InputError(f"{path} is no recording: it seems to be {known} {WHAT_IS_READ}")
+    # A table that is nearly right is best helped by naming the column that it lacks.
+    tables = [mapped_columns(mapping)] if mapping else []
+    tables += [plain.sample_columns(head), list(plain.FIXATION_COLUMNS)]
+    for columns in sorted(tables, key=lambda columns: -_share_present(head, columns)):
+        if _share_present(head, columns) > 0.5:
+            try:
+                check_layout(path, head, find_layout(head, columns), columns)
+            except InputError as error:
+                return InputError(f"{error} {WHAT_IS_READ} {_MAP_IT}")
+    return InputError(f"{path} is no recording: it seems to be {_kind(head)} {WHAT_IS_READ}")
+
+
+def _other_table(head: str) -> str | None:
+    if dataviewer.is_area_report(head):
+        return f"Data Viewer's report of interest areas. {_AS_WORDS}"
+    if _share_present(head, plain.WORD_COLUMNS) > 0.7:
+        return f"a table of words. {_AS_WORDS}"
+    numbered = find_headerless_layout(head, comments=("#", "%"))
+    if (
+        _share_present(head, PASCAL_COLUMNS) > 0.5
+        or re.search(r"(?im)^@attribute\s+'?assgNo", head)
+        or (numbered and len(numbered.headings) == len(PASCAL_COLUMNS) and head[0].isdigit())
+    ):
+        return "a PASCAL challenge table. Give it to 'relgaze evaluate', 'train' or 'predict'."
+    gaze = [Column("x"), Column("left_x")]
+    if _share_present(head, plain.TRIAL_COLUMNS) == 1 and not _share_present(head, gaze):
+        return "a table of trials. Give it with --trials, beside a recording."
+    return None
+
+
+def _share_present(head: str, columns: Sequence[Column]) -> float:
+    required = [column for column in columns if column.required]
+    layout = find_layout(head, required, comments=("#",))
+    return len(layout.positions(required)) / len(required) if layout else 0.0
+
+
+def _kind(head: str) -> str:
+    text = head.lstrip()
+    if text.startswith("<"):
+        return "a web page or XML. Check the name."
+    if re.match(r"""\[?\s*\{\s*["']""", text):
+        return "JSON. Save its samples as a table, with a header row."
+    lines = [line for line in text.split("\n", 20)[:20] if line.strip()]
+    for separator in "\t,;":
+        header, *rows = (split_line(line, separator) for line in lines)
+        if len(header) > 1 and rows and all(len(row) == len(header) for row in rows[:-1] or rows):
+            if re.fullmatch(r"[-\d.,\s]*", "".join(header)):
+                break
+            shown = [repr(name.strip()[:_SHOWN_CHARACTERS]) for name in header[:_SHOWN_HEADINGS]]
+            more = " and more" * (len(header) > _SHOWN_HEADINGS)
+            return f"a table with the columns {', '.join(shown)}{more}. {_MAP_IT}"
+    if find_headerless_layout(head):
+        return f"a table of numbers without a header that is known. {_MAP_IT}"
+    return "ordinary text. Check the name."

@@ -1,0 +1,121 @@
+"""What a file holds, in a few figures."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.readers import checks, dataviewer, eyelink
+from relgaze.data.readers.formats import ReaderSettings, read_recordings
+from relgaze.data.readers.mapping import UnknownScreenError
+from relgaze.data.readers.timing import typical_interval_ms
+from relgaze.data.recording import EYES, Recording, eye_prefixes
+from relgaze.data.screen import Screen
+from relgaze.data.text import read_head
+from relgaze.data.text.stream import NotTextError
+
+_COUNTED = ("samples", "blocks", "fixations", "saccades", "blinks", "messages", "trials", "words")
+# A stated rate within this share of the measured one is right.
+_RATE_TOLERANCE = 0.03
+_STEPS_LOOKED_AT = 500_000
+
+
+def summarise_file(path: Path, settings: ReaderSettings, screen: Screen) -> dict[str, Any]:
+    """Figures for the whole file, and under `recordings` for each of its recordings, as JSON."""
+    recordings = _recordings(path, settings, screen)
+    each = [summarise(recording) for recording in recordings]
+    # The figures that are no counts are those of the longest recording.
+    whole = dict(max(each, key=lambda one: one["samples"]))
+    for key in ("name", "participant"):
+        del whole[key]
+    whole |= {key: sum(one[key] for one in each) for key in (*_COUNTED, "calibrations")}
+    whole["duration_s"] = round(sum(one["duration_s"] for one in each), 3)
+    whole["eyes"] = _in_order(eye for one in each for eye in one["eyes"])
+    whole["valid_samples"] = {
+        eye: sum(one["valid_samples"].get(eye, 0) for one in each)
+        for eye in dict.fromkeys(eye for one in each for eye in one["valid_samples"])
+    }
+    participants = [one["participant"] for one in each if one["participant"]]
+    return {
+        "file": str(path),
+        "format": recordings[0].format,
+        **whole,
+        "participants": list(dict.fromkeys(participants)),
+        "recordings": each,
+    }
+
+
+def summarise(recording: Recording) -> dict[str, Any]:
+    samples = recording.samples
+    is_valid = {eye: samples[f"{at}x"].notna() for eye, at in eye_prefixes(samples).items()}
+    eyes = list(is_valid) or recording.fixations.get("eye", pd.Series()).dropna().unique()
+    if len(is_valid) > 1:
+        is_valid["either"] = is_valid["left"] | is_valid["right"]
+    size = recording.screen.size_px
+    return {
+        "name": recording.name,
+        "participant": recording.participant,
+        **{key: len(getattr(recording, key)) for key in (*_COUNTED, "calibrations")},
+        "sampling_rate_hz": _rate_hz(recording),
+        "eyes": _in_order(eyes),
+        "valid_samples": {eye: int(valid.sum()) for eye, valid in is_valid.items()},
+        "duration_s": _duration_s(recording),
+        "screen_px": list(size) if size else None,
+        "facts": dict(recording.facts),
+    }
+
+
+def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> list[Recording]:
+    """As `read_recordings`, but also for two kinds of file that can be counted and not analysed."""
+    if _is_area_report(path):
+        words = dataviewer.read_area_report(path)
+        checks.warn(f"{path} holds words and no gaze. Give it with --words, beside a recording.")
+        trials = words[["trial"]].drop_duplicates()
+        return [Recording("dataviewer-interest-areas", words=words, trials=trials)]
+    try:
+        return read_recordings(path, settings, screen)
+    except UnknownScreenError as error:
+        checks.warn(f"{error} Until then it can be counted, but not analysed.")
+    # Any size gives the same counts, and no position leaves this module.
+    counted = read_recordings(path, settings, Screen(size_px=(1000, 1000)))
+    return [replace(recording, screen=Screen()) for recording in counted]
+
+
+def _is_area_report(path: Path) -> bool:
+    try:
+        return not eyelink.is_edf(path) and dataviewer.is_area_report(read_head(path))
+    except NotTextError:
+        return False
+
+
+def _in_order(eyes: Iterable[str]) -> list[str]:
+    found = set(eyes)
+    return [eye for eye in (*EYES, "unknown") if eye in found]
+
+
+def _rate_hz(recording: Recording) -> float | None:
+    """The rate that the file states, unless its samples show another."""
+    blocks, measured = recording.blocks, None
+    if len(recording.samples):
+        time = recording.samples["time_ms"].to_numpy()
+        stride = len(time) // _STEPS_LOOKED_AT * 2 + 1
+        interval = typical_interval_ms(time[1::stride] - time[:-1:stride])
+        measured = round(1000 / interval, 1) if interval else None
+    if "rate_hz" not in blocks or blocks["rate_hz"].isna().all():
+        return measured
+    spans = (blocks["end_ms"] - blocks["start_ms"]) * blocks["rate_hz"]
+    stated = spans.groupby(blocks["rate_hz"]).sum().sort_values(ascending=False).index.to_numpy()
+    if measured is None or np.isclose(stated, measured, rtol=_RATE_TOLERANCE).any():
+        return float(stated[0])
+    return measured
+
+
+def _duration_s(recording: Recording) -> float:
+    """The time recorded, without the pauses between blocks."""
+    for spans in (recording.blocks, recording.trials):
+        if "end_ms" in spans:
+            return round(float((spans["end_ms"] - spans["start_ms"]).sum()) / 1000, 3)
+    return 0.0
