@@ -10,12 +10,12 @@ static bool all_within(const int64_t *indices, Py_ssize_t count, int64_t lowest,
 }
 
 static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *start, *stay, *sweep, *land, *jump, *resume, *leave, *linger;
-    PyObject *walks, *walk_rows, *heights, *height_rows, *on_line;
+    PyObject *start, *end, *stay, *sweep, *land, *jump, *resume, *leave, *linger;
+    PyObject *walks, *walk_rows, *heights, *follows, *fresh_rows, *follow_rows, *on_line;
     double worth_decoding;
-    if (!PyArg_ParseTuple(args, "O(OOOOOOO)(OOOO)dO", &start, &stay, &sweep, &land, &jump, &resume,
-                          &leave, &linger, &walks, &walk_rows, &heights, &height_rows,
-                          &worth_decoding, &on_line))
+    if (!PyArg_ParseTuple(args, "O(OOOOOOOO)(OOOOOO)dO", &start, &end, &stay, &sweep, &land, &jump,
+                          &resume, &leave, &linger, &walks, &walk_rows, &heights, &follows,
+                          &fresh_rows, &follow_rows, &worth_decoding, &on_line))
         return NULL;
 
     loans held = {0};
@@ -27,6 +27,7 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
     model.n_fixations = T;
 
     Py_ssize_t walks_shape[] = {ANY_SIZE, K, K}, heights_shape[] = {ANY_SIZE, K};
+    model.end = borrow(&held, end, "end", FLOAT64, READ, 1, SHAPE(L));
     model.linger = borrow(&held, linger, "linger", FLOAT64, READ, 1, SHAPE(T));
     model.stay = borrow(&held, stay, "stay", FLOAT64, READ, 2, SHAPE(T, L));
     model.sweep = borrow(&held, sweep, "sweep", FLOAT64, READ, 2, SHAPE(T, L));
@@ -36,13 +37,17 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
     model.walks = borrow(&held, walks, "walks", FLOAT64, READ, 3, walks_shape);
     model.walk_rows = borrow(&held, walk_rows, "walk_rows", INT64, READ, 1, SHAPE(T));
     model.heights = borrow(&held, heights, "heights", FLOAT64, READ, 2, heights_shape);
-    model.height_rows = borrow(&held, height_rows, "height_rows", INT64, READ, 2, SHAPE(T, L));
+    model.follows = borrow(&held, follows, "follows", FLOAT64, READ, 1, SHAPE(T));
+    model.fresh_rows = borrow(&held, fresh_rows, "fresh_rows", INT64, READ, 2, SHAPE(T, L));
+    model.follow_rows = borrow(&held, follow_rows, "follow_rows", INT64, READ, 2, SHAPE(T, L));
     double *posterior = borrow(&held, on_line, "on_line", FLOAT64, WRITE, 2, SHAPE(T, L));
 
     if (!held.failed) {
         require(&held, L >= 1 && K >= 1, "there must be a line and an offset");
         require(&held, all_within(model.walk_rows, T, 0, walks_shape[0]), "no such walk");
-        require(&held, all_within(model.height_rows, T * L, -1, heights_shape[0]),
+        require(&held,
+                all_within(model.fresh_rows, T * L, -1, heights_shape[0]) &&
+                    all_within(model.follow_rows, T * L, 0, heights_shape[0]),
                 "no such height");
     }
     double log_likelihood = 0;

@@ -6,8 +6,8 @@ _Ints = NDArray[np.int64]
 
 def decode(
     start: _Floats,
-    moves: tuple[_Floats, _Floats, _Floats, _Floats, _Floats, _Floats, _Floats],
-    drift: tuple[_Floats, _Ints, _Floats, _Ints],
+    moves: tuple[_Floats, _Floats, _Floats, _Floats, _Floats, _Floats, _Floats, _Floats],
+    drift: tuple[_Floats, _Ints, _Floats, _Floats, _Ints, _Ints],
     worth_decoding: float,
     on_line: _Floats,
     /,

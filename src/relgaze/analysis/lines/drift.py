@@ -1,8 +1,10 @@
 """How far above or below its line a fixation is recorded. Heights are in line spacings.
 
-    recorded height = the line's middle + slope * distance across + offset + noise
+    recorded height = the line's middle + a slope and curve across the screen + offset + noise
 
-The offset lies on a grid, and takes a random walk as the eyes travel.
+The offset lies on a grid, and takes a slow random walk as the eyes travel. The noise is
+autoregressive along a line. Both are needed: an offset quick enough to follow the eyes' bobbing
+within a line would also slide onto the neighbouring line.
 """
 
 from dataclasses import dataclass
@@ -22,33 +24,39 @@ class Calibration:
     prior: float
     spread: float  # the standard deviation of the offset
     wander: float  # that of its change while the eyes travel 10 letters
+    memory: float  # the correlation of the noise in successive fixations on a line
+    loose: float  # the share of fixations that miss their line by much more than the noise
 
 
 CALIBRATIONS = (
-    Calibration(prior=0.6, spread=0.0, wander=0.0),
-    Calibration(prior=0.3, spread=0.25, wander=0.03),
-    Calibration(prior=0.1, spread=0.45, wander=0.08),
+    Calibration(prior=0.6, spread=0.0, wander=0.0, memory=0.0, loose=0.002),
+    Calibration(prior=0.3, spread=0.25, wander=0.03, memory=0.3, loose=0.05),
+    Calibration(prior=0.1, spread=0.55, wander=0.04, memory=0.75, loose=0.05),
 )
 
 OFFSET_STEP = 0.1
 # The grid ends this many standard deviations out.
 OFFSET_RANGE = 3.5
-# The walk is tabulated for saccades of 2, 4, 8... letters.
-N_WALKS = 8
+# The walk is tabulated for saccades of 2, 4, 8... letters; longer ones count as the longest.
+N_WALKS = 6
+# The probability that the offset starts afresh at a saccade, as when the head slips.
+SLIPS = 0.0003
 
 # What the noise is taken to be, and how many saccades of evidence that counts for.
 USUAL_NOISE = 0.12
 USUAL_NOISE_WEIGHT = 5
 LEAST_NOISE = 0.07
-# Some fixations miss their line by much more than the noise.
-LOOSE_SHARE = 0.05
+# The further spread of a loose fixation.
 LOOSE_SPREAD = 0.3
+# The probability that the noise carries over a short saccade along a line.
+FOLLOWS = 0.9
 # Beyond this the density of the noise counts as 0. Heights are rounded to the step.
 NOISE_RANGE = 1.5
 HEIGHT_STEP = 0.01
 
-# The standard deviation of the slope, in line spacings a letter.
-SLOPE_SPREAD = 0.004
+# How far slope and curve each move a fixation 30 letters from the centre: standard deviations.
+SLOPE_SPREAD = 0.12
+CURVE_SPREAD = 0.08
 # A saccade shorter than this, across and down, probably stays on its line.
 SHORT_SACCADE = (20.0, 0.5)
 
@@ -59,7 +67,9 @@ class Drift(NamedTuple):
     walks: Floats
     walk_rows: Ints
     heights: Floats
-    height_rows: Ints
+    follows: Floats
+    fresh_rows: Ints
+    follow_rows: Ints
 
 
 class Heights:
@@ -70,18 +80,23 @@ class Heights:
         short = (np.abs(across) < SHORT_SACCADE[0]) & (np.abs(down) < SHORT_SACCADE[1])
         short[0] = False
         self._noise = _noise(down[short])
+        self._follows = np.where(np.abs(across) < SHORT_SACCADE[0], FOLLOWS, 0)
         self._below = y[:, None] - line_y
-        self._tilt = _slope(x, y, np.cumsum(~short), self._noise) * (x - centre_x)
+        self._bend = _bend(x - centre_x, y, np.cumsum(~short) - 1, self._noise)
         length = np.hypot(across, LETTERS_PER_SPACING * down)
         doublings = np.rint(np.log2(np.clip(length, 2, 2**N_WALKS)))
         self._walk_rows = doublings.astype(np.int64) - 1
 
     def drift(self, calibration: Calibration) -> Drift:
         heights = _height_table(calibration, round(self._noise, 2))
-        below = self._below - self._tilt[:, None] if calibration.spread else self._below
-        rows = np.rint(below / HEIGHT_STEP) + len(heights) // 2
-        rows = np.where((rows >= 0) & (rows < len(heights)), rows, -1).astype(np.int64)
-        return Drift(_walks(calibration), self._walk_rows, heights, rows)
+        below = self._below - self._bend[:, None] if calibration.spread else self._below
+        n_rows = len(heights) // 2
+        fresh = np.rint(below / HEIGHT_STEP) + n_rows // 2
+        fresh[(fresh < 0) | (fresh >= n_rows)] = -1
+        unforeseen = below - calibration.memory * np.concatenate([below[:1], below[:-1]])
+        follow = n_rows + np.clip(np.rint(unforeseen / HEIGHT_STEP) + n_rows // 2, 0, n_rows - 1)
+        rows = fresh.astype(np.int64), follow.astype(np.int64)
+        return Drift(_walks(calibration), self._walk_rows, heights, self._follows, *rows)
 
 
 @lru_cache
@@ -110,17 +125,28 @@ def _walks(calibration: Calibration) -> Floats:
     walks = [walk + np.diag(1 - walk.sum(axis=1))]
     while len(walks) < halvings + N_WALKS:
         walks.append(walks[-1] @ walks[-1])
-    return np.array(walks[halvings:])
+    return (1 - SLIPS) * np.array(walks[halvings:]) + SLIPS * prior
 
 
 @lru_cache(maxsize=256)
 def _height_table(calibration: Calibration, noise: float) -> Floats:
-    """The density of each height below a line (rows), given each offset (columns)."""
-    offsets = _offsets(calibration)
+    """The density of each height below a line (rows), given each offset (columns).
+
+    The first half is for fresh noise. The second is for noise that carries over, and its heights
+    are less `memory` times the previous fixation's.
+    """
+    offsets, memory = _offsets(calibration), calibration.memory
     reach = round((offsets[-1] + NOISE_RANGE) / HEIGHT_STEP)
-    miss = HEIGHT_STEP * np.arange(-reach, reach + 1)[:, None] - offsets
-    loose = _normal(miss, float(np.hypot(noise, LOOSE_SPREAD)))
-    return (1 - LOOSE_SHARE) * _normal(miss, noise) + LOOSE_SHARE * loose
+    below = HEIGHT_STEP * np.arange(-reach, reach + 1)[:, None]
+    # Both spreads are such that successive heights differ as much as was measured.
+    fresh = _miss(below - offsets, noise / np.sqrt(1 - memory), calibration.loose)
+    follow = _miss(below - (1 - memory) * offsets, noise * np.sqrt(1 + memory), calibration.loose)
+    return np.concatenate([fresh, follow])
+
+
+def _miss(distance: Floats, spread: float, loose_share: float) -> Floats:
+    loose = _normal(distance, float(np.hypot(spread, LOOSE_SPREAD)))
+    return (1 - loose_share) * _normal(distance, spread) + loose_share * loose
 
 
 def _noise(steps: Floats) -> float:
@@ -130,11 +156,19 @@ def _noise(steps: Floats) -> float:
     return max(float(total) / (len(steps) + USUAL_NOISE_WEIGHT), LEAST_NOISE)
 
 
-def _slope(x: Floats, y: Floats, run: Ints, noise: float) -> float:
-    """The slope common to the runs of short saccades, by ridge regression. It needs no lines."""
-    run = run - run[0]
-    across = x - (np.bincount(run, x) / np.bincount(run))[run]
-    return float(across @ y / (across @ across + (2 * noise / SLOPE_SPREAD) ** 2))
+def _bend(x: Floats, y: Floats, run: Ints, noise: float) -> Floats:
+    """The part of `y` that is a slope and a curve in `x`, common to all runs of short saccades.
+
+    It is a ridge regression within the runs, and so needs no lines.
+    """
+    # The limit keeps a fixation far off the screen from dominating.
+    across = np.clip(x / 30, -3, 3)
+    shapes = np.array([SLOPE_SPREAD * across, CURVE_SPREAD * (across**2 - np.mean(across**2))])
+    counts = np.bincount(run)
+    within = shapes - [(np.bincount(run, shape) / counts)[run] for shape in shapes]
+    # Neighbouring fixations share much of their error, so each counts for less than one.
+    penalty = (2 * noise) ** 2 * np.eye(2)
+    return np.linalg.solve(within @ within.T + penalty, within @ y) @ shapes
 
 
 def _normal(distance: Floats, spread: float) -> Floats:

@@ -11,10 +11,15 @@ import numpy as np
 from relgaze._core.lines import decode
 from relgaze.analysis.lines import drift, moves
 from relgaze.analysis.lines.layout import Layout
-from relgaze.data.arrays import Floats
+from relgaze.analysis.lines.nearest import outside
+from relgaze.data.arrays import Bools, Floats
 
 # A pair whose log probability is this far below another's is left out of the average.
 NEGLIGIBLE = 8.0
+
+# The text reaches this many letters beyond its lines' ends, and line spacings from their middles.
+MARGIN_ACROSS = 5.0
+MARGIN_DOWN = 0.75
 
 
 def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
@@ -33,7 +38,11 @@ def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
         layout.line_y[downward] / layout.spacing,
         centre_x=float(starts.mean() + ends.mean()) / 2,
     )
-    styles = [(style, saccades.first_line(style), saccades.moves(style)) for style in moves.STYLES]
+    off_text = _off_text(x, y, layout)
+    styles = [
+        (style, saccades.first_line(style), saccades.moves(style, off_text, layout.wrapped))
+        for style in moves.STYLES
+    ]
 
     best = -math.inf
     scores, posteriors = [], []
@@ -54,3 +63,9 @@ def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
     probabilities[:, downward] = np.average(posteriors, axis=0, weights=shares)
     probabilities[:, -1] = 1 - probabilities.sum(axis=1)
     return probabilities.clip(0, 1)
+
+
+def _off_text(x: Floats, y: Floats, layout: Layout) -> Bools:
+    beside = outside(x, layout.line_left, layout.line_right) > MARGIN_ACROSS * layout.letter_width
+    apart = np.abs(y[:, None] - layout.line_y) > MARGIN_DOWN * layout.spacing
+    return (beside | apart).all(axis=1)

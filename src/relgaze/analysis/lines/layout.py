@@ -18,6 +18,12 @@ LETTERS_PER_SPACING = 4.0
 # Boxes on one line have centres closer than this share of their height, even if they hug the ink.
 SAME_LINE = 0.4
 
+# In running text more than this share of lines are full, to within so many letters.
+WRAPPED_SHARE = 0.6
+WRAP_SLACK = 2.0
+# A box wider than this many letters may hold several words.
+LONG_WORD = 12.0
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -77,6 +83,15 @@ class Layout:
         """Whether word numbers mostly rise leftward."""
         steps = np.diff(self.left + self.right)[np.diff(self.line) == 0]
         return bool(np.sign(steps).sum() < 0)
+
+    @cached_property
+    def wrapped(self) -> bool:
+        """Whether this is running text: most lines end for lack of room for the next word."""
+        widths = self.line_right - self.line_left
+        next_word = (self.right - self.left)[self.line_starts[1:]]
+        needed = np.minimum(next_word / self.letter_width, LONG_WORD) + WRAP_SLACK
+        full = widths[:-1] + needed * self.letter_width > widths.max()
+        return bool(full.sum() > WRAPPED_SHARE * len(full))
 
     @cached_property
     def _written_letter(self) -> float | None:

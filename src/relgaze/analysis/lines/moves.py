@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relgaze.analysis.lines.nearest import outside
-from relgaze.data.arrays import Floats
+from relgaze.data.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -19,22 +19,34 @@ class Style:
 
     prior: float
     starts_at_top: float
+    ends_at_bottom: float
     sweeps: float  # from the very end of a line to the start of the next
     jumps: float  # from anywhere to any other line
-    strays: float  # to something that is no part of reading, and then back
+    glances: float  # to elsewhere in running text and back, which is no part of reading
 
 
 STYLES = (
-    Style(prior=0.4, starts_at_top=0.9, sweeps=0.6, jumps=0.004, strays=0.01),  # a passage
-    Style(prior=0.4, starts_at_top=0.3, sweeps=0.3, jumps=0.15, strays=0.003),  # a list
-    Style(prior=0.2, starts_at_top=0.1, sweeps=0.1, jumps=0.5, strays=0.003),  # scanning
+    Style(
+        prior=0.4, starts_at_top=0.9, ends_at_bottom=0.7, sweeps=0.6, jumps=0.004, glances=0.01
+    ),  # a passage
+    Style(
+        prior=0.4, starts_at_top=0.3, ends_at_bottom=0.0, sweeps=0.3, jumps=0.15, glances=0.0
+    ),  # a list
+    Style(
+        prior=0.2, starts_at_top=0.1, ends_at_bottom=0.0, sweeps=0.1, jumps=0.5, glances=0.0
+    ),  # scanning
 )
 
 FORWARD_SACCADE = 7.0
+# The probability that a saccade within a line goes to just anywhere on it.
+LEAPS = 0.01
 # Return sweeps leave from about this far before a line's end, and land this far into the next.
 SWEEP_MARGIN = 8.0
 # How far fixations overshoot the ends of a line.
 OVERSHOOT = 3.0
+# The probability of looking off the text, and of a stray fixation that seems to be on it.
+LOOKS_AWAY = 0.01
+UNEXPLAINED = 1e-5
 # The probability that a stray fixation is followed by another.
 LINGERS = 0.3
 # Strays fall on an area of about this many letters times lines.
@@ -44,6 +56,7 @@ STRAY_AREA = 300.0
 class Moves(NamedTuple):
     """The weights of csrc/lines/lines.h."""
 
+    end: Floats
     stay: Floats
     sweep: Floats
     land: Floats
@@ -63,7 +76,8 @@ class Saccades:
         into_line = np.maximum(x[:, None] - starts, 0)
         near_start = on_text * np.exp(-into_line / SWEEP_MARGIN) / (SWEEP_MARGIN + OVERSHOOT)
 
-        self._along = 0.97 * on_text * _reading_saccade(x - before)[:, None] + 0.03 * anywhere
+        reading = on_text * _reading_saccade(x - before)[:, None]
+        self._along = (1 - LEAPS) * reading + LEAPS * anywhere
         self._at_end = np.exp(-np.maximum(ends - before[:, None], 0) / SWEEP_MARGIN)
         self._swept = 0.85 * near_start + 0.15 * anywhere * (x < before)[:, None]
         self._landed = 0.3 * near_start + 0.7 * anywhere
@@ -73,9 +87,15 @@ class Saccades:
         nearby = np.where(apart > 0, 1 / np.maximum(apart, 1) ** 1.5, 0)
         self._other_line = nearby / nearby.sum(axis=1, keepdims=True) if len(lines) > 1 else nearby
 
-    def moves(self, style: Style) -> Moves:
-        n_fixations, n_lines = self._along.shape
-        reads = 1 - style.jumps - style.strays
+    def moves(self, style: Style, off_text: Bools, wrapped: bool) -> Moves:
+        """In a list, unlike `wrapped` text, a single look at another line is never a stray."""
+        n_lines = len(self._other_line)
+        glances = style.glances if wrapped else 0
+        leave = np.where(off_text, LOOKS_AWAY, UNEXPLAINED) + glances
+        linger = np.where(off_text | (glances > 0), LINGERS, UNEXPLAINED)
+        # The eyes often start where the previous screen left them.
+        linger[0] = 10 * leave[0]
+        reads = 1 - style.jumps - glances
         sweeps = style.sweeps * self._at_end
         sweeps[:, -1] = 0
         sweep = np.zeros_like(sweeps)
@@ -83,20 +103,24 @@ class Saccades:
         elsewhere = max(style.jumps, 0.1)
         resume = (1 - elsewhere) * np.eye(n_lines) + elsewhere * self._other_line
         return Moves(
+            end=n_lines * self._favouring(-1, style.ends_at_bottom),
             stay=reads * (1 - sweeps) * self._along,
             sweep=sweep,
             land=self._landed,
             jump=style.jumps * self._other_line,
             resume=(1 - LINGERS) * resume,
-            leave=np.full(n_fixations, style.strays / STRAY_AREA),
-            linger=np.where(np.arange(n_fixations) > 0, LINGERS, 10 * style.strays) / STRAY_AREA,
+            leave=leave / STRAY_AREA,
+            linger=linger / STRAY_AREA,
         )
 
     def first_line(self, style: Style) -> Floats:
+        return self._favouring(0, style.starts_at_top)
+
+    def _favouring(self, line: int, share: float) -> Floats:
         n_lines = len(self._other_line)
-        first = np.full(n_lines, (1 - style.starts_at_top) / n_lines)
-        first[0] += style.starts_at_top
-        return first
+        probabilities = np.full(n_lines, (1 - share) / n_lines)
+        probabilities[line] += share
+        return probabilities
 
 
 def _reading_saccade(length: Floats) -> Floats:
