@@ -1,14 +1,20 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing files so that neither a crash, a full disk nor a second writer can spoil them."""
 
 import errno
+import math
 import os
 import secrets
 import shutil
+import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from relgaze.errors import InputError
+
+DATABASE = Path("data", "study.sqlite")
+"""What makes a folder a study."""
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space, or write to another disk.",
@@ -32,12 +38,73 @@ def replacing(path: Path) -> Iterator[Path]:
         with suppress(OSError):
             shutil.copymode(target, draft)
         draft.replace(target)
+        _sync_folder(target.parent)
 
 
 def check_writable(path: Path) -> None:
     """Raise now, before long work, the `InputError` that `replacing(path)` would begin with."""
     with _draft_of(path):
         pass
+
+
+def text_name(path: Path) -> str:
+    """A file's name as valid text, which JSON needs and a name need not be."""
+    return os.fsencode(path.name).decode("utf-8", errors="replace")
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and those above it, unless they exist."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise InputError(
+            f"Cannot make the folder {folder}: a file is in its way. Move that file, or choose "
+            "another place."
+        ) from error
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+def remove_old_drafts(folder: Path, older_than_s: float) -> None:
+    """Delete what `replacing` left in `folder` when its process was killed."""
+    for draft in folder.glob(".relgaze-*.tmp"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime >= older_than_s:
+                draft.unlink()
+
+
+@contextmanager
+def holding_lock(path: Path) -> Iterator[None]:
+    """Wait until no other process holds the lock file `path`, and hold it.
+
+    SQLite's lock works on every platform, and ends with its process however that ends.
+    """
+    try:
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
+            execute_when_free(connection, "PRAGMA journal_mode = OFF")
+            execute_when_free(connection, "BEGIN EXCLUSIVE")
+            yield
+    except sqlite3.Error as error:
+        raise InputError(
+            f"Cannot lock {path}: {error}. Delete it, and check that you may write to its folder."
+        ) from error
+
+
+def execute_when_free(
+    connection: sqlite3.Connection, statement: str, deadline: float = math.inf
+) -> None:
+    """Try a statement until the database is not locked, or `time.monotonic()` passes `deadline`.
+
+    SQLite's own waiting ignores Ctrl-C, and does not cover a change of journal mode.
+    """
+    while True:
+        try:
+            connection.execute(statement).fetchall()
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
 
 
 @contextmanager
@@ -54,9 +121,22 @@ def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        cause = error.strerror or error
-        remedy = _REMEDIES.get(error.errno or 0, "Choose another place.")
-        raise InputError(f"Cannot write {path}: {cause}. {remedy}") from error
+        raise _cannot_write(path, error) from error
+
+
+def _cannot_write(path: Path, error: OSError) -> InputError:
+    remedy = _REMEDIES.get(error.errno or 0, "Choose another place.")
+    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}")
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a new name outlast a power cut. Windows cannot open a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _check_replaceable(path: Path, target: Path) -> None:

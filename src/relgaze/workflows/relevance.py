@@ -17,6 +17,8 @@ from relgaze.models.named import model_class
 from relgaze.workflows.model_file import TrainedModel, TrainingData
 from relgaze.workflows.sources import Source, require_classes
 
+_WHOLE_TRIALS = "whole_trials"
+
 
 def train(source: Source, name: str, seed: int = 0, n_threads: int | None = None) -> TrainedModel:
     """Fit the model called `name` to every labelled sentence, by default on all cores."""
@@ -42,11 +44,25 @@ def train(source: Source, name: str, seed: int = 0, n_threads: int | None = None
         class_counts=class_counts(batch),
         trial_digests=sorted(digests[trial] for trial in trials),
     )
-    return TrainedModel(name, model, training_data, model.training_summary())
+    summary = model.training_summary() | ({_WHOLE_TRIALS: True} if source.whole_trials else {})
+    return TrainedModel(name, model, training_data, summary)
+
+
+def judges_whole_trials(trained: TrainedModel) -> bool:
+    """Whether it learnt from whole screens, and so must be given whole screens."""
+    return trained.training_summary.get(_WHOLE_TRIALS) is True
 
 
 def predict(source: Source, trained: TrainedModel) -> pd.DataFrame:
     """The predictions table for every sentence. Trials that were trained on raise a warning."""
+    if source.whole_trials != judges_whole_trials(trained):
+        units = ("sentences", "whole trials")
+        warnings.warn(
+            f"The model was trained on {units[not source.whole_trials]}, but {source.path} gives "
+            f"it {units[source.whole_trials]}. Train one on data that are labelled alike.",
+            InputWarning,
+            stacklevel=2,
+        )
     probabilities = predict_blind(trained.model, source.batch)
     digests = _trial_digests(source.batch)
     trained_on = set(trained.training_data.trial_digests)

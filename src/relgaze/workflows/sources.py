@@ -1,14 +1,15 @@
 """From the SOURCE that a user names to the sequences that models read."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
+from relgaze.data.files import DATABASE, text_name
 from relgaze.data.pascal import fetch_pascal, read_pascal
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
+from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 
 PUBLIC_TABLE = "pascal"
@@ -16,26 +17,80 @@ PUBLIC_TABLE = "pascal"
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Sequences and where they came from. `name` has no folders in it, so it may be published."""
+    """Sequences and where they came from. `name` has no folders in it, so it may be published.
+
+    `sha256` is of a table's file, or of a study's sequences. With `whole_trials`, a sequence is all
+    the gaze on a screen, and not that on one sentence.
+    """
 
     name: str
     path: Path
     sha256: str
     batch: SequenceBatch
+    whole_trials: bool = False
 
 
-def load_source(source: str | Path) -> Source:
-    """Read a PASCAL table. The word `pascal` means the public one, unless it names a file."""
+def load_source(
+    source: str | Path,
+    *,
+    task: str | None = None,
+    to_learn: bool = True,
+    whole_trials: bool = False,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Source:
+    """Read a PASCAL table, or a study folder, whose results are first brought up to date.
+
+    The word `pascal` means the public table, unless it names a file or a study.
+
+    Args:
+        task: which of a study's, if it holds several.
+        to_learn: leave out the sessions that training and evaluation must not use.
+        whole_trials: make each of a study's trials one sequence, whatever its labels.
+    """
     path = Path(source)
-    # A file's name need not be valid text, but JSON must be.
-    name = os.fsencode(path.name).decode("utf-8", errors="replace")
-    if source == PUBLIC_TABLE and not path.is_file():
-        path = fetch_pascal()
-    if path.is_dir():
+    is_public = source == PUBLIC_TABLE and not (path.is_file() or (path / DATABASE).exists())
+    if path.is_dir() and not is_public:
+        return _load_study(path, task, to_learn, whole_trials, n_jobs, scheduler, progress)
+    if task is not None:
         raise InputError(
-            f"{path} is a folder. Name a PASCAL challenge table (.dat, .csv or .arff), "
-            f"or write {PUBLIC_TABLE!r} for the public one."
+            f"--task picks a task of a study folder, and {path} is none. Leave it out."
         )
+    with progress("Reading"):
+        return _load_table(fetch_pascal() if is_public else path, text_name(path))
+
+
+def _load_study(
+    study: Path,
+    task: str | None,
+    to_learn: bool,
+    whole_trials: bool,
+    n_jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> Source:
+    # A table needs none of these, and they are slow to import.
+    from relgaze.data.store import Store
+    from relgaze.workflows.analyzing import analyzed
+    from relgaze.workflows.study_sequences import choose_sessions, study_batch
+
+    if not (study / DATABASE).exists():
+        raise InputError(
+            f"{study} is a folder, but no study: it has no {DATABASE}. Make it one with 'relgaze "
+            f"import', name a PASCAL challenge table, or write {PUBLIC_TABLE!r} for the public one."
+        )
+    # A mistaken task should not wait for the analysis.
+    chosen = {each.id for each in choose_sessions(study, Store(study).sessions(), task, to_learn)}
+    with analyzed(study, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
+        results = [result for result in analysis.sessions if result.session.id in chosen]
+        batch, has_whole_trials = study_batch(study, results, whole_trials)
+    digest = hashlib.sha256(batch.index.to_csv(lineterminator="\n").encode())
+    digest.update(batch.values.astype("<f8").tobytes())
+    return Source(text_name(study.resolve()), study, digest.hexdigest(), batch, has_whole_trials)
+
+
+def _load_table(path: Path, name: str) -> Source:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a device or a pipe. Save the table to a file, and name that.")
     batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import LARGEST_SEED, MODEL_NAMES, JobsOption, JsonOption, SourceArgument
+from relgaze.cli.options import (
+    LARGEST_SEED,
+    MODEL_NAMES,
+    JobsOption,
+    JsonOption,
+    SchedulerOption,
+    SourceArgument,
+    TaskOption,
+)
 from relgaze.cli.terminal import console, print_json, progress
 
 
@@ -24,7 +32,9 @@ def evaluate(
         int | None,
         typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Deal the folds at random."),
     ] = None,
+    task: TaskOption = None,
     jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write the held-out predictions.")
     ] = None,
@@ -48,8 +58,7 @@ def evaluate(
     from relgaze.workflows.sources import load_source, require_classes
 
     models = {name: model_class(name) for name in model or MODELS}
-    with progress("Reading"):
-        loaded = load_source(source)
+    loaded = load_source(source, task=task, n_jobs=jobs, scheduler=scheduler, progress=progress)
     require_classes(loaded)
     if out is not None:
         check_output(out, source=loaded.path)
@@ -61,6 +70,7 @@ def evaluate(
             n_folds=folds,
             seed=seed,
             n_jobs=jobs,
+            scheduler=scheduler,
             on_progress=on_progress,
         )
     if out is not None:

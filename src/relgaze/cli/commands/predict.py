@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import JsonOption, SourceArgument
+from relgaze.cli.options import JobsOption, JsonOption, SourceArgument, TaskOption
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 from relgaze.errors import InputError
 
@@ -16,6 +16,8 @@ def predict(
     using: Annotated[
         Path | None, typer.Option(metavar="MODEL.json", help="A model from 'relgaze train'.")
     ] = None,
+    task: TaskOption = None,
+    jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give each sentence's class probabilities, from a trained model.
@@ -37,8 +39,14 @@ def predict(
     from relgaze.workflows.sources import load_source
 
     trained = load_model(using)
-    with progress("Reading"):
-        loaded = load_source(source)
+    loaded = load_source(
+        source,
+        task=task,
+        to_learn=False,
+        whole_trials=relevance.judges_whole_trials(trained),
+        n_jobs=jobs,
+        progress=progress,
+    )
     check_output(out, source=loaded.path, model=using)
     with progress("Predicting"):
         predictions = relevance.predict(loaded, trained)

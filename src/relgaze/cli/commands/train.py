@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import LARGEST_SEED, MODEL_NAMES, JobsOption, JsonOption, SourceArgument
+from relgaze.cli.options import (
+    LARGEST_SEED,
+    MODEL_NAMES,
+    JobsOption,
+    JsonOption,
+    SourceArgument,
+    TaskOption,
+)
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 
 
@@ -16,6 +23,7 @@ def train(
     seed: Annotated[
         int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Seeds the model's fit.")
     ] = 0,
+    task: TaskOption = None,
     jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -32,8 +40,7 @@ def train(
     from relgaze.workflows.sources import load_source
 
     model_class(model)  # a mistyped name should not wait for a download
-    with progress("Reading"):
-        loaded = load_source(source)
+    loaded = load_source(source, task=task, n_jobs=jobs, progress=progress)
     check_output(out, source=loaded.path)
     with progress(f"Training {model}"):
         trained = relevance.train(loaded, model, seed, jobs)

@@ -11,9 +11,10 @@ import pandas as pd
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning
+from relgaze.jobs import OnProgress
 from relgaze.models.base import RelevanceModel, class_counts
 from relgaze.models.evaluation.cautions import Overlap, cautions, overlap
-from relgaze.models.evaluation.fold_jobs import FoldResult, OnProgress, run_folds
+from relgaze.models.evaluation.fold_jobs import FoldResult, run_folds
 from relgaze.models.evaluation.metrics import SMALLEST_PROBABILITY, Outcomes
 from relgaze.models.evaluation.predictions import predictions_table
 from relgaze.models.evaluation.scoring import Comparison, Estimate, score_models
@@ -99,12 +100,14 @@ def cross_validate(
     n_folds: int = 5,
     seed: int | None = None,
     n_jobs: int | None = None,
+    scheduler: str | None = None,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Evaluation:
     """Train each model anew in each fold of `make_folds`, and score its held-out predictions.
 
-    `seed` chooses the partition and nothing else. `n_jobs` processes (by default, one a core) give
-    the same result as one. Whatever limits the meaning of the scores raises an `InputWarning`.
+    `seed` chooses the partition and nothing else. `n_jobs` processes (by default, one a core), or
+    the workers of a Dask `scheduler`, give the same result as one.
+    Whatever limits the meaning of the scores raises an `InputWarning`.
     """
     folds = make_folds(batch, split, n_folds, seed)
     tested = np.concatenate([fold.test for fold in folds])
@@ -121,7 +124,7 @@ def cross_validate(
     for caution in cautions(batch.index, folds, split):
         warnings.warn(caution, InputWarning, stacklevel=2)
 
-    results = run_folds(batch, folds, models, n_jobs, on_progress)
+    results = run_folds(batch, folds, models, n_jobs, scheduler, on_progress)
     probabilities = {name: _pooled(results[name], folds, classes)[order] for name in models}
 
     labelled = held_out.index["label"].notna().to_numpy()

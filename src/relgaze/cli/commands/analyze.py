@@ -1,0 +1,56 @@
+"""`relgaze analyze`."""
+
+from pathlib import Path
+
+import typer
+
+from relgaze.cli.options import JobsOption, JsonOption, SchedulerOption, StudyOption
+from relgaze.cli.terminal import console, print_json, print_message, progress
+
+
+def analyze(
+    study: StudyOption = Path(),
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Turn a study's sessions into tables of fixations, words, sentences and trials.
+
+    They go to results/ in the study. Only what a new recording or a change in config.yaml affects
+    is worked out again.
+
+    \b
+    Example:
+      relgaze analyze --study my-study --jobs 4
+    """
+    from relgaze.workflows.analyzing import analyzed
+
+    with analyzed(study, n_jobs=jobs, scheduler=scheduler, progress=progress) as analysis:
+        results = analysis.sessions
+    failed = [result for result in results if result.failure]
+    for result in failed:
+        print_message("Error", f"{result.session.title}: {result.failure}")
+    n_redone = sum(bool(result.redone) for result in results)
+    n_current = len(results) - n_redone - len(failed)
+    rows = {name: file["rows"] for name, file in analysis.record["files"].items()}
+    if as_json:
+        sessions = [
+            {
+                "participant": result.session.participant,
+                "session": result.session.number,
+                "redone": list(result.redone),
+                "failure": result.failure,
+            }
+            for result in results
+        ]
+        counts = {"analyzed": n_redone, "up_to_date": n_current, "failed": len(failed)}
+        print_json({"out": str(analysis.folder), **counts, "rows": rows, "sessions": sessions})
+    else:
+        console().print(
+            f"Sessions: {n_redone:,} analysed, {n_current:,} up to date, {len(failed):,} failed.",
+            *(f"  {analysis.folder / name}: {count:,} rows" for name, count in rows.items()),
+            sep="\n",
+            soft_wrap=True,
+        )
+    if failed:
+        raise typer.Exit(2)

@@ -1,0 +1,17 @@
+"""The study store: sessions in SQLite, and their tables in Parquet. See docs/studies.md."""
+
+from relgaze.data.store.database import FORMAT_VERSION
+from relgaze.data.store.parts import Part, PartFiles
+from relgaze.data.store.sessions import SOURCES, Session, SessionStatus
+from relgaze.data.store.study import Store, Writer
+
+__all__ = [
+    "FORMAT_VERSION",
+    "SOURCES",
+    "Part",
+    "PartFiles",
+    "Session",
+    "SessionStatus",
+    "Store",
+    "Writer",
+]

@@ -1,0 +1,105 @@
+"""The SQLite file: transactions that several processes can share, and its format version."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from relgaze import __version__
+from relgaze.data.files import execute_when_free
+from relgaze.errors import InputError
+
+FORMAT_VERSION = 1
+
+_PATIENCE_SECONDS = 60
+_REMEDIES = {
+    "locked": "Close the program that is writing to it, and try again.",
+    "full": "Free some space, and try again.",
+    "I/O": "Check that the disk has space, and try again.",
+    "readonly": "Copy the study to a place that you may write to.",
+    "unable to open": "Check that you may write to its folder.",
+}
+
+
+class Database:
+    """A store's database, made or brought up to `FORMAT_VERSION` as it is opened.
+
+    No connection outlasts its transaction, so there is nothing to close, and any thread may call.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # A URL would read "?" and "%" in the path as syntax.
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+        with self.reading() as connection:
+            version = self._version(connection)
+        if version < FORMAT_VERSION:
+            # In this mode, which the file remembers, readers and a writer never block each other.
+            with self._transaction("PRAGMA journal_mode = WAL"):
+                pass
+            with self.writing() as connection:
+                if self._version(connection) < FORMAT_VERSION:
+                    _migrate(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A view of the database as it stood at one moment."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """The one transaction that may write. Others wait, so what it reads stays true."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            self._version(connection)
+            yield connection
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=5, isolation_level=None)
+        connection.execute("PRAGMA foreign_keys = ON")
+        return connection
+
+    @contextmanager
+    def _transaction(self, opening: str) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                driver = connection.connection.driver_connection
+                assert driver is not None
+                execute_when_free(driver, opening, time.monotonic() + _PATIENCE_SECONDS)
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = str(getattr(error, "orig", error))
+            remedy = next(
+                (remedy for sign, remedy in _REMEDIES.items() if sign in cause),
+                "Restore it from a copy.",
+            )
+            raise InputError(
+                f"Cannot use the study store {self.path}: {cause}. {remedy}"
+            ) from error
+
+    def _version(self, connection: Connection) -> int:
+        version: int = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"The study store {self.path} has format version {version}, and relgaze "
+                f"{__version__} reads up to version {FORMAT_VERSION}. Upgrade relgaze to use it."
+            )
+        if version < 1 and connection.exec_driver_sql("SELECT 1 FROM sqlite_master").first():
+            raise InputError(f"{self.path} is another program's database. Move it elsewhere.")
+        return version
+
+
+def _migrate(connection: Connection) -> None:
+    # Alembic is slow to import, and is needed once in a store's life.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    scripts = Path(__file__).with_name("migrations")
+    config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+    command.upgrade(config, str(FORMAT_VERSION))
+    connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")

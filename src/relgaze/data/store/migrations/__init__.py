@@ -1,0 +1,1 @@
+"""Alembic's migrations. Revision N brings a store to format version N."""

@@ -1,0 +1,99 @@
+"""A session, as the store describes it, and the way from that description to its recording."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from relgaze.data.recording import Recording
+from relgaze.data.store.parts import TABLES, Part, PartFiles
+
+SOURCES = ("imported", "tobii", "eyelink", "replay", "simulated", "mouse")
+SessionStatus = Literal["recording", "interrupted", "complete", "superseded"]
+
+
+@dataclass(frozen=True)
+class Session:
+    """One sitting of one participant, as it stood when the store was asked. It can be pickled.
+
+    Attributes:
+        id: unique in its store.
+        number: counts this participant's sessions from 1.
+        source: one of `SOURCES`.
+        status: a session that was killed stays "recording". One that is "superseded" has been
+            imported again with other additions, and is kept only as a record.
+        created_at: ISO 8601, in UTC.
+        provenance: JSON from whatever wrote it, such as the file's name or a task's seed.
+        parts: its recording, in order.
+        selection: its own trials, where the parts hold other participants' too.
+        additions: the `words`, `trials`, `screen` and `participant` given beside the recording.
+    """
+
+    id: int
+    participant: str
+    number: int
+    task: str
+    source: str
+    status: SessionStatus
+    created_at: str
+    relgaze_version: str
+    provenance: Mapping[str, Any]
+    parts: tuple[Part, ...]
+    selection: tuple[str, ...] | None
+    additions: Part | None
+
+    @property
+    def trials(self) -> tuple[str, ...]:
+        """The names of its trials, in the order shown."""
+        if self.selection is not None:
+            return self.selection
+        return tuple(trial for part in self.parts for trial in part.trials)
+
+    @property
+    def title(self) -> str:
+        """What messages call it, such as "P01, session 2 (p01b.asc)"."""
+        file = f" ({self.provenance['file']})" if "file" in self.provenance else ""
+        return f"{self.participant}, session {self.number}{file}"
+
+    def read_raw(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
+        """Its recording as it was stored."""
+        return files.read(self.parts, self.selection, tables)
+
+    def read(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
+        """Its recording as it is analysed: with its additions."""
+        recording = self.read_raw(files, tables)
+        if self.additions is None:
+            return recording
+        return with_additions(recording, files.read([self.additions], self.selection, tables))
+
+
+def with_additions(recording: Recording, additions: Recording) -> Recording:
+    """What is added wins: a trial's words as a whole, and each filled cell of its trials row."""
+    words, trials = recording.words, recording.trials
+    if len(additions.words):
+        kept = words[~words["trial"].isin(additions.words["trial"])] if len(words) else words
+        words = (
+            pd.concat([kept, additions.words], ignore_index=True) if len(kept) else additions.words
+        )
+    if len(additions.trials):
+        trials = _overlaid(trials, additions.trials) if len(trials) else additions.trials
+    return replace(
+        recording,
+        words=words,
+        trials=trials,
+        screen=additions.screen.completed_by(recording.screen),
+        participant=additions.participant or recording.participant,
+    )
+
+
+def _overlaid(trials: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    names = list(dict.fromkeys([*trials["trial"], *added["trial"]]))
+    old, new = (table.set_index("trial").reindex(names) for table in (trials, added))
+    for name, column in new.items():
+        if name in old and column.isna().any():
+            kept = old[name].astype(object)
+            old[name] = column.astype(object).where(column.notna(), kept).infer_objects()
+        else:
+            old[name] = column
+    return old.rename_axis("trial").reset_index()

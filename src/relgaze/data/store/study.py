@@ -1,0 +1,168 @@
+"""Opening a study's store, listing its sessions, and writing new ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from relgaze import __version__
+from relgaze.data.files import DATABASE, make_folder
+from relgaze.data.store import schema
+from relgaze.data.store.database import Database
+from relgaze.data.store.parts import TABLES, Part, PartFiles
+from relgaze.data.store.sessions import SOURCES, Session, SessionStatus
+from relgaze.errors import InputError, unknown_choice
+
+_IS_CURRENT = schema.sessions.c.status != "superseded"
+
+
+class Store:
+    """The sessions of the study in `study`. Any number of processes and threads may have it open.
+
+    Attributes:
+        files: its tables. Write a part there first, and then append it to a session.
+    """
+
+    def __init__(self, study: Path, *, create: bool = False) -> None:
+        self.study = study
+        path = study.absolute() / DATABASE
+        self.files = PartFiles(path.parent)
+        has_tables = any(any((path.parent / name).glob("?" * 32 + ".parquet")) for name in TABLES)
+        if has_tables and not (path.is_file() and path.stat().st_size):
+            raise InputError(
+                f"{study / DATABASE} is missing or empty, though the study has recordings. "
+                "Restore it from a copy, or import them into a new study."
+            )
+        if create:
+            make_folder(path.parent)
+        elif not path.is_file():
+            raise InputError(
+                f"{study.absolute()} is not a study: it has no {DATABASE}. Name a study folder, "
+                "or make this one a study with 'relgaze import'."
+            )
+        self._database = Database(path)
+
+    def sessions(self, *, superseded: bool = False) -> list[Session]:
+        """Its sessions by participant and number. The superseded only if they are asked for."""
+        with self._database.reading() as connection:
+            return _sessions(connection, *([] if superseded else [_IS_CURRENT]))
+
+    @contextmanager
+    def writing(self) -> Iterator["Writer"]:
+        """Make changes that take effect together as the block ends, or not at all.
+
+        Other writers wait meanwhile, so write large parts beforehand.
+        """
+        with self._database.writing() as connection:
+            yield Writer(connection)
+
+
+class Writer:
+    """The changes of one `Store.writing` block."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def sessions(self, **provenance: str) -> list[Session]:
+        """The sessions that are not superseded, and have these entries in their provenance."""
+        column = schema.sessions.c.provenance
+        entries = [column[key].as_string() == value for key, value in provenance.items()]
+        return _sessions(self._connection, _IS_CURRENT, *entries)
+
+    def begin(
+        self,
+        participant: str,
+        *,
+        source: str,
+        task: str,
+        provenance: Mapping[str, Any] | None = None,
+        number: int | None = None,
+        selection: Sequence[str] | None = None,
+        additions: Part | None = None,
+    ) -> int:
+        """Begin a session, with the status "recording", and return its id. See `Session`.
+
+        It is numbered after the participant's last, unless it takes a superseded one's `number`.
+        """
+        if source not in SOURCES:
+            raise unknown_choice("source", source, SOURCES)
+        if not participant.strip():
+            raise InputError("A participant's name cannot be blank. Give a pseudonym, such as P01.")
+        sessions = schema.sessions.c
+        theirs = select(sessions.number).where(_IS_CURRENT, sessions.participant == participant)
+        taken = set(self._connection.scalars(theirs))
+        row = schema.sessions.insert().values(
+            participant=participant,
+            number=max(taken, default=0) + 1 if number is None or number in taken else number,
+            task=task,
+            source=source,
+            status="recording",
+            created_at=_now(),
+            relgaze_version=__version__,
+            provenance=dict(provenance or {}),
+            selection=None if selection is None else list(selection),
+            additions=additions and additions.model_dump(mode="json"),
+        )
+        self._connection.execute(row)
+        return self._connection.execute(select(func.last_insert_rowid())).scalar_one()
+
+    def append(self, session_id: int, part: Part) -> None:
+        """Add a part to a session that is recording. A trial that is run again needs a new name."""
+        session = self._session(session_id)
+        if session.status != "recording":
+            raise InputError(f"{session.title} is {session.status}. Resume it, or begin another.")
+        stored = {trial for earlier in session.parts for trial in earlier.trials}
+        if repeated := stored.intersection(part.trials):
+            raise InputError(
+                f"{session.title} has a trial {min(repeated)!r} already, and a stored trial is "
+                "never changed. Give the new one another name."
+            )
+        row = schema.parts.insert().values(
+            session_id=session_id,
+            position=len(session.parts) + 1,
+            created_at=_now(),
+            contents=part.model_dump(mode="json"),
+        )
+        self._connection.execute(row)
+
+    def set_status(self, session_id: int, status: SessionStatus) -> None:
+        """End a session, or resume an interrupted one. A complete one can only be superseded."""
+        session = self._session(session_id)
+        if session.status in ("complete", "superseded") and status != "superseded":
+            raise InputError(f"{session.title} is {session.status}. Begin another session.")
+        change = schema.sessions.update().where(schema.sessions.c.id == session_id)
+        self._connection.execute(change.values(status=status))
+
+    def _session(self, session_id: int) -> Session:
+        (session,) = _sessions(self._connection, schema.sessions.c.id == session_id)
+        return session
+
+
+def _sessions(connection: Connection, *conditions: ColumnElement[bool]) -> list[Session]:
+    parts = defaultdict(list)
+    stored = select(schema.parts).join(schema.sessions).where(*conditions)
+    for row in connection.execute(stored.order_by(schema.parts.c.position)):
+        parts[row.session_id].append(Part.model_validate(row.contents))
+    columns = schema.sessions.c
+    rows = select(schema.sessions).where(*conditions)
+    return [
+        Session(
+            **{
+                **row._asdict(),
+                "parts": tuple(parts[row.id]),
+                "selection": None if row.selection is None else tuple(row.selection),
+                "additions": row.additions and Part.model_validate(row.additions),
+            }
+        )
+        for row in connection.execute(
+            rows.order_by(columns.participant, columns.number, columns.id)
+        )
+    ]
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")

@@ -1,0 +1,187 @@
+"""The study's tables as CSV, written a session at a time, and the record of how they were made."""
+
+import hashlib
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from relgaze import __version__
+from relgaze.data.csv_output import write_csv
+from relgaze.data.files import replacing
+from relgaze.data.store import Session
+from relgaze.data.store.digests import digest_of
+from relgaze.data.store.parquet import read_shape
+from relgaze.jobs import OnProgress
+from relgaze.workflows.analyzing.cache import SessionTables, code_version
+from relgaze.workflows.config import Config
+
+RESULTS = ("fixations", "words", "sentences", "trials", "visits", "quality", "rejected_fixations")
+RECORD = "analysis.json"
+
+_IDS = ("participant", "session", "item", "trial")
+_TRIAL_IDS = (*_IDS, "task", "source", "status")
+# They say the same on every row of their file.
+_LEFT_OUT = {"fixations": ("accepted", "reason"), "rejected_fixations": ("accepted",)}
+
+
+@dataclass(frozen=True)
+class SessionResult:
+    """One session's share of the study's tables.
+
+    Attributes:
+        trial_names: what the study's tables call each of its trials.
+        redone: the stages that this run made.
+        failure: why it has no tables, if it has none.
+    """
+
+    tables: SessionTables
+    trial_names: Mapping[str, str]
+    redone: Sequence[str]
+    failure: str | None
+
+    @property
+    def session(self) -> Session:
+        return self.tables.session
+
+    def read(self, name: str) -> pd.DataFrame:
+        """Its rows of one of the `RESULTS`. A failed session has only trials, which say so."""
+        if self.failure:
+            failed = self.session.trials if name == "trials" else ()
+            table = trials = pd.DataFrame({"trial": failed, "item": None, "status": "failed"})
+        else:
+            table = self.tables.read(name)
+            trials = table if name == "trials" else self.tables.read("trials")
+        if table.empty:
+            return pd.DataFrame()
+        trial = table["trial"].astype(object)
+        ids = {
+            "participant": self.session.participant,
+            "session": self.session.number,
+            "item": trial.map(dict(zip(trials["trial"], trials["item"], strict=True))),
+            "trial": trial.map(lambda name: self.trial_names.get(name, name)),
+        }
+        if name == "trials":
+            ids |= {"task": self.session.task, "source": self.session.source}
+        own = _own_columns(name, list(table))
+        return pd.concat([pd.DataFrame(ids), table[list(own)].rename(columns=own)], axis=1)
+
+
+def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]]:
+    """For each session, names for its trials that no other trial of its participant has.
+
+    A session that repeats an earlier one's names has its number added to each: "7" becomes "7@2".
+    """
+    taken: defaultdict[str, set[str]] = defaultdict(set)
+    for session in sessions:
+        suffix = ""
+        while taken[session.participant] & {trial + suffix for trial in session.trials}:
+            suffix += f"@{session.number}"
+        names = {trial: trial + suffix for trial in session.trials}
+        taken[session.participant].update(names.values())
+        yield names
+
+
+def write_results(
+    folder: Path, results: Sequence[SessionResult], config: Config, on_progress: OnProgress
+) -> dict[str, Any]:
+    """Bring the CSV files and their record up to date, and return the record."""
+    made_from = {
+        "relgaze_version": __version__,
+        "code_version": code_version(),
+        "settings": config.model_dump(mode="json", exclude={"readers"}),
+        "sessions": [_inputs(result) for result in results],
+    }
+    record = {"digest": digest_of(made_from), **made_from}
+    if (earlier := _intact_record(folder)) and earlier.get("digest") == record["digest"]:
+        return earlier
+    # No file takes its place until all are whole, and the record is absent while they do.
+    with ExitStack() as stack:
+        record_draft = stack.enter_context(replacing(folder / RECORD))
+        record["files"] = {}
+        for done, name in enumerate(RESULTS):
+            on_progress(done, len(RESULTS))
+            draft = stack.enter_context(replacing(folder / f"{name}.csv"))
+            rows = _write_table(name, results, draft)
+            record["files"][f"{name}.csv"] = {"rows": rows, "sha256": _sha256(draft)}
+        record_draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+        (folder / RECORD).unlink(missing_ok=True)
+    return record
+
+
+def _own_columns(name: str, columns: Sequence[str]) -> dict[str, str]:
+    """A stage's columns beside the ids, and their headings. A user's may be called as an id is."""
+    left_out = ("participant", "item", "trial", *_LEFT_OUT.get(name, ()))
+    reserved = ("session", "task", "source") if name == "trials" else ("session",)
+    return {
+        column: f"given_{column}" if column in reserved else column
+        for column in columns
+        if column not in left_out
+    }
+
+
+def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int:
+    header = dict.fromkeys(_TRIAL_IDS if name == "trials" else _IDS)
+    for result in results:
+        if not result.failure:
+            _, columns = read_shape(result.tables.paths[name])
+            header |= dict.fromkeys(_own_columns(name, columns).values())
+    n_rows = 0
+    piece = path.with_name(f"{path.stem}-piece{path.suffix}")
+    try:
+        write_csv(pd.DataFrame(columns=list(header)), piece)
+        header_bytes = path.write_bytes(piece.read_bytes())
+        with path.open("ab") as whole:
+            for result in results:
+                if len(table := result.read(name)):
+                    write_csv(table.reindex(columns=list(header)), piece)
+                    with piece.open("rb") as rows:
+                        rows.seek(header_bytes)
+                        shutil.copyfileobj(rows, whole)
+                    n_rows += len(table)
+    finally:
+        piece.unlink(missing_ok=True)
+    return n_rows
+
+
+def _inputs(result: SessionResult) -> dict[str, Any]:
+    session = result.session
+    return {
+        "participant": session.participant,
+        "session": session.number,
+        "task": session.task,
+        "source": session.source,
+        "status": session.status,
+        "failure": result.failure,
+        "warnings": [] if result.failure else result.tables.warnings(),
+        "provenance": dict(session.provenance),
+        "screen": result.tables.screen.model_dump(mode="json"),
+        "parts": [part.tables for part in session.parts],
+        "additions": session.additions.tables if session.additions else {},
+        "tables": digest_of([path.name for path in result.tables.paths.values()]),
+    }
+
+
+def _intact_record(folder: Path) -> dict[str, Any] | None:
+    """The last run's record, if its files are still as it wrote them."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        files = [f"{name}.csv" for name in RESULTS]
+        is_intact = all(record["files"][file]["sha256"] == _sha256(folder / file) for file in files)
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return record if is_intact else None
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

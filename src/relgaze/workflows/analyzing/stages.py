@@ -1,0 +1,124 @@
+"""From one recording to its tables, stage by stage. Nothing here reads or writes a file."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from relgaze.analysis.fixations import find_fixations
+from relgaze.analysis.gaze import combine_eyes
+from relgaze.analysis.measures import sentence_measures, word_measures
+from relgaze.analysis.quality import measure_quality
+from relgaze.analysis.visits import visit_features
+from relgaze.analysis.words import assign_words
+from relgaze.data.recording import Recording
+from relgaze.errors import InputWarning
+from relgaze.workflows.analyzing.trials import trials_table
+from relgaze.workflows.config import Config
+
+Tables = Mapping[str, pd.DataFrame]
+"""A table for each stage, by its name. Each has `trial`, unless it is empty."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One table, and everything that it depends on. It is made again only if one of those changes.
+
+    Attributes:
+        reads: tables of the recording, and "screen".
+        settings: sections of the configuration.
+        follows: earlier stages.
+    """
+
+    make: Callable[[Recording, Config, Tables], pd.DataFrame]
+    reads: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    follows: tuple[str, ...] = ()
+
+
+def analyze_recording(recording: Recording, config: Config | None = None) -> Tables:
+    """The tables that `relgaze analyze` makes of a session, for a recording held in memory."""
+    config = config or Config()
+    recording = on_configured_screen(recording, config)
+    tables: dict[str, pd.DataFrame] = {}
+    for name, stage in STAGES.items():
+        tables[name] = stage.make(recording, config, tables)
+    return tables
+
+
+def on_configured_screen(recording: Recording, config: Config) -> Recording:
+    """The recording, with whatever it does not know of its screen taken from the settings."""
+    return replace(recording, screen=recording.screen.completed_by(config.screen))
+
+
+def _quality(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    return measure_quality(recording, recording.screen)
+
+
+def _detected(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    return find_fixations(recording, recording.screen, config.fixations)
+
+
+def _fixations(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    if recording.words.empty:
+        warnings.warn(
+            "There are no word boxes, so only fixations and quality were found. To add them, "
+            "import the recording again with --words.",
+            InputWarning,
+            stacklevel=2,
+        )
+    detected = tables["detected"]
+    accepted = detected[detected["accepted"]].reset_index(drop=True)
+    return assign_words(accepted, recording.words, config.lines)
+
+
+def _rejected(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    detected = tables["detected"]
+    return detected[~detected["accepted"]].reset_index(drop=True)
+
+
+def _words(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    if recording.words.empty:
+        return pd.DataFrame()
+    return word_measures(_on_text(tables, recording), recording.words, config.measures)
+
+
+def _sentences(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    if recording.words.empty:
+        return pd.DataFrame()
+    return sentence_measures(_on_text(tables, recording), recording.words, config.measures)
+
+
+def _visits(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    if recording.words.empty:
+        return pd.DataFrame()
+    samples = recording.samples
+    # Positions are needed only to tell where an eye was lost, and are dropped at once.
+    has_pupil = any(name.endswith("pupil") for name in samples)
+    pupil = combine_eyes(samples).drop(columns=["x", "y"]) if has_pupil else None
+    return visit_features(_on_text(tables, recording), recording.words, pupil)
+
+
+def _on_text(tables: Tables, recording: Recording) -> pd.DataFrame:
+    """The fixations of the trials that have word boxes."""
+    fixations = tables["fixations"]
+    return fixations[fixations["trial"].isin(recording.words["trial"].unique())]
+
+
+def _trials(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    return trials_table(recording, tables["quality"], tables["fixations"])
+
+
+_SIGNAL = ("samples", "fixations", "blinks", "blocks", "screen")
+
+STAGES = {
+    "quality": Stage(_quality, reads=_SIGNAL),
+    "detected": Stage(_detected, reads=_SIGNAL, settings=("fixations",)),
+    "rejected_fixations": Stage(_rejected, follows=("detected",)),
+    "fixations": Stage(_fixations, ("words",), ("lines",), follows=("detected",)),
+    "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
+    "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
+    "visits": Stage(_visits, ("words", "samples"), follows=("fixations",)),
+    "trials": Stage(_trials, ("words", "trials"), follows=("quality", "fixations")),
+}

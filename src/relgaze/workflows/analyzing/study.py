@@ -1,0 +1,109 @@
+"""Bringing a study's results up to date."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from relgaze.data.files import holding_lock, make_folder, remove_old_drafts
+from relgaze.data.store import Store
+from relgaze.errors import InputError, InputWarning
+from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
+from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
+from relgaze.workflows.analyzing.results import SessionResult, distinct_trial_names, write_results
+from relgaze.workflows.config import load_config
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A study's results, which are current. `record` is what results/analysis.json holds."""
+
+    folder: Path
+    sessions: list[SessionResult]
+    record: Mapping[str, Any]
+
+
+@contextmanager
+def analyzed(
+    study: Path,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Iterator[Analysis]:
+    """Make whatever is out of date in the study's results/, and keep it so during the block.
+
+    A session that fails is left out of the tables, and has a `failure`. Another analysis of the
+    same study waits for this one.
+    """
+    store = Store(study)
+    folder = study / "results"
+    cache = folder.absolute() / ".cache"
+    make_folder(cache)
+    with holding_lock(cache / "lock"):
+        config = load_config(study)
+        sessions = [session for session in store.sessions() if session.parts]
+        if not sessions:
+            raise InputError(
+                f"The study {study} has no recordings. Add some with 'relgaze import'."
+            )
+        with progress("Analysing sessions") as on_progress:
+            planned = [SessionTables.of(each, store.files, config, cache) for each in sessions]
+            redone, failures = _make_missing(planned, n_jobs, scheduler, on_progress)
+        results = [
+            SessionResult(tables, names, redone.get(at, []), failures.get(at))
+            for at, (tables, names) in enumerate(
+                zip(planned, distinct_trial_names(sessions), strict=True)
+            )
+        ]
+        with progress("Writing tables") as on_progress:
+            record = write_results(folder, results, config, on_progress)
+        remove_all_but(cache, {path for tables in planned for path in tables.paths.values()})
+        remove_old_drafts(cache, older_than_s=0)
+        # Another command may be writing its predictions there.
+        remove_old_drafts(folder, older_than_s=3600)
+        _pass_on_warnings(results, record)
+        yield Analysis(folder, results, record)
+
+
+def _make_missing(
+    planned: Sequence[SessionTables],
+    n_jobs: int | None,
+    scheduler: str | None,
+    on_progress: OnProgress,
+) -> tuple[dict[int, list[str]], dict[int, str]]:
+    """The stages that were made, and the failures, by the session's position."""
+    missing, failures = {}, {}
+    for at, tables in enumerate(planned):
+        try:
+            for part in filter(None, [*tables.session.parts, tables.session.additions]):
+                tables.files.check(part)
+        except InputError as error:
+            failures[at] = str(error)
+            continue
+        if stages := tables.missing():
+            missing[at] = stages
+    jobs = {at: partial(planned[at].make, stages) for at, stages in missing.items()}
+    on_progress(0, len(jobs))
+    with closing(run_jobs(jobs, n_jobs, scheduler)) as running:
+        for done, (at, failure) in enumerate(running, start=1):
+            if failure:
+                failures[at] = f"{failure.message}." if isinstance(failure, WorkerDied) else failure
+                del missing[at]
+            on_progress(done, len(jobs))
+    return missing, failures
+
+
+def _pass_on_warnings(results: Sequence[SessionResult], record: Mapping[str, Any]) -> None:
+    """Each once, however many sessions share it, and whether or not they were analysed just now."""
+    titles = defaultdict(list)
+    for result, entry in zip(results, record["sessions"], strict=True):
+        for message in entry["warnings"]:
+            titles[message].append(result.session.title)
+    for message, (first, *others) in titles.items():
+        more = f" and {len(others):,} more" if others else ""
+        warnings.warn(f"{first}{more}: {message}", InputWarning, stacklevel=2)

@@ -1,0 +1,60 @@
+"""The table with a row for each trial: its item, its status and its quality."""
+
+import pandas as pd
+
+from relgaze.data.recording import Recording
+from relgaze.data.store.digests import digest_of
+
+_MEAN_OF_EYES = (
+    *("duration_ms", "data_loss", "rms_s2s_px", "rms_s2s_deg"),
+    *("sampling_rate_hz", "effective_rate_hz", "blinks"),
+)
+
+
+def trials_table(
+    recording: Recording, quality: pd.DataFrame, fixations: pd.DataFrame
+) -> pd.DataFrame:
+    """`trial, item, status, label`, the eyes' mean quality, counts, and the rest as given."""
+    known = (recording.trials, quality, fixations)
+    names = list(dict.fromkeys(name for table in known if len(table) for name in table["trial"]))
+    given = recording.trials.set_index("trial") if len(recording.trials) else pd.DataFrame()
+    given = given.reindex(names).drop(columns="participant", errors="ignore")
+
+    def text(column: str) -> pd.Series:
+        values = given.pop(column) if column in given else pd.Series(None, names, dtype=object)
+        return values.astype("string")
+
+    def counts(table: pd.DataFrame) -> pd.Series:
+        trials = table["trial"].astype(object) if len(table) else pd.Series(dtype=object)
+        return trials.value_counts().reindex(names, fill_value=0)
+
+    own = pd.DataFrame(
+        {
+            "item": text("item").fillna(pd.Series(screen_items(recording.words), dtype="string")),
+            "status": text("status").str.strip().str.lower().fillna("complete"),
+            "label": text("label"),
+            **quality.groupby("trial")[list(_MEAN_OF_EYES)].mean().astype(float).reindex(names),
+            "fixation_count": counts(fixations),
+            "fixations_on_words": counts(fixations[fixations["word"].notna()]),
+            "word_count": counts(recording.words),
+        },
+        index=names,
+    )
+    given = given.rename(columns={name: f"given_{name}" for name in own})
+    return pd.concat([own, given], axis=1).rename_axis("trial").reset_index()
+
+
+def screen_items(words: pd.DataFrame) -> dict[str, str]:
+    """For each trial, a name that every screen with the same words shares.
+
+    Order and position are left out, since participants may see one item's sentences shuffled.
+    Regions without words have only their boxes to go by.
+    """
+    if words.empty:
+        return {}
+    items = {}
+    for trial, screen in words.groupby("trial", sort=False, observed=True):
+        shown = " ".join(screen["text"].fillna("")).casefold().split()
+        boxes = screen[["left", "top", "right", "bottom"]].astype(float).round()
+        items[trial] = f"screen-{digest_of(sorted(shown or boxes.to_numpy().tolist()))[:10]}"
+    return items

@@ -1,0 +1,5 @@
+"""Adding recordings from files to a study. See docs/studies.md."""
+
+from relgaze.workflows.importing.batch import FileOutcome, import_files
+
+__all__ = ["FileOutcome", "import_files"]

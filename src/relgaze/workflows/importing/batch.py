@@ -1,0 +1,184 @@
+"""Importing files and folders, one file at a time, so that a bad one does not stop the rest."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from relgaze.data.files import DATABASE, remove_old_drafts, text_name
+from relgaze.data.readers import read_recordings
+from relgaze.data.screen import Screen
+from relgaze.data.store import Session, Store
+from relgaze.data.text.stream import NotTextError
+from relgaze.errors import InputError, InputWarning
+from relgaze.jobs import OnProgress
+from relgaze.workflows.config import load_config
+from relgaze.workflows.faults import unexpected
+from relgaze.workflows.importing.additions import Given
+from relgaze.workflows.importing.identity import bare_name, file_sha256
+from relgaze.workflows.importing.one_file import Stored, store_file
+
+# What relgaze itself writes in a study. Some of it would pass for recordings.
+_OUR_FOLDERS = ("results", "report")
+_DAY_S = 24 * 3600
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    """What became of one file.
+
+    Attributes:
+        status: "skipped" is for a file in a folder that is no recording.
+        sessions: those that now hold its recordings.
+        changes: what was "updated".
+        reason: why it "failed" or was "skipped".
+    """
+
+    path: Path
+    status: Literal["imported", "updated", "unchanged", "skipped", "failed"]
+    sessions: list[Session] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    reason: str | None = None
+
+
+def import_files(
+    paths: Sequence[Path],
+    study: Path,
+    *,
+    words: Sequence[Path] = (),
+    trials: Path | None = None,
+    participant: str | None = None,
+    task: str | None = None,
+    screen: Screen | None = None,
+    on_progress: OnProgress = lambda done, total: None,
+) -> list[FileOutcome]:
+    """Add the recordings in these files and folders to a study, which is made if need be.
+
+    Raises:
+        InputError: the fault lies in the study or the options. A file's own is in its outcome.
+    """
+    participant, task = _name("--participant", participant), _name("--task", task)
+    if study.exists() and not study.is_dir():
+        raise InputError(f"--study {study} is a file. Name a folder, which need not exist yet.")
+    # A new study is made only once there is something to put in it.
+    store = Store(study) if (study / DATABASE).exists() else None
+    config = load_config(study)
+    given = Given.read(words, trials, participant, screen or Screen())
+    provenance = {
+        "readers": config.readers.model_dump(mode="json"),
+        **({"words_files": [_described(path) for path in words]} if words else {}),
+        **({"trials_file": _described(trials)} if trials else {}),
+    }
+
+    def import_file(path: Path) -> FileOutcome:
+        nonlocal store
+        recordings = read_recordings(path, config.readers, given.screen.completed_by(config.screen))
+        store = store or Store(study, create=True)
+        with _naming(path):
+            return _outcome(path, store_file(store, path, recordings, given, task, provenance))
+
+    files = [(file, path) for path in paths for file in _files_in(path, study)]
+    outcomes = []
+    for done, (file, named) in enumerate(files):
+        on_progress(done, len(files))
+        if file != named and (twin := _converted_twin(file)):
+            outcomes.append(FileOutcome(file, "skipped", reason=f"{twin} is its conversion."))
+            continue
+        try:
+            outcomes.append(import_file(file))
+        except InputError as error:
+            is_other = file != named and _is_no_recording(error)
+            outcomes.append(
+                FileOutcome(file, "skipped" if is_other else "failed", reason=str(error))
+            )
+        except Exception as error:
+            outcomes.append(FileOutcome(file, "failed", reason=f"{file}: {unexpected(error)}"))
+    outcomes += _empty_folders(paths, files, outcomes)
+    if any(outcome.sessions for outcome in outcomes):
+        given.warn_of_unused_rows()
+    if store:
+        for folder in store.files.folder.iterdir():
+            remove_old_drafts(folder, older_than_s=_DAY_S)
+    return outcomes
+
+
+def _name(option: str, name: str | None) -> str | None:
+    if name is None:
+        return None
+    if not name.strip():
+        raise InputError(f"{option} is blank. Give a name, or leave the option out.")
+    return name.strip().encode("utf-8", errors="replace").decode("utf-8")
+
+
+def _described(path: Path) -> dict[str, str]:
+    return {"file": text_name(path), "sha256": file_sha256(path)}
+
+
+def _files_in(path: Path, study: Path) -> list[Path]:
+    """A folder's files at any depth, without hidden ones and the study's own."""
+    if not path.is_dir():
+        return [path]
+    ours = {(study / folder).resolve() for folder in _OUR_FOLDERS}
+
+    def walk(folder: Path) -> Iterator[Path]:
+        for entry in sorted(folder.iterdir()):
+            if entry.name.startswith((".", DATABASE.name)) or entry.suffix == ".parquet":
+                continue
+            if not entry.is_dir():
+                yield entry
+            elif not (entry.is_symlink() or entry.resolve() in ours):
+                yield from walk(entry)
+
+    return list(walk(path))
+
+
+def _converted_twin(path: Path) -> Path | None:
+    """The ASC file beside an EDF file. They hold one recording, in numbers that differ slightly."""
+    if path.suffix.lower() != ".edf":
+        return None
+    twins = (path.with_name(bare_name(path) + end) for end in (".asc", ".ASC", ".asc.gz"))
+    return next((twin for twin in twins if twin.is_file()), None)
+
+
+def _is_no_recording(error: InputError) -> bool:
+    """As against a recording that is damaged, or a table that is nearly one."""
+    return isinstance(error.__context__, NotTextError) or " is no recording: " in str(error)
+
+
+def _empty_folders(
+    paths: Sequence[Path], files: Sequence[tuple[Path, Path]], outcomes: Sequence[FileOutcome]
+) -> list[FileOutcome]:
+    fruitful = {
+        named
+        for (_, named), outcome in zip(files, outcomes, strict=True)
+        if outcome.status != "skipped"
+    }
+    remedy = "To see why a file in it is none, give that file to 'relgaze inspect'."
+    return [
+        FileOutcome(path, "failed", reason=f"The folder {path} holds no recording. {remedy}")
+        for path in paths
+        if path not in fruitful
+    ]
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put the file's name before each warning and error."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", InputWarning)
+            yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    for warning in caught:
+        warnings.warn(f"{path}: {warning.message}", warning.category, stacklevel=3)
+
+
+def _outcome(path: Path, stored: Sequence[Stored]) -> FileOutcome:
+    sessions = [session for recording in stored for session in recording.sessions]
+    changes = list(dict.fromkeys(name for recording in stored for name in recording.changes or ()))
+    if any(recording.changes is None for recording in stored):
+        return FileOutcome(path, "imported", sessions, changes)
+    return FileOutcome(path, "updated" if changes else "unchanged", sessions, changes)

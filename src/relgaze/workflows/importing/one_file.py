@@ -1,0 +1,138 @@
+"""One file's recordings become sessions, all of them or none."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from relgaze.data.files import text_name
+from relgaze.data.recording import Recording
+from relgaze.data.store import Part, PartFiles, Session, Store, Writer
+from relgaze.workflows.importing import identity
+from relgaze.workflows.importing.additions import (
+    ADDITIONS_FORMAT,
+    Given,
+    trials_by_participant,
+    warn,
+)
+
+DEFAULT_TASK = "reading"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A recording's sessions. `changes` is None if it is new, and else names what was updated."""
+
+    sessions: list[Session]
+    changes: list[str] | None
+
+
+def store_file(
+    store: Store,
+    path: Path,
+    recordings: Sequence[Recording],
+    given: Given,
+    task: str | None,
+    provenance: Mapping[str, Any],
+) -> list[Stored]:
+    """Store the recordings that were read from `path`, or update the sessions that hold them."""
+    origin = {
+        "file": text_name(path),
+        "name": identity.bare_name(path),
+        "sha256": identity.file_sha256(path),
+        **provenance,
+    }
+    people = {recording.participant for recording in recordings if recording.participant}
+    # The gaze is written first, so that the store is locked only for a moment.
+    parts = [store.files.write(recording) for recording in recordings]
+    with store.writing() as writer:
+        return [
+            _Import(writer, store.files, recording, part).run(
+                given, task, {**origin, "position": str(position)}, people
+            )
+            for position, (recording, part) in enumerate(zip(recordings, parts, strict=True), 1)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class _Import:
+    writer: Writer
+    files: PartFiles
+    recording: Recording
+    part: Part
+
+    def run(
+        self, given: Given, task: str | None, origin: dict[str, Any], people: set[str]
+    ) -> Stored:
+        contents = identity.contents_digest(self.part)
+        origin = {
+            **origin,
+            "contents": contents,
+            "opening": identity.opening_digest(self.recording),
+        }
+        # Under other reader settings, the same file has other contents.
+        earlier = self.writer.sessions(contents=contents) or self.writer.sessions(
+            sha256=origin["sha256"], position=origin["position"]
+        )
+        part, additions = self.part, Recording(ADDITIONS_FORMAT)
+        if earlier:
+            first = earlier[0]
+            task = task or first.task
+            origin = {**first.provenance, **origin, "name": first.provenance["name"]}
+            origin["replaces"] = [session.id for session in earlier]
+            part = self._best_part(first, contents)
+            additions = self.files.read([first.additions]) if first.additions else additions
+        elif origin["opening"] and (twins := self.writer.sessions(opening=origin["opening"])):
+            warn(
+                f"It begins with the same gaze as {twins[0].title}, but differs elsewhere, so "
+                "both are kept. If one is a copy of the other, its trials now count twice."
+            )
+        additions = given.additions(self.recording, additions, origin["name"], people)
+        groups = trials_by_participant(self.recording, additions, origin["name"])
+        added = self.files.write(additions)
+        task = task or DEFAULT_TASK
+        changes = _changes(earlier, part, added, groups, task) if earlier else None
+        if changes == []:
+            return Stored(earlier, changes)
+
+        for session in earlier:
+            self.writer.set_status(session.id, "superseded")
+        numbers = {session.participant: session.number for session in earlier}
+        for participant, trials in groups.items():
+            session_id = self.writer.begin(
+                participant,
+                source="imported",
+                task=task,
+                provenance=origin,
+                number=numbers.get(participant),
+                selection=trials if len(groups) > 1 else None,
+                additions=added,
+            )
+            self.writer.append(session_id, part)
+            self.writer.set_status(session_id, "complete")
+        return Stored(self.writer.sessions(contents=contents), changes)
+
+    def _best_part(self, earlier: Session, contents: str) -> Part:
+        """A copy of a file, away from the files that hold its words, must not take them away."""
+        (stored,) = earlier.parts
+        has_other_words = len(self.recording.words) and (
+            self.part.tables["words"] != stored.tables.get("words")
+        )
+        is_same = contents == earlier.provenance["contents"] and not has_other_words
+        return stored if is_same else self.part
+
+
+def _changes(
+    earlier: Sequence[Session], part: Part, added: Part, groups: Mapping[str, list[str]], task: str
+) -> list[str]:
+    first = earlier[0]
+    assert first.additions is not None
+    differs = {
+        "recording": first.parts != (part,),
+        "words": first.additions.tables.get("words") != added.tables.get("words"),
+        "trials": first.additions.tables.get("trials") != added.tables.get("trials"),
+        "screen": first.additions.screen != added.screen,
+        "participant": {each.participant: list(each.trials) for each in earlier} != groups,
+        "task": first.task != task,
+    }
+    return [name for name, is_changed in differs.items() if is_changed]

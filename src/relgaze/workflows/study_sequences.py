@@ -1,0 +1,109 @@
+"""Which of a study's trials the models get, and the visits of those as sequences."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
+from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
+from relgaze.data.store import Session
+from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.workflows.analyzing.results import SessionResult
+
+FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
+
+_PILOT_SOURCES = ("simulated", "mouse")
+
+
+def choose_sessions(
+    study: Path, sessions: Sequence[Session], task: str | None, to_learn: bool
+) -> list[Session]:
+    """The sessions of one task. A model learns from no replay, and from pilots only if it must."""
+    chosen = list(sessions)
+    if task is not None and task not in (tasks := sorted({each.task for each in chosen})):
+        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    if to_learn:
+        chosen = [session for session in chosen if session.source != "replay"]
+        chosen = [each for each in chosen if each.source not in _PILOT_SOURCES] or chosen
+    if task is None and len(tasks := sorted({session.task for session in chosen})) > 1:
+        raise InputError(f"{study} holds several tasks: {', '.join(tasks)}. Pick one with --task.")
+    chosen = [session for session in chosen if task in (None, session.task)]
+    unused = [each for each in sessions if task in (None, each.task) and each not in chosen]
+    left_out = _counts(Counter(session.source for session in unused))
+    why = "Replays are never learnt from, nor simulated and mouse sessions once real ones exist."
+    if not chosen:
+        raise InputError(f"{study} has no session to learn from, only: {left_out}. {why}")
+    if unused:
+        _warn(f"Left out sessions: {left_out}. {why}")
+    if pilots := Counter(each.source for each in chosen if each.source in _PILOT_SOURCES):
+        _warn(f"These sessions are not real gaze: {_counts(pilots)}.")
+    return chosen
+
+
+def study_batch(
+    study: Path, results: Sequence[SessionResult], whole_trials: bool = False
+) -> tuple[SequenceBatch, bool]:
+    """The visits of the complete trials, and whether any sequence is a whole trial.
+
+    A trial is one sequence if its screen has a label, or if others have and its words have none.
+    `whole_trials` makes every trial one.
+    """
+    for result in results:
+        if result.failure:
+            _warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
+    pieces, statuses, n_unread = [], Counter[str](), 0
+    for result in results:
+        trials = result.read("trials")
+        if result.failure or trials.empty:
+            continue
+        statuses.update(trials["status"])
+        labels = trials[trials["status"] == "complete"].set_index("trial")["label"]
+        visits = result.read("visits")
+        n_unread += len(labels.index.difference(visits.get("trial", [])))
+        if len(visits) and len(visits := visits[visits["trial"].isin(labels.index)]):
+            columns = visits.reindex(columns=[*INDEX_COLUMNS, *FEATURES])
+            pieces.append(columns.assign(screen_label=visits["trial"].map(labels)))
+    n_complete = statuses.pop("complete", 0)
+    if not pieces:
+        others = f" The others are: {_counts(statuses)}." if statuses else ""
+        raise InputError(
+            f"{study} has {n_complete:,} complete trials, and none with a fixation on a word."
+            f"{others} If the word boxes are missing, import the recordings again with --words."
+        )
+    if unfinished := Counter({name: n for name, n in statuses.items() if name != "practice"}):
+        _warn(f"Left out trials that are not complete: {_counts(unfinished)}.")
+    if n_unread:
+        _warn(f"Left out {n_unread:,} of {n_complete:,} trials, which have no fixation on a word.")
+    text = dict.fromkeys(("participant", "item", "trial", "label", "screen_label"), object)
+    visits = pd.concat([piece.astype(text) for piece in pieces], ignore_index=True)
+    return _as_batch(visits, whole_trials)
+
+
+def _as_batch(visits: pd.DataFrame, whole_trials: bool) -> tuple[SequenceBatch, bool]:
+    has_screen_label = visits["screen_label"].notna()
+    has_word_labels = visits.groupby(["participant", "trial"])["label"].transform("count") > 0
+    is_whole = has_screen_label | (has_screen_label.any() & ~has_word_labels) | whole_trials
+    if is_whole.any() and not is_whole.all():
+        _warn(
+            "Some trials are labelled as a whole and others by sentence, so the sequences are of "
+            "two kinds. Import them under different tasks, with --task."
+        )
+    visits = visits.assign(
+        sentence=visits["sentence"].mask(is_whole, 1).astype("int64"),
+        line=visits["line"].mask(is_whole, 1).astype("int64"),
+        label=visits["label"].mask(is_whole, visits["screen_label"]),
+    )
+    for name in ("item", "label"):
+        visits[name] = visits[name].where(visits[name].notna(), None)
+    return SequenceBatch.from_table(visits, FEATURES), bool(is_whole.any())
+
+
+def _counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
