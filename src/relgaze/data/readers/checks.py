@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -92,8 +92,8 @@ def checked_words(table: Table) -> pd.DataFrame:
     return in_order(rows, ("trial", "word", "text", *BOX))
 
 
-def taken(rows: pd.DataFrame, is_kept: NDArray[np.bool_]) -> pd.DataFrame:
-    """Some of the rows. `rows` is emptied column by column, so that it is never held twice."""
-    kept = pd.DataFrame({name: rows.pop(name).array[is_kept] for name in list(rows)}, copy=False)
-    kept.index = rows.index[is_kept]
-    return kept
+def taken(rows: pd.DataFrame, kept: NDArray[Any]) -> pd.DataFrame:
+    """The rows at a mask or positions. `rows` is emptied as it goes, to be held only once."""
+    part = pd.DataFrame({name: rows.pop(name).array[kept] for name in list(rows)}, copy=False)
+    part.index = rows.index[kept]
+    return part

@@ -149,7 +149,7 @@ def _mask_lost(table: Table, eye: str, mapping: ColumnMapping) -> None:
     codes = [code for code in map(_as_number, mapping.missing) if code is not None]
     is_lost = rows[x].isin(codes) & rows[y].isin(codes)
     for axis in (x, y):
-        is_lost |= rows[axis].isin([code for code in codes if code])
+        is_lost |= rows[axis].isna() | rows[axis].isin([code for code in codes if code])
     if f"{eye}validity" in rows:
         validity = rows.pop(f"{eye}validity")
         wanted = set(map(_code_key, mapping.valid))

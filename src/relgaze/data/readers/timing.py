@@ -1,5 +1,6 @@
 """Put samples' time stamps in rising order, and measure their rate."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats
-from relgaze.data.readers.checks import warn
+from relgaze.data.readers.checks import taken, warn
 from relgaze.data.text import Table
 
 # A sample that comes later than this is no late packet: the clock has started again.
@@ -32,14 +33,18 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
     rows = table.rows
     time = rows["time_ms"].to_numpy()
     changes = clocks[1:] != clocks[:-1]
-    is_grouped = changes.sum() + 1 == len(pd.unique(clocks))
-    if not len(rows) or (is_grouped and (changes | (time[1:] > time[:-1])).all()):
+    firsts = np.flatnonzero(np.append(True, changes))
+    runs = defaultdict(list)
+    for first, stop in zip(firsts, [*firsts[1:], len(rows)], strict=True):
+        runs[clocks[first]].append((first, stop))
+    if len(runs) == len(firsts) and (changes | (time[1:] > time[:-1])).all():
         return rows
 
     time = time.copy()
-    source = np.arange(len(rows))
+    source = np.arange(len(rows), dtype=np.int32)
     late, repeated = [], []
-    for at in pd.Series(clocks).groupby(clocks).indices.values():
+    for spans in runs.values():
+        at = np.concatenate([np.arange(*span, dtype=np.int32) for span in spans])
         if len(behind := _late_samples(table, at, time[at])):
             late.append(behind)
             source[at] = at[np.argsort(time[at], kind="stable")]
@@ -48,13 +53,15 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
             repeated.append(again)
             time[at] = _spread(table, source[at], time[at])
     for found, what in (
-        (late, "came after later ones, and were sorted in"),
-        (repeated, "repeat a time stamp, and were spread over the interval that follows it"),
+        (late, "came after later ones, and had to be sorted in"),
+        (repeated, "repeated a time stamp, and had to be spread over the next interval"),
     ):
         if found:
             lines = rows.index[np.concatenate(found)]
-            warn(f"{table.path}, from line {lines.min()}: {len(lines):,} samples {what}.")
-    rows = rows.take(source) if late else rows
+            warn(
+                f"{table.path}, from line {lines.min()}: {len(lines):,} sample{'s' * (len(lines) > 1)} {what}."
+            )
+    rows = taken(rows, source) if late else rows
     rows["time_ms"] = time
     return rows
 
@@ -79,7 +86,7 @@ def last_interval_ms(time: Floats) -> float:
     return typical_interval_ms(np.diff(time[-1000:])) or 1.0
 
 
-def _late_samples(table: Table, at: NDArray[np.intp], time: Floats) -> NDArray[np.intp]:
+def _late_samples(table: Table, at: NDArray[np.int32], time: Floats) -> NDArray[np.int32]:
     lag = np.maximum.accumulate(time) - time
     if not lag.any():
         return at[:0]
@@ -90,8 +97,9 @@ def _late_samples(table: Table, at: NDArray[np.intp], time: Floats) -> NDArray[n
     return at[lag > 0]
 
 
-def _spread(table: Table, at: NDArray[np.intp], time: Floats) -> Floats:
-    stamps, firsts, counts = np.unique(time, return_index=True, return_counts=True)
+def _spread(table: Table, at: NDArray[np.int32], time: Floats) -> Floats:
+    firsts = np.flatnonzero(np.append(True, time[1:] != time[:-1]))
+    stamps, counts = time[firsts], np.diff(firsts, append=len(time))
     if len(stamps) == 1 or counts.max() > _MAX_REPEATS:
         raise table.error(
             table.rows.index[at[firsts[counts.argmax()]]],

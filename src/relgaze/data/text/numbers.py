@@ -94,9 +94,9 @@ def check_decimal_marks(
     """Raise `BadNumberError` where a point or comma that was read as decimal may mark thousands.
 
     Args:
-        decimal: the file's decimal mark, if the reader knows it.
+        decimal: the marks that are decimal in this file, if the reader knows them.
     """
-    proven = {decimal} if decimal else {mark for column in columns for mark in column.proven}
+    proven = set(decimal) if decimal else {mark for column in columns for mark in column.proven}
     # Programs that write semicolons do so because the comma is their decimal mark.
     likely = proven or ({"."} if separator != ";" else set())
     for column in columns:
@@ -111,7 +111,7 @@ def check_decimal_marks(
                 f"{_MARK_NAMES[first_mark]}. Use one decimal mark, and no thousands separators.",
             )
         for mark, cell in column.first_with.items():
-            if mark not in column.proven and likely != {mark}:
+            if mark not in column.proven and likely != {mark} and mark not in (decimal or ""):
                 raise BadNumberError(
                     column.name,
                     cell,
@@ -122,6 +122,11 @@ def check_decimal_marks(
 
 def _element_of(cells: pa.Array, element: int) -> pa.Array:
     """One part of each tuple. A cell that is no tuple is left as it is."""
+    # As Python prints them, they are split far faster than by a pattern.
+    parts = pc.split_pattern(pc.ascii_trim(cells, "()"), ", ")
+    is_printed = pc.and_(pc.ends_with(cells, ")"), pc.greater(pc.list_value_length(parts), 1))
+    if element < 2 and len(cells) and pc.all(is_printed).as_py():
+        return pc.list_element(parts, element)
     # Beside a space or a semicolon, a comma with digits on both sides is a decimal mark.
     for part, gap in ((r"[^\s;)\]]*[^\s;,)\]]", r"\s*[,;]?\s+|;"), (r"[^\s,)\]]+", ",")):
         before, after = f"(?:{part}(?:{gap})){{{element}}}", f"(?:(?:{gap}){part})"

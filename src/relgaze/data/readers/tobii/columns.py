@@ -62,11 +62,14 @@ _FIXATION_POINT = tuple(
 )
 _VALIDITY = tuple(_text(f"{eye}_validity", f"Validity {eye}") for eye in EYES)
 EVENTS = (
-    (_text("event", "Event", "StudioEvent"), _text("value", "Event value", "StudioEventData", "Descriptor")),
+    (
+        _text("event", "Event", "StudioEvent"),
+        _text("value", "Event value", "StudioEventData", "Descriptor"),
+    ),
     (_text("external", "ExternalEvent"), _text("external_value", "ExternalEventValue")),
     (_text("key", "KeyPressEvent"),),
     (_text("click", "MouseEvent"),),
-)  # fmt: skip
+)
 """The columns that make up each kind of message."""
 _OTHERS = (
     *_FIXATION_POINT,

@@ -45,6 +45,7 @@ def read_export(path: Path, trials: TrialMessages) -> list[Recording]:
         keep_others=False,
         short_rows=program == columns.STUDIO,
         may_be_cut_off=True,
+        decimal=".,",
     )
     is_sample = _is_sample(table.rows)
     if not is_sample.any():

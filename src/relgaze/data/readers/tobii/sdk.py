@@ -42,7 +42,9 @@ def read_sdk_dump(path: Path, trials: TrialMessages, screen: Screen) -> list[Rec
         if x and x == y:
             eye_columns[:2] = [replace(eye_columns[at], element=at) for at in range(2)]
         columns += eye_columns if x or y else []
-    table = read_table(path, columns, layout=layout, keep_others=False, may_be_cut_off=True)
+    table = read_table(
+        path, columns, layout=layout, keep_others=False, may_be_cut_off=True, decimal=".,"
+    )
     # Scripts often turn the SDK's microseconds into another unit before they save them.
     table.rows["time_ms"] /= units_per_ms(table.rows["time_ms"].to_numpy(), default=1000)
     recordings = recordings_of("tobii-sdk", table, _UNITS, trials, screen)
