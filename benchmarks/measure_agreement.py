@@ -68,10 +68,16 @@ def data_viewer_agreement(folder: Path, fixations_file: str, words_file: str) ->
     )
 
 
-def pascal_agreement(path: Path) -> pd.DataFrame:
-    """For each row and feature, whether the value rebuilt from the visits is the table's own."""
+def pascal_agreement(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For each row and feature: whether the rebuilt value is the table's, and whether it is sure.
+
+    It is unsure if it depends on a duration that the table does not give, and so changes when
+    those are guessed differently.
+    """
     table = read_pascal(path)
-    ours = visit_features(_pascal_fixations(table), _pascal_words(table))
+    words = _pascal_words(table)
+    ours = visit_features(_pascal_fixations(table), words)
+    other = visit_features(_pascal_fixations(table, skew=0.1), words)
     if len(ours) != len(table):
         raise ValueError("The rebuilt fixations do not make the table's visits.")
     # The table rounds each fixation to a millisecond, and shares to four decimals.
@@ -81,7 +87,10 @@ def pascal_agreement(path: Path) -> pd.DataFrame:
     }
     for name in ("saccade_in_px", "saccade_out_px", "launch_px"):
         agreement[f"{name}, whether empty"] = ours[name].isna() == table[name].isna()
-    return pd.DataFrame(agreement)
+    sure = {name: _equal(ours[name], other[name], 1e-6) for name in REBUILT_FEATURES}
+    return pd.DataFrame(agreement), pd.DataFrame(sure).reindex(
+        columns=list(agreement), fill_value=True
+    )
 
 
 def _equal(ours: pd.Series, theirs: object, tolerance: float = 0) -> np.ndarray:
@@ -99,12 +108,13 @@ def _pascal_words(table: pd.DataFrame) -> pd.DataFrame:
     ).reset_index(drop=True)
 
 
-def _pascal_fixations(table: pd.DataFrame) -> pd.DataFrame:
+def _pascal_fixations(table: pd.DataFrame, skew: float = 0) -> pd.DataFrame:
     """Fixations that would give the table's visits, from their order, counts and durations.
 
     A visit's time is shared equally among its fixations. Where the saccade out of one visit is not
     the saccade into the next, a fixation on no word lay between, whose duration is taken to be the
-    median. No feature under test is read, apart from a visit's own count and duration.
+    median. `skew` distorts both guesses. No feature under test is read, apart from a visit's own
+    count and duration.
     """
     count = table["fixation_count"].astype(int)
     word = 100 * table["sentence"] + table["word_in_sentence"]
@@ -112,7 +122,9 @@ def _pascal_fixations(table: pd.DataFrame) -> pd.DataFrame:
     detour = (table["saccade_out_px"] - table["saccade_in_px"].shift(-1)).abs() > 0.01
     detour = same_trial & (detour | (word == word.shift(-1)))
     on_words = table.assign(word=word, ms=table["visit_ms"] / count).loc[table.index.repeat(count)]
-    between = table[detour].assign(word=np.nan, ms=on_words["ms"].median())
+    place = on_words.groupby(level=0).cumcount() - (on_words["fixation_count"] - 1) / 2
+    between = table[detour].assign(word=np.nan, ms=on_words["ms"].median() * (1 + skew))
+    on_words["ms"] *= 1 + skew * place / on_words["fixation_count"]
     fixations = pd.concat([on_words, between]).sort_index(kind="stable").reset_index(drop=True)
     end_ms = fixations["ms"].cumsum()
     return fixations[["trial", "word"]].assign(
@@ -131,11 +143,14 @@ def main() -> None:
             for name, theirs, _ in DATA_VIEWER_COLUMNS
         ),
     )
-    agreement = pascal_agreement(shared_data() / "pascal" / "eye_movements.csv")
+    agreement, sure = pascal_agreement(shared_data() / "pascal" / "eye_movements.csv")
     print_table(
         f"Rows that agree with the PASCAL table, of {len(agreement):,}",
-        ["Feature", "Share"],
-        ([name, f"{share:.2%}"] for name, share in agreement.mean().items()),
+        ["Feature", "All rows", "Rows that the table settles", "Of those"],
+        (
+            [name, f"{rows.mean():.2%}", f"{sure[name].sum():,}", f"{rows[sure[name]].mean():.2%}"]
+            for name, rows in agreement.items()
+        ),
     )
 
 

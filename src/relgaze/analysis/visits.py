@@ -113,8 +113,12 @@ def _first_visit(paths: Scanpaths) -> dict[str, np.ndarray]:
 
 
 def _begins_pass(paths: Scanpaths) -> Bools:
-    """For the challenge, a fixation on no word ends a pass, and a trial's last is a new one."""
-    return changes(paths.sentence) | paths.begins_trial | np.roll(paths.begins_trial, -1)
+    """For the challenge, a fixation on no word ends a pass.
+
+    So does a trial's last visit, if that is a single fixation.
+    """
+    lone_last = paths.begins_run & np.roll(paths.begins_trial, -1)
+    return changes(paths.sentence) | paths.begins_trial | lone_last
 
 
 def _passes(paths: Scanpaths, begins_pass: Bools) -> dict[str, np.ndarray]:

@@ -1,0 +1,176 @@
+"""From a file of fixations and a file of words to tables of reading measures, without a study."""
+
+import json
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relgaze import __version__
+from relgaze.analysis.fixations.eyes import own_events
+from relgaze.analysis.measures import sentence_measures, word_measures
+from relgaze.analysis.words import assign_words
+from relgaze.data.arrays import Bools
+from relgaze.data.csv_output import write_csv
+from relgaze.data.files import replacing
+from relgaze.data.readers import eyelink, read_recordings
+from relgaze.data.readers.plain import read_fixations, read_words
+from relgaze.data.recording import Recording
+from relgaze.data.text import read_head
+from relgaze.errors import InputError, InputWarning
+from relgaze.workflows.config import Config
+from relgaze.workflows.outputs import check_output
+
+_OUTPUTS = ("fixations.csv", "words.csv", "sentences.csv", "measures.json")
+_NAMES_SHOWN = 3
+_STEPS = 4
+# Readers glance at a question or a button now and then, but not for most of a trial.
+_LEAST_SHARE_ON_WORDS = 0.5
+
+
+def measure_files(
+    fixations_path: Path,
+    words_path: Path | None,
+    out: Path,
+    config: Config,
+    advance: Callable[[int, int], None] = lambda done, total: None,
+) -> dict[str, Any]:
+    """Write the three tables into `out`, and beside them the summary that is returned.
+
+    Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
+    """
+    fixations, words = _read(fixations_path, words_path, config)
+    words_path = words_path or fixations_path
+    unmatched = _unmatched_trials(fixations, words, fixations_path, words_path)
+    _prepare(out, fixations_path, words_path)
+    advance(1, _STEPS)
+
+    used = _usable(fixations, fixations_path)
+    assigned = assign_words(fixations[used], words, config.lines)
+    _warn_if_off_text(assigned[assigned["trial"].isin(words["trial"])], fixations_path, words_path)
+    advance(2, _STEPS)
+    by_word = word_measures(assigned, words, config.measures)
+    by_sentence = sentence_measures(assigned, words, config.measures)
+    advance(3, _STEPS)
+
+    placed = assigned[["line", "word", "corrected_y", "line_confidence"]].reindex(fixations.index)
+    layouts = by_word.drop_duplicates("trial")["layout"]
+    summary = {
+        "version": __version__,
+        "inputs": {"fixations": fixations_path.name, "words": words_path.name},
+        "settings": config.model_dump(mode="json", include={"lines", "measures"}),
+        "trials": len(layouts),
+        "layouts": {name: int((layouts == name).sum()) for name in ("passage", "list")},
+        "fixations": len(fixations),
+        "fixations_on_words": int(assigned["word"].notna().sum()),
+        "words": len(by_word),
+        "words_fixated": int(by_word["fixated"].sum()),
+        "sentences": len(by_sentence),
+        **unmatched,
+    }
+    for name, table in zip(
+        _OUTPUTS, (fixations.assign(**placed), by_word, by_sentence), strict=False
+    ):
+        write_csv(table, out / name)
+    with replacing(out / _OUTPUTS[-1]) as draft:
+        draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    return summary
+
+
+def _read(path: Path, words_path: Path | None, config: Config) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if eyelink.is_edf(path) or eyelink.is_asc(read_head(path)):
+        (recording,) = read_recordings(path, config.readers)
+        fixations, words = recording.fixations, recording.words
+        if fixations.empty:
+            raise InputError(
+                f"{path} has none of the tracker's own fixations. Detect them with "
+                "'relgaze fixations', and give the table that it writes."
+            )
+    else:
+        fixations, words = read_fixations(path), pd.DataFrame()
+    if words_path is not None:
+        words = read_words(words_path)
+    if words.empty:
+        raise InputError(
+            f"{path} has no word boxes. Name a words table, or Data Viewer's interest-area "
+            "report, with --words."
+        )
+    return fixations.reset_index(drop=True), words
+
+
+def _unmatched_trials(
+    fixations: pd.DataFrame, words: pd.DataFrame, fixations_path: Path, words_path: Path
+) -> dict[str, list[str]]:
+    read, shown = (
+        pd.Index(table["trial"].dropna().unique().astype(str)) for table in (fixations, words)
+    )
+    without_words = read.difference(shown, sort=False).tolist()
+    without_fixations = shown.difference(read, sort=False).tolist()
+    if len(without_words) == len(read):
+        raise InputError(
+            f"No trial has both fixations and words. The fixations in {fixations_path} have "
+            f"{_listed(without_words)}, and the words in {words_path} have "
+            f"{_listed(without_fixations)}. Name the trials alike in both."
+        )
+    if without_words:
+        _warn(
+            f"{words_path} has no words for {_listed(without_words)}. Their fixations get no word."
+        )
+    if without_fixations:
+        _warn(
+            f"{fixations_path} has no fixations for {_listed(without_fixations)}. Their words "
+            "count as skipped, so leave them out of any skipping rate."
+        )
+    return {"trials_without_words": without_words, "trials_without_fixations": without_fixations}
+
+
+def _prepare(out: Path, fixations_path: Path, words_path: Path) -> None:
+    """Make the folder, and refuse before anything is written if any file cannot be."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Name a folder for the tables with --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    inputs = {"fixations to be read": fixations_path, "words to be read": words_path}
+    for name in _OUTPUTS:
+        check_output(out / name, **inputs)
+
+
+def _usable(fixations: pd.DataFrame, path: Path) -> Bools:
+    """The accepted fixations, and of one eye only, or every duration would count twice."""
+    used = np.ones(len(fixations), dtype=bool)
+    if "accepted" in fixations:
+        used &= fixations["accepted"].to_numpy(bool)
+    if "eye" in fixations and (fixations.groupby("trial")["eye"].nunique() > 1).any():
+        rows = fixations.loc[used, ["trial", "start_ms", "end_ms", "x", "eye"]].reset_index()
+        chosen = own_events(rows, Recording("fixations", fixations=rows), "both")
+        used = fixations.index.isin(chosen["index"])
+        eyes = chosen.drop_duplicates("trial")["eye"].value_counts()
+        choice = " and ".join(f"the {eye} eye in {n:,}" for eye, n in eyes.items() if n)
+        _warn(
+            f"{path} has both eyes' fixations. Those of the better tracked were measured: {choice} "
+            f"of {eyes.sum():,} trials. The other eye's get no word."
+        )
+    return used
+
+
+def _warn_if_off_text(assigned: pd.DataFrame, fixations_path: Path, words_path: Path) -> None:
+    on_words = int(assigned["word"].notna().sum())
+    if on_words < _LEAST_SHARE_ON_WORDS * len(assigned):
+        _warn(
+            f"Only {on_words:,} of {len(assigned):,} fixations in {fixations_path} are on the "
+            f"words of {words_path}. Check that both are in pixels from the screen's top left."
+        )
+
+
+def _listed(trials: list[str]) -> str:
+    """Such as "5 trials ('1', '2', '3', ...)"."""
+    names = [*map(repr, trials[:_NAMES_SHOWN]), *(["..."] if len(trials) > _NAMES_SHOWN else [])]
+    if len(trials) <= 1:
+        return f"trial {names[0]}" if trials else "no trial"
+    return f"{len(trials):,} trials ({', '.join(names)})"
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
