@@ -1,0 +1,29 @@
+"""A study's config.yaml. Each section is defined beside the code that uses it."""
+
+from pathlib import Path
+
+from relgaze.analysis.fixations import FixationSettings
+from relgaze.analysis.lines import LineSettings
+from relgaze.analysis.measures import MeasureSettings
+from relgaze.data.readers import ReaderSettings
+from relgaze.data.screen import Screen
+from relgaze.data.settings import Settings
+from relgaze.data.settings_file import read_settings
+
+CONFIG_NAME = "config.yaml"
+
+
+class Config(Settings):
+    """All of a study's settings."""
+
+    screen: Screen = Screen()
+    readers: ReaderSettings = ReaderSettings()
+    fixations: FixationSettings = FixationSettings()
+    lines: LineSettings = LineSettings()
+    measures: MeasureSettings = MeasureSettings()
+
+
+def load_config(folder: Path | str) -> Config:
+    """The settings of the study in `folder`, or the defaults if it has no config.yaml."""
+    path = Path(folder) / CONFIG_NAME
+    return read_settings(path, Config) if path.exists() else Config()
