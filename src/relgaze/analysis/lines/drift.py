@@ -29,9 +29,10 @@ class Calibration:
 
 
 CALIBRATIONS = (
-    Calibration(prior=0.6, spread=0.0, wander=0.0, memory=0.0, loose=0.002),
-    Calibration(prior=0.3, spread=0.25, wander=0.03, memory=0.3, loose=0.05),
-    Calibration(prior=0.1, spread=0.55, wander=0.04, memory=0.75, loose=0.05),
+    Calibration(prior=0.5, spread=0.0, wander=0.0, memory=0.0, loose=0.002),  # exact
+    Calibration(prior=0.1, spread=0.0, wander=0.0, memory=0.0, loose=0.6),  # noisy
+    Calibration(prior=0.3, spread=0.25, wander=0.03, memory=0.3, loose=0.05),  # shifted
+    Calibration(prior=0.1, spread=0.55, wander=0.04, memory=0.75, loose=0.05),  # poor
 )
 
 OFFSET_STEP = 0.1

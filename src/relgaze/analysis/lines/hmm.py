@@ -17,6 +17,9 @@ from relgaze.data.arrays import Bools, Floats
 # A pair whose log probability is this far below another's is left out of the average.
 NEGLIGIBLE = 8.0
 
+# Real gaze surprises the model more than it expects. This power softens its probabilities to fit.
+TEMPERING = 0.75
+
 # The text reaches this many letters beyond its lines' ends, and line spacings from their middles.
 MARGIN_ACROSS = 5.0
 MARGIN_DOWN = 0.75
@@ -62,7 +65,8 @@ def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
     probabilities = np.zeros((len(x), len(starts) + 1))
     probabilities[:, downward] = np.average(posteriors, axis=0, weights=shares)
     probabilities[:, -1] = 1 - probabilities.sum(axis=1)
-    return probabilities.clip(0, 1)
+    tempered = probabilities.clip(0, 1) ** TEMPERING
+    return tempered / tempered.sum(axis=1, keepdims=True)
 
 
 def _off_text(x: Floats, y: Floats, layout: Layout) -> Bools:

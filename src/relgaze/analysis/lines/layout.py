@@ -68,7 +68,7 @@ class Layout:
         gaps = np.sort(gaps[gaps > SAME_LINE * height])
         if len(gaps):
             return float(gaps[(len(gaps) - 1) // 2])
-        return max(height, LETTERS_PER_SPACING * min(self._written_letter or 0, height), 1.0)
+        return max(height, LETTERS_PER_SPACING * min(self._written_letter or 0, height)) or 1.0
 
     @cached_property
     def letter_width(self) -> float:

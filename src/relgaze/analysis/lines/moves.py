@@ -46,7 +46,7 @@ SWEEP_MARGIN = 8.0
 OVERSHOOT = 3.0
 # The probability of looking off the text, and of a stray fixation that seems to be on it.
 LOOKS_AWAY = 0.01
-UNEXPLAINED = 1e-5
+UNEXPLAINED = 1e-9
 # The probability that a stray fixation is followed by another.
 LINGERS = 0.3
 # Strays fall on an area of about this many letters times lines.
@@ -91,23 +91,24 @@ class Saccades:
         """In a list, unlike `wrapped` text, a single look at another line is never a stray."""
         n_lines = len(self._other_line)
         glances = style.glances if wrapped else 0
+        jumps = style.jumps + style.glances - glances
         leave = np.where(off_text, LOOKS_AWAY, UNEXPLAINED) + glances
         linger = np.where(off_text | (glances > 0), LINGERS, UNEXPLAINED)
         # The eyes often start where the previous screen left them.
         linger[0] = 10 * leave[0]
-        reads = 1 - style.jumps - glances
+        reads = 1 - jumps - glances
         sweeps = style.sweeps * self._at_end
         sweeps[:, -1] = 0
         sweep = np.zeros_like(sweeps)
         sweep[:, 1:] = reads * sweeps[:, :-1] * self._swept[:, 1:]
-        elsewhere = max(style.jumps, 0.1)
+        elsewhere = max(jumps, 0.1)
         resume = (1 - elsewhere) * np.eye(n_lines) + elsewhere * self._other_line
         return Moves(
             end=n_lines * self._favouring(-1, style.ends_at_bottom),
             stay=reads * (1 - sweeps) * self._along,
             sweep=sweep,
             land=self._landed,
-            jump=style.jumps * self._other_line,
+            jump=jumps * self._other_line,
             resume=(1 - LINGERS) * resume,
             leave=leave / STRAY_AREA,
             linger=linger / STRAY_AREA,
