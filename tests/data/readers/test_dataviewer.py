@@ -56,6 +56,12 @@ def test_without_durations_the_last_sample_is_added_as_the_times_suggest(tmp_pat
     assert (fixations["end_ms"] - fixations["start_ms"]).tolist() == [200, 182, 100]
 
 
+def test_times_with_thousands_separators_are_not_read_as_fractions(tmp_path):
+    report = FIXATIONS.assign(CURRENT_FIX_START="1,008", CURRENT_FIX_X=5, CURRENT_FIX_Y=5)
+    with pytest.raises(InputError, match="'1,008' is ambiguous"):
+        read_fixations(as_report(report, tmp_path))
+
+
 def test_a_variable_called_trial_does_not_join_sessions(tmp_path):
     fixations = read_fixations(as_report(FIXATIONS.assign(trial=5), tmp_path))
     assert fixations["trial"].tolist() == ["007_1", "007_1", "008_1"]

@@ -64,7 +64,7 @@ def test_messages_mark_each_participants_trials(mapped):
 
 
 def test_a_misspelt_heading_gets_a_suggestion(mapped):
-    with pytest.raises(InputError, match="lacks GazeY. Should 'Gaze_Y2'"):
+    with pytest.raises(InputError, match=r"lacks GazeY\. Should 'Gaze_Y2'"):
         mapped(["T,GX,Gaze_Y2", "0,5,5"], y="GazeY")
 
 

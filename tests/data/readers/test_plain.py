@@ -45,6 +45,7 @@ def test_words_keep_their_ids_numbers_text_and_other_columns(saved):
         (read_fixations, [FIXATIONS, "a,0,9,1,1", "a,20,8,1,1"], "line 3, column end_ms: 8 is"),
         (read_fixations, [FIXATIONS, ",0,9,1,1"], "line 2, column trial: the cell is empty"),
         (read_fixations, [FIXATIONS + ",participant", "1,0,9,1,1,A", "1,0,9,1,1,B"], "several"),
+        (read_fixations, [FIXATIONS, "a,0,9,1,1", "Total,0,9,1,1"], "line 3.*is no trial"),
         (read_trials, ["trial,participant,item", "1,A,p", "1,A,q"], "line 3, column trial: '1'"),
         (read_samples, at_times([0, 10, 20, 0, 10, 20]), "line 5, column time_ms: 0 is earlier"),
         (read_samples, at_times(["1.5E+12"] * 30), "the time of 30 samples"),
@@ -60,6 +61,12 @@ def test_faulty_rows_are_refused_by_line(saved, read, lines, message):
 def test_participants_may_share_the_names_of_trials(saved):
     trials = read_trials(saved("Item;Trial;Participant", "NA;01;007", "NA;01;7"))
     assert trials.to_numpy().tolist() == [["01", "007", "NA"], ["01", "7", "NA"]]
+
+
+def test_an_accent_stored_apart_gives_the_same_name(saved):
+    assert (
+        read_trials(saved("trial,participant,item", "1,Zoe\u0308,p"))["participant"][0] == "Zo\xeb"
+    )
 
 
 def test_a_rejected_fixation_is_read_as_false(saved):

@@ -105,7 +105,9 @@ def with_trials(recording: Recording, trials: pd.DataFrame) -> Recording:
     samples["trial"] = label_trials(samples["time_ms"], trials)
     fixations = recording.fixations
     if len(fixations):
-        labels = pd.Series(label_trials(fixations["start_ms"], trials))
+        # The eyes often come to rest just before a stimulus appears.
+        middles = (fixations["start_ms"] + fixations["end_ms"]) / 2
+        labels = pd.Series(label_trials(middles, trials))
         fixations = fixations.assign(trial=labels.astype(object).infer_objects())
     return replace(
         recording,

@@ -12,6 +12,7 @@ from relgaze.errors import InputError, InputWarning
 
 BOX = ("left", "top", "right", "bottom")
 
+_SUMS = ("total", "totals", "sum", "mean", "average")
 _LARGEST_COUNT = 10**9
 
 
@@ -20,10 +21,15 @@ def warn(message: str) -> None:
 
 
 def require_rows(table: Table, what: str) -> None:
+    """Refuse a table without rows, or with a spreadsheet's row of sums below them."""
     if table.rows.empty:
         raise InputError(
             f"{table.path} has a header, but no {what}. Check that it is the right file, and whole."
         )
+    trials = table.rows.get("trial", pd.Series())
+    is_sum = len(trials) > 1 and str(trials.iloc[-1]).casefold() in _SUMS
+    if is_sum and trials.iloc[-2] != trials.iloc[-1]:
+        raise table.error(table.rows.index[-1], "trial", "is no trial. Remove this row.")
 
 
 def require_cells(table: Table, *columns: str) -> None:

@@ -109,7 +109,7 @@ def _names_any(head: str, columns: tuple[Column, ...], prefix: str) -> bool:
 
 
 def _read_report(path: Path, columns: tuple[Column, ...], what: str) -> Table:
-    table = read_table(path, columns, missing=_MISSING, decimal=".,")
+    table = read_table(path, columns, missing=_MISSING)
     checks.require_rows(table, what)
     table.rows["trial"] = _trial_names(table)
     table.headings.setdefault("trial", "TRIAL_INDEX")

@@ -58,9 +58,8 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
     ):
         if found:
             lines = rows.index[np.concatenate(found)]
-            warn(
-                f"{table.path}, from line {lines.min()}: {len(lines):,} sample{'s' * (len(lines) > 1)} {what}."
-            )
+            count = f"{len(lines):,} sample{'s' * (len(lines) > 1)}"
+            warn(f"{table.path}, from line {lines.min()}: {count} {what}.")
     rows = taken(rows, source) if late else rows
     rows["time_ms"] = time
     return rows

@@ -1,5 +1,6 @@
 """Gather a column batch by batch, in little more memory than it finally takes."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class GrowingArray:
 
 class Numbers:
     def __init__(self, column: Column) -> None:
-        self.converter = NumberColumn(column.name, column.missing, column.element)
+        self.converter = NumberColumn(column)
         self._values = GrowingArray(np.float32 if column.compact else np.float64)
 
     def add(self, cells: pa.Array, lines: Ints) -> None:
@@ -87,4 +88,7 @@ def gatherer(column: Column) -> Numbers | Texts | Categories:
 
 def _cleaned(cells: pa.Array, missing: tuple[str, ...]) -> pa.Array:
     trimmed = unguarded(pc.utf8_trim_whitespace(cells))
+    # macOS may store an accent apart from its letter, and the same name would then differ.
+    if pc.any(pc.match_substring_regex(trimmed, r"\p{Mn}")).as_py():
+        trimmed = pa.array([unicodedata.normalize("NFC", text) for text in trimmed.to_pylist()])
     return pc.if_else(pc.is_in(trimmed, pa.array(("", *missing))), None, trimmed)

@@ -31,6 +31,7 @@ class Column:
         by_name: whether the name is a heading too. If not, only the aliases are.
         compact: hold text as categories, and numbers as float32.
         missing: what else stands for an empty cell.
+        is_small: its numbers never reach 1,000, so that 3,195 can only have a decimal comma.
         element: which number to take, from 0, where a cell holds a tuple such as `(0.1, 0.7)`.
     """
 
@@ -41,6 +42,7 @@ class Column:
     by_name: bool = True
     compact: bool = False
     missing: tuple[str, ...] = ()
+    is_small: bool = False
     element: int | None = None
 
     @property

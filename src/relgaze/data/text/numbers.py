@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relgaze.data.arrays import Floats, Ints
+from relgaze.data.text.layout import Column
 
 MISSING = ("", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n")
 """What stands for a missing number, in any letter case."""
@@ -35,10 +36,11 @@ class BadNumberError(Exception):
 class NumberColumn:
     """Converts a column batch by batch, and gathers the evidence for its decimal mark."""
 
-    def __init__(self, name: str, missing: Sequence[str] = (), element: int | None = None) -> None:
-        self.name = name
-        self._missing = pa.array([*MISSING, *(code.lower() for code in missing)])
-        self._element = element
+    def __init__(self, column: Column) -> None:
+        self.name = column.name
+        self.is_small = column.is_small
+        self._missing = pa.array([*MISSING, *(code.lower() for code in column.missing)])
+        self._element = column.element
         self.first_with: dict[str, Cell] = {}
         """For each mark that occurs, its first cell."""
         self.proven: set[str] = set()
@@ -94,9 +96,9 @@ def check_decimal_marks(
     """Raise `BadNumberError` where a point or comma that was read as decimal may mark thousands.
 
     Args:
-        decimal: the marks that are decimal in this file, if the reader knows them.
+        decimal: the file's decimal mark, if the reader knows it.
     """
-    proven = set(decimal) if decimal else {mark for column in columns for mark in column.proven}
+    proven = {decimal} if decimal else {mark for column in columns for mark in column.proven}
     # Programs that write semicolons do so because the comma is their decimal mark.
     likely = proven or ({"."} if separator != ";" else set())
     for column in columns:
@@ -111,7 +113,7 @@ def check_decimal_marks(
                 f"{_MARK_NAMES[first_mark]}. Use one decimal mark, and no thousands separators.",
             )
         for mark, cell in column.first_with.items():
-            if mark not in column.proven and likely != {mark} and mark not in (decimal or ""):
+            if mark not in column.proven and likely != {mark} and not column.is_small:
                 raise BadNumberError(
                     column.name,
                     cell,
@@ -123,7 +125,7 @@ def check_decimal_marks(
 def _element_of(cells: pa.Array, element: int) -> pa.Array:
     """One part of each tuple. A cell that is no tuple is left as it is."""
     # As Python prints them, they are split far faster than by a pattern.
-    parts = pc.split_pattern(pc.ascii_trim(cells, "()"), ", ")
+    parts = pc.split_pattern(pc.ascii_trim(cells, "() "), ", ")
     is_printed = pc.and_(pc.ends_with(cells, ")"), pc.greater(pc.list_value_length(parts), 1))
     if element < 2 and len(cells) and pc.all(is_printed).as_py():
         return pc.list_element(parts, element)

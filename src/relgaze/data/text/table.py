@@ -76,8 +76,7 @@ def read_table(
         may_be_cut_off: for what a program wrote as it went. A last row without a line end is also
             left out, with the warning, if its last cell seems cut short.
         missing: what stands for an empty cell in the other columns.
-        decimal: "." or ",", if known, or ".," for a program that writes either and never groups
-            thousands. It settles numbers such as 1,234.
+        decimal: "." or ",", if known. It settles numbers such as 1,234.
 
     Raises:
         InputError: with the file, and the line and column where there is one.

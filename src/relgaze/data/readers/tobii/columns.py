@@ -76,7 +76,10 @@ _OTHERS = (
     *_VALIDITY,
     *(column for kind in EVENTS for column in kind),
     *(
-        _number(f"{eye}_pupil", f"Pupil diameter {eye}", f"Pupil{eye}", units=("", "mm"))
+        replace(
+            _number(f"{eye}_pupil", f"Pupil diameter {eye}", f"Pupil{eye}", units=("", "mm")),
+            is_small=True,
+        )
         for eye in EYES
     ),
     _text("sensor", "Sensor"),

@@ -45,7 +45,6 @@ def read_export(path: Path, trials: TrialMessages) -> list[Recording]:
         keep_others=False,
         short_rows=program == columns.STUDIO,
         may_be_cut_off=True,
-        decimal=".,",
     )
     is_sample = _is_sample(table.rows)
     if not is_sample.any():
@@ -143,7 +142,7 @@ def _preamble(head: str, layout: Layout) -> dict[str, str]:
     """What the lines above Studio's header say, under the names of the columns that say it now."""
     above = "\n".join(head.split("\n", layout.skipped_lines)[: layout.skipped_lines - 1])
     found = {
-        name: re.search(rf'^"?{label}:(.*)', above, re.IGNORECASE | re.MULTILINE)
+        name: re.search(rf'^"?{label}:[" ]*[\t,;]?([^\t\n]*)', above, re.IGNORECASE | re.MULTILINE)
         for name, label in _PREAMBLE.items()
     }
     values = {name: line[1].strip(' \t,;"') for name, line in found.items() if line}

@@ -1,6 +1,7 @@
 """The gaze dictionaries of Tobii's SDK, saved as a table with their keys as headings."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from relgaze.data.readers.mapping import ColumnMapping, recordings_of, require_size
@@ -42,9 +43,7 @@ def read_sdk_dump(path: Path, trials: TrialMessages, screen: Screen) -> list[Rec
         if x and x == y:
             eye_columns[:2] = [replace(eye_columns[at], element=at) for at in range(2)]
         columns += eye_columns if x or y else []
-    table = read_table(
-        path, columns, layout=layout, keep_others=False, may_be_cut_off=True, decimal=".,"
-    )
+    table = read_table(path, columns, layout=layout, keep_others=False, may_be_cut_off=True)
     # Scripts often turn the SDK's microseconds into another unit before they save them.
     table.rows["time_ms"] /= units_per_ms(table.rows["time_ms"].to_numpy(), default=1000)
     recordings = recordings_of("tobii-sdk", table, _UNITS, trials, screen)
@@ -53,15 +52,11 @@ def read_sdk_dump(path: Path, trials: TrialMessages, screen: Screen) -> list[Rec
 
 def _eye_columns(eye: str) -> list[Column]:
     point = f"{eye}_{_POINT}"
-    optional = Column("", required=False, by_name=False)
+    number = partial(Column, number=True, by_name=False, is_small=True)
+    validity = (f"{eye}_gaze_point_validity", f"{eye}_gaze_point_valid")
     return [
-        Column(f"{eye}_x", number=True, aliases=(f"{point}_x", f"{point}_0", point), by_name=False),
-        Column(f"{eye}_y", number=True, aliases=(f"{point}_y", f"{point}_1", point), by_name=False),
-        replace(optional, name=f"{eye}_pupil", number=True, aliases=(f"{eye}_pupil_diameter",)),
-        replace(
-            optional,
-            name=f"{eye}_validity",
-            compact=True,
-            aliases=(f"{eye}_gaze_point_validity", f"{eye}_gaze_point_valid"),
-        ),
+        number(f"{eye}_x", aliases=(f"{point}_x", f"{point}_0", point)),
+        number(f"{eye}_y", aliases=(f"{point}_y", f"{point}_1", point)),
+        number(f"{eye}_pupil", aliases=(f"{eye}_pupil_diameter",), required=False),
+        Column(f"{eye}_validity", aliases=validity, by_name=False, required=False, compact=True),
     ]
