@@ -117,11 +117,11 @@ def _unmatched_trials(
         )
     if without_words:
         _warn(
-            f"{words_path} has no words for {_listed(without_words)}. Their fixations get no word."
+            f"{words_path} has no words for {_listed(without_words)}. Fixations there get no word."
         )
     if without_fixations:
         _warn(
-            f"{fixations_path} has no fixations for {_listed(without_fixations)}. Their words "
+            f"{fixations_path} has no fixations for {_listed(without_fixations)}. Words there "
             "count as skipped, so leave them out of any skipping rate."
         )
     return {"trials_without_words": without_words, "trials_without_fixations": without_fixations}

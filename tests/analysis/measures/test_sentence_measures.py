@@ -75,6 +75,8 @@ def test_a_passage_is_split_at_punctuation(sentences):
         ({"label": "RRR"}, "passage", [1]),
         ({"label": "IRI"}, "list", [1, 2, 3]),
         ({"sentence": [1, 2, 3]}, "list", [1, 2, 3]),
+        ({"sentence": [1, 2, 3], "layout": ["passage"] * 3}, "passage", [1, 2, 3]),
+        ({"layout": ["List"] * 3}, "list", [1, 2, 3]),
         ({"sentence": [1, 1, 2]}, "passage", [1, 2]),
         ({"sentence": [7, 7, 2]}, "list", [7, 2]),
         ({"sentence": [1, 1, 2], "label": "RRI"}, "list", [1, 2]),

@@ -72,8 +72,9 @@ def _scores(letters: Floats) -> Ints:
         (letters < -6, -5, -3),  # long regression
         (letters < 0, -8, -8),  # short regression
     )
-    conditions, reading, skimming = zip(*kinds, strict=True)
-    return np.stack([np.select(conditions, reading), np.select(conditions, skimming)])
+    conditions = [kind[0] for kind in kinds]
+    reading = np.select(conditions, [kind[1] for kind in kinds])
+    return np.stack([reading, np.select(conditions, [kind[2] for kind in kinds])])
 
 
 def _covered(first: Floats, last: Floats, size: int) -> Bools:

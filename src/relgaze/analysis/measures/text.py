@@ -125,7 +125,8 @@ def describe_text(words: pd.DataFrame, settings: MeasureSettings | None = None) 
         _require_whole_sentences(given, order)
     in_list = np.full(len(table), settings.layout == "list")
     if settings.layout == "auto":
-        in_list = find_lists(trial, line, given, _label_codes(table)[0])[trial]
+        found = find_lists(trial, line, given, _label_codes(table)[0])
+        in_list = _unless_stated(found, table, trial)[trial]
     by_punctuation = number_sentences(
         trial, of_each(ends_sentence) > 0, of_each(continues_sentence) > 0
     )
@@ -161,6 +162,18 @@ def describe_text(words: pd.DataFrame, settings: MeasureSettings | None = None) 
         letter_px=usual,
         own_letter_px=own,
     )
+
+
+def _unless_stated(is_list: Bools, table: pd.DataFrame, trial: Ints) -> Bools:
+    """A column `layout` decides for its screen, so that a result can be measured again."""
+    if "layout" not in table:
+        return is_list
+    stated = table["layout"].astype("string").str.lower()
+    as_list, as_passage = (
+        Groups(trial).where(stated.isin([name]).to_numpy(bool)).any()
+        for name in ("list", "passage")
+    )
+    return np.where(as_list != as_passage, as_list, is_list)
 
 
 def _spellings(table: pd.DataFrame) -> tuple[np.ndarray, Callable[[Callable[[str], int]], Floats]]:

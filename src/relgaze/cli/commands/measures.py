@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar, get_args
 
 import typer
 
-from relgaze.cli.options import JsonOption
+from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 from relgaze.errors import InputError, unknown_choice
 
@@ -53,9 +53,7 @@ def measures(
             help="passage, list (of independent sentences), or auto (the default).",
         ),
     ] = None,
-    study: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder whose config.yaml has the settings.")
-    ] = Path(),
+    study: StudyOption = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Give fixations their lines and words, and compute reading measures.
