@@ -19,9 +19,12 @@ from relgaze.errors import InputError
 class ReaderSettings(Settings):
     """How recordings are read."""
 
-    trials: TrialMessages = Field(TrialMessages(), description="The messages that mark trials.")
+    trials: TrialMessages = Field(
+        default=TrialMessages(), description="The messages that mark trials."
+    )
     columns: ColumnMapping | None = Field(
-        None, description="Which column is which, for a tracker that has no reader of its own."
+        default=None,
+        description="Which column is which, for a tracker that has no reader of its own.",
     )
 
 

@@ -31,36 +31,44 @@ class ColumnMapping(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    time: str = Field("time_ms", description="The column of time stamps.")
-    time_unit: Literal["s", "ms", "us", "ns"] = Field("ms", description="Their unit.")
-    x: str | None = Field(None, description="Gaze across, where the file names no eye.")
-    y: str | None = Field(None, description="Gaze up and down.")
-    pupil: str | None = Field(None, description="Pupil size, in any unit.")
-    validity: str | None = Field(None, description="Says whether x and y are valid.")
-    left_x: str | None = Field(None, description="As x, for the left eye.")
-    left_y: str | None = Field(None, description="As y, for the left eye.")
-    left_pupil: str | None = Field(None, description="As pupil, for the left eye.")
-    left_validity: str | None = Field(None, description="As validity, for the left eye.")
-    right_x: str | None = Field(None, description="As x, for the right eye.")
-    right_y: str | None = Field(None, description="As y, for the right eye.")
-    right_pupil: str | None = Field(None, description="As pupil, for the right eye.")
-    right_validity: str | None = Field(None, description="As validity, for the right eye.")
+    time: str = Field(default="time_ms", description="The column of time stamps.")
+    time_unit: Literal["s", "ms", "us", "ns"] = Field(default="ms", description="Their unit.")
+    x: str | None = Field(default=None, description="Gaze across, where the file names no eye.")
+    y: str | None = Field(default=None, description="Gaze up and down.")
+    pupil: str | None = Field(default=None, description="Pupil size, in any unit.")
+    validity: str | None = Field(default=None, description="Says whether x and y are valid.")
+    left_x: str | None = Field(default=None, description="As x, for the left eye.")
+    left_y: str | None = Field(default=None, description="As y, for the left eye.")
+    left_pupil: str | None = Field(default=None, description="As pupil, for the left eye.")
+    left_validity: str | None = Field(default=None, description="As validity, for the left eye.")
+    right_x: str | None = Field(default=None, description="As x, for the right eye.")
+    right_y: str | None = Field(default=None, description="As y, for the right eye.")
+    right_pupil: str | None = Field(default=None, description="As pupil, for the right eye.")
+    right_validity: str | None = Field(default=None, description="As validity, for the right eye.")
     valid: tuple[str, ...] = Field(
-        ("1", "true", "valid"), description="What a validity column holds for a good sample."
+        default=("1", "true", "valid"),
+        description="What a validity column holds for a good sample.",
     )
     missing: tuple[str, ...] = Field(
-        (), description="Codes for a lost position or pupil. 0 counts only in x and y at once."
+        default=(),
+        description="Codes for a lost position or pupil. 0 counts only in x and y at once.",
     )
     coordinates: Literal["pixels", "normalised"] = Field(
-        "pixels", description="Normalised is 0 to 1 from a corner, or -1 to 1 around the centre."
+        default="pixels",
+        description="Normalised is 0 to 1 from a corner, or -1 to 1 around the centre.",
     )
     origin: Literal["top-left", "bottom-left", "centre"] = Field(
-        "top-left", description="Where x and y are 0. From the bottom or the centre, y is upward."
+        default="top-left",
+        description="Where x and y are 0. From the bottom or the centre, y is upward.",
     )
-    trial: str | None = Field(None, description="The column that names the trial.")
-    participant: str | None = Field(None, description="The column that names the participant.")
-    item: str | None = Field(None, description="The column that names what was shown.")
-    message: str | None = Field(None, description="The column of messages, which may mark trials.")
+    trial: str | None = Field(default=None, description="The column that names the trial.")
+    participant: str | None = Field(
+        default=None, description="The column that names the participant."
+    )
+    item: str | None = Field(default=None, description="The column that names what was shown.")
+    message: str | None = Field(
+        default=None, description="The column of messages, which may mark trials."
+    )
 
     @model_validator(mode="after")
     def _names_whole_eyes(self) -> "ColumnMapping":

@@ -167,7 +167,7 @@ def _recordings(
         )
     firsts = np.flatnonzero(np.append(True, is_new | restarts))
     lasts = np.append(firsts[1:], len(rows)) - 1
-    for first, last in zip(firsts, lasts, strict=True):
+    for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
         part = pd.DataFrame({name: rows[name].iloc[first : last + 1] for name in rows}, copy=False)
         is_own = np.ones(len(messages), bool)
         # Events between two recordings' samples go by name, or else to the nearer clock.
