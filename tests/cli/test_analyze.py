@@ -162,6 +162,7 @@ def test_sessions_that_share_trial_names_stay_apart(study):
 def test_a_study_is_trained_on_evaluated_and_predicted(relgaze, study):
     report = relgaze("evaluate . --model lda --jobs 1 --json").json()
     assert (report["held_out"], report["class_counts"]) == ({"item": 3}, {"I": 12, "R": 6})
+    assert "overwrite the study store" in relgaze("train . --out data/study.sqlite").err
     assert relgaze("train . --model lda --out model.json").status == 0
     add_session(Path("new"), "P9", reading(9, "abc"))
     assert relgaze("predict new --using model.json --out p.csv").status == 0
@@ -205,3 +206,22 @@ def test_one_of_several_tasks_must_be_picked(relgaze, study):
 def test_a_folder_that_is_no_study_is_left_alone(relgaze):
     ran = relgaze("analyze")
     assert (ran.status, "relgaze import" in ran.err, list(HERE.iterdir())) == (2, True, [])
+
+
+def test_real_reading_recordings_go_from_file_to_word_table(relgaze, shared_data):
+    folders = sorted((shared_data / "eyelink").glob("reading_*"))
+    assert relgaze("import --json", *folders).json()["imported"] == 3
+    assert relgaze("analyze --jobs 1").status == 0
+    words, fixations = result(HERE, "words"), result(HERE, "fixations")
+    for participant in ("test", "001", "1950138"):
+        own, found = (table[table["participant"] == participant] for table in (words, fixations))
+        on_words = found.dropna(subset="word")
+        assert len(on_words) > len(found) / 2
+        assert own["total_time_ms"].sum() == pytest.approx(on_words["duration_ms"].sum())
+    regions = pd.read_csv(folders[2] / "story01.region.csv")
+    story = words.query("participant == '1950138' and trial == '0'")
+    assert story["text"].tolist() == regions["Word"].str.strip().tolist()
+
+    # Away from the files that hold its words, a copy is still the same recording.
+    shutil.copy(folders[1] / "001.asc", "copy.asc")
+    assert relgaze("import copy.asc --json").json()["unchanged"] == 1

@@ -128,6 +128,20 @@ def test_a_scheduler_without_workers_is_not_awaited_for_ever(monkeypatch):
         list(run_jobs({0: os.getpid}, scheduler=scheduler.scheduler_address))
 
 
+def test_a_scheduler_that_goes_away_is_reported(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    with bare_scheduler() as scheduler:
+        await_workers = cluster._await_workers
+
+        def close_it_first(client, address):
+            scheduler.close()
+            return await_workers(client, address)
+
+        monkeypatch.setattr(cluster, "_await_workers", close_it_first)
+        with pytest.raises(InputError, match="Check that its scheduler is still running"):
+            list(run_jobs({0: os.getpid}, scheduler=scheduler.scheduler_address))
+
+
 def test_an_unreachable_scheduler_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:

@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -44,8 +44,9 @@ def run_on_cluster(
                 room = 2 * _await_workers(client, scheduler) - len(running)
                 for key, job in islice(waiting, max(room, 0)):
                     running[_submit(client, job)] = key
-                with suppress(distributed.TimeoutError):
-                    distributed.wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+            next_look_at_workers = time.monotonic() + 1
+            while time.monotonic() < next_look_at_workers and not any(f.done() for f in running):
+                time.sleep(0.01)
             for future in [future for future in running if future.done()]:
                 with _reporting_faults(scheduler):
                     try:

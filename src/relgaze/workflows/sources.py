@@ -29,6 +29,13 @@ class Source:
     batch: SequenceBatch
     whole_trials: bool = False
 
+    @property
+    def inputs(self) -> dict[str, Path]:
+        """The files that no result may overwrite, by what a message calls them."""
+        if self.path.is_dir():
+            return {"study store": self.path / DATABASE, "settings": self.path / "config.yaml"}
+        return {"source": self.path}
+
 
 def load_source(
     source: str | Path,

@@ -61,7 +61,7 @@ def evaluate(
     loaded = load_source(source, task=task, n_jobs=jobs, scheduler=scheduler, progress=progress)
     require_classes(loaded)
     if out is not None:
-        check_output(out, source=loaded.path)
+        check_output(out, **loaded.inputs)
     with progress("Fitting folds") as on_progress:
         evaluation = cross_validate(
             loaded.batch,

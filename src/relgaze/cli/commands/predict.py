@@ -47,7 +47,7 @@ def predict(
         n_jobs=jobs,
         progress=progress,
     )
-    check_output(out, source=loaded.path, model=using)
+    check_output(out, model=using, **loaded.inputs)
     with progress("Predicting"):
         predictions = relevance.predict(loaded, trained)
         write_csv(predictions, out)

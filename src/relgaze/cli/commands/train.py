@@ -41,7 +41,7 @@ def train(
 
     model_class(model)  # a mistyped name should not wait for a download
     loaded = load_source(source, task=task, n_jobs=jobs, progress=progress)
-    check_output(out, source=loaded.path)
+    check_output(out, **loaded.inputs)
     with progress(f"Training {model}"):
         trained = relevance.train(loaded, model, seed, jobs)
     save_model(trained, out)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,11 +25,11 @@ class DamagedTableError(InputError):
 def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None = None) -> None:
     """Write a table without its index, atomically. `notes` is JSON for `read_notes`."""
     categories = {
-        name: column.cat.categories.tolist()
-        for name, column in table.items()
-        if isinstance(column.dtype, pd.CategoricalDtype)
+        name: dtype.categories.tolist()
+        for name, dtype in table.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype)
     }
-    objects = [name for name, column in table.items() if column.dtype == object]
+    objects = [name for name, dtype in table.dtypes.items() if dtype == np.dtype(object)]
     ours = json.dumps({"categories": categories, "objects": objects, "notes": notes or {}})
     schema = pa.Schema.from_pandas(table, preserve_index=False)
     schema = schema.with_metadata({**schema.metadata, _OUR_KEY: ours})
@@ -47,6 +48,8 @@ def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None
 def read_tables(paths: Sequence[Path], trials: Collection[str] | None = None) -> pd.DataFrame:
     """The tables end to end. Those with a `trial` column give only the rows of `trials`."""
     pieces = [_read_columns(path, trials) for path in paths]
+    if len(pieces) == 1:
+        return pd.DataFrame(pieces[0], copy=False)
     lengths = [len(next(iter(piece.values()), ())) for piece in pieces]
     names = dict.fromkeys(name for piece in pieces for name in piece)
     # Column by column, so that only one is ever held twice.
@@ -95,41 +98,39 @@ def _opened(path: Path) -> Iterator[Any]:
 
 def _read_columns(path: Path, trials: Collection[str] | None) -> dict[str, pd.Series]:
     with _opened(path) as file:
-        ours = json.loads(file.schema_arrow.metadata[_OUR_KEY])
-        names, groups, wanted = file.schema_arrow.names, list(range(file.num_row_groups)), None
+        schema = file.schema_arrow
+        ours = json.loads(schema.metadata[_OUR_KEY])
+        groups, wanted = list(range(file.num_row_groups)), None
 
-        def read(name: str, groups: list[int]) -> pd.Series:
-            stored = (
-                file.read_row_groups(groups, [name], use_threads=False, use_pandas_metadata=True)
-                if groups
-                else file.schema_arrow.empty_table().select([name])
+        def read(names: list[str], groups: list[int]) -> pd.DataFrame:
+            if not groups:
+                return schema.empty_table().select(names).to_pandas(use_threads=False)
+            stored = file.read_row_groups(
+                groups, names, use_threads=False, use_pandas_metadata=True
             )
-            return stored.to_pandas(use_threads=False)[name]
+            return stored.to_pandas(use_threads=False)
 
-        if trials is not None and "trial" in names:
-            groups = [group for group in groups if read("trial", [group]).isin(trials).any()]
-            wanted = read("trial", groups).isin(trials).to_numpy()
+        if trials is not None and "trial" in schema.names:
+            groups = [at for at in groups if read(["trial"], [at])["trial"].isin(trials).any()]
+            wanted = read(["trial"], groups)["trial"].isin(trials).to_numpy()
         columns = {}
-        for name in names:
-            column = read(name, groups)
-            if name in ours["categories"]:
-                column = column.astype("category").cat.set_categories(ours["categories"][name])
-            elif name in ours["objects"]:
-                column = column.astype(object)
+        # Arrow's copy of a large table is held one column at a time.
+        for names in [[name] for name in schema.names] if len(groups) > 1 else [schema.names]:
+            table = read(names, groups)
             if wanted is not None:
-                column = column[wanted].reset_index(drop=True)
-                if name == "trial" and name in ours["categories"]:
-                    column = column.cat.remove_unused_categories()
-            columns[name] = column
+                table = table[wanted].reset_index(drop=True)
+            columns.update(table.items())
             pa.default_memory_pool().release_unused()
-        return columns
+    for name, categories in ours["categories"].items():
+        columns[name] = columns[name].astype("category").cat.set_categories(categories)
+        if name == "trial" and wanted is not None:
+            columns[name] = columns[name].cat.remove_unused_categories()
+    return columns | {name: columns[name].astype(object) for name in ours["objects"]}
 
 
 def _joined(pieces: Sequence[pd.Series | None], lengths: Sequence[int]) -> pd.Series:
     """One column of several tables. Where a table lacks it, it is missing."""
     model = next(piece for piece in pieces if piece is not None)
-    if len(pieces) == 1:
-        return model
     present = [piece for piece in pieces if piece is not None and piece.notna().any()] or [model]
     blank = present[0].iloc[:0]
     filled = [

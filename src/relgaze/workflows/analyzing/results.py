@@ -4,9 +4,10 @@ import hashlib
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ from relgaze.workflows.config import Config
 RESULTS = ("fixations", "words", "sentences", "trials", "visits", "quality", "rejected_fixations")
 RECORD = "analysis.json"
 
+_ROWS_AT_ONCE = 2000
+_SESSIONS_AT_ONCE = 20
 _IDS = ("participant", "session", "item", "trial")
 _TRIAL_IDS = (*_IDS, "task", "source", "status")
 # They say the same on every row of their file.
@@ -54,23 +57,29 @@ class SessionResult:
         """Its rows of one of the `RESULTS`. A failed session has only trials, which say so."""
         if self.failure:
             failed = self.session.trials if name == "trials" else ()
-            table = trials = pd.DataFrame({"trial": failed, "item": None, "status": "failed"})
+            table = pd.DataFrame({"trial": failed, "status": "failed"})
         else:
             table = self.tables.read(name)
-            trials = table if name == "trials" else self.tables.read("trials")
         if table.empty:
             return pd.DataFrame()
         trial = table["trial"].astype(object)
         ids = {
             "participant": self.session.participant,
             "session": self.session.number,
-            "item": trial.map(dict(zip(trials["trial"], trials["item"], strict=True))),
+            "item": trial.map(self._items),
             "trial": trial.map(lambda name: self.trial_names.get(name, name)),
         }
         if name == "trials":
             ids |= {"task": self.session.task, "source": self.session.source}
         own = _own_columns(name, list(table))
-        return pd.concat([pd.DataFrame(ids), table[list(own)].rename(columns=own)], axis=1)
+        return pd.DataFrame(ids | {own[column]: table[column] for column in own}, copy=False)
+
+    @cached_property
+    def _items(self) -> dict[str, str]:
+        if self.failure:
+            return {}
+        trials = self.tables.read("trials")
+        return dict(zip(trials["trial"], trials["item"], strict=True))
 
 
 def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]]:
@@ -132,22 +141,32 @@ def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int
         if not result.failure:
             _, columns = read_shape(result.tables.paths[name])
             header |= dict.fromkeys(_own_columns(name, columns).values())
-    n_rows = 0
+    write_csv(pd.DataFrame(columns=list(header)), path)
+    header_bytes, n_rows = path.stat().st_size, 0
     piece = path.with_name(f"{path.stem}-piece{path.suffix}")
     try:
-        write_csv(pd.DataFrame(columns=list(header)), piece)
-        header_bytes = path.write_bytes(piece.read_bytes())
-        with path.open("ab") as whole:
-            for result in results:
-                if len(table := result.read(name)):
-                    write_csv(table.reindex(columns=list(header)), piece)
-                    with piece.open("rb") as rows:
-                        rows.seek(header_bytes)
-                        shutil.copyfileobj(rows, whole)
-                    n_rows += len(table)
+        for rows in _in_batches(result.read(name) for result in results):
+            write_csv(rows.reindex(columns=list(header)), piece)
+            with piece.open("rb") as text, path.open("ab") as whole:
+                text.seek(header_bytes)
+                shutil.copyfileobj(text, whole)
+            n_rows += len(rows)
     finally:
         piece.unlink(missing_ok=True)
     return n_rows
+
+
+def _in_batches(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Small tables joined, since writing has a cost for each column as well as for each row."""
+    batch: list[pd.DataFrame] = []
+    for table in filter(len, tables):
+        # An empty column would have a say in the joined one's type.
+        batch.append(table.loc[:, table.notna().any()])
+        if sum(map(len, batch)) >= _ROWS_AT_ONCE or len(batch) >= _SESSIONS_AT_ONCE:
+            yield pd.concat(batch, ignore_index=True)
+            batch = []
+    if batch:
+        yield pd.concat(batch, ignore_index=True)
 
 
 def _inputs(result: SessionResult) -> dict[str, Any]:

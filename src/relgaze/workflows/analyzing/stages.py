@@ -1,7 +1,7 @@
 """From one recording to its tables, stage by stage. Nothing here reads or writes a file."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -19,6 +19,8 @@ from relgaze.workflows.config import Config
 
 Tables = Mapping[str, pd.DataFrame]
 """A table for each stage, by its name. Each has `trial`, unless it is empty."""
+
+_SAMPLES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,33 @@ def _sentences(recording: Recording, config: Config, tables: Tables) -> pd.DataF
 def _visits(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
     if recording.words.empty:
         return pd.DataFrame()
-    samples = recording.samples
-    # Positions are needed only to tell where an eye was lost, and are dropped at once.
-    has_pupil = any(name.endswith("pupil") for name in samples)
-    pupil = combine_eyes(samples).drop(columns=["x", "y"]) if has_pupil else None
-    return visit_features(_on_text(tables, recording), recording.words, pupil)
+    fixations, words, samples = _on_text(tables, recording), recording.words, recording.samples
+    if not any(name.endswith("pupil") for name in samples):
+        return visit_features(fixations, words, None, config.measures)
+    pieces = [
+        visit_features(
+            fixations[fixations["trial"].isin(trials)],
+            words[words["trial"].isin(trials)],
+            _pupil(samples, trials),
+            config.measures,
+        )
+        for trials in _batches(list(words["trial"].unique()), samples)
+    ]
+    return pd.concat([each for each in pieces if len(each)] or pieces[:1], ignore_index=True)
+
+
+def _batches(trials: list[str], samples: pd.DataFrame) -> Iterator[list[str]]:
+    """A few trials at a time, since pupil features take several times their samples' memory."""
+    counts = samples["trial"].value_counts().reindex(trials, fill_value=0)
+    for _, batch in counts.groupby(counts.cumsum() // _SAMPLES_AT_ONCE):
+        yield list(batch.index)
+
+
+def _pupil(samples: pd.DataFrame, trials: list[str]) -> pd.DataFrame:
+    is_wanted = samples["trial"].isin(trials).to_numpy()
+    # A slice copies nothing.
+    span = samples.iloc[is_wanted.argmax() : len(samples) - is_wanted[::-1].argmax()]
+    return combine_eyes(span if is_wanted.any() else span[:0])[["trial", "time_ms", "pupil"]]
 
 
 def _on_text(tables: Tables, recording: Recording) -> pd.DataFrame:
@@ -119,6 +143,6 @@ STAGES = {
     "fixations": Stage(_fixations, ("words",), ("lines",), follows=("detected",)),
     "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
     "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
-    "visits": Stage(_visits, ("words", "samples"), follows=("fixations",)),
+    "visits": Stage(_visits, ("words", "samples"), ("measures",), follows=("fixations",)),
     "trials": Stage(_trials, ("words", "trials"), follows=("quality", "fixations")),
 }
