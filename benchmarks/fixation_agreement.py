@@ -16,8 +16,11 @@ from scipy.signal import lfilter
 
 from benchmarks.harness import print_table, shared_data
 from relgaze.analysis.fixations import FixationSettings, find_fixations
+from relgaze.data.readers import read_recordings
+from relgaze.data.readers.plain import read_fixations, read_samples
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
+from relgaze.errors import InputWarning
 
 LUND_SCREEN = Screen(size_px=(1024, 768), size_cm=(38, 30), distance_cm=67)
 CODERS = ["label_MN", "label_RA"]
@@ -166,6 +169,52 @@ def degraded_rows(lund: pd.DataFrame, with_i2mc: bool) -> Iterator[list[object]]
         yield [damage.rate_hz, f"{damage.noise_deg}° {damage.kind}", f"{damage.loss:.0%}", *figures]
 
 
+def reading_rows() -> Iterator[list[object]]:
+    """Beside other programs' fixations, which are not ground truth."""
+    data = shared_data()
+    paths = ["eyelink/reading_fix8/001.asc", "eyelink/reading_eyetrack/test.asc"]
+    paths += [
+        "eyelink/reading_pyemread/1950138.asc",
+        "tobii/studio_de/Rec 04-All-Data-2stimuli.tsv",
+    ]
+    recordings = {path: read_recordings(data / path)[0] for path in paths}
+    recordings["g-rel"] = Recording(
+        "samples",
+        read_samples(data / "g-rel" / "samples.csv.gz"),
+        read_fixations(data / "g-rel" / "fixations.csv"),
+    )
+    for name, recording in recordings.items():
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", InputWarning)
+            found, theirs = (
+                find_fixations(recording, recording.screen, FixationSettings(detector=detector))
+                for detector in ("adaptive", "tracker")
+            )
+        found, theirs = found[found["accepted"]], theirs[theirs["accepted"]]
+        # Some files have samples for only some of their trials.
+        theirs = _those_with_samples(theirs, recording.samples)
+        yield [
+            name,
+            f"{len(found):,} / {len(theirs):,}",
+            f"{found['duration_ms'].median():.0f} / {theirs['duration_ms'].median():.0f}",
+            f"{_share_matched(theirs, found):.1%}",
+        ]
+
+
+def _those_with_samples(fixations: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    spans = samples.groupby(samples["trial"].astype(str))["time_ms"]
+    first, last = fixations["trial"].map(spans.min()), fixations["trial"].map(spans.max())
+    return fixations[(fixations["end_ms"] > first) & (fixations["start_ms"] < last)]
+
+
+def _share_matched(theirs: pd.DataFrame, found: pd.DataFrame) -> float:
+    """The share of `theirs` that one of `found` overlaps by over half of their union."""
+    pairs = theirs.reset_index(drop=True).reset_index().merge(found, on="trial")
+    starts, ends = pairs[["start_ms_x", "start_ms_y"]], pairs[["end_ms_x", "end_ms_y"]]
+    overlap = (ends.min(axis=1) - starts.max(axis=1)) / (ends.max(axis=1) - starts.min(axis=1))
+    return pairs.loc[overlap > 0.5, "index"].nunique() / len(theirs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--i2mc", action="store_true", help="also run I2MC, which takes minutes")
@@ -187,6 +236,11 @@ def main() -> None:
         "Kappa on degraded Lund recordings, pooled",
         ["Hz", "Noise", "Loss", "Adaptive, all", "Adaptive, held-out half", "I2MC, held-out half"],
         degraded_rows(lund, arguments.i2mc),
+    )
+    print_table(
+        "Reading: the adaptive detector / the file's own fixations",
+        ["Recording", "Fixations", "Median ms", "Theirs matched"],
+        reading_rows(),
     )
 
 

@@ -56,46 +56,71 @@ static bool lost_before(const run *r, int64_t i) {
     return time_at(r, i) - time_at(r, i - 1) > 1.5 * at(r, i)->interval_ms;
 }
 
+/* A marked movement: the samples on either side of it, and the far ends of the rests there. */
+typedef struct {
+    int64_t rest_start, before, after, rest_end;
+} movement;
+
+/* The speed's window widens a movement. This takes back the samples that were seen to rest. */
+static movement narrowed(const run *r, movement m) {
+    const point left = at(r, m.before)->position, landed = at(r, m.after)->position;
+    const double near2 = square(RESTING_DEG);
+    while (m.before + 1 < m.after && distance2(at(r, m.before + 1)->position, left) < near2)
+        m.before++;
+    while (m.after - 1 > m.before && distance2(at(r, m.after - 1)->position, landed) < near2)
+        m.after--;
+    return m;
+}
+
+/* Ends the fixation at a saccade, and starts the next. Noise and slow sampling hide a saccade's
+ * slow ends, so the more there is of them, the more its size decides how long it was. */
+static void split_at_saccade(run *r, opening *current, movement m, point from, point to) {
+    const int64_t first = back_to(r, m.before, m.rest_start, time_at(r, m.before) - LEAD_MS);
+    const int64_t last = on_to(r, m.after, m.rest_end, time_at(r, m.after) + LEAD_MS);
+    const double middle_ms = midpoint_ms(r, first, last, from, to);
+    const double blur = sqrt(at(r, m.after)->noise2) / HALF_HIDDEN_SPEED +
+                        at(r, m.after)->interval_ms / HALF_HIDDEN_INTERVAL_MS;
+    const double hidden = blur / (blur + 1);
+    const double extra_ms = MS_PER_DEGREE * sqrt(distance2(from, to));
+    const double onset_ms = middle_ms - hidden * (LEAD_MS + extra_ms);
+    const double offset_ms = middle_ms + hidden * (TRAIL_MS + extra_ms);
+
+    m = narrowed(r, m);
+    const int64_t before = back_to(r, m.before, m.rest_start, onset_ms);
+    const int64_t after = on_to(r, m.after, m.rest_end, offset_ms);
+
+    /* An edge that falls among lost samples is put where the saccade is thought to have been. */
+    double end_ms = end_after(r, before);
+    if (lost_before(r, before + 1))
+        end_ms += clamp(least(onset_ms, time_at(r, before + 1)) - end_ms, 0, GAP_REACH_MS);
+    close_fixation(r, current, before, end_ms);
+    *current = open_fixation(r, after);
+    if (lost_before(r, after)) {
+        const double earliest_ms = most(most(offset_ms, end_ms), time_at(r, after - 1));
+        current->start_ms -= clamp(current->start_ms - earliest_ms, 0, GAP_REACH_MS);
+    }
+}
+
 /* Judges the pending movement, given that gaze then rests up to sample `rest_end`. */
 static void judge(adaptive_state *state, run *r, int64_t rest_end, double longest_gap_ms) {
-    int64_t before = state->first_mark - 1, after = state->last_mark;
+    const int64_t before = state->first_mark - 1, after = state->last_mark;
     opening *current = &state->fixation;
     if (!current->open || before < current->first) {
         *current = open_fixation(r, after);
         return;
     }
-    const double left_ms = time_at(r, before), landed_ms = time_at(r, after);
-    const int64_t rest_start = back_to(r, before, current->first, left_ms - LEVEL_MS);
+    const int64_t rest_start = back_to(r, before, current->first, time_at(r, before) - LEVEL_MS);
     const level from = level_of(r, rest_start, before), to = level_of(r, after, rest_end);
     const double amplitude2 = distance2(from.mean, to.mean);
-    const bool moved = amplitude2 > square(SMALLEST_SACCADE_DEG) &&
-                       amplitude2 > square(SACCADE_ERRORS) * (from.variance + to.variance);
-    if (!moved && landed_ms - left_ms - at(r, after)->interval_ms <= longest_gap_ms) return;
-
-    double onset_ms = left_ms, offset_ms = landed_ms;
-    if (moved) {
-        /* Noise and slow sampling hide a saccade's slow ends, but its size tells how long it was.
-         */
-        const double middle_ms =
-            midpoint_ms(r, back_to(r, before, rest_start, left_ms - LEAD_MS),
-                        on_to(r, after, rest_end, landed_ms + LEAD_MS), from.mean, to.mean);
-        const double blur = sqrt(at(r, after)->noise2) + BLUR_PER_MS * at(r, after)->interval_ms;
-        const double hidden = blur / (blur + HALF_HIDDEN_SPEED);
-        const double extra_ms = MS_PER_DEGREE * least(sqrt(amplitude2), 20);
-        onset_ms = middle_ms - hidden * (LEAD_MS + extra_ms);
-        offset_ms = middle_ms + hidden * (TRAIL_MS + extra_ms);
-        before = back_to(r, before, rest_start, onset_ms);
-        after = on_to(r, after, rest_end, offset_ms);
+    const double away_ms = time_at(r, after) - time_at(r, before) - at(r, after)->interval_ms;
+    if (amplitude2 > square(SMALLEST_SACCADE_DEG) &&
+        amplitude2 > square(SACCADE_ERRORS) * (from.variance + to.variance)) {
+        const movement saccade = {rest_start, before, after, rest_end};
+        split_at_saccade(r, current, saccade, from.mean, to.mean);
+    } else if (away_ms > most(longest_gap_ms, LEVEL_MS)) {
+        close_fixation(r, current, before, end_after(r, before));
+        *current = open_fixation(r, after);
     }
-    /* An edge that falls among lost samples is put where the saccade is thought to have been. */
-    double end_ms = end_after(r, before);
-    if (moved && lost_before(r, before + 1))
-        end_ms += GAPF * most(0, least(onset_ms, time_at(r, before + 1)) - end_ms);
-    close_fixation(r, current, before, end_ms);
-    *current = open_fixation(r, after);
-    if (moved && lost_before(r, after))
-        current->start_ms -=
-            GAPF * most(0, current->start_ms - most(offset_ms, time_at(r, after - 1)));
 }
 
 static void end_run(adaptive_state *state, run *r, double longest_gap_ms) {
@@ -106,7 +131,7 @@ static void end_run(adaptive_state *state, run *r, double longest_gap_ms) {
             judge(state, r, last, longest_gap_ms);
         else last = state->first_mark - 1;
     }
-    if (r->before_loss) last = back_to(r, last, current->first, time_at(r, last) - LID_MS);
+
     close_fixation(r, current, last, end_after(r, last));
 }
 

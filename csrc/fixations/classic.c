@@ -43,8 +43,6 @@ static void slide(idt_state *state, run *r, int64_t i) {
         while (queue->head < queue->tail &&
                extent(r, at(r, queue->tail - 1)->queued[side], side) <= extent(r, i, side))
             queue->tail--;
-        /* Starting an empty queue at i keeps its slots among the recent samples. */
-        if (queue->head == queue->tail) queue->head = queue->tail = i;
         at(r, queue->tail++)->queued[side] = i;
         state->bounds[side] = extent(r, at(r, queue->head)->queued[side], side);
     }
@@ -71,12 +69,5 @@ int64_t idt_advance(idt_state *state, run *r, const detection_settings *settings
             state->fixation = open_fixation(r, state->first);
     }
     if (r->closed) close_fixation(r, &state->fixation, r->count - 1, end_after(r, r->count - 1));
-
-    int64_t needed = state->first - 1;
-    for (int side = 0; side < N_SIDES; side++) {
-        extremes *queue = &state->queues[side];
-        if (state->fixation.open) queue->head = queue->tail;
-        else if (queue->head < queue->tail && queue->head < needed) needed = queue->head;
-    }
-    return needed;
+    return state->first - 1;
 }

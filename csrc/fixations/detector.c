@@ -61,14 +61,14 @@ static void advance(detector *self) {
     }
 }
 
-static void end_run(detector *self, bool by_loss) {
+static void end_run(detector *self, double next_ms) {
     run *r = &self->run;
     if (r->count == 0) return;
+    const double room_ms = next_ms - time_at(r, r->count - 1);
+    r->room_ms = room_ms >= 0 ? room_ms : INFINITY;
     r->closed = true;
-    r->before_loss = by_loss;
     advance(self);
     r->closed = false;
-    r->after_loss = by_loss;
     r->count = self->needed = 0;
     memset(&self->method, 0, sizeof self->method);
 }
@@ -115,12 +115,12 @@ bool detector_push(detector *self, const double *time_ms, const double *x, const
     const double longest_gap_ms = self->settings.method == ADAPTIVE ? self->settings.window_ms : 0;
     for (size_t i = 0; i < n; i++) {
         if (!isfinite(time_ms[i])) continue;
-        if (follows_hole(self, time_ms[i])) end_run(self, false);
+        if (follows_hole(self, time_ms[i])) end_run(self, time_ms[i]);
 
         const point position = {x[i] * to_degrees.x, y[i] * to_degrees.y};
         if (!(fabs(position.x) < FARTHEST_DEG && fabs(position.y) < FARTHEST_DEG)) {
             if (r->count && time_ms[i] - time_at(r, r->count - 1) >= longest_gap_ms)
-                end_run(self, true);
+                end_run(self, time_ms[i]);
             continue;
         }
         if (r->count - self->needed > r->mask && !make_room(self)) return false;
@@ -134,7 +134,7 @@ bool detector_push(detector *self, const double *time_ms, const double *x, const
 }
 
 bool detector_finish(detector *self) {
-    end_run(self, false);
+    end_run(self, INFINITY);
     memset(&self->stream, 0, sizeof self->stream);
     return !self->run.out_of_memory;
 }

@@ -20,15 +20,16 @@ static void remove_spikes(movement_state *state, run *r) {
     }
 }
 
-/* The squared distance between the two windows' means. `weight` is one sample's variance over
- * the variance of that distance. */
-static inline double shift2(const run *r, two_windows w, double *weight) {
+/* The difference between the two windows' means. `weight` is one sample's variance over the
+ * variance of that difference. */
+static inline point shift(const run *r, two_windows w, double *weight) {
     const double n_before = (double)(w.next - w.from), n_after = (double)(w.to - w.next);
     const point middle = at(r, w.next)->sum;
     const point before = minus(middle, at(r, w.from)->sum);
     const point after = minus(sum_through(r, w.to - 1), middle);
     *weight = n_before * n_after / (n_before + n_after);
-    return distance2(scaled(before, n_after), scaled(after, n_before)) / square(n_before * n_after);
+    return scaled(minus(scaled(after, n_before), scaled(before, n_after)),
+                  1 / (n_before * n_after));
 }
 
 static void remember(noise_history *noise, double value) {
@@ -50,13 +51,18 @@ static void remember(noise_history *noise, double value) {
 /* Ends the block before sample `end`, and gives the noise to the samples up to `until_ms`. */
 static void end_block(movement_state *state, noise_history *noise, run *r, int64_t end,
                       double until_ms) {
-    if (end > state->block_start + 1)
-        remember(noise, state->block_sum / (double)(end - state->block_start - 1));
+    /* Noise is the variance of velocity, so that steady movement does not count. */
+    const double n = (double)(end - state->block_start - 1);
+    if (n > 1) {
+        const point mean = scaled(state->block_velocity, 1 / n);
+        remember(noise, most(0, state->block_speed2 / n - dot(mean, mean)));
+    }
     state->block_start = end - 1;
-    state->block_sum = 0;
-    const double median = noise->count ? noise->sorted[(noise->count - 1) / 2] : 0;
+    state->block_speed2 = 0;
+    state->block_velocity = (point){0, 0};
+    const double usual = noise->count ? noise->sorted[(int)(NOISE_QUANTILE * noise->count)] : 0;
     int64_t i = state->n_with_noise;
-    for (; i < end && time_at(r, i) <= until_ms; i++) at(r, i)->noise2 = median;
+    for (; i < end && time_at(r, i) <= until_ms; i++) at(r, i)->noise2 = usual;
     state->n_with_noise = i;
 }
 
@@ -75,12 +81,14 @@ static void measure_speed(movement_state *state, noise_history *noise, run *r) {
         while (w.to < known && time_at(r, w.to) <= here->time_ms + SPEED_WINDOW_MS) w.to++;
         const double apart_ms =
             (here->time_ms + time_at(r, w.to - 1) - previous_ms - time_at(r, w.from)) / 2;
-        const double seconds2 = square(clamp(apart_ms, SPEED_WINDOW_MS, LONGEST_STEP_MS) * 1e-3);
+        const double seconds = clamp(apart_ms, SPEED_WINDOW_MS, LONGEST_STEP_MS) * 1e-3;
         double weight;
-        here->speed2 = shift2(r, w, &weight) / seconds2;
-        here->to_variance = seconds2 * weight;
+        const point velocity = scaled(shift(r, w, &weight), 1 / seconds);
+        here->speed2 = dot(velocity, velocity);
+        here->to_variance = square(seconds) * weight;
 
-        state->block_sum += here->speed2;
+        state->block_speed2 += here->speed2;
+        state->block_velocity = plus(state->block_velocity, velocity);
         if (here->time_ms - time_at(r, state->block_start) >= NOISE_BLOCK_MS)
             end_block(state, noise, r, w.next + 1, here->time_ms - NOISE_AHEAD_MS);
     }
@@ -124,22 +132,26 @@ static void mark_steps(movement_state *state, run *r) {
         if (state->best_step &&
             (here->moving || here->time_ms - time_at(r, state->best_step) > LEVEL_MS / 2))
             mark_best_step(state, &w, r);
-        if (here->moving || w.next == 0) {
+        if (here->moving) state->settled_ms = here->time_ms + OSCILLATION_MS;
+        if (w.next == 0) state->settled_ms = here->time_ms;
+        if (here->time_ms <= state->settled_ms) {
             w.from = w.next;
             continue;
         }
         const double previous_ms = time_at(r, w.next - 1);
         while (time_at(r, w.from) < previous_ms - LEVEL_MS) w.from++;
-        /* Without noise to hide in, a slow change of position is drift. */
-        if (square(START_NOISES) * here->noise2 < square(START_SPEED)) continue;
+        /* Where a saccade has nothing to hide in, a slow change of position is drift. */
+        if (here->noise2 < square(QUIET_SPEED) && here->interval_ms < SPEED_WINDOW_MS / 2) continue;
 
         if (w.to <= w.next) w.to = w.next + 1;
         while (w.to < known && time_at(r, w.to) <= here->time_ms + LEVEL_MS && !at(r, w.to)->moving)
             w.to++;
         double weight;
-        const double step2 = shift2(r, w, &weight), score = step2 * weight;
-        if (score > state->best_score && step2 > square(SMALLEST_SACCADE_DEG) &&
-            score > square(STEP_ERRORS) * here->noise2 * here->to_variance) {
+        const point step = shift(r, w, &weight);
+        const double step2 = dot(step, step), score = step2 * weight;
+        const double variance = here->noise2 * here->to_variance / weight;
+        if (score > state->best_score &&
+            step2 > square(SMALLEST_STEP_DEG) + square(STEP_ERRORS) * variance) {
             state->best_step = w.next;
             state->best_score = score;
         }

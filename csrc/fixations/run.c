@@ -4,7 +4,7 @@
 
 static double half_step(const run *r, int64_t from, int64_t neighbour) {
     const double usual_ms = at(r, from)->interval_ms;
-    if (neighbour >= r->count) return usual_ms / 2;
+    if (neighbour >= r->count) return least(usual_ms, r->room_ms) / 2;
     const double step_ms = time_at(r, neighbour) - time_at(r, from);
     const double length_ms = most(step_ms, -step_ms);
     return (length_ms < 1.5 * usual_ms || usual_ms == 0 ? length_ms : usual_ms) / 2;

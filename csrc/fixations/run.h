@@ -34,8 +34,8 @@ typedef struct {
     sample *ring;
     int64_t mask; /* the ring's size, a power of two, less one */
     int64_t count;
-    bool closed;                  /* no more samples will come */
-    bool after_loss, before_loss; /* the run borders on lost data, such as a blink */
+    bool closed;    /* no more samples will come */
+    double room_ms; /* once closed: the time from the last sample to the row that closed it */
 
     fixation *found;
     size_t n_found, found_capacity;

@@ -64,7 +64,7 @@ def _joins_previous(
 ) -> NDArray[np.bool_]:
     """Each short fixation joins the nearer of its neighbours, if that is near enough."""
     previous = fixations.shift()
-    apart = np.hypot(*((fixations[["x", "y"]] - previous[["x", "y"]]) / scale).to_numpy().T)
+    apart = np.hypot(*(fixations[["x", "y"]].diff().to_numpy() / scale).T)
     near = (fixations["start_ms"] - previous["end_ms"]).between(-1e-6, settings.merge_within_ms)
     for name in {"trial", "run"}.intersection(fixations.columns):
         near &= fixations[name] == previous[name]

@@ -19,7 +19,7 @@ class FixationSettings(Settings):
         description="The eye to use. Of the tracker's own events, 'both' takes the better eye's.",
     )
     max_gap_ms: NonNegativeFloat = Field(
-        default=100, description="The longest loss of data that the adaptive detector bridges."
+        default=120, description="The longest loss of data that the adaptive detector bridges."
     )
     velocity_deg_s: PositiveFloat = Field(default=30, description="I-VT's threshold.")
     velocity_window_ms: NonNegativeFloat = Field(
