@@ -44,6 +44,7 @@ def read_carr(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         pd.read_csv(folder / f"{name}.csv", encoding="utf-8")
         for name in ("fixations", "truth", "words")
     )
+    # The halves take every other trial, so that each has adults and children.
     second_half = fixations.trial.isin(fixations.trial.unique()[1::2])
     return fixations.join(truth.drop(columns="trial")).assign(second_half=second_half), words
 
@@ -155,9 +156,8 @@ def main() -> None:
     header = ["Method", "All 24 trials", "First half", "Second half"]
     print_table("Passages: mean / worst trial, %", header, _passage_rows(placed, words))
     ours, theirs = placed.line.isna(), placed.gold == 0
-    print(
-        f"\nDiscarded by us {ours.sum()}, by people {theirs.sum()}, by both {(ours & theirs).sum()}."
-    )
+    both = (ours & theirs).sum()
+    print(f"\nDiscarded by us {ours.sum()}, by people {theirs.sum()}, by both {both}.")
     if options.plot:
         plot_worst(placed, words, options.plot)
 

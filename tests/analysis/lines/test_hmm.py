@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.line_accuracy import list_accuracy, read_carr, trial_accuracy
+from benchmarks.line_accuracy import LIST_FAULTS, list_accuracy, read_carr, trial_accuracy
 from benchmarks.simulated_lists import Fault, simulate_lists
 from relgaze.analysis.lines import LineSettings, assign_lines
 from tests.analysis.lines.screens import numbers, reading, scanpath, screen
@@ -111,11 +111,16 @@ def test_simulated_lists_without_drift_are_no_worse_than_the_nearest_line(noise)
     assert ours.mean() >= nearest.mean()
 
 
-def test_simulated_lists_with_drift_are_corrected_with_a_fitting_confidence():
+def test_simulated_lists_with_drift_are_corrected():
     fixations, words = simulate_lists(100, Fault(offset=0.3, slope=0.3, stretch=0.3, creep=0.3))
     placed = assign_lines(fixations, words)
     assert list_accuracy(fixations, assign_lines(fixations, words, NEAREST).line).mean() < 87
     assert list_accuracy(fixations, placed.line).mean() > 95
+
+
+def test_confidence_matches_accuracy_over_all_kinds_of_simulated_drift():
+    lists = [simulate_lists(25, fault, seed=n) for n, fault in enumerate(LIST_FAULTS.values())]
+    placed = pd.concat([assign_lines(*tables) for tables in lists])
     right = placed.line.fillna(0) == placed.true_line
     assert placed.line_confidence.mean() == pytest.approx(right.mean(), abs=0.02)
 

@@ -23,7 +23,7 @@ class LineSettings(Settings):
     """How fixations are put on lines of text."""
 
     method: Literal["hmm", "nearest", "none"] = Field(
-        "hmm",
+        default="hmm",
         description="hmm corrects vertical drift and discards stray fixations; nearest takes the "
         "nearest line; none takes the box that a fixation is in, if any.",
     )

@@ -18,7 +18,7 @@ from relgaze.data.arrays import Bools, Floats
 NEGLIGIBLE = 8.0
 
 # Real gaze surprises the model more than it expects. This power softens its probabilities to fit.
-TEMPERING = 0.75
+TEMPERING = 0.85
 
 # The text reaches this many letters beyond its lines' ends, and line spacings from their middles.
 MARGIN_ACROSS = 5.0
@@ -72,4 +72,4 @@ def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
 def _off_text(x: Floats, y: Floats, layout: Layout) -> Bools:
     beside = outside(x, layout.line_left, layout.line_right) > MARGIN_ACROSS * layout.letter_width
     apart = np.abs(y[:, None] - layout.line_y) > MARGIN_DOWN * layout.spacing
-    return (beside | apart).all(axis=1)
+    return np.logical_and.reduce(beside | apart, axis=1)

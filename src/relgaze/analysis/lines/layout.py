@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.errors import InputError
@@ -130,7 +132,7 @@ def layouts_by_trial(words: pd.DataFrame) -> dict[str, Layout]:
     order = np.lexsort((numbers, lines, trials))
     order = order[usable[order]]
     numbered = numbers[order].astype(np.int64), lines[order].astype(np.int64)
-    columns = (*numbered, *boxes[:, order], letters[order])
+    columns: list[NDArray[Any]] = [*numbered, *boxes[:, order], letters[order]]
     return {
         names[trials[order[run.start]]]: Layout(*(column[run] for column in columns))
         for run in runs(trials[order])
