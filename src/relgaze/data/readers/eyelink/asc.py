@@ -72,7 +72,8 @@ def read_transcript(
 
     damaged = sorted(transcript.damaged_lines)
     last_block = transcript.blocks[-1] if transcript.blocks else None
-    is_cut_off = bool(last_block and last_block.has_start and not last_block.has_end)
+    lacks_end = bool(last_block and last_block.has_start and not last_block.has_end)
+    is_cut_off = transcript.is_cut_off or lacks_end
     if damaged and damaged[-1] == transcript.unfinished_line:
         is_cut_off = True
         damaged.pop()

@@ -8,7 +8,6 @@ import gzip
 import importlib.util
 import subprocess
 import sys
-import warnings
 import zlib
 from dataclasses import replace
 from io import BufferedIOBase
@@ -19,7 +18,7 @@ from relgaze.data.readers.eyelink import edf_to_asc
 from relgaze.data.readers.eyelink.asc import parse_file, read_transcript
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import Recording
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError
 
 _SIGNATURE = b"SR_RESEARCH"
 # The format's offsets have 32 bits.
@@ -64,14 +63,8 @@ def read_edf(path: Path | str, settings: TrialMessages | None = None) -> Recordi
             f"Cannot convert {path}: {error.strerror or error}. Free some space in the folder for "
             "temporary files."
         ) from error
+    transcript.is_cut_off = edf_to_asc.CUT_OFF_NOTE in transcript.preamble
     recording = read_transcript(transcript, path, settings, has_lines=False)
-    if edf_to_asc.DAMAGED_NOTE in transcript.preamble:
-        warnings.warn(
-            f"{path} is damaged or cut off, and parts of it may be missing. Copy it from the "
-            "tracker again.",
-            InputWarning,
-            stacklevel=2,
-        )
     return replace(recording, format="eyelink-edf")
 
 

@@ -9,14 +9,16 @@ import ctypes
 import math
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 NO_LIBRARY, CANNOT_WRITE = 3, 4
-DAMAGED_NOTE = "DAMAGED"
+CUT_OFF_NOTE = "CUT OFF"
 
 _END_OF_FILE, _BLINK, _SACCADE, _FIXATION, _MESSAGE, _RECORDING, _SAMPLE = 0, 4, 6, 8, 24, 30, 200
 _CHECK_AND_MEND = 2
+_LONGEST_RECORD_BYTES = 1024
 _HALF_MILLISECOND = 0x0002
 _EYES = {1: "LEFT", 2: "RIGHT", 3: "LEFT\tRIGHT"}
 _MISSING = 1e8
@@ -27,20 +29,32 @@ def main(source: str, target: str) -> int:
         from eyelinkio.edf import _edf2py as library
     except (ImportError, OSError, AssertionError):
         return NO_LIBRARY
-    error = ctypes.c_int(0)
-    file = library.edf_open_file(source.encode("ascii"), _CHECK_AND_MEND, 1, 1, ctypes.byref(error))
-    if not file:
-        return 1
     try:
+        file = _open(library, source)
+        if is_cut_off := not file:
+            # The library refuses a file without its closing zeros.
+            with Path(source).open("ab") as copy:
+                copy.write(bytes(_LONGEST_RECORD_BYTES))
+            if not (file := _open(library, source)):
+                return 1
+        lines = _lines(library, file, Path(source).stat().st_size)
         # Latin-1 passes the bytes of messages through, whatever their encoding.
         with Path(target).open("w", encoding="latin-1", newline="\n") as text:
             text.write(_preamble(library, file))
-            if error.value:
-                text.write(f"** {DAMAGED_NOTE}\n")
-            text.writelines(_lines(library, file, Path(source).stat().st_size))
+            if is_cut_off:
+                text.write(f"** {CUT_OFF_NOTE}\n")
+                # The last record may have been completed by those zeros.
+                lines = (line for line, _ in pairwise(lines))
+            text.writelines(lines)
     except OSError:
         return CANNOT_WRITE
     return 0
+
+
+def _open(library: Any, source: str) -> Any:
+    error = ctypes.c_int(0)
+    file = library.edf_open_file(source.encode("ascii"), _CHECK_AND_MEND, 1, 1, ctypes.byref(error))
+    return None if error.value else file
 
 
 def _preamble(library: Any, file: Any) -> str:
@@ -63,9 +77,8 @@ def _lines(library: Any, file: Any, max_records: int) -> Iterator[str]:
         if kind == _SAMPLE:
             sample = record.fs
             time_ms = sample.time + (0.5 if sample.flags & _HALF_MILLISECOND else 0)
-            x, y, pupil = sample.gx, sample.gy, sample.pa
-            left = f"\t{x[0]:.1f}\t{y[0]:.1f}\t{pupil[0]:.1f}" if eyes & 1 else ""
-            right = f"\t{x[1]:.1f}\t{y[1]:.1f}\t{pupil[1]:.1f}" if eyes & 2 else ""
+            left = _gaze(sample, 0) if eyes & 1 else ""
+            right = _gaze(sample, 1) if eyes & 2 else ""
             yield f"{time_ms}{left}{right}\t{'.....' if eyes == 3 else '...'}\n"
             if 0 < sample.rx < _MISSING and 0 < sample.ry < _MISSING:
                 across, down, count = across + sample.rx, down + sample.ry, count + 1
@@ -85,6 +98,13 @@ def _lines(library: Any, file: Any, max_records: int) -> Iterator[str]:
             scale = f"{across / count:.2f}\t{down / count:.2f}" if count else ".\t."
             yield f"END\t{record.rec.time}\tRES\t{scale}\n"
     raise ValueError("more records than bytes")
+
+
+def _gaze(sample: Any, eye: int) -> str:
+    # Like edf2asc, this trusts no pupil size where the position is missing.
+    if (x := sample.gx[eye]) >= _MISSING:
+        return "\t.\t.\t0"
+    return f"\t{x:.1f}\t{sample.gy[eye]:.1f}\t{sample.pa[eye]:.1f}"
 
 
 def _message(event: Any) -> str:

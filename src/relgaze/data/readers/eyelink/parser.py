@@ -102,8 +102,9 @@ class _Parser:
             return is_near or time_ms >= last_ms
         blocks = self.transcript.blocks
         earliest_ms = max(last_ms, blocks[-1].start_ms) if blocks else last_ms
-        has_ended = bool(blocks) and blocks[-1].has_end
-        return is_near and time_ms >= earliest_ms and not (last_flags or has_ended)
+        is_calibration = self.transcript.messages[-1].text.startswith("!CAL")
+        is_offline = blocks[-1].has_end if blocks else is_calibration
+        return is_near and time_ms >= earliest_ms and not (last_flags or is_offline)
 
     def _read_line(self, line: str, is_prose: bool = False) -> None:
         transcript = self.transcript

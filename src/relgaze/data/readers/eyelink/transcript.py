@@ -63,6 +63,7 @@ class Transcript:
         events: by their keyword.
         damaged_lines: their numbers, from 1.
         unfinished_line: the number of the last line, if it has no line end.
+        is_cut_off: whether that is known from more than its lines.
     """
 
     rows: Rows = field(default_factory=Rows)
@@ -75,3 +76,4 @@ class Transcript:
     pupil_measure: str | None = None
     damaged_lines: list[int] = field(default_factory=list)
     unfinished_line: int | None = None
+    is_cut_off: bool = False

@@ -1,0 +1,110 @@
+"""Reading an ASC file beside pymovements: time, and peak memory above start-up.
+
+    python -m benchmarks.asc_speed [--samples N] [--eyes 1|2]
+
+The gaze is invented, at 1000 Hz, with an EyeLink's layout and share of events and messages.
+"""
+
+import argparse
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.harness import ROOT, best_seconds, print_machine, print_table
+from relgaze.data.readers.eyelink import read_asc
+
+FIXATION_MS, SACCADE_MS, FIXATIONS_A_TRIAL = 220, 30, 40
+TRIAL_MS = (FIXATION_MS + SACCADE_MS) * FIXATIONS_A_TRIAL
+# In a process of its own. Unlike getrusage, Linux's VmHWM does not inherit the parent's peak.
+MEASURE_MEMORY = """
+import re, sys
+from pathlib import Path
+from relgaze.data.readers.eyelink import read_asc
+def kilobytes(name):
+    return int(re.search(name + r":\\s+(\\d+)", Path("/proc/self/status").read_text("ascii"))[1])
+before = kilobytes("VmRSS")
+read_asc(sys.argv[1])
+print(1024 * (kilobytes("VmHWM") - before))
+"""
+
+
+def invented_lines(n_trials: int, n_eyes: int) -> Iterator[str]:
+    random = np.random.default_rng(0)
+    eyes, names = "LR"[:n_eyes], "\t".join(["LEFT", "RIGHT"][:n_eyes])
+    centres = random.uniform(50, [1870, 1030, 1500], (FIXATIONS_A_TRIAL, 3))
+    values = np.tile(centres.repeat(FIXATION_MS + SACCADE_MS, axis=0), n_eyes)
+    values += random.normal(0, 2, values.shape)
+    flags = "." * (1 + 2 * n_eyes)
+    rows = ["".join(f"\t{value:7.1f}" for value in row) + f"\t{flags}\n" for row in values]
+    yield "** DATE: Mon Mar  2 10:00:00 2026\n** VERSION: EYELINK II 1\n"
+    yield "** EYELINK II CL v5.50 Jun 16 2022\n**\nMSG\t1000 DISPLAY_COORDS 0 0 1919 1079\n"
+    for trial in range(n_trials):
+        start = 1_000_000 + trial * (TRIAL_MS + 1000)
+        yield f"MSG\t{start} TRIALID {trial}\nMSG\t{start} RECCFG CR 1000 2 1 {eyes}\n"
+        yield f"MSG\t{start} GAZE_COORDS 0.00 0.00 1919.00 1079.00\n"
+        yield f"START\t{start} \t{names}\tSAMPLES\tEVENTS\nPRESCALER\t1\nPUPIL\tAREA\n"
+        for kind in "EVENTS", "SAMPLES":
+            yield f"{kind}\tGAZE\t{names}\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2\n"
+        time = start
+        for x, y, pupil in centres:
+            point = f"{x:7.1f}\t{y:7.1f}"
+            for kind, duration, facts in [
+                ("FIX", FIXATION_MS, f"{point}\t{pupil:7.0f}"),
+                ("SACC", SACCADE_MS, f"{point}\t{point}\t   2.50\t    180"),
+            ]:
+                first, time = time, time + duration
+                yield from (f"S{kind} {eye}  {first}\n" for eye in eyes)
+                yield "".join(f"{at}{rows[at - start]}" for at in range(first, time))
+                for eye in eyes:
+                    yield f"E{kind} {eye}  {first}\t{time - 1}\t{duration}\t{facts}\n"
+        yield f"END\t{time} \tSAMPLES\tEVENTS\tRES\t  45.00\t  45.00\n"
+        yield f"MSG\t{time} !V TRIAL_VAR item {trial}\nMSG\t{time} TRIAL_RESULT 0\n"
+
+
+def compare(path: Path, n_trials: int, n_eyes: int) -> list[object]:
+    import pymovements
+
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(invented_lines(n_trials, n_eyes))
+    n_samples = n_trials * TRIAL_MS
+    theirs = []
+    (ours_s,) = best_seconds(lambda: read_asc(path), repeats=2)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        (theirs_s,) = best_seconds(
+            lambda: theirs.append(pymovements.gaze.from_asc(path)), repeats=1
+        )
+    ours_s = min(ours_s, *best_seconds(lambda: read_asc(path), repeats=2))
+    pixels = np.array(theirs[0].samples["pixel"].explode()).reshape(n_samples, -1)
+    np.testing.assert_array_equal(read_asc(path).samples.filter(regex="_[xy]$"), pixels)
+
+    memory = "not measured"
+    if sys.platform == "linux":
+        peak = subprocess.check_output([sys.executable, "-c", MEASURE_MEMORY, path], cwd=ROOT)
+        memory = f"{int(peak) / n_samples:.0f}"
+    times = f"{ours_s:.3f}", f"{theirs_s:.1f}", f"{theirs_s / ours_s:.0f}"
+    return [n_eyes, f"{n_samples:,}", *times, memory]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=2_000_000)
+    parser.add_argument("--eyes", type=int, choices=[1, 2], nargs="+", default=[1, 2])
+    options = parser.parse_args()
+    n_trials = max(options.samples // TRIAL_MS, 1)
+    print_machine()
+    with TemporaryDirectory() as folder:
+        print_table(
+            "Reading ASC",
+            ["Eyes", "Samples", "relgaze (s)", "pymovements (s)", "Ratio", "Peak bytes a sample"],
+            (compare(Path(folder) / "invented.asc", n_trials, eyes) for eyes in options.eyes),
+        )
+
+
+if __name__ == "__main__":
+    main()
