@@ -44,5 +44,5 @@ def refined(time_ms: Floats, fine: Floats) -> Floats:
 
 
 def _agree(one: Floats, other: Floats) -> bool:
-    difference = one - other
-    return bool(max(difference.max(), -difference.min()) <= _AGREEMENT_MS)
+    parts = (slice(at, at + _STAMPS_LOOKED_AT) for at in range(0, len(one), _STAMPS_LOOKED_AT))
+    return all(np.abs(one[part] - other[part]).max() <= _AGREEMENT_MS for part in parts)

@@ -118,15 +118,18 @@ def _fixation_rows(rows: pd.DataFrame) -> tuple[Ints, Ints]:
         is_fixation = rows[marks].notna().any(axis=1)
     else:
         is_fixation = pd.Series([], dtype=bool)
-    at = np.flatnonzero(is_fixation)
-    if not len(at):
-        return at, at
-    is_new = np.diff(at) > 1
+    # Masks, since positions would take eight times the memory.
+    mask = is_fixation.to_numpy()
+    if not mask.any():
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    is_new = np.append(True, ~mask[:-1])[mask][1:]
     for name in checks.present(rows, "index") or checks.present(rows, "duration", "fixation_x"):
-        values = np.nan_to_num(rows[name].to_numpy()[at])
+        values = np.nan_to_num(rows[name].to_numpy()[mask], copy=False)
         changes = values[1:] != values[:-1]
         is_new = changes if name == "index" else is_new | changes
-    return at[np.append(True, is_new)], at[np.append(is_new, True)]
+    is_first, is_last = mask.copy(), mask.copy()
+    is_first[mask], is_last[mask] = np.append(True, is_new), np.append(is_new, True)
+    return np.flatnonzero(is_first), np.flatnonzero(is_last)
 
 
 def _mean_gaze(rows: pd.DataFrame, axis: str, firsts: Ints, lasts: Ints) -> Floats:
