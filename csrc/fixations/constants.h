@@ -54,6 +54,6 @@ static const double HALF_HIDDEN_INTERVAL_MS = 3;
 /* Gaze has not yet left a place, or has arrived at it, within this distance. */
 static const double RESTING_DEG = 0.06;
 /* The farthest that a fixation's edge is carried into lost data. */
-static const double GAP_REACH_MS = 20;
+static const double GAP_REACH_MS = 35;
 
 #endif

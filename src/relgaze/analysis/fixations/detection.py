@@ -86,7 +86,8 @@ class _Stream:
 
     def push(self, columns: Columns) -> Floats:
         gaze = self._eyes.combine(columns)
-        return self._rows(core.push(self._detector, columns["time_ms"], *gaze.values(), False))
+        packed = core.push(self._detector, columns["time_ms"], gaze["x"], gaze["y"], False)
+        return self._rows(packed)
 
     def finish(self) -> Floats:
         self._eyes = EyeCombiner()
