@@ -83,7 +83,9 @@ def test_no_fixation_spans_a_barrier(detector, barrier):
         samples.loc[later, "time_ms"] += 40 if barrier == "hole" else -500
     else:
         samples[barrier] = np.where(later, "2", "1")
-    assert accepted(samples, detector=detector)["duration_ms"].tolist() == [499, 499]
+    for merge_below_ms in (0, 600):
+        found = accepted(samples, detector=detector, merge_below_ms=merge_below_ms)
+        assert found["duration_ms"].tolist() == [499, 499]
 
 
 @pytest.mark.parametrize(("lost_ms", "expected"), [(10, 1), (100, 1), (160, 2)])

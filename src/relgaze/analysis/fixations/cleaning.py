@@ -20,7 +20,7 @@ def mark_fixations(
 
     `reason` is empty, "merged", "too short", "too long" or "no position". The parts of a merged
     fixation stay as they were, marked "merged", and the whole is a new row before them.
-    Fixations of different `trial`, or `run` if there is such a column, are never merged.
+    Fixations that differ in `trial`, `block` or `run` (of data between holes) are never merged.
     """
     marked = fixations.reset_index(drop=True).assign(reason=None)
     if settings.merge_below_ms and len(marked):
@@ -66,8 +66,8 @@ def _joins_previous(
     previous = fixations.shift()
     apart = np.hypot(*(fixations[["x", "y"]].diff().to_numpy() / scale).T)
     near = (fixations["start_ms"] - previous["end_ms"]).between(-1e-6, settings.merge_within_ms)
-    for name in {"trial", "run"}.intersection(fixations.columns):
-        near &= fixations[name] == previous[name]
+    for name in {"trial", "block", "run"}.intersection(fixations.columns):
+        near &= np.diff(pd.factorize(fixations[name])[0], prepend=-2) == 0
     to_previous = np.where(near & (apart <= settings.merge_within_deg), apart, np.inf)
     to_next = np.append(to_previous[1:], np.inf)
 

@@ -4,13 +4,14 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze._core import fixations as core
 from relgaze.analysis.fixations.cleaning import mark_fixations
 from relgaze.analysis.fixations.eyes import chosen_columns, own_events
 from relgaze.analysis.fixations.scale import working_scale
 from relgaze.analysis.fixations.settings import FixationSettings
-from relgaze.analysis.gaze import Columns, EyeCombiner, Floats, stretches, take
+from relgaze.analysis.gaze import Columns, EyeCombiner, Floats, stretches, take, usual_interval_ms
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.errors import InputError, InputWarning
@@ -44,8 +45,8 @@ def uses_own_events(recording: Recording, settings: FixationSettings) -> bool:
 class IncrementalDetector:
     """Finds the fixations of one trial in samples as they arrive.
 
-    Chunks of any size give exactly the fixations that `find_fixations` detects, and
-    `mark_fixations` then gives its marks.
+    Chunks of any size give exactly the fixations that `find_fixations` detects.
+    `mark_fixations` then applies merging and limits.
     """
 
     def __init__(self, screen: Screen, settings: FixationSettings | None = None) -> None:
@@ -110,6 +111,7 @@ def _detect(samples: pd.DataFrame, screen: Screen, settings: FixationSettings) -
     found = [np.empty((0, len(_MEASURED)))]
     trials: list[str] = []
     counts: list[int] = []
+    follows_break = [np.empty(0, dtype=bool)]
     for trial, rows in stretches(samples):
         if trial is None:
             continue
@@ -120,6 +122,8 @@ def _detect(samples: pd.DataFrame, screen: Screen, settings: FixationSettings) -
         found.append(np.concatenate([*parts, stream.finish()]))
         trials.append(trial)
         counts.append(len(found[-1]))
+        if settings.merge_below_ms:
+            follows_break.append(_follows_break(found[-1], columns["time_ms"][rows]))
     if not trials:
         warnings.warn(
             "No sample lies in a trial, so there are no fixations. Check the messages that start "
@@ -128,9 +132,19 @@ def _detect(samples: pd.DataFrame, screen: Screen, settings: FixationSettings) -
             stacklevel=3,
         )
     fixations = _table(np.concatenate(found))
-    run = np.repeat(np.arange(len(trials)), counts)
-    fixations.insert(0, "trial", pd.Series(np.array(trials, dtype=object)[run], dtype=str))
-    return fixations.assign(run=run)
+    fixations.insert(
+        0, "trial", pd.Series(np.array(trials, dtype=object).repeat(counts), dtype=str)
+    )
+    if settings.merge_below_ms:
+        fixations["run"] = np.concatenate(follows_break).cumsum()
+    return fixations
+
+
+def _follows_break(found: Floats, time_ms: Floats) -> NDArray[np.bool_]:
+    """Which of a stretch's fixations come first in it, or first after a hole."""
+    longest_ms = core.longest_interval_ms(usual_interval_ms(time_ms))
+    resumed_ms = time_ms[1:][np.diff(time_ms) > longest_ms]
+    return np.diff(np.searchsorted(resumed_ms, found[:, 1]), prepend=-1) != 0
 
 
 def _own_fixations(recording: Recording, settings: FixationSettings) -> pd.DataFrame:

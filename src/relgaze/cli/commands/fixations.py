@@ -79,8 +79,8 @@ def fixations(
                 write_csv(table, optional)
     if accepted.empty:
         warnings.warn(
-            f"{file}: no fixation was accepted. Check that it holds valid gaze in pixels, with "
-            "times in milliseconds: 'relgaze inspect' shows what was read.",
+            f"{file}: no fixation was accepted. Check that its trials hold valid gaze in pixels, "
+            "with times in milliseconds: 'relgaze inspect' shows what was read.",
             InputWarning,
             stacklevel=1,
         )
