@@ -1,6 +1,6 @@
 """Reading an ASC file beside pymovements: time, and peak memory above start-up.
 
-    python -m benchmarks.asc_speed [--samples N] [--eyes 1|2]
+    python -m benchmarks.asc_speed [--samples N] [--peer-eyes 1 2]
 
 The gaze is invented, at 1000 Hz, with an EyeLink's layout and share of events and messages.
 """
@@ -66,12 +66,10 @@ def invented_lines(n_trials: int, n_eyes: int) -> Iterator[str]:
         yield f"MSG\t{time} !V TRIAL_VAR item {trial}\nMSG\t{time} TRIAL_RESULT 0\n"
 
 
-def compare(path: Path, n_trials: int, n_eyes: int) -> list[object]:
+def seconds_beside_pymovements(path: Path) -> tuple[float, float]:
+    """Our time and theirs. It fails unless both read the same positions."""
     import pymovements
 
-    with path.open("w", encoding="ascii", newline="\n") as file:
-        file.writelines(invented_lines(n_trials, n_eyes))
-    n_samples = n_trials * TRIAL_MS
     theirs = []
     (ours_s,) = best_seconds(lambda: read_asc(path), repeats=2)
     with warnings.catch_warnings():
@@ -80,21 +78,40 @@ def compare(path: Path, n_trials: int, n_eyes: int) -> list[object]:
             lambda: theirs.append(pymovements.gaze.from_asc(path)), repeats=1
         )
     ours_s = min(ours_s, *best_seconds(lambda: read_asc(path), repeats=2))
-    pixels = np.array(theirs[0].samples["pixel"].explode()).reshape(n_samples, -1)
-    np.testing.assert_array_equal(read_asc(path).samples.filter(regex="_[xy]$"), pixels)
+    ours = read_asc(path).samples.filter(regex="_[xy]$")
+    pixels = np.array(theirs[0].samples["pixel"].explode()).reshape(len(ours), -1)
+    np.testing.assert_array_equal(ours, pixels)
+    return ours_s, theirs_s
 
+
+def measure(path: Path, n_trials: int, n_eyes: int, with_peer: bool) -> list[object]:
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(invented_lines(n_trials, n_eyes))
+    n_samples = n_trials * TRIAL_MS
+    if with_peer:
+        ours_s, theirs_s = seconds_beside_pymovements(path)
+        peer = [f"{theirs_s:.1f}", f"{theirs_s / ours_s:.0f}"]
+    else:
+        (ours_s,) = best_seconds(lambda: read_asc(path), repeats=3)
+        peer = ["not run", ""]
     memory = "not measured"
     if sys.platform == "linux":
         peak = subprocess.check_output([sys.executable, "-c", MEASURE_MEMORY, path], cwd=ROOT)
         memory = f"{int(peak) / n_samples:.0f}"
-    times = f"{ours_s:.3f}", f"{theirs_s:.1f}", f"{theirs_s / ours_s:.0f}"
-    return [n_eyes, f"{n_samples:,}", *times, memory]
+    return [n_eyes, f"{n_samples:,}", f"{ours_s:.3f}", *peer, memory]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=2_000_000)
-    parser.add_argument("--eyes", type=int, choices=[1, 2], nargs="+", default=[1, 2])
+    parser.add_argument(
+        "--peer-eyes",
+        type=int,
+        choices=[1, 2],
+        nargs="*",
+        default=[1],
+        help="the files that pymovements reads too, at a minute or more each",
+    )
     options = parser.parse_args()
     n_trials = max(options.samples // TRIAL_MS, 1)
     print_machine()
@@ -102,7 +119,10 @@ def main() -> None:
         print_table(
             "Reading ASC",
             ["Eyes", "Samples", "relgaze (s)", "pymovements (s)", "Ratio", "Peak bytes a sample"],
-            (compare(Path(folder) / "invented.asc", n_trials, eyes) for eyes in options.eyes),
+            (
+                measure(Path(folder) / "invented.asc", n_trials, eyes, eyes in options.peer_eyes)
+                for eyes in (1, 2)
+            ),
         )
 
 

@@ -35,28 +35,30 @@ class TrialMessages(Settings):
     """The messages that mark trials. Each may stand anywhere in a message, in any letter case."""
 
     start: _Markers = Field(
-        ("TRIALID", "start_trial"),
+        default=("TRIALID", "start_trial"),
         description="Starts a trial, and is followed by its name. Of several, the first that "
         "the file holds is used.",
     )
     end: _Markers = Field(
-        ("TRIAL_RESULT", "TRIAL OK", "stop_trial", "end_trial"),
+        default=("TRIAL_RESULT", "TRIAL OK", "stop_trial", "end_trial"),
         description="Any of these ends a trial. Without one, it lasts until the next.",
     )
     onset: _Markers = Field(
-        ("SYNCTIME", "DISPLAY ON", "!V DRAW_LIST"),
+        default=("SYNCTIME", "DISPLAY ON", "!V DRAW_LIST"),
         description="The text appears: earlier gaze is in no trial. Of several, the first that "
         "the trial holds is used.",
     )
     offset: _Markers = Field(
-        ("DISPLAY OFF", "DISPLAY_BLANK"),
+        default=("DISPLAY OFF", "DISPLAY_BLANK"),
         description="The text disappears: later gaze is in no trial.",
     )
-    item: _Name | None = Field(None, description="The trial variable that names the item.")
+    item: _Name | None = Field(default=None, description="The trial variable that names the item.")
     participant: _Name | None = Field(
-        None, description="The trial variable that names the participant."
+        default=None, description="The trial variable that names the participant."
     )
-    label: _Name | None = Field(None, description="The trial variable that holds the label.")
+    label: _Name | None = Field(
+        default=None, description="The trial variable that holds the label."
+    )
 
     def is_default(self, setting: str) -> bool:
         return getattr(self, setting) == type(self).model_fields[setting].default
@@ -199,8 +201,9 @@ def _spans(
 ) -> Iterator[tuple[float, float]]:
     onsets = [list(_find(texts, [marker])) for marker in settings.onset]
     offsets = list(_find(texts, settings.offset))
-    for name, rows in ("end", marks.ends), ("onset", onsets), ("offset", [offsets]):
-        if getattr(settings, name) and not settings.is_default(name) and not any(rows):
+    occurs = {"end": any(marks.ends), "onset": any(onsets), "offset": bool(offsets)}
+    for name, is_there in occurs.items():
+        if getattr(settings, name) and not (settings.is_default(name) or is_there):
             raise _missing_message(name, getattr(settings, name))
 
     begins = sorted(times[start] for start in marks.starts)
