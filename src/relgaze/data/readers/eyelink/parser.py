@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterable
 
 import numpy as np
@@ -207,7 +208,7 @@ class _Parser:
 
     def _read_event(self, keyword: str, fields: list[str]) -> None:
         eye = _EYES[fields[0]]
-        start_ms, last_ms, duration_ms, *values = map(_number, fields[1:])
+        start_ms, last_ms, duration_ms, *values = _numbers(fields[1:])
         blocks = self.transcript.blocks
         # An event that was under way when the recording stopped may be written after END.
         block = blocks[-1] if blocks and start_ms <= blocks[-1].end_ms else self._open_block()
@@ -226,13 +227,27 @@ class _Parser:
             raise ValueError(fields)
         self.transcript.events[keyword].append(
             Event(
-                len(blocks) - 1, self._n_rows, eye, start_ms, start_ms + duration_ms, values[:count]
+                len(blocks) - 1,
+                self._n_rows,
+                eye,
+                start_ms,
+                start_ms + duration_ms,
+                array("d", values[:count]),
             )
         )
 
 
 def _named_eyes(fields: list[str]) -> tuple[str, ...]:
     return tuple(eye for eye in _EYES.values() if eye.upper() in fields)
+
+
+def _numbers(fields: list[str]) -> list[float]:
+    """As `_number` of each, but quick where none after the two times is missing or has a comma."""
+    try:
+        values = list(map(float, fields))
+    except ValueError:
+        return list(map(_number, fields))
+    return values if abs(sum(values[2:])) < _MISSING / 2 else list(map(_number, fields))
 
 
 def _number(field: str) -> float:

@@ -1,6 +1,7 @@
 """What the lines of an ASC file say, before any of it is put together."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ class Event(NamedTuple):
     eye: str
     start_ms: float
     end_ms: float
-    values: list[float]
+    values: Sequence[float]
 
 
 class Message(NamedTuple):
