@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from relgaze.data.files import holding_lock
-from relgaze.workflows.analyzing import analyze_recording, analyzed, cache, stages
+from relgaze.workflows.analyzing import analyze_recording, analyzed, cache, results, stages
 from relgaze.workflows.sources import load_source
 from tests.invented_readings import FIXATION_MS, WORDS, add_session, reading, result
 
@@ -41,7 +41,11 @@ def redone(relgaze):
     return [set(each["redone"]) for each in relgaze("analyze --jobs 1 --json").json()["sessions"]]
 
 
-def test_the_tables_hold_the_fixations_that_were_made(study):
+def test_the_tables_hold_the_fixations_that_were_made(relgaze, study, monkeypatch):
+    # The invented eye jumps at once, without the settling that the default detector cuts off.
+    configure("fixations:\n  detector: ivt\n")
+    monkeypatch.setattr(results, "_SESSIONS_AT_ONCE", 1)
+    assert relgaze("analyze --jobs 1").status == 0
     words, trials = result(HERE, "words"), result(HERE, "trials")
     assert (len(words), set(words["fixation_count"])) == (6 * WORDS, {1})
     assert (words["total_time_ms"] - words["label"].map(FIXATION_MS)).abs().max() < 30

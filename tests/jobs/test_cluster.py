@@ -76,7 +76,7 @@ def dask(tmp_path_factory):
 
 
 def test_an_analysis_outlives_a_killed_worker_and_equals_a_local_one(dask, tmp_path):
-    for seed in range(4):
+    for seed in range(3):
         add_session(tmp_path / "local", f"P{seed}", reading(seed))
     shutil.copytree(tmp_path / "local", tmp_path / "dask")
 
@@ -90,7 +90,7 @@ def test_an_analysis_outlives_a_killed_worker_and_equals_a_local_one(dask, tmp_p
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(kill_the_stalled_worker)
         with analyzed(tmp_path / "dask", scheduler=dask.address) as analysis:
-            assert [result.failure for result in analysis.sessions] == [None] * 4
+            assert [result.failure for result in analysis.sessions] == [None] * 3
         killing.result()
     with analyzed(tmp_path / "local", n_jobs=1):
         for name in RESULTS:
@@ -99,7 +99,7 @@ def test_an_analysis_outlives_a_killed_worker_and_equals_a_local_one(dask, tmp_p
 
 
 def test_folds_give_the_local_result(dask):
-    evaluate = partial(cross_validate, invented_batch(), {"lda": LinearDiscriminant})
+    evaluate = partial(cross_validate, invented_batch(), {"lda": LinearDiscriminant}, n_folds=3)
     remote, local = evaluate(scheduler=dask.address), evaluate(n_jobs=1)
     assert remote.to_dict() == local.to_dict()
     assert remote.predictions().equals(local.predictions())

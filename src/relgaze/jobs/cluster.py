@@ -141,7 +141,7 @@ def _await_workers(client: Any, scheduler: str) -> int:
 
 def _submit(client: Any, job: Job[Result]) -> Any:
     # As bytes, the job passes through the scheduler unread, and its version is checked first.
-    from distributed.protocol.pickle import dumps
+    from cloudpickle import dumps  # type: ignore[import-untyped]
 
     with warnings.catch_warnings():
         # Dask's advice is to scatter large data, but that is lost when its worker dies.

@@ -69,7 +69,7 @@ def import_(
             screen=screen,
             on_progress=on_progress,
         )
-    counts = Counter(outcome.status for outcome in outcomes)
+    counts = Counter[str](outcome.status for outcome in outcomes)
     if as_json:
         statuses = ("imported", "updated", "unchanged", "skipped", "failed")
         totals = {status: counts[status] for status in statuses}

@@ -107,7 +107,7 @@ def write_results(
         "settings": config.model_dump(mode="json", exclude={"readers"}),
         "sessions": [_inputs(result) for result in results],
     }
-    record = {"digest": digest_of(made_from), **made_from}
+    record: dict[str, Any] = {"digest": digest_of(made_from), **made_from}
     if (earlier := _intact_record(folder)) and earlier.get("digest") == record["digest"]:
         return earlier
     # No file takes its place until all are whole, and the record is absent while they do.
@@ -141,12 +141,20 @@ def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int
         if not result.failure:
             _, columns = read_shape(result.tables.paths[name])
             header |= dict.fromkeys(_own_columns(name, columns).values())
-    write_csv(pd.DataFrame(columns=list(header)), path)
-    header_bytes, n_rows = path.stat().st_size, 0
+    batches = (
+        rows.reindex(columns=list(header))
+        for rows in _in_batches(result.read(name) for result in results)
+    )
+    first = next(batches, pd.DataFrame(columns=list(header)))
+    write_csv(first, path)
+    n_rows, header_bytes = len(first), 0
     piece = path.with_name(f"{path.stem}-piece{path.suffix}")
     try:
-        for rows in _in_batches(result.read(name) for result in results):
-            write_csv(rows.reindex(columns=list(header)), piece)
+        for rows in batches:
+            if not header_bytes:
+                write_csv(first[:0], piece)
+                header_bytes = piece.stat().st_size
+            write_csv(rows, piece)
             with piece.open("rb") as text, path.open("ab") as whole:
                 text.seek(header_bytes)
                 shutil.copyfileobj(text, whole)
