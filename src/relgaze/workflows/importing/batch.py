@@ -14,7 +14,7 @@ from relgaze.data.store import Session, Store
 from relgaze.data.text.stream import NotTextError
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress
-from relgaze.workflows.config import load_config
+from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.faults import unexpected
 from relgaze.workflows.importing.additions import Given
 from relgaze.workflows.importing.identity import bare_name, file_sha256
@@ -64,7 +64,7 @@ def import_files(
         raise InputError(f"--study {study} is a file. Name a folder, which need not exist yet.")
     # A new study is made only once there is something to put in it.
     store = Store(study) if (study / DATABASE).exists() else None
-    config = load_config(study)
+    config = load_config(study) if study.exists() else Config()
     given = Given.read(words, trials, participant, screen or Screen())
     provenance = {
         "readers": config.readers.model_dump(mode="json"),
