@@ -156,6 +156,11 @@ def test_a_mistake_makes_no_study(relgaze, gaze, arguments, message):
     assert message in ran.err
 
 
+def test_the_study_folder_is_made(relgaze, gaze):
+    assert relgaze("import 007.csv --study", "new/é 100%").status == 0
+    assert [session.participant for session in Store(Path("new/é 100%")).sessions()] == ["007"]
+
+
 def test_an_import_that_is_stopped_leaves_none_of_its_sessions(relgaze, monkeypatch):
     samples = reading().samples
     samples.assign(participant=samples["trial"]).to_csv("two.csv", index=False)
