@@ -10,13 +10,17 @@ from relgaze.data.settings import Settings
 class Screen(Settings):
     """What is known of a screen. Anything may be unknown."""
 
-    size_px: tuple[PositiveInt, PositiveInt] | None = Field(None, description="Width and height.")
-    size_cm: tuple[PositiveFloat, PositiveFloat] | None = Field(
-        None, description="Width and height of the picture."
+    size_px: tuple[PositiveInt, PositiveInt] | None = Field(
+        default=None, description="Width and height."
     )
-    distance_cm: PositiveFloat | None = Field(None, description="From the eyes to the screen.")
+    size_cm: tuple[PositiveFloat, PositiveFloat] | None = Field(
+        default=None, description="Width and height of the picture."
+    )
+    distance_cm: PositiveFloat | None = Field(
+        default=None, description="From the eyes to the screen."
+    )
     px_per_degree: tuple[PositiveFloat, PositiveFloat] | None = Field(
-        None, description="Across and down, for when one of the above is unknown."
+        default=None, description="Across and down, for when one of the above is unknown."
     )
 
     def scale(self) -> tuple[float, float] | None:

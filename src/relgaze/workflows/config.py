@@ -9,6 +9,7 @@ from relgaze.data.readers import ReaderSettings
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.settings_file import read_settings
+from relgaze.errors import InputError
 
 CONFIG_NAME = "config.yaml"
 
@@ -25,5 +26,7 @@ class Config(Settings):
 
 def load_config(folder: Path | str) -> Config:
     """The settings of the study in `folder`, or the defaults if it has no config.yaml."""
+    if not Path(folder).is_dir():
+        raise InputError(f"There is no folder {folder}. Check the name given with --study.")
     path = Path(folder) / CONFIG_NAME
     return read_settings(path, Config) if path.exists() else Config()

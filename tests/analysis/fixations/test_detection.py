@@ -216,3 +216,20 @@ def test_the_default_agrees_with_the_lund_coders_even_when_degraded():
     clean = lund.read_lund()
     for samples, least in ((clean, 0.80), (lund.degrade(clean, lund.Damage(300, 0.5, 0.15)), 0.72)):
         assert lund.agreement(samples, lund.in_fixation(samples, lund.ours()(samples))) >= least
+
+
+def test_a_trial_without_samples_takes_the_tracker_s_fixations():
+    samples = steady_gaze().assign(trial=pd.Categorical(["b"] * len(steady_gaze())))
+    own = pd.DataFrame(
+        {
+            "trial": ["a", "b"],
+            "start_ms": [-900.0, 300],
+            "end_ms": [-700.0, 400],
+            "x": 7.0,
+            "y": 8.0,
+        }
+    )
+    with pytest.warns(InputWarning, match="such as 'a', have no gaze samples"):
+        found = find_fixations(Recording("samples", samples, own), SCREEN)
+    assert found["trial"].tolist() == ["a", "b"]
+    np.testing.assert_allclose(found["x"], [7, 500], atol=1)

@@ -12,7 +12,7 @@ from relgaze.analysis.fixations.eyes import chosen_columns, own_events
 from relgaze.analysis.fixations.scale import working_scale
 from relgaze.analysis.fixations.settings import FixationSettings
 from relgaze.analysis.gaze import Columns, EyeCombiner, Floats, stretches, take, usual_interval_ms
-from relgaze.data.recording import Recording
+from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.errors import InputError, InputWarning
 
@@ -34,6 +34,7 @@ def find_fixations(
         found = _own_fixations(recording, settings)
     else:
         found = _detect(recording.samples, screen, settings)
+        found = _completed_by_own(found, recording, settings)
     return mark_fixations(found, screen, settings).drop(columns="run", errors="ignore")
 
 
@@ -145,6 +146,32 @@ def _follows_break(found: Floats, time_ms: Floats) -> NDArray[np.bool_]:
     longest_ms = core.longest_interval_ms(usual_interval_ms(time_ms))
     resumed_ms = time_ms[1:][np.diff(time_ms) > longest_ms]
     return np.diff(np.searchsorted(resumed_ms, found[:, 1]), prepend=-1) != 0
+
+
+def _completed_by_own(
+    found: pd.DataFrame, recording: Recording, settings: FixationSettings
+) -> pd.DataFrame:
+    """Add the tracker's fixations in trials that were exported without gaze samples."""
+    samples = recording.samples
+    if recording.fixations.empty or "trial" not in samples:
+        return found
+    own = _own_fixations(recording, settings).dropna(subset=["x", "y"])
+    has_gaze = samples[[f"{prefix}x" for prefix in eye_prefixes(samples).values()]].notna()
+    with_gaze = samples["trial"][has_gaze.any(axis=1)].unique()
+    own = own.loc[~own["trial"].isin(with_gaze), ["trial", *_MEASURED]]
+    if own.empty:
+        return found
+    warnings.warn(
+        f"{own['trial'].nunique():,} trial(s), such as {own['trial'].iloc[0]!r}, have no gaze "
+        "samples, so their fixations are the tracker's own. To treat all trials alike, export "
+        "every sample or choose the detector 'tracker'.",
+        InputWarning,
+        stacklevel=3,
+    )
+    both = pd.concat([found, own.assign(run=0) if "run" in found else own], ignore_index=True)
+    shown = pd.Index(recording.fixations["trial"].dropna().astype(str).unique())
+    order = shown.union(pd.Index(both["trial"].unique()), sort=False).get_indexer(both["trial"])
+    return both.iloc[np.argsort(order, kind="stable")].reset_index(drop=True)
 
 
 def _own_fixations(recording: Recording, settings: FixationSettings) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import JsonOption
+from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.screen_options import (
     DistanceCmOption,
     ScreenCmOption,
@@ -36,9 +36,7 @@ def fixations(
     quality: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Also write each trial's data quality.")
     ] = None,
-    study: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder whose config.yaml has the settings.")
-    ] = Path(),
+    study: StudyOption = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Find the fixations in a recording.
@@ -54,8 +52,6 @@ def fixations(
     from relgaze.workflows.outputs import check_output
 
     screen = screen_from_options(screen_px, screen_cm, distance_cm)
-    if not study.is_dir():
-        raise InputError(f"There is no folder {study}. Check the name given with --study.")
     config = load_config(study)
     if detector is not None:
         name = detector.lower().replace("-", "")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.table import Table
 
-from relgaze.cli.options import JsonOption
+from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, print_json, progress
 
 _FORMATS = {
@@ -27,9 +27,7 @@ _SHOWN_RECORDINGS = 20
 
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, gzipped or not.")],
-    study: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder whose config.yaml says how to read it.")
-    ] = Path(),
+    study: StudyOption = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Say what a recording holds: its format, samples, eyes, trials and words.
@@ -39,11 +37,8 @@ def inspect(
       relgaze inspect p01.asc
     """
     from relgaze.data.readers.summary import summarise_file
-    from relgaze.errors import InputError
     from relgaze.workflows.config import load_config
 
-    if not study.is_dir():
-        raise InputError(f"There is no folder {study}. Check the name given with --study.")
     config = load_config(study)
     with progress("Reading"):
         summary = summarise_file(file, config.readers, config.screen)

@@ -7,7 +7,7 @@ import typer
 
 from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
-from relgaze.errors import InputError, unknown_choice
+from relgaze.errors import unknown_choice
 
 if TYPE_CHECKING:
     from relgaze.data.settings import Settings
@@ -65,8 +65,6 @@ def measures(
     from relgaze.workflows.config import load_config
     from relgaze.workflows.measuring import measure_files
 
-    if not study.is_dir():
-        raise InputError(f"There is no folder {study}. Check the name given with --study.")
     config = load_config(study)
     chosen = {
         "lines": _choose(config.lines, "method", lines, "way to assign lines"),

@@ -10,7 +10,13 @@ import pandas as pd
 from relgaze.data.arrays import Ints
 from relgaze.data.readers import checks
 from relgaze.data.readers.timing import last_interval_ms, typical_interval_ms
-from relgaze.data.readers.trials import TrialMessages, find_trials, label_trials, mark_trials
+from relgaze.data.readers.trials import (
+    TrialMessages,
+    find_trials,
+    label_trials,
+    mark_trials,
+    middles_ms,
+)
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.errors import InputError
 
@@ -105,9 +111,7 @@ def with_trials(recording: Recording, trials: pd.DataFrame) -> Recording:
     samples["trial"] = label_trials(samples["time_ms"], trials)
     fixations = recording.fixations
     if len(fixations):
-        # The eyes often come to rest just before a stimulus appears.
-        middles = (fixations["start_ms"] + fixations["end_ms"]) / 2
-        labels = pd.Series(label_trials(middles, trials))
+        labels = pd.Series(label_trials(middles_ms(fixations), trials))
         fixations = fixations.assign(trial=labels.astype(object).infer_objects())
     return replace(
         recording,

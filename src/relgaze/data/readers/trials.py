@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from relgaze.data.settings import Settings
@@ -156,6 +156,11 @@ def label_trials(times_ms: ArrayLike, trials: pd.DataFrame) -> pd.Categorical:
         span = slice(firsts[trial], stops[trial])
         codes[span if order is None else order[span]] = trial
     return pd.Categorical.from_codes(codes, categories=trials["trial"].tolist())
+
+
+def middles_ms(events: pd.DataFrame) -> NDArray[np.float64]:
+    """The time that decides each event's trial. The eyes often rest before a text appears."""
+    return ((events["start_ms"] + events["end_ms"]) / 2).to_numpy(np.float64)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

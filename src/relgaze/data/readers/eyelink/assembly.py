@@ -23,7 +23,13 @@ from relgaze.data.readers.eyelink.messages import (
 from relgaze.data.readers.eyelink.samples import Run, read_samples
 from relgaze.data.readers.eyelink.transcript import Block, Transcript
 from relgaze.data.readers.eyelink.words import WordFinder
-from relgaze.data.readers.trials import TrialMessages, distinct_names, find_trials, label_trials
+from relgaze.data.readers.trials import (
+    TrialMessages,
+    distinct_names,
+    find_trials,
+    label_trials,
+    middles_ms,
+)
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 
@@ -66,7 +72,7 @@ def assemble(
     first_runs = [first_run for first_run, _, _ in clocks]
     for table in events.values():
         bounds = np.searchsorted(table["block"], first_runs).tolist()
-        labels = _label(table["start_ms"].to_numpy(), bounds, trials)
+        labels = _label(middles_ms(table), bounds, trials)
         table.insert(0, "trial", pd.Series(labels).astype(all_trials["trial"].dtype))
         table["block"] += 1
     samples = _samples_table(columns, runs, first_runs, trials)
