@@ -1,0 +1,141 @@
+"""The drawing loop: each frame flips the screen, and collects gaze and key presses."""
+
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from relgaze.data.screen import Screen
+from relgaze.experiment.clock import Clock
+from relgaze.experiment.displays.base import Display, Key
+from relgaze.experiment.trackers.base import Samples, Tracker, View
+from relgaze.stimuli.trial import Page
+
+
+class Command(Enum):
+    """The experimenter's keys. They are function keys, which a participant never needs."""
+
+    PAUSE = "f5"
+    RECALIBRATE = "f6"
+    SKIP = "f7"
+    QUIT = "f8"
+
+
+_COMMANDS = {command.value: command for command in Command}
+
+
+class Interruption(Exception):
+    """The experimenter pressed one of their keys."""
+
+    def __init__(self, command: Command) -> None:
+        super().__init__(command)
+        self.command = command
+
+
+class Frame(NamedTuple):
+    """When a frame appeared, and the gaze and the participant's presses since the one before."""
+
+    time_ms: float
+    samples: Samples
+    keys: list[Key]
+
+
+class Sink(Protocol):
+    """Where the loop hands what it collects. None of these may wait, or touch a disk."""
+
+    def add_samples(self, samples: Samples) -> None: ...
+
+    def add_message(self, time_ms: float, text: str) -> None: ...
+
+    def check(self) -> None:
+        """Raise if what was handed over cannot be kept."""
+
+
+class FrameLoop:
+    """Shows screens, and keeps gaze flowing to the recorder for as long as `frame` is called.
+
+    Attributes:
+        dropped_frames: how many flips were missed so far, while a screen was up.
+    """
+
+    def __init__(
+        self,
+        display: Display,
+        tracker: Tracker,
+        clock: Clock,
+        screen: Screen,
+        recorder: Sink | None = None,
+    ) -> None:
+        self.display = display
+        self.tracker = tracker
+        self.clock = clock
+        self.screen = screen
+        self.dropped_frames = 0
+        self._recorder = recorder
+        self._last_flip_ms: float | None = None
+        self._early_commands: list[Key] = []
+
+    def present(self, view: View) -> float:
+        """Put a view on the screen, and return its onset.
+
+        What the participant pressed before it appeared is no answer to it, and is dropped.
+        """
+        self.display.show(view.page, view.target)
+        flip_ms = self.display.flip()
+        onset_ms = self.tracker.show(view, flip_ms)
+        self._early_commands += [key for key in self.display.keys() if key.name in _COMMANDS]  # noqa: SIM118
+        # A replay moves the clock to the stored onset.
+        self._last_flip_ms = onset_ms
+        self.log(f"onset {view.kind}", onset_ms)
+        return onset_ms
+
+    def redraw(self, page: Page) -> None:
+        """From the next frame on, show the same view as `page`, as when a key is echoed."""
+        self.display.show(page)
+        self._last_flip_ms = None
+
+    def frame(self) -> Frame:
+        """Wait for the next frame. Raises `Interruption` on any of the experimenter's keys."""
+        time_ms = self.display.flip()
+        self._count_dropped(time_ms)
+        samples = self.collect()
+        if self._recorder:
+            self._recorder.check()
+        keys = [*self._early_commands, *self.display.keys(), *self.tracker.keys()]
+        self._early_commands.clear()
+        for key in keys:
+            self.log(f"key {key.name}", key.time_ms)
+        for key in keys:
+            if key.name in _COMMANDS:
+                raise Interruption(_COMMANDS[key.name])
+        return Frame(time_ms, samples, keys)
+
+    def wait_for(self, name: str) -> Key:
+        """Run frames until the named key is pressed."""
+        while True:
+            for key in self.frame().keys:
+                if key.name == name:
+                    return key
+
+    def collect(self) -> Samples:
+        """Hand the tracker's new samples and messages to the recorder, without a flip."""
+        try:
+            samples = self.tracker.poll()
+            if self._recorder and len(samples):
+                self._recorder.add_samples(samples)
+        finally:  # a tracker that is lost says why in its messages
+            for time_ms, text in self.tracker.messages():
+                self.log(text, time_ms)
+        return samples
+
+    def log(self, text: str, time_ms: float | None = None) -> None:
+        """Note an event in the session's messages, at the present time unless one is given."""
+        if self._recorder:
+            self._recorder.add_message(self.clock.now() if time_ms is None else time_ms, text)
+
+    def _count_dropped(self, flip_ms: float) -> None:
+        last_ms, self._last_flip_ms = self._last_flip_ms, flip_ms
+        # On a clock that runs fast, a late frame says nothing about the display.
+        if last_ms is None or 1 < self.clock.speed < float("inf"):
+            return
+        if (missed := round((flip_ms - last_ms) / self.display.frame_ms) - 1) > 0:
+            self.dropped_frames += missed
+            self.log(f"dropped frames {missed}", flip_ms)

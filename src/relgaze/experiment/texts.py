@@ -1,0 +1,108 @@
+"""Every word on a session's screens, other than the stimuli and the tasks' instructions."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from relgaze.data.settings import Settings
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def fill(text: str, **values: object) -> str:
+    """The text with each `{name}` replaced. Any other brace stays as it is."""
+    return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
+
+
+def _using(*names: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in names]:
+            known = ", ".join(f"{{{name}}}" for name in names)
+            raise ValueError(f"{{{unknown[0]}}} cannot be filled in. This text may use {known}")
+        return text
+
+    return AfterValidator(check)
+
+
+class Texts(Settings):
+    """What a lab translates. A name in braces is filled in, and stays in English."""
+
+    proceed: str = Field(
+        default="Press Enter to continue.",
+        description="Under each message and prompt that waits for Enter.",
+    )
+    calibration: str = Field(
+        default="The eye tracker will now be calibrated.\n"
+        "Keep your head still, and look at the centre of each dot until it moves.",
+        description="Before each calibration.",
+    )
+    practice: str = Field(
+        default="First, some practice.", description="Before the practice trials."
+    )
+    main: str = Field(
+        default="That was the practice. The experiment begins now.",
+        description="After the practice trials.",
+    )
+    rest: Annotated[str, _using("done", "total")] = Field(
+        default="Time for a short break.\nYou have done {done} of {total} trials.",
+        description="A break. May use {done} and {total}.",
+    )
+    resumed: str = Field(
+        default="The experiment goes on from where it stopped.",
+        description="At the start of a resumed session.",
+    )
+    end: str = Field(default="That was the last trial. Thank you!", description="The end screen.")
+    choose_one: Annotated[str, _using("lines")] = Field(
+        default="Type the number of your choice (1 to {lines}), then press Enter.",
+        description="Asks for the response. May use {lines}.",
+    )
+    choose_several: Annotated[str, _using("lines", "choice", "choices")] = Field(
+        default="Choice {choice} of {choices}: type its number (1 to {lines}), then press Enter.",
+        description="Asks for each of several picks. May use {choice}, {choices} and {lines}.",
+    )
+    no_such_line: Annotated[str, _using("lines")] = Field(
+        default="Please type a number from 1 to {lines}, then press Enter.",
+        description="After a number that is no line's. May use {lines}.",
+    )
+    chosen_already: str = Field(
+        default="You have chosen that one already. Please type another number.",
+        description="After the same number twice.",
+    )
+    validation_passed: str = Field(
+        default="The calibration is good.", description="Above the figures of a validation."
+    )
+    validation_failed: str = Field(
+        default="The calibration is not good enough. Please wait for the experimenter.",
+        description="Above the figures of a validation that missed a threshold.",
+    )
+    validation_eye: Annotated[str, _using("eye", "accuracy", "precision")] = Field(
+        default="{eye}: accuracy {accuracy}°, precision {precision}°",
+        description="One eye's figures. May use {eye}, {accuracy} and {precision}.",
+    )
+    left_eye: str = Field(default="Left eye", description="Fills in {eye}.")
+    right_eye: str = Field(default="Right eye", description="Fills in {eye}.")
+    calibration_failed: str = Field(
+        default="The calibration did not work. Please wait for the experimenter.",
+        description="When the tracker could not calibrate.",
+    )
+    calibration_keys: str = Field(
+        default="F5: accept     F6: calibrate again     F8: quit",
+        description="The experimenter's choices after a calibration.",
+    )
+    drift_failed: str = Field(
+        default="The tracker did not find your gaze on the dot. Please wait for the experimenter.",
+        description="When a drift check has timed out.",
+    )
+    drift_keys: str = Field(
+        default="F5: run the trial anyway     F6: recalibrate\nF7: skip the trial     F8: quit",
+        description="The experimenter's choices after that.",
+    )
+    paused: str = Field(
+        default="Paused.\n\nF5: continue     F6: recalibrate\nF7: skip the trial     F8: quit",
+        description="The pause screen.",
+    )
+    confirm_quit: str = Field(
+        default="Stop the session? It can be resumed later.\n\nF8: stop     F5: continue",
+        description="Asks before quitting.",
+    )
