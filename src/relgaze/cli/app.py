@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for _, name, _ in iter_modules(commands.__path__):
+for name in (module.name for module in iter_modules(commands.__path__)):
     # `import` is a keyword, so its module and function are `import_`.
     app.command(name.rstrip("_"))(getattr(import_module(f"{commands.__name__}.{name}"), name))
 

@@ -1,0 +1,1 @@
+"""Lab sessions: tasks, the runner, displays, calibration and trackers."""

@@ -1,0 +1,41 @@
+"""What the runner needs of a screen and a keyboard."""
+
+from typing import NamedTuple, Protocol
+
+from relgaze.stimuli.trial import Page
+
+
+class Key(NamedTuple):
+    """A key press. Names are "return", "space", "backspace", "escape", "0" to "9", "a", "f1"..."""
+
+    name: str
+    time_ms: float
+
+
+class Display(Protocol):
+    """A window, or none. Positions are pixels from the top left, and times are the clock's.
+
+    Attributes:
+        frame_ms: the time between flips.
+    """
+
+    size_px: tuple[int, int]
+    frame_ms: float
+
+    def prepare(self, page: Page) -> None:
+        """Do the slow part of showing a page, such as loading its texture, ahead of time."""
+
+    def show(self, page: Page | None, target: tuple[float, float] | None = None) -> None:
+        """From the next flip on, show the page or a blank screen, with any target over it."""
+
+    def flip(self) -> float:
+        """Wait for the next frame, and return the time at which it appeared."""
+
+    def keys(self) -> list[Key]:
+        """The presses since the last call."""
+
+    def pointer(self) -> tuple[float, float] | None:
+        """Where the mouse is, if there is one. The first call makes it visible."""
+
+    def close(self) -> None:
+        """Close the window. Calling it again does nothing."""

@@ -1,0 +1,1 @@
+"""Figures and HTML, from tables handed to it."""

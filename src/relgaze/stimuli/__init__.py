@@ -1,0 +1,1 @@
+"""Stimulus sheets, counterbalanced lists, and screens with their word boxes."""
