@@ -69,19 +69,10 @@ class Texts(Settings):
         default="You have chosen that one already. Please type another number.",
         description="After the same number twice.",
     )
-    validation_passed: str = Field(
-        default="The calibration is good.", description="Above the figures of a validation."
+    validated: str = Field(
+        default="Please wait for the experimenter.",
+        description="Above the figures of a validation, which are in English.",
     )
-    validation_failed: str = Field(
-        default="The calibration is not good enough. Please wait for the experimenter.",
-        description="Above the figures of a validation that missed a threshold.",
-    )
-    validation_eye: Annotated[str, _using("eye", "accuracy", "precision")] = Field(
-        default="{eye}: accuracy {accuracy}°, precision {precision}°",
-        description="One eye's figures. May use {eye}, {accuracy} and {precision}.",
-    )
-    left_eye: str = Field(default="Left eye", description="Fills in {eye}.")
-    right_eye: str = Field(default="Right eye", description="Fills in {eye}.")
     calibration_failed: str = Field(
         default="The calibration did not work. Please wait for the experimenter.",
         description="When the tracker could not calibrate.",
@@ -99,7 +90,7 @@ class Texts(Settings):
         description="The experimenter's choices after that.",
     )
     paused: str = Field(
-        default="Paused.\n\nF5: continue     F6: recalibrate\nF7: skip the trial     F8: quit",
+        default="Paused.\n\nF5: continue     F6: recalibrate\nF7: skip     F8: quit",
         description="The pause screen.",
     )
     confirm_quit: str = Field(
