@@ -16,13 +16,12 @@ from relgaze.analysis.gaze import (
     take,
     usual_interval_ms,
 )
+from relgaze.data.precision import mean_squared_steps, median_rms, skipped_rows
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
 
 # A shorter loss is the tracker's flicker, and a longer one a look away.
 _BLINK_MS = (50, 700)
-_PRECISION_WINDOW_MS = 100
-_FEWEST_STEPS_IN_WINDOW = 3
 
 
 @dataclass(frozen=True)
@@ -80,13 +79,13 @@ def _measure(parts: list[Columns], prefix: str, scale: tuple[float, float] | Non
             continue
         valid = ~np.isnan(eye["x"])
         steps = np.diff(time_ms)
-        interval_ms, skips = _skipped_rows(steps, usual_ms)
+        interval_ms, skips = skipped_rows(steps, usual_ms)
         n_valid += int(valid.sum())
         duration_ms += interval_ms * len(time_ms) + (steps[skips] - interval_ms).sum()
         rows_ms += interval_ms * len(time_ms)
         valid_ms += interval_ms * valid.sum()
         blinks += _count_blinks(time_ms, valid, interval_ms)
-        windows.append(_mean_squared_steps(eye, skips, interval_ms))
+        windows.append(mean_squared_steps(eye["x"], eye["y"], skips, interval_ms))
     if not duration_ms:
         return _Quality(samples=n_rows)
     squares = np.concatenate(windows)
@@ -94,24 +93,12 @@ def _measure(parts: list[Columns], prefix: str, scale: tuple[float, float] | Non
         samples=n_rows,
         duration_ms=duration_ms,
         data_loss=1 - valid_ms / duration_ms,
-        rms_s2s_px=_median_rms(squares),
-        rms_s2s_deg=_median_rms(squares / np.square(scale)) if scale else np.nan,
+        rms_s2s_px=median_rms(squares),
+        rms_s2s_deg=median_rms(squares / np.square(scale)) if scale else np.nan,
         sampling_rate_hz=1000 * n_rows / rows_ms,
         effective_rate_hz=1000 * n_valid / duration_ms,
         blinks=blinks,
     )
-
-
-def _skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool_]]:
-    """The interval at which rows are due, and the steps that skip at least one.
-
-    A step is allowed as much above the median as the shortest steps fall below it, so that jitter
-    and coarse time stamps are not taken for loss.
-    """
-    low, middle = np.quantile(steps[steps >= 0], [0.01, 0.5])
-    middle = middle if middle > usual_ms / 2 else steps[steps > 0].min()
-    skips = steps > 1.5 * middle + (middle - low)
-    return float(steps[(steps >= 0) & ~skips].mean()), skips
 
 
 def _count_blinks(time_ms: Floats, valid: NDArray[np.bool_], interval_ms: float) -> int:
@@ -119,23 +106,6 @@ def _count_blinks(time_ms: Floats, valid: NDArray[np.bool_], interval_ms: float)
     edges = np.flatnonzero(np.diff(valid, prepend=True, append=True))
     lost_ms = time_ms[edges[1::2] - 1] - time_ms[edges[::2]] + interval_ms
     return int(((lost_ms >= _BLINK_MS[0]) & (lost_ms <= _BLINK_MS[1])).sum())
-
-
-def _mean_squared_steps(eye: Columns, skips: NDArray[np.bool_], interval_ms: float) -> Floats:
-    """(windows, 2): across and down, over steps between valid neighbours."""
-    usable = ~(skips | np.isnan(eye["x"][1:]) | np.isnan(eye["x"][:-1]))
-    n_steps = int(usable.sum())
-    if not n_steps:
-        return np.empty((0, 2))
-    size = min(max(round(_PRECISION_WINDOW_MS / interval_ms), _FEWEST_STEPS_IN_WINDOW), n_steps)
-    whole = n_steps - n_steps % size
-    return np.column_stack(
-        [np.square(np.diff(eye[axis])[usable][:whole]).reshape(-1, size).mean(1) for axis in "xy"]
-    )
-
-
-def _median_rms(squares: Floats) -> float:
-    return float(np.sqrt(np.median(squares.sum(axis=1)))) if len(squares) else np.nan
 
 
 def _own_blinks(blinks: pd.DataFrame, quality: pd.DataFrame) -> list[int]:

@@ -1,0 +1,180 @@
+"""How good a calibration is: accuracy, precision and data loss on fresh targets."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from relgaze.data.precision import mean_squared_steps, median_rms
+from relgaze.data.recording import EYES
+from relgaze.experiment.calibration import gaze
+from relgaze.experiment.calibration.gaze import Point
+from relgaze.experiment.calibration.settings import CalibrationSettings
+from relgaze.experiment.calibration.targets import show_target, validation_points
+from relgaze.experiment.loop import FrameLoop
+from relgaze.experiment.trackers.base import Samples, TrackerError, View
+
+# With less of its samples than this, a target's gaze is the edge of a blink rather than a fixation.
+_LEAST_SHARE_SEEN = 0.25
+
+
+@dataclass(frozen=True)
+class EyeValidation:
+    """One eye's figures.
+
+    Attributes:
+        errors_deg: at each target in the order shown, or NaN where the eye was not seen.
+        rms_s2s_deg: precision, as the root mean square distance between successive samples.
+        data_loss: the share of the samples due, 0 to 1, that were invalid or never came.
+    """
+
+    eye: str
+    errors_deg: tuple[float, ...]
+    rms_s2s_deg: float
+    data_loss: float
+
+    @property
+    def tracked(self) -> bool:
+        return self.data_loss < 1
+
+    @property
+    def mean_error_deg(self) -> float:
+        """Accuracy, over the targets at which the eye was seen."""
+        return float(np.nanmean(self.errors_deg)) if self._seen_at_any else math.nan
+
+    @property
+    def max_error_deg(self) -> float:
+        return float(np.nanmax(self.errors_deg)) if self._seen_at_any else math.nan
+
+    @property
+    def _seen_at_any(self) -> bool:
+        return not np.isnan(self.errors_deg).all()
+
+    def faults(self, limits: CalibrationSettings) -> Iterator[str]:
+        """Each way in which it falls short, in words."""
+        if missed := int(np.isnan(self.errors_deg).sum()):
+            yield f"not seen at {missed} of {len(self.errors_deg)} targets"
+        if self.mean_error_deg > limits.max_mean_error_deg:
+            yield f"mean error over {limits.max_mean_error_deg:g}°"
+        if self.max_error_deg > limits.max_error_deg:
+            yield f"worst error over {limits.max_error_deg:g}°"
+        if self.rms_s2s_deg > limits.max_rms_s2s_deg:
+            yield f"precision over {limits.max_rms_s2s_deg:g}°"
+        if self.data_loss > limits.max_data_loss:
+            yield f"data loss over {limits.max_data_loss:.0%}"
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The result for the left eye and the right, as of `time_ms`."""
+
+    time_ms: float
+    eyes: tuple[EyeValidation, ...]
+    settings: CalibrationSettings
+
+    @property
+    def passed(self) -> bool:
+        judged = self._judged()
+        return bool(judged) and not any(any(eye.faults(self.settings)) for eye in judged)
+
+    def rows(self) -> list[dict[str, object]]:
+        """For the calibrations table: each tracked eye, or both if neither was seen."""
+        return [
+            {
+                "time_ms": self.time_ms,
+                "kind": "validation",
+                "eye": eye.eye,
+                "mean_error_deg": eye.mean_error_deg,
+                "max_error_deg": eye.max_error_deg,
+                "rms_s2s_deg": eye.rms_s2s_deg,
+                "data_loss": eye.data_loss,
+                "result": "failed" if any(eye.faults(self.settings)) else "passed",
+            }
+            for eye in [eye for eye in self.eyes if eye.tracked or eye.eye == self.settings.eye]
+            or self.eyes
+        ]
+
+    def summary(self) -> str:
+        """The verdict, each eye's figures and the limits that it broke, for the experimenter."""
+        lines = ["Validation passed." if self.passed else "Validation FAILED.", ""]
+        for eye in self.eyes:
+            name = f"{eye.eye.capitalize()} eye"
+            if not eye.tracked:
+                lines.append(f"{name}: not seen.")
+                continue
+            lines.append(
+                f"{name}: error {_degrees(eye.mean_error_deg)} "
+                f"(worst {_degrees(eye.max_error_deg)}), precision {_degrees(eye.rms_s2s_deg)}, "
+                f"data loss {eye.data_loss:.0%}."
+            )
+            if eye not in self._judged():
+                lines.append("This eye is not judged.")
+            elif faults := ", ".join(eye.faults(self.settings)):
+                lines.append(f"It fails: {faults}.")
+        return "\n".join(lines)
+
+    def _judged(self) -> list[EyeValidation]:
+        return [eye for eye in self.eyes if eye.tracked and self.settings.eye in ("both", eye.eye)]
+
+
+def validate(loop: FrameLoop, settings: CalibrationSettings, attempt: int = 0) -> Validation:
+    """Show the validation targets, and measure gaze on each. It starts and stops the tracker."""
+    scale = gaze.px_per_degree(loop.screen)
+    points = validation_points(loop.display.size_px, settings, attempt)
+    onsets_ms, samples = _record(loop, points, settings.settle_ms + settings.sample_ms)
+    # Samples are picked by their own times, since they reach us late.
+    time_ms = samples["time_ms"]
+    on_targets = [
+        (point, samples[(start_ms <= time_ms) & (time_ms < start_ms + settings.sample_ms)])
+        for point, start_ms in zip(points, np.add(onsets_ms, settings.settle_ms), strict=True)
+    ]
+    interval_ms, _ = gaze.timing(time_ms)
+    eyes = tuple(_measure(eye, on_targets, scale, settings.sample_ms, interval_ms) for eye in EYES)
+    return Validation(loop.clock.now(), eyes, settings)
+
+
+def _record(loop: FrameLoop, points: list[Point], each_ms: float) -> tuple[list[float], Samples]:
+    onsets_ms, polled = [], []
+    loop.tracker.start(None)
+    try:
+        for point in points:
+            onset_ms, on_target = show_target(loop, point, each_ms)
+            onsets_ms.append(onset_ms)
+            polled += on_target
+    except BaseException:
+        # The experimenter may go on after this, so leave the tracker ready, and the cause in view.
+        with suppress(TrackerError):
+            loop.tracker.stop({})
+        raise
+    loop.tracker.stop({})
+    polled.append(loop.collect())
+    loop.present(View("blank"))
+    return onsets_ms, np.concatenate(polled)
+
+
+def _measure(
+    eye: str,
+    on_targets: list[tuple[Point, Samples]],
+    scale: Point,
+    sample_ms: float,
+    interval_ms: float,
+) -> EyeValidation:
+    errors, squares = [], []
+    n_seen = n_due = 0
+    for point, samples in on_targets:
+        offsets = gaze.offsets_deg(samples, eye, point, scale)
+        seen = int((~np.isnan(offsets[:, 0])).sum())
+        due = gaze.samples_due(len(samples), sample_ms, interval_ms)
+        errors.append(gaze.error_deg(offsets) if seen >= _LEAST_SHARE_SEEN * due else math.nan)
+        _, skips = gaze.timing(samples["time_ms"])
+        squares.append(mean_squared_steps(offsets[:, 0], offsets[:, 1], skips, interval_ms))
+        n_seen, n_due = n_seen + seen, n_due + due
+    return EyeValidation(
+        eye, tuple(errors), median_rms(np.concatenate(squares)), 1 - n_seen / n_due
+    )
+
+
+def _degrees(value: float) -> str:
+    return "unknown" if math.isnan(value) else f"{value:.2f}°"
