@@ -37,7 +37,7 @@ class Eyes(Tracker):
         self.interval_ms, self.noise_deg, self.latency_ms = 1000 / rate_hz, noise_deg, latency_ms
         self.delivers = delivers
         self.rng = np.random.default_rng(0)
-        self.targets = [(-math.inf, (960, 540))]
+        self.targets = [(0, (960, 540))]
         self.running, self.next_ms, self.presses = False, 0, []
 
     def open(self, display, folder):
