@@ -1,0 +1,156 @@
+"""Each participant's trials: which, in what order, and with each sentence on which line."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+from relgaze.errors import InputError
+from relgaze.stimuli.counterbalancing import Lottery, balanced_orders
+from relgaze.stimuli.settings import TaskSettings, TitlesSettings
+from relgaze.stimuli.sheets import Sheet, Title, read_sheet
+from relgaze.stimuli.trial import Trial
+
+
+def plan_trials(
+    study: Path | str, task: str, settings: TaskSettings, participant: str
+) -> list[Trial]:
+    """A participant's trials, with practice first. The same arguments always give the same list.
+
+    Raises:
+        InputError: if the sheet has a fault, or too few items.
+    """
+    sheet = read_sheet(study, task, settings)
+    if sheet.faults:
+        n_more = len(sheet.faults) - 1
+        more = f" `relgaze check` lists {n_more:,} more." if n_more else ""
+        raise InputError(f"{sheet.faults[0]}{more}")
+    return plan_from_sheet(sheet, task, settings, participant)
+
+
+def plan_from_sheet(
+    sheet: Sheet, task: str, settings: TaskSettings, participant: str
+) -> list[Trial]:
+    own = settings.of(task)
+    trials = []
+    for practice in (True, False):
+        # Apart, so that a change to the practice leaves the main list as it was.
+        lottery = Lottery(settings.seed, task, participant, "practice" if practice else "main")
+        titles = [title for title in sheet.titles if title.practice == practice]
+        items = [item.trial for item in sheet.items if item.trial.practice == practice]
+        is_titles = isinstance(own, TitlesSettings)
+        available = _most_screens(titles, settings.titles.per_screen) if is_titles else len(items)
+        count = min(own.practice_trials, available) if practice else own.trials or available
+        if not practice and not 0 < count <= available:
+            raise _too_few(sheet, task, settings, available)
+        if is_titles:
+            trials += _title_trials(titles, count, settings.titles, lottery)
+        else:
+            chosen = _mixed(items, count, lottery)
+            labels = [[line.label for line in trial.lines] for trial in chosen]
+            trials += _with_balanced_lines(chosen, labels, lottery)
+    return trials
+
+
+def _too_few(sheet: Sheet, task: str, settings: TaskSettings, available: int) -> InputError:
+    held = f"{available} item{'s' * (available != 1)} besides practice"
+    remedy = "Add items"
+    if task == "titles":
+        main = [title for title in sheet.titles if not title.practice]
+        held = f"{len(main)} titles besides practice, enough for {available} screens of "
+        held += str(settings.titles.per_screen)
+        remedy = "Add titles"
+        if available < len(main) // settings.titles.per_screen:
+            held += " from distinct topics"
+            remedy = "Add titles on other topics, or remove the topic column"
+    if not available:
+        return InputError(f"{sheet.path} has {held}. {remedy}.")
+    return InputError(
+        f"{sheet.path} has {held}, but tasks.{task}.trials in config.yaml is "
+        f"{settings.of(task).trials}. {remedy}, or set that to {available}, or to null to use all."
+    )
+
+
+def _mixed(items: list[Trial], count: int, lottery: Lottery) -> list[Trial]:
+    """`count` items, taken from the conditions in turn, with each spread over the whole session."""
+    by_condition = defaultdict(list)
+    for item in lottery.shuffled(items):
+        by_condition[item.condition].append(item)
+    rounds = zip_longest(*lottery.shuffled(by_condition.values()))
+    chosen = [item for one_of_each in rounds for item in one_of_each if item][:count]
+    totals = Counter(item.condition for item in chosen)
+    seen = Counter[str | None]()
+
+    def moment(item: Trial) -> float:
+        seen[item.condition] += 1
+        return (seen[item.condition] - lottery.uniform()) / totals[item.condition]
+
+    return sorted(chosen, key=moment)
+
+
+def _with_balanced_lines(
+    trials: list[Trial], labels: Sequence[Sequence[Hashable]], lottery: Lottery
+) -> list[Trial]:
+    orders = balanced_orders(labels, [trial.condition for trial in trials], lottery)
+    return [
+        replace(trial, lines=tuple(trial.lines[at] for at in order))
+        for trial, order in zip(trials, orders, strict=True)
+    ]
+
+
+def _topic(title: Title) -> str | int:
+    return title.topic or title.row
+
+
+def _most_screens(titles: list[Title], per_screen: int) -> int:
+    """A topic can give each screen one title at most."""
+    sizes = Counter(map(_topic, titles)).values()
+    count = len(titles) // per_screen
+    while sum(min(size, count) for size in sizes) < count * per_screen:
+        count -= 1
+    return count
+
+
+def _title_trials(
+    titles: list[Title], count: int, settings: TitlesSettings, lottery: Lottery
+) -> list[Trial]:
+    left: list[Title] = []
+    sizes = Counter[str | int]()
+    for title in lottery.shuffled(titles):
+        if sizes[_topic(title)] < count and len(left) < count * settings.per_screen:
+            sizes[_topic(title)] += 1
+            left.append(title)
+
+    screens = []
+    for screens_left in range(count, 0, -1):
+        # A topic with a title for every screen that is left cannot wait.
+        screen: dict[str | int, Title] = {}
+        for title in sorted(left, key=lambda title: sizes[_topic(title)] < screens_left):
+            if len(screen) < settings.per_screen:
+                screen.setdefault(_topic(title), title)
+        sizes.subtract(screen.keys())
+        left = [title for title in left if screen.get(_topic(title)) is not title]
+        screens.append(list(screen.values()))
+
+    screens = lottery.shuffled(screens)
+    trials = [
+        Trial(
+            item=_digest(shown),
+            prompt="",
+            lines=tuple(title.line for title in shown),
+            n_choices=settings.choices,
+            labelled_by_choice=True,
+            practice=shown[0].practice,
+        )
+        for shown in screens
+    ]
+    # Interest goes with topic, which therefore stands in for the label.
+    return _with_balanced_lines(trials, [list(map(_topic, shown)) for shown in screens], lottery)
+
+
+def _digest(titles: list[Title]) -> str:
+    """Starts with a word, so that no spreadsheet takes it for a number."""
+    texts = "\n".join(sorted(title.line.text for title in titles))
+    return f"titles-{hashlib.sha256(texts.encode('utf-8')).hexdigest()[:12]}"

@@ -1,0 +1,145 @@
+"""The `tasks` and `page` sections of config.yaml."""
+
+from pathlib import Path
+from typing import Literal
+
+from PIL import ImageColor
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from relgaze.data.settings import Settings
+from relgaze.errors import unknown_choice
+
+TASKS = ("question", "titles", "search")
+MIN_LINE_SPACING = 1.5
+
+_SHEET = "A CSV or xlsx file, from the study folder."
+_TRIALS = "For each participant. If unset, as many as the sheet allows."
+_BREAK_EVERY = "Trials between breaks, or 0 for no breaks."
+_INSTRUCTIONS = "The task's first screen."
+_EQUAL_COUNTS = "Whether `check` requires every item to have as many of each label as the others."
+
+
+class _Task(Settings):
+    """What the tasks have in common. Each repeats a field whose default is its own."""
+
+    sheet: str
+    trials: PositiveInt | None = Field(default=None, description=_TRIALS)
+    practice_trials: NonNegativeInt = Field(
+        default=2, description="At most this many, from the sheet's practice rows."
+    )
+    break_every: NonNegativeInt = Field(default=10, description=_BREAK_EVERY)
+    instructions: str
+
+
+class QuestionSettings(_Task):
+    """A question, then sentences of which one answers it."""
+
+    sheet: str = Field(default="stimuli/question.csv", description=_SHEET)
+    instructions: str = Field(
+        default="You will see a question, and then a list of sentences. One of them answers the "
+        "question.\n\nRead until you have found the answer, and note its number. Then press Enter, "
+        "and type the number on the next screen.",
+        description=_INSTRUCTIONS,
+    )
+    equal_counts: bool = Field(default=True, description=_EQUAL_COUNTS)
+
+
+class TitlesSettings(_Task):
+    """Titles, of which the participant picks the most interesting."""
+
+    sheet: str = Field(default="stimuli/titles.csv", description=_SHEET)
+    trials: PositiveInt | None = Field(default=80, description=_TRIALS)
+    break_every: NonNegativeInt = Field(default=20, description=_BREAK_EVERY)
+    instructions: str = Field(
+        default="You will see lists of article titles. In each list, find the two articles that "
+        "you would most like to read.\n\nNote their numbers. Then press Enter, and type the "
+        "numbers on the next screen, with Enter after each.",
+        description=_INSTRUCTIONS,
+    )
+    per_screen: int = Field(default=6, ge=2, description="Titles on a screen.")
+    choices: PositiveInt = Field(default=2, description="How many of them the participant picks.")
+
+    @model_validator(mode="after")
+    def _leave_some_unchosen(self) -> "TitlesSettings":
+        if self.choices >= self.per_screen:
+            raise ValueError("choices must be less than per_screen")
+        return self
+
+
+class SearchSettings(_Task):
+    """Word search, question and own interest, mixed."""
+
+    sheet: str = Field(default="stimuli/search.csv", description=_SHEET)
+    practice_trials: NonNegativeInt = Field(
+        default=3, description="At most this many, from the sheet's practice rows."
+    )
+    instructions: str = Field(
+        default="Before each list, you will be told what to look for: a word, the answer to a "
+        "question, or the line that interests you most.\n\nRead until you have found it, and note "
+        "its number. Then press Enter, and type the number on the next screen.",
+        description=_INSTRUCTIONS,
+    )
+    equal_counts: bool = Field(default=True, description=_EQUAL_COUNTS)
+
+
+class TaskSettings(Settings):
+    """The three tasks."""
+
+    seed: int = Field(
+        default=0, description="With the participant's name, it decides their trials and lines."
+    )
+    question: QuestionSettings = QuestionSettings()
+    titles: TitlesSettings = TitlesSettings()
+    search: SearchSettings = SearchSettings()
+
+    def of(self, task: str) -> QuestionSettings | TitlesSettings | SearchSettings:
+        """The settings of the task with this name."""
+        if task not in TASKS:
+            raise unknown_choice("task", task, TASKS)
+        return getattr(self, task)
+
+
+class PageStyle(Settings):
+    """How screens are drawn."""
+
+    font: str = Field(
+        default="DejaVuSans.ttf",
+        description="A .ttf or .otf file, from the study folder. DejaVuSans.ttf, "
+        "DejaVuSansMono.ttf and DejaVuSerif.ttf are always there.",
+    )
+    font_size_px: int | None = Field(
+        default=None, ge=6, le=500, description="If unset, in proportion to the screen."
+    )
+    line_spacing: float = Field(
+        default=3.0,
+        ge=MIN_LINE_SPACING,
+        description="From line to line, in font sizes. A list that would not fit is set closer.",
+    )
+    margin: float = Field(
+        default=0.05, ge=0, le=0.4, description="On each side, as a share of the screen."
+    )
+    background: str = Field(default="#d9d9d9", description="A colour's name, or '#rrggbb'.")
+    text_color: str = Field(default="#000000", description="Likewise.")
+    layout_engine: Literal["basic", "raqm"] = Field(
+        default="basic", description="raqm shapes the letters of scripts such as Devanagari."
+    )
+
+    @field_validator("background", "text_color")
+    @classmethod
+    def _is_a_color(cls, color: str) -> str:
+        try:
+            ImageColor.getrgb(color)
+        except ValueError:
+            raise ValueError("give a colour's name, or '#rrggbb' in quotes") from None
+        return color
+
+    @model_validator(mode="after")
+    def _text_is_visible(self) -> "PageStyle":
+        if ImageColor.getrgb(self.background)[:3] == ImageColor.getrgb(self.text_color)[:3]:
+            raise ValueError("text_color must differ from background")
+        return self
+
+    def in_study(self, study: Path | str) -> "PageStyle":
+        """This style with the font's full path, if the font lies in the study folder."""
+        path = Path(study, self.font).absolute()
+        return self.model_copy(update={"font": str(path)}) if path.is_file() else self
