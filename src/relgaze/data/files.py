@@ -18,9 +18,14 @@ DATABASE = Path("data", "study.sqlite")
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space, or write to another disk.",
+    errno.EDQUOT: "Free some space, or write to another disk.",
     errno.ENOENT: "Create its folder first, or choose another.",
     errno.EACCES: "Close any program that has it open, or choose a place that you may write to.",
 }
+
+
+class LockHeldError(InputError):
+    """Another process, or another part of this one, holds a lock."""
 
 
 @contextmanager
@@ -38,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
         with suppress(OSError):
             shutil.copymode(target, draft)
         draft.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
 
 
 def check_writable(path: Path) -> None:
@@ -62,7 +67,7 @@ def make_folder(folder: Path) -> None:
             "another place."
         ) from error
     except OSError as error:
-        raise _cannot_write(folder, error) from error
+        raise cannot_write(folder, error) from error
 
 
 def remove_old_drafts(folder: Path, older_than_s: float) -> None:
@@ -74,17 +79,20 @@ def remove_old_drafts(folder: Path, older_than_s: float) -> None:
 
 
 @contextmanager
-def holding_lock(path: Path) -> Iterator[None]:
-    """Wait until no other process holds the lock file `path`, and hold it.
+def holding_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold the lock file `path`. If another has it, `wait` or else raise `LockHeldError`.
 
     SQLite's lock works on every platform, and ends with its process however that ends.
     """
+    deadline = math.inf if wait else -math.inf
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
-            execute_when_free(connection, "PRAGMA journal_mode = OFF")
-            execute_when_free(connection, "BEGIN EXCLUSIVE")
+            execute_when_free(connection, "PRAGMA journal_mode = OFF", deadline)
+            execute_when_free(connection, "BEGIN EXCLUSIVE", deadline)
             yield
     except sqlite3.Error as error:
+        if "locked" in str(error):
+            raise LockHeldError(f"{path} is locked. Wait for the other command to end.") from error
         raise InputError(
             f"Cannot lock {path}: {error}. Delete it, and check that you may write to its folder."
         ) from error
@@ -121,15 +129,16 @@ def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise _cannot_write(path, error) from error
+        raise cannot_write(path, error) from error
 
 
-def _cannot_write(path: Path, error: OSError) -> InputError:
+def cannot_write(path: Path, error: OSError) -> InputError:
+    """The error to raise for a failed write, with its remedy."""
     remedy = _REMEDIES.get(error.errno or 0, "Choose another place.")
     return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}")
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a new name outlast a power cut. Windows cannot open a folder."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -27,6 +27,7 @@ class Part(BaseModel):
     Attributes:
         tables: the digest of each of its tables that has any columns.
         trials: the names of its trials, in the order shown.
+        journal: the name of the journal that it was made from, if it was recorded here.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -38,6 +39,7 @@ class Part(BaseModel):
     facts: dict[str, str]
     tables: dict[str, str]
     trials: tuple[str, ...]
+    journal: str | None = None
 
     @classmethod
     def of(cls, recording: Recording) -> "Part":

@@ -21,8 +21,8 @@ class Session:
         id: unique in its store.
         number: counts this participant's sessions from 1.
         source: one of `SOURCES`.
-        status: a session that was killed stays "recording". One that is "superseded" has been
-            imported again with other additions, and is kept only as a record.
+        status: a session that was killed stays "recording" until it is recovered. One that is
+            "superseded" has been imported again with other additions, and is only a record.
         created_at: ISO 8601, in UTC.
         provenance: JSON from whatever wrote it, such as the file's name or a task's seed.
         parts: its recording, in order.

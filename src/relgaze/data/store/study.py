@@ -51,6 +51,11 @@ class Store:
         with self._database.reading() as connection:
             return _sessions(connection, *([] if superseded else [_IS_CURRENT]))
 
+    def session(self, session_id: int) -> Session:
+        """One session, as it stands now."""
+        with self._database.reading() as connection:
+            return _session(connection, session_id)
+
     @contextmanager
     def writing(self) -> Iterator["Writer"]:
         """Make changes that take effect together as the block ends, or not at all.
@@ -66,6 +71,10 @@ class Writer:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+
+    def session(self, session_id: int) -> Session:
+        """One session, with this block's changes."""
+        return _session(self._connection, session_id)
 
     def sessions(self, **provenance: str) -> list[Session]:
         """The sessions that are not superseded, and have these entries in their provenance."""
@@ -112,7 +121,7 @@ class Writer:
 
     def append(self, session_id: int, part: Part) -> None:
         """Add a part to a session that is recording. A trial that is run again needs a new name."""
-        session = self._session(session_id)
+        session = self.session(session_id)
         if session.status != "recording":
             raise InputError(f"{session.title} is {session.status}. Resume it, or begin another.")
         stored = {trial for earlier in session.parts for trial in earlier.trials}
@@ -131,15 +140,16 @@ class Writer:
 
     def set_status(self, session_id: int, status: SessionStatus) -> None:
         """End a session, or resume an interrupted one. A complete one can only be superseded."""
-        session = self._session(session_id)
+        session = self.session(session_id)
         if session.status in ("complete", "superseded") and status != "superseded":
             raise InputError(f"{session.title} is {session.status}. Begin another session.")
         change = schema.sessions.update().where(schema.sessions.c.id == session_id)
         self._connection.execute(change.values(status=status))
 
-    def _session(self, session_id: int) -> Session:
-        (session,) = _sessions(self._connection, schema.sessions.c.id == session_id)
-        return session
+
+def _session(connection: Connection, session_id: int) -> Session:
+    (session,) = _sessions(connection, schema.sessions.c.id == session_id)
+    return session
 
 
 def _sessions(connection: Connection, *conditions: ColumnElement[bool]) -> list[Session]:
