@@ -1,0 +1,41 @@
+"""The keyboard of a reader who is simulated or replayed."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from relgaze.experiment.displays.base import Key
+from relgaze.experiment.trackers.base import View
+
+_MESSAGE_MS = 1200.0
+_KEYSTROKE_MS = 250.0
+
+
+class ScriptedKeyboard:
+    """Presses the keys that each `View` asks for, once their time has come."""
+
+    def __init__(self) -> None:
+        self._planned = deque[Key]()
+        self._kind = "blank"
+
+    def show(
+        self, view: View, onset_ms: float, reading_ends_ms: float, choices: Iterable[int]
+    ) -> None:
+        """Plan the keys for a new screen, and forget any that were meant for the last."""
+        if view.kind == self._kind == "response":
+            return  # The same screen, drawn again with what has been typed.
+        self._kind = view.kind
+        self._planned.clear()
+        if view.kind in ("message", "prompt"):
+            self._planned.append(Key("return", onset_ms + _MESSAGE_MS))
+        elif view.kind == "reading":
+            self._planned.append(Key("return", reading_ends_ms))
+        elif view.kind == "response":
+            names = [name for line in choices for name in (*str(line), "return")]
+            self._planned.extend(
+                Key(name, onset_ms + _KEYSTROKE_MS * count) for count, name in enumerate(names, 2)
+            )
+
+    def pressed(self, now_ms: float) -> list[Key]:
+        """The next key if it is due. One a frame, so that a slow frame loses none of them."""
+        is_due = self._planned and self._planned[0].time_ms <= now_ms
+        return [self._planned.popleft()] if is_due else []

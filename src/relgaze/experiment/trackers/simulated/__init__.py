@@ -1,0 +1,7 @@
+"""A simulated reader, and the tracker that watches them. See docs/replay.md."""
+
+from relgaze.experiment.trackers.simulated.reader import Reader
+from relgaze.experiment.trackers.simulated.tracker import SimulatedTracker
+from relgaze.experiment.trackers.simulated.traits import Interest, Traits, word_interest
+
+__all__ = ["Interest", "Reader", "SimulatedTracker", "Traits", "word_interest"]
