@@ -47,7 +47,7 @@ INLINE vec trace(const workspace *w, const chain *ch, const vec *moments, ptrdif
 INLINE vec emission_curvature(const workspace *w, const chain *ch, ptrdiff_t state, ptrdiff_t S) {
     const ptrdiff_t P = w->model->n_scores, K = w->K;
     const int64_t *columns = w->model->score_columns;
-    const double *weights = w->model->score_weights + (ch->c * S + state) * P * HMM_SCORE_TERMS;
+    const double *weights = w->model->score_weights + (ch->c * S + state) * P * 3;
     vec registers[FEW_STATES * FEW_STATES];
     vec *from = w->scratch, *to = from + (P + 1) * S;
     vec *step = S <= FEW_STATES ? registers : to + (P + 1) * S;
@@ -59,9 +59,11 @@ INLINE vec emission_curvature(const workspace *w, const chain *ch, ptrdiff_t sta
         vec growth = v_set(0);
         step_matrix(ch, t, step, S);
         for (ptrdiff_t p = 0; p < P; p++) {
-            vec u = v_set(0);
-            for (ptrdiff_t n = p * HMM_SCORE_TERMS; n < (p + 1) * HMM_SCORE_TERMS; n++)
-                u = v_fma(v_set(weights[n]), v_load(x + columns[n] * LANES), u);
+            const double *weight = weights + 3 * p;
+            const vec a = v_load(x + columns[2 * p] * LANES),
+                      b = v_load(x + columns[2 * p + 1] * LANES);
+            const vec slope = v_fma(b, v_set(weight[2]), v_set(weight[1]));
+            const vec u = v_fma(b, slope, v_mul(a, v_set(weight[0])));
             carry(from + p * S, step, to + p * S, S);
             const vec before = to[p * S + state], after = v_fma(mass, u, before);
             to[p * S + state] = after;

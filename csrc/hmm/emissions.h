@@ -12,41 +12,52 @@ INLINE vec ratio_to_largest(vec log_p, vec log_largest) {
     return v_exp(v_max(v_sub(log_p, log_largest), v_set(LEAST_LOG_RATIO)));
 }
 
-/* out[t][j] = sum over k of columns[t][k] weights[j][k] */
-INLINE void weigh_block(const double *columns, const vec *weights, vec *out, ptrdiff_t K,
+/* out[t][j] = sum over k of statistics[t][k] weights[j][k] */
+INLINE void weigh_block(const workspace *w, const double *columns, const vec *weights, vec *out,
                         ptrdiff_t S, int n_steps, int n_states) {
+    const ptrdiff_t K = w->K, Q = w->Q, N = Q + K;
     vec sums[4][2];
     for (int t = 0; t < n_steps; t++)
-        for (int j = 0; j < n_states; j++) sums[t][j] = v_set(0);
-    for (ptrdiff_t k = 0; k < K; k++)
+        for (int j = 0; j < n_states; j++)
+            sums[t][j] = v_mul(v_load(columns + t * K * LANES), weights[j * N + Q]);
+    for (ptrdiff_t k = 1; k <= Q; k++)
+        for (int t = 0; t < n_steps; t++) {
+            const vec x = v_load(columns + (t * K + k) * LANES);
+            for (int j = 0; j < n_states; j++) {
+                const vec slope = v_fma(x, weights[j * N + k - 1], weights[j * N + Q + k]);
+                sums[t][j] = v_fma(x, slope, sums[t][j]);
+            }
+        }
+    for (ptrdiff_t k = Q + 1; k < K; k++)
         for (int t = 0; t < n_steps; t++) {
             const vec x = v_load(columns + (t * K + k) * LANES);
             for (int j = 0; j < n_states; j++)
-                sums[t][j] = v_fma(x, weights[j * K + k], sums[t][j]);
+                sums[t][j] = v_fma(x, weights[j * N + Q + k], sums[t][j]);
         }
     for (int t = 0; t < n_steps; t++)
         for (int j = 0; j < n_states; j++) out[t * S + j] = sums[t][j];
 }
 
-INLINE void weigh_steps(const double *columns, const vec *weights, vec *out, ptrdiff_t K,
-                        ptrdiff_t S, int n_steps) {
+INLINE void weigh_steps(const workspace *w, const chain *ch, ptrdiff_t t, ptrdiff_t S,
+                        int n_steps) {
+    const ptrdiff_t N = w->Q + w->K;
+    const double *columns = ch->columns + t * w->K * LANES;
+    const vec *weights = w->parameters.emissions + ch->c * S * N;
+    vec *out = ch->emission + t * S;
     ptrdiff_t j = 0;
-    for (; j + 2 <= S; j += 2) weigh_block(columns, weights + j * K, out + j, K, S, n_steps, 2);
-    if (j < S) weigh_block(columns, weights + j * K, out + j, K, S, n_steps, 1);
+    for (; j + 2 <= S; j += 2) weigh_block(w, columns, weights + j * N, out + j, S, n_steps, 2);
+    if (j < S) weigh_block(w, columns, weights + j * N, out + j, S, n_steps, 1);
 }
 
 /* Fills `emission` and `shift` along a chain. A step's likeliest state gets 1. */
 INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) {
-    const ptrdiff_t K = w->K, n_steps = ch->length;
-    const double *columns = ch->columns;
-    const vec *weights = w->parameters.emissions + ch->c * S * K, *live = ch->live;
+    const ptrdiff_t n_steps = ch->length;
+    const vec *live = ch->live;
     vec *emission = ch->emission, *shift = ch->shift;
 
     ptrdiff_t t = 0;
-    for (; t + 4 <= n_steps; t += 4)
-        weigh_steps(columns + t * K * LANES, weights, emission + t * S, K, S, 4);
-    for (; t < n_steps; t++)
-        weigh_steps(columns + t * K * LANES, weights, emission + t * S, K, S, 1);
+    for (; t + 4 <= n_steps; t += 4) weigh_steps(w, ch, t, S, 4);
+    for (; t < n_steps; t++) weigh_steps(w, ch, t, S, 1);
 
     for (t = 0; t < n_steps; t++) {
         vec *b = emission + t * S;
@@ -67,38 +78,47 @@ INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) 
     }
 }
 
-/* sums[j][k] += sum over t of gamma[t][j] columns[t][k] */
-INLINE void gather_block(const double *columns, const vec *gamma, vec *sums, ptrdiff_t n_steps,
-                         ptrdiff_t K, ptrdiff_t S, int n_columns, int n_states) {
+/* sums[j][k] += sum over t of gamma[t][j] columns[t][k], or of its square. */
+INLINE void gather_block(const workspace *w, const double *columns, const vec *gamma, vec *sums,
+                         ptrdiff_t n_steps, ptrdiff_t S, bool squared, int n_columns,
+                         int n_states) {
+    const ptrdiff_t K = w->K, N = w->Q + K;
     vec block[4][2];
     for (int k = 0; k < n_columns; k++)
-        for (int j = 0; j < n_states; j++) block[k][j] = sums[j * K + k];
+        for (int j = 0; j < n_states; j++) block[k][j] = sums[j * N + k];
     for (ptrdiff_t t = 0; t < n_steps; t++)
         for (int k = 0; k < n_columns; k++) {
             const vec x = v_load(columns + (t * K + k) * LANES);
+            const vec statistic = squared ? v_mul(x, x) : x;
             for (int j = 0; j < n_states; j++)
-                block[k][j] = v_fma(x, gamma[t * S + j], block[k][j]);
+                block[k][j] = v_fma(statistic, gamma[t * S + j], block[k][j]);
         }
     for (int k = 0; k < n_columns; k++)
-        for (int j = 0; j < n_states; j++) sums[j * K + k] = block[k][j];
+        for (int j = 0; j < n_states; j++) sums[j * N + k] = block[k][j];
 }
 
-INLINE void gather_columns(const double *columns, const vec *gamma, vec *sums, ptrdiff_t n_steps,
-                           ptrdiff_t K, ptrdiff_t S, int n_columns) {
+INLINE void gather_states(const workspace *w, const double *columns, const vec *gamma, vec *sums,
+                          ptrdiff_t n_steps, ptrdiff_t S, bool squared, int n_columns) {
+    const ptrdiff_t N = w->Q + w->K;
     ptrdiff_t j = 0;
     for (; j + 2 <= S; j += 2)
-        gather_block(columns, gamma + j, sums + j * K, n_steps, K, S, n_columns, 2);
-    if (j < S) gather_block(columns, gamma + j, sums + j * K, n_steps, K, S, n_columns, 1);
+        gather_block(w, columns, gamma + j, sums + j * N, n_steps, S, squared, n_columns, 2);
+    if (j < S) gather_block(w, columns, gamma + j, sums + j * N, n_steps, S, squared, n_columns, 1);
+}
+
+INLINE void gather_columns(const workspace *w, const double *columns, const vec *gamma, vec *sums,
+                           ptrdiff_t n_steps, ptrdiff_t S, bool squared, ptrdiff_t count) {
+    for (; count >= 4; count -= 4, columns += 4 * LANES, sums += 4)
+        gather_states(w, columns, gamma, sums, n_steps, S, squared, 4);
+    for (; count >= 2; count -= 2, columns += 2 * LANES, sums += 2)
+        gather_states(w, columns, gamma, sums, n_steps, S, squared, 2);
+    if (count) gather_states(w, columns, gamma, sums, n_steps, S, squared, 1);
 }
 
 /* Adds a chain's statistics to `sums`. Padding adds nothing, since its columns are 0. */
-INLINE void gather_statistics(const workspace *w, const chain *ch, const vec *gamma,
-                              const by_weight *sums, ptrdiff_t S) {
-    const ptrdiff_t K = w->K;
-    vec *of_class = sums->emissions + ch->c * S * K;
-    ptrdiff_t k = 0;
-    for (; k + 4 <= K; k += 4)
-        gather_columns(ch->columns + k * LANES, gamma, of_class + k, ch->length, K, S, 4);
-    for (; k < K; k++)
-        gather_columns(ch->columns + k * LANES, gamma, of_class + k, ch->length, K, S, 1);
+static void gather_statistics(const workspace *w, const chain *ch, const vec *gamma,
+                              const by_weight *sums) {
+    vec *squares = sums->emissions + ch->c * w->S * (w->Q + w->K);
+    gather_columns(w, ch->columns, gamma, squares + w->Q, ch->length, w->S, false, w->K);
+    gather_columns(w, ch->columns + LANES, gamma, squares, ch->length, w->S, true, w->Q);
 }

@@ -8,7 +8,10 @@
  * one class and similar lengths, padded with zeros to the longest. A *part* is a run of bundles
  * with its own row of sums, so that sharing parts among threads changes no result.
  *
- * Sizes: C classes, S states a class, K columns, P score components, L lanes.
+ * A state's statistics are the squares of columns 1 to Q, then the K columns. The squares, which
+ * Gaussians need, are not stored: memory is slower than a multiplication.
+ *
+ * Sizes: C classes, S states a class, P score components, L lanes.
  */
 #ifndef RELGAZE_HMM_H
 #define RELGAZE_HMM_H
@@ -19,24 +22,22 @@
 
 #include "vector/instruction_sets.h"
 
-/* A score component is a weighted sum of this many columns. */
-#define HMM_SCORE_TERMS 3
-
 typedef struct {
     const double *columns;         /* (steps, K, L); column 0 is 1, or 0 in padding */
     const int64_t *bundle_starts;  /* (bundles + 1), in steps, increasing */
     const int64_t *bundle_classes; /* (bundles) */
     const int64_t *part_starts;    /* (parts + 1), in bundles */
-    ptrdiff_t n_columns, n_parts;
+    ptrdiff_t n_columns, n_squares, n_parts;
 } hmm_batch;
 
 typedef struct {
     /* Log probabilities of classes (C), first states (C, S) and moves (C, S, S + 1), then the
-     * emission weights (C, S, K). A state's last move is to the end; 0 if there is no end state.
-     * The results are exact only if no probability is below about 1e-12. */
+     * emission weights (C, S, Q + K). A state's last move is to the end; 0 if there is no end
+     * state. The results are exact only if no probability is below about 1e-12. */
     const double *weights;
-    const int64_t *score_columns; /* (P, HMM_SCORE_TERMS); read for the curvature only */
-    const double *score_weights;  /* (C, S, P, HMM_SCORE_TERMS); likewise */
+    /* For the curvature only. With columns a and b, a score component weighs a, b and b^2. */
+    const int64_t *score_columns; /* (P, 2) */
+    const double *score_weights;  /* (C, S, P, 3) */
     ptrdiff_t n_classes, n_states, n_scores;
     bool has_end;
 } hmm_model;
@@ -57,8 +58,8 @@ typedef struct {
     double *posteriors; /* (steps, C, S, L): p(state | c, x) */
 } hmm_results;
 
-static inline ptrdiff_t hmm_weight_count(ptrdiff_t C, ptrdiff_t S, ptrdiff_t K) {
-    return C + C * S * (1 + (S + 1) + K);
+static inline ptrdiff_t hmm_weight_count(ptrdiff_t C, ptrdiff_t S, ptrdiff_t n_statistics) {
+    return C + C * S * (1 + (S + 1) + n_statistics);
 }
 
 /* Groups of parameters: the class probabilities (1), starts (C), moves (C, S), emissions (C, S). */

@@ -98,8 +98,8 @@ INLINE void run_tile(const workspace *w, const tile *ti, ptrdiff_t S) {
         for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
             const chain block = view_chain(w, ti, first, block_length(ti, first), c, S);
             if (w->results->clamped && c == ti->label)
-                gather_statistics(w, &block, block.gamma, &w->clamped, S);
-            if (w->results->free) gather_statistics(w, &block, block.weighted, &w->free, S);
+                gather_statistics(w, &block, block.gamma, &w->clamped);
+            if (w->results->free) gather_statistics(w, &block, block.weighted, &w->free);
         }
 }
 
@@ -134,7 +134,7 @@ static void store_sums(double *table, ptrdiff_t part, const vec *sums, ptrdiff_t
 
 static void run_part(const workspace *w, ptrdiff_t part) {
     const ptrdiff_t limit = w->batch->part_starts[part + 1];
-    const ptrdiff_t n_weights = hmm_weight_count(w->C, w->S, w->K);
+    const ptrdiff_t n_weights = hmm_weight_count(w->C, w->S, w->Q + w->K);
 
     memset(w->totals, 0, (size_t)(w->sums_end - w->totals) * sizeof(vec));
     for (ptrdiff_t bundle = w->batch->part_starts[part]; bundle < limit;) {

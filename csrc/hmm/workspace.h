@@ -15,7 +15,7 @@ typedef struct {
     vec *classes;   /* (C) */
     vec *starts;    /* (C, S) */
     vec *moves;     /* (C, S, S + 1) */
-    vec *emissions; /* (C, S, K) */
+    vec *emissions; /* (C, S, Q + K) */
 } by_weight;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     const hmm_model *model;
     const hmm_options *options;
     const hmm_results *results;
-    ptrdiff_t C, S, K, capacity; /* capacity: the steps of the longest tile */
+    ptrdiff_t C, S, K, Q, capacity; /* capacity: the steps of the longest tile */
 
     by_weight parameters; /* probabilities, and emission weights, in every lane */
 
@@ -100,7 +100,7 @@ static by_weight take_by_weight(arena *from, const workspace *w) {
     views.classes = take(from, w->C);
     views.starts = take(from, w->C * w->S);
     views.moves = take(from, w->C * w->S * (w->S + 1));
-    views.emissions = take(from, w->C * w->S * w->K);
+    views.emissions = take(from, w->C * w->S * (w->Q + w->K));
     return views;
 }
 
@@ -137,6 +137,7 @@ static bool open_workspace(workspace *w) {
     w->C = w->model->n_classes;
     w->S = w->model->n_states;
     w->K = w->batch->n_columns;
+    w->Q = w->batch->n_squares;
     w->capacity = longest_tile(w->batch, w->options);
 
     arena counted = {NULL, 0};
@@ -150,7 +151,7 @@ static bool open_workspace(workspace *w) {
 
     const double *weights = w->model->weights;
     const ptrdiff_t n_probabilities = w->parameters.emissions - w->parameters.classes;
-    for (ptrdiff_t i = 0; i < hmm_weight_count(w->C, w->S, w->K); i++)
+    for (ptrdiff_t i = 0; i < hmm_weight_count(w->C, w->S, w->Q + w->K); i++)
         w->parameters.classes[i] = v_set(i < n_probabilities ? exp(weights[i]) : weights[i]);
     return true;
 }

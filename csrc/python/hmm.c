@@ -36,12 +36,13 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *columns, *bundle_starts, *bundle_classes, *part_starts;
     PyObject *weights, *score_columns, *score_weights;
     PyObject *totals, *clamped, *unclamped, *curvature, *log_joint, *posteriors;
-    Py_ssize_t C, S, first_part, part_stride;
+    Py_ssize_t C, S, Q, first_part, part_stride;
     int has_end, all_classes, best_path;
-    if (!PyArg_ParseTuple(args, "s(OOOO)(nnpOOO)(ppnn)(OOOOOO)", &name, &columns, &bundle_starts,
-                          &bundle_classes, &part_starts, &C, &S, &has_end, &weights, &score_columns,
-                          &score_weights, &all_classes, &best_path, &first_part, &part_stride,
-                          &totals, &clamped, &unclamped, &curvature, &log_joint, &posteriors))
+    if (!PyArg_ParseTuple(args, "s(OOOOn)(nnpOOO)(ppnn)(OOOOOO)", &name, &columns, &bundle_starts,
+                          &bundle_classes, &part_starts, &Q, &C, &S, &has_end, &weights,
+                          &score_columns, &score_weights, &all_classes, &best_path, &first_part,
+                          &part_stride, &totals, &clamped, &unclamped, &curvature, &log_joint,
+                          &posteriors))
         return NULL;
 
     instruction_set isa = 0;
@@ -53,7 +54,7 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
 
     loans held = {0};
     const Py_ssize_t L = isa_lanes(isa);
-    Py_ssize_t shape[] = {ANY_SIZE, ANY_SIZE, L}, score_shape[] = {ANY_SIZE, HMM_SCORE_TERMS};
+    Py_ssize_t shape[] = {ANY_SIZE, ANY_SIZE, L}, score_shape[] = {ANY_SIZE, 2};
     Py_ssize_t B = ANY_SIZE, n_part_starts = ANY_SIZE;
 
     hmm_batch batch;
@@ -63,7 +64,10 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
         borrow(&held, bundle_starts, "bundle_starts", INT64, READ, 1, SHAPE(B + 1));
     batch.part_starts = borrow(&held, part_starts, "part_starts", INT64, READ, 1, &n_part_starts);
     const Py_ssize_t T = shape[0], K = batch.n_columns = shape[1];
-    const Py_ssize_t N = batch.n_parts = n_part_starts - 1, W = hmm_weight_count(C, S, K);
+    require(&held, Q >= 0 && Q < K, "there must be a column of ones before the squared ones");
+    batch.n_squares = held.failed ? 0 : Q;
+    const Py_ssize_t N = batch.n_parts = n_part_starts - 1,
+                     W = hmm_weight_count(C, S, batch.n_squares + K);
 
     hmm_model model = {.n_classes = C, .n_states = S, .has_end = has_end};
     model.weights = borrow(&held, weights, "weights", FLOAT64, READ, 1, SHAPE(W));
@@ -72,7 +76,7 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
             borrow(&held, score_columns, "score_columns", INT64, READ, 2, score_shape);
         model.n_scores = score_shape[0];
         model.score_weights = borrow(&held, score_weights, "score_weights", FLOAT64, READ, 3,
-                                     SHAPE(C * S, model.n_scores, HMM_SCORE_TERMS));
+                                     SHAPE(C * S, model.n_scores, 3));
     }
 
     const int out = WRITE | OR_NONE;
@@ -87,11 +91,10 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
         borrow(&held, posteriors, "posteriors", FLOAT64, out, 4, SHAPE(T, C, S, L));
 
     if (!held.failed) {
-        require(&held, K >= 1, "columns must start with the column of ones");
         require(&held, rises_to(batch.bundle_starts, B + 1, T), "bundle_starts must rise to steps");
         require(&held, rises_to(batch.part_starts, N + 1, B), "part_starts must rise to bundles");
         require(&held, all_below(batch.bundle_classes, B, C), "a bundle's class is out of range");
-        require(&held, all_below(model.score_columns, model.n_scores * HMM_SCORE_TERMS, K),
+        require(&held, all_below(model.score_columns, model.n_scores * 2, K),
                 "a score's column is out of range");
         require(&held, first_part >= 0 && part_stride >= 1 && part_stride <= MAX_SIZE,
                 "first_part or part_stride is out of range");

@@ -7,7 +7,7 @@ _Ints = NDArray[np.int64]
 def instruction_sets() -> dict[str, int]: ...
 def run_pass(
     instruction_set: str,
-    batch: tuple[_Floats, _Ints, _Ints, _Ints],
+    batch: tuple[_Floats, _Ints, _Ints, _Ints, int],
     model: tuple[int, int, bool, _Floats, _Ints | None, _Floats | None],
     options: tuple[bool, bool, int, int],
     results: tuple[_Floats | None, ...],

@@ -46,10 +46,10 @@ class Distribution(Protocol):
         """One observation's Fisher information in those coordinates, or a diagonal bound on it."""
 
     def score_statistics(self, size: int) -> Ints:
-        """(scores, 2). The two statistics that each component of the score depends on."""
+        """(scores,). The statistic that each component of the score depends on."""
 
     def score_weights(self, means: Floats) -> Floats:
-        """(distributions, scores, 3). Each component's constant, and its weights on those two.
+        """(distributions, scores, 3). Each as a quadratic in its statistic, constant first.
 
         The score is in units where the Fisher information is 1.
         """
@@ -102,7 +102,7 @@ class Gaussian:
         return _pairs(1 / self.moments(means)[1], 0.5)
 
     def score_statistics(self, size: int) -> Ints:
-        return np.array([[0, 1], [0, 1]])
+        return np.array([0, 0])
 
     def score_weights(self, means: Floats) -> Floats:
         # With u = (z - mean) / sd, the score is (u, (u² - 1) / √2).
@@ -126,7 +126,7 @@ class _Counts:
         return means
 
     def score_statistics(self, size: int) -> Ints:
-        return np.arange(size).repeat(2).reshape(size, 2)
+        return np.arange(size)
 
     def score_weights(self, means: Floats) -> Floats:
         # Each count scores (count - mean) / √mean.

@@ -44,7 +44,7 @@ class Encoded(NamedTuple):
 
     Attributes:
         observed: (rows,).
-        statistics: (size, rows).
+        statistics: (size, rows). A Gaussian gives z alone, since the kernel squares it.
         log_base: (rows,). The part of the log density that no parameter changes.
     """
 
@@ -83,7 +83,7 @@ class GaussianTerm(Stored):
             )
             z = z.clip(-FARTHEST, FARTHEST)
         log_base = -np.log(self.scale * np.sqrt(2 * np.pi)) - (values if self.log else 0)
-        return Encoded(observed, np.array([z, z * z]), np.where(observed, log_base, 0))
+        return Encoded(observed, z[None], np.where(observed, log_base, 0))
 
     def describe(self, means: Floats) -> dict[str, Floats]:
         mean, variance = Gaussian.moments(means)

@@ -42,8 +42,8 @@ class ParameterSpace:
         sizes = np.repeat([block.size for block in blocks], [block.rows for block in blocks])
         self.n_distributions = len(sizes)
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
-        self._parameter_spans = spans([block.rows * block.size for block in blocks])
-        self._distribution_spans = spans([block.rows for block in blocks])
+        self._parameter_spans = _spans([block.rows * block.size for block in blocks])
+        self._distribution_spans = _spans([block.rows for block in blocks])
 
     def split(self, vector: Floats) -> list[Floats]:
         """A (rows, size) view for each block."""
@@ -89,6 +89,6 @@ class ParameterSpace:
         return np.concatenate([method(b.distribution)(*parts) for b, *parts in blocks], axis=None)
 
 
-def spans(lengths: Sequence[int], start: int = 0) -> list[slice]:
+def _spans(lengths: Sequence[int]) -> list[slice]:
     """Adjacent slices of the given lengths."""
-    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=start))]
+    return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]

@@ -61,8 +61,9 @@ def run_pass(**changes):
         "bundle_starts": np.array([0, 2, 3]),
         "bundle_classes": np.array([0, 0]),
         "part_starts": np.array([0, 2]),
+        "n_squares": 0,
         "weights": np.array([0, 0, 0, 0, -1.5]),
-        "score_columns": np.zeros((1, 3), np.int64),
+        "score_columns": np.zeros((1, 2), np.int64),
         "score_weights": np.zeros((1, 1, 3)),
         "totals": np.empty((1, 2)),
     } | changes
@@ -87,8 +88,9 @@ def test_the_binding_runs_a_sound_call():
         ("bundle_starts", np.array([0, 0, 3]), "bundle_starts must rise"),
         ("bundle_classes", np.array([0, 1]), "class is out of range"),
         ("part_starts", np.array([0, 3]), "part_starts must rise"),
+        ("n_squares", 1, "column of ones before the squared"),
         ("weights", np.zeros(4), "weights has the wrong shape"),
-        ("score_columns", np.array([[0, 0, 1]]), "column is out of range"),
+        ("score_columns", np.array([[0, 1]]), "column is out of range"),
         ("totals", np.broadcast_to(np.zeros(2), (1, 2)), "read-only"),
     ],
 )

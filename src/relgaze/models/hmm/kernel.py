@@ -43,6 +43,7 @@ class PackedSequences:
 
     Args:
         columns: (rows,) each. The first is all ones.
+        n_squares: how many of the next ones also count as their squares.
         lengths: (sequences,).
         labels: (sequences,). Class numbers.
     """
@@ -51,6 +52,7 @@ class PackedSequences:
         self,
         topology: Topology,
         columns: Sequence[Floats],
+        n_squares: int,
         lengths: Ints,
         labels: Ints,
         n_threads: int = 1,
@@ -78,10 +80,10 @@ class PackedSequences:
 
         part_starts = _part_starts(bundle_starts)
         packed = packed.reshape(-1, len(columns), lanes)
-        self._batch = (packed, bundle_starts, bundle_classes, part_starts)
+        self._batch = (packed, bundle_starts, bundle_classes, part_starts, n_squares)
 
         n_parts, n_classes, n_states = len(part_starts) - 1, topology.n_classes, topology.n_states
-        n_weights = n_classes * (1 + n_states * (n_states + 2 + len(columns)))
+        n_weights = n_classes * (1 + n_states * (n_states + 2 + n_squares + len(columns)))
         self._shapes: dict[Result, tuple[int, ...]] = {
             "totals": (n_parts, 2),
             "clamped": (n_parts, n_weights),

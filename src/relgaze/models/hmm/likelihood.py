@@ -21,9 +21,9 @@ class Likelihood:
         if labels is None:
             labels = np.zeros(self.n_examples, np.int64)
         self._log_base = data.log_base
-        self._layout = KernelLayout(structure, data.observed_columns, len(data.columns))
+        self._layout = KernelLayout(structure, data)
         self._packed = PackedSequences(
-            structure.topology, data.columns, data.lengths, labels, n_threads
+            structure.topology, data.columns, data.n_squares, data.lengths, labels, n_threads
         )
 
     def log_joint(self, parameters: Floats) -> Floats:

@@ -50,42 +50,74 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Observations as sufficient statistics, in the order that `KernelLayout` expects.
+    """Observations as the kernel takes them.
+
+    Its statistics are the squares of columns 1 to `n_squares`, and then the columns.
 
     Attributes:
-        columns: (rows,) each.
-        observed_columns: (terms,). The column that is 1 where the term is observed.
+        columns: (rows,) each. The first is ones, and the Gaussian terms' come next.
+        statistics_of_terms: (size,) for each term. Where its own are among the statistics.
+        counts_of_terms: (terms,). The statistic that is 1 where the term is observed.
         lengths: (sequences,).
         log_base: (sequences,). The part of the log likelihood that no parameter changes.
     """
 
     columns: list[Floats]
-    observed_columns: Ints
+    n_squares: int
+    statistics_of_terms: list[Ints]
+    counts_of_terms: Ints
     lengths: Ints
     log_base: Floats
 
     @classmethod
     def encode(cls, observations: Observations, terms: Sequence[Term]) -> "Columns":
         n_rows = len(observations.values)
-        columns, observed_columns = [np.ones(n_rows)], []
-        indicators: list[Floats] = []
-        log_base = np.zeros(n_rows)
-        first_indicator = 1 + sum(term.size for term in terms)
+        n_squares = sum(term.kind == "gaussian" for term in terms)
+        squared: list[Floats] = []
+        others: list[Floats] = []
+        statistics, counts, log_base = [], [], np.zeros(n_rows)
+
+        def add(columns: Floats) -> Ints:
+            others.extend(columns)
+            return 2 * n_squares + 1 + np.arange(len(others) - len(columns), len(others))
+
         for term in terms:
             encoded = term.encode(observations.values[:, term.feature])
-            columns.extend(encoded.statistics)
             log_base += encoded.log_base
-            if encoded.observed.all():
-                observed_columns.append(0)
+            if term.kind == "gaussian":
+                statistics.append(len(squared) + np.array([n_squares + 1, 0]))
+                squared.extend(encoded.statistics)
             else:
-                observed_columns.append(first_indicator + len(indicators))
-                indicators.append(encoded.observed.astype(np.float64))
+                statistics.append(add(encoded.statistics))
+            complete = encoded.observed.all()
+            counts.append(n_squares if complete else add(encoded.observed[None] * 1.0)[0])
         return cls(
-            columns + indicators,
-            np.array(observed_columns, np.int64),
+            [np.ones(n_rows), *squared, *others],
+            n_squares,
+            statistics,
+            np.array(counts, np.int64),
             observations.lengths,
             np.add.reduceat(log_base, observations.starts),
         )
+
+    @property
+    def n_statistics(self) -> int:
+        return self.n_squares + len(self.columns)
+
+    def statistics(self, rows: Ints) -> Floats:
+        """(len(rows), statistics)."""
+        columns = np.column_stack([column[rows] for column in self.columns])
+        return np.hstack([columns[:, 1 : 1 + self.n_squares] ** 2, columns])
+
+    def totals(self) -> Floats:
+        """(statistics,). The sums over all rows."""
+        squares = [np.square(z).sum() for z in self.columns[1 : 1 + self.n_squares]]
+        return np.array(squares + [column.sum() for column in self.columns])
+
+    def by_term(self, statistics: Floats) -> list[tuple[Floats, Floats]]:
+        """Each term's (..., size) statistics and (..., 1) count, from a (..., statistics) array."""
+        places = zip(self.statistics_of_terms, self.counts_of_terms, strict=True)
+        return [(statistics[..., own], statistics[..., [count]]) for own, count in places]
 
 
 def _as_sequence(number: int, sequence: ArrayLike) -> Floats:

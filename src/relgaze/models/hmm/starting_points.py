@@ -23,13 +23,11 @@ def pooled_parameters(structure: Structure, data: Columns, labels: Ints) -> Floa
         ending = len(labels) / (data.lengths.sum() + 1)
         moves *= 1 - ending
         moves[..., -1] = ending
-    sums = np.array([column.sum() for column in data.columns])
+    sums = data.totals()
     emissions = [
         # A Gaussian term is standardised by the usual values, so far outliers have no say here.
         np.array([0.0, 1.0]) if term.kind == "gaussian" else total / count
-        for term, (total, count) in zip(
-            structure.terms, _by_term(structure, data, sums), strict=True
-        )
+        for term, (total, count) in zip(structure.terms, data.by_term(sums), strict=True)
     ]
     pooled = HMMParameters(
         np.bincount(labels) / len(labels),
@@ -46,39 +44,27 @@ def clustered_parameters(
     """`pooled`, but each class's states emit the k-means clusters of a sample of its rows."""
     n_classes, n_states, _ = structure.topology
     row_labels = np.repeat(labels, data.lengths)
-    sums = np.empty((n_classes, n_states, len(data.columns)))
+    sums = np.empty((n_classes, n_states, data.n_statistics))
     for label in range(n_classes):
         rows = np.flatnonzero(row_labels == label)
         if len(rows) > _ROWS_CLUSTERED:
             rows = random.choice(rows, _ROWS_CLUSTERED)
-        sample = np.column_stack([column[rows] for column in data.columns])
+        sample = data.statistics(rows)
         sums[label] = _memberships(_coordinates(structure, data, sample), n_states, random) @ sample
 
     named = structure.unflatten(pooled)
     # One pooled observation stands in for a term that the sample lacks.
     emissions = [
         (total + means) / (count + 1)
-        for means, (total, count) in zip(
-            named.emissions, _by_term(structure, data, sums), strict=True
-        )
+        for means, (total, count) in zip(named.emissions, data.by_term(sums), strict=True)
     ]
     return structure.space.project(structure.flatten(named._replace(emissions=emissions)))
-
-
-def _by_term(structure: Structure, data: Columns, by_column: Floats) -> list[tuple[Floats, Floats]]:
-    """Each term's (..., size) statistics and (..., 1) count, from a (..., columns) array."""
-    return [
-        (by_column[..., span], by_column[..., [observed]])
-        for span, observed in zip(structure.term_columns, data.observed_columns, strict=True)
-    ]
 
 
 def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
     """(rows, dimensions). The sample in a space where each term weighs about the same."""
     coordinates = [np.zeros((len(sample), 1))]
-    for term, (statistics, _) in zip(
-        structure.terms, _by_term(structure, data, sample), strict=True
-    ):
+    for term, (statistics, _) in zip(structure.terms, data.by_term(sample), strict=True):
         if term.kind == "gaussian":
             coordinates.append(statistics[:, :1].clip(-5, 5))
         else:

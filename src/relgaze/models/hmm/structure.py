@@ -13,7 +13,8 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.models.distributions import Categorical
 from relgaze.models.families import Term
 from relgaze.models.hmm.kernel import Topology
-from relgaze.models.parameters import Block, ParameterSpace, Statistics, spans
+from relgaze.models.hmm.observations import Columns
+from relgaze.models.parameters import Block, ParameterSpace, Statistics
 
 
 class HMMParameters(NamedTuple):
@@ -45,11 +46,6 @@ class Structure:
         """The numbers of the terms in each emission block. Like terms are computed together."""
         keys = [(term.kind, term.size) for term in self.terms]
         return [list(group) for _, group in groupby(range(len(keys)), keys.__getitem__)]
-
-    @cached_property
-    def term_columns(self) -> list[slice]:
-        """The columns of each term's statistics. They follow column 0, which is ones."""
-        return spans([term.size for term in self.terms], start=1)
 
     @cached_property
     def space(self) -> ParameterSpace:
@@ -86,26 +82,28 @@ class Structure:
 class KernelLayout:
     """Translates between a structure's parameters and the kernel's weights, for given columns.
 
-    `observed_columns` gives, for each term, the column that is 1 where it is observed. That
-    column carries the log partition function, so a missing value is integrated out.
+    The column that is 1 where a term is observed carries the term's log partition function. So a
+    missing value adds nothing: it is integrated out.
     """
 
-    def __init__(self, structure: Structure, observed_columns: Ints, n_columns: int) -> None:
+    def __init__(self, structure: Structure, data: Columns) -> None:
         self._structure, self._space = structure, structure.space
         n_classes, n_states, end_state = structure.topology
         shape = (n_classes, n_states)
-        self._observed_columns = observed_columns
+        self._score_columns = _score_columns(structure, data)
 
-        weights = _numbered((n_classes,), shape, (*shape, n_states + 1), (*shape, n_columns))
-        classes, starts, moves, columns = weights
+        weights = _numbered(
+            (n_classes,), shape, (*shape, n_states + 1), (*shape, data.n_statistics)
+        )
+        classes, starts, moves, emissions = weights
         chain = (classes, starts, moves[..., : n_states + end_state])
         self._n_weights = sum(part.size for part in weights)
-        statistics = [columns[..., span] for span in structure.term_columns]
+        statistics = [emissions[..., places] for places in data.statistics_of_terms]
         self._weight_of_parameter = structure.flatten(HMMParameters(*chain, statistics))
 
         # A chain distribution's count is the sum of its outcomes'. A term's is one column's.
         n_chain = sum(part.size for part in chain)
-        counting = [columns[..., observed_columns[group]] for group in structure.term_groups]
+        counting = [emissions[..., data.counts_of_terms[group]] for group in structure.term_groups]
         self._counting_weights = np.concatenate([*chain, *counting], axis=None)
         self._counted = np.concatenate(
             [
@@ -138,17 +136,16 @@ class KernelLayout:
         weights = [b.distribution.score_weights(m).reshape(n_units, -1, 3) for b, m in blocks]
         return self._score_columns, np.hstack([np.empty((n_units, 0, 3)), *weights])
 
-    @cached_property
-    def _score_columns(self) -> Ints:
-        columns = [
-            (self._observed_columns[number], *(self._structure.term_columns[number].start + pair))
-            for block, group in zip(
-                self._space.blocks[3:], self._structure.term_groups, strict=True
-            )
-            for number in group
-            for pair in block.distribution.score_statistics(block.size)
-        ]
-        return np.array(columns, np.int64).reshape(-1, 3)
+
+def _score_columns(structure: Structure, data: Columns) -> Ints:
+    """(score components, 2). The column that counts each one's term, and the one that it weighs."""
+    statistics = [
+        (data.counts_of_terms[number], data.statistics_of_terms[number][own])
+        for block, group in zip(structure.space.blocks[3:], structure.term_groups, strict=True)
+        for number in group
+        for own in block.distribution.score_statistics(block.size)
+    ]
+    return np.array(statistics, np.int64).reshape(-1, 2) - data.n_squares
 
 
 def _numbered(*shapes: tuple[int, ...]) -> list[NDArray[Any]]:
