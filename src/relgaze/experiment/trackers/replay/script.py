@@ -1,0 +1,159 @@
+"""A recording as the steps of a replay."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.recording import Recording, eye_prefixes
+from relgaze.data.screen import Screen
+from relgaze.data.store.parts import trial_names
+from relgaze.errors import InputWarning
+from relgaze.experiment.trackers.base import SAMPLE, Samples
+from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
+from relgaze.stimuli.trial import Line, Page, Trial
+
+Row = Mapping[str, Any]
+DrawPage = Callable[[Row, pd.DataFrame], Page]
+"""Gives a trial's page from its row and its words."""
+
+
+@dataclass(frozen=True, eq=False)
+class ReplayStep:
+    """One trial. Its page and samples are made when asked for, since they are large.
+
+    Attributes:
+        trial: has `n_choices` 0 if no response was stored, and the `item` "" if no item was.
+        row: its filled cells in the trials table. Every sample lies from `start_ms` up to, but not
+            at, `end_ms`.
+        choices: the stored response.
+    """
+
+    name: str
+    trial: Trial
+    row: Row
+    choices: tuple[int, ...]
+    draw: Callable[[], Page]
+    samples: Callable[[], Samples]
+
+    @property
+    def page(self) -> Page:
+        return self.draw()
+
+    @property
+    def start_ms(self) -> float:
+        return float(self.row["start_ms"])
+
+    @property
+    def end_ms(self) -> float:
+        return float(self.row["end_ms"])
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """What is to be played.
+
+    Attributes:
+        screen: the geometry under which the original is analysed. Any of it may be unknown.
+        size_px: the size of the pages: the screen's, or else one that holds every word.
+        facts: what is stored with the new session, such as `replay_of`.
+    """
+
+    screen: Screen
+    size_px: tuple[int, int]
+    task: str
+    steps: tuple[ReplayStep, ...]
+    facts: Mapping[str, str]
+
+
+def steps_of(
+    recording: Recording, title: str, draw: DrawPage, has_responses: bool
+) -> Iterator[ReplayStep]:
+    """The trials that appeared, in order. `title` names the recording in warnings.
+
+    Args:
+        has_responses: it was run by relgaze, so its `response` and `prompt` mean what ours do.
+    """
+    rows = {
+        row["trial"]: {name: cell for name, cell in row.items() if pd.notna(cell)}
+        for row in recording.trials.to_dict("records")
+    }
+    samples_of, fixations_of, words_of = (
+        _by_trial(table) for table in (recording.samples, recording.fixations, recording.words)
+    )
+    positions = [f"{prefix}x" for prefix in eye_prefixes(recording.samples).values()]
+    made, timeless = [], []
+    for name in trial_names(recording):
+        row, samples, fixations = rows.get(name, {}), samples_of(name), fixations_of(name)
+        times = [row[edge] for edge in ("start_ms", "end_ms") if edge in row]
+        source: Callable[[], Samples] = partial(np.empty, 0, SAMPLE)
+        if len(fixations) and fixations["x"].count() and not samples[positions].count().any():
+            made.append(name)
+            source = partial(_converted, made_samples, fixations_of, name)
+            times += [fixations["start_ms"].min(), fixations["end_ms"].max()]
+        elif len(samples):
+            source = partial(_converted, stored_samples, samples_of, name)
+            times += [samples["time_ms"].min(), math.nextafter(samples["time_ms"].max(), math.inf)]
+        if not times:
+            timeless.append(name)
+            continue
+        row = {**row, "trial": name, "start_ms": float(min(times)), "end_ms": float(max(times))}
+        words = words_of(name).drop(columns="trial", errors="ignore").reset_index(drop=True)
+        response = str(row.get("response", "")) if has_responses else ""
+        choices = tuple(int(line) for line in response.split())
+        trial = _trial(row, words, len(choices), has_responses)
+        yield ReplayStep(name, trial, row, choices, partial(draw, row, words), source)
+    if made:
+        warn(
+            f"{title}: {len(made):,} trial(s) have fixations but no samples, so samples were made "
+            "from the fixations. Those found in the replay will differ a little. To analyse the "
+            "originals, use 'relgaze import'."
+        )
+    # In a session of ours, these were skipped or interrupted before their text appeared.
+    if timeless and not has_responses:
+        warn(f"{title}: left out {len(timeless):,} trial(s) without gaze, such as {timeless[0]!r}.")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def _by_trial(table: pd.DataFrame) -> Callable[[str], pd.DataFrame]:
+    rows = table.groupby("trial", observed=True, sort=False).indices if "trial" in table else {}
+    return lambda name: table.iloc[rows.get(name, [])]
+
+
+def _converted(
+    convert: Callable[[pd.DataFrame], Samples], rows_of: Callable[[str], pd.DataFrame], name: str
+) -> Samples:
+    return convert(rows_of(name))
+
+
+def _trial(row: Row, words: pd.DataFrame, n_choices: int, has_responses: bool) -> Trial:
+    return Trial(
+        item=str(row.get("item", "")),
+        prompt=str(row.get("prompt", "")) if has_responses else "",
+        lines=_lines(words),
+        n_choices=n_choices,
+        condition=str(row["condition"]) if "condition" in row else None,
+        practice=row.get("status") == "practice",
+    )
+
+
+def _lines(words: pd.DataFrame) -> tuple[Line, ...]:
+    """The lines that the words name. Labels that a choice gave are simply the words' by now."""
+    if "line" not in words:
+        return ()
+    lines = []
+    table = words.reindex(columns=["line", "sentence", "text", "label"])
+    for place, (_, own) in enumerate(table.groupby("line"), start=1):
+        sentence, label = own["sentence"].iloc[0], own["label"].iloc[0]
+        text = " ".join(own["text"].dropna().astype(str))
+        number = int(sentence) if pd.notna(sentence) else place
+        lines.append(Line(number, text, str(label) if pd.notna(label) else None))
+    return tuple(lines)
