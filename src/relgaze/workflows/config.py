@@ -10,6 +10,11 @@ from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.settings_file import read_settings
 from relgaze.errors import InputError
+from relgaze.experiment.calibration.settings import CalibrationSettings
+from relgaze.experiment.displays.settings import DisplaySettings
+from relgaze.experiment.texts import Texts
+from relgaze.experiment.trackers.settings import TrackerSettings
+from relgaze.stimuli.settings import PageStyle, TaskSettings
 
 CONFIG_NAME = "config.yaml"
 
@@ -18,6 +23,12 @@ class Config(Settings):
     """All of a study's settings."""
 
     screen: Screen = Screen()
+    tracker: TrackerSettings = TrackerSettings()
+    display: DisplaySettings = DisplaySettings()
+    page: PageStyle = PageStyle()
+    calibration: CalibrationSettings = CalibrationSettings()
+    tasks: TaskSettings = TaskSettings()
+    texts: Texts = Texts()
     readers: ReaderSettings = ReaderSettings()
     fixations: FixationSettings = FixationSettings()
     lines: LineSettings = LineSettings()
