@@ -122,9 +122,12 @@ class FrameLoop:
             if self._recorder and len(samples):
                 self._recorder.add_samples(samples)
         finally:  # a tracker that is lost says why in its messages
-            for time_ms, text in self.tracker.messages():
-                self.log(text, time_ms)
+            self.collect_messages()
         return samples
+
+    def collect_messages(self) -> None:
+        for time_ms, text in self.tracker.messages():
+            self.log(text, time_ms)
 
     def log(self, text: str, time_ms: float | None = None) -> None:
         """Note an event in the session's messages, at the present time unless one is given."""

@@ -1,0 +1,90 @@
+"""The screens of a session, drawn from its texts and trials."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from PIL import Image
+
+from relgaze.experiment.responses import Typing
+from relgaze.experiment.steps import Message, Showing, Step
+from relgaze.experiment.texts import Texts, fill
+from relgaze.stimuli.layout import font_size
+from relgaze.stimuli.pages import draw_text, draw_trial, require_drawable
+from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.trial import Page, Trial
+
+# Room for a request that wraps once, and the echo.
+_FOOTER_EMS = 5.2
+# The empty response screen and the echo of each of ten lines, at 8 MB each in full HD.
+_KEPT_PAGES = 12
+
+
+class Screens:
+    """Draws at one size, in one style."""
+
+    def __init__(self, size_px: tuple[int, int], style: PageStyle, texts: Texts) -> None:
+        self.texts = texts
+        self._size_px, self._style = size_px, style
+        self._kept_text = lru_cache(_KEPT_PAGES)(self.text)
+
+    def text(self, text: str) -> Page:
+        return draw_text(text, self._size_px, self._style)
+
+    def message(self, text: str) -> Page:
+        """The text, and under it the request to press Enter."""
+        return self.text(self._with_request(text))
+
+    def reading(self, trial: Trial) -> Page:
+        return draw_trial(trial, self._size_px, self._style)
+
+    def response(self, trial: Trial, reading: Page, typing: Typing) -> Page:
+        """The request and what has been typed. Titles, which have no prompt, are shown again."""
+        request = fill(
+            {
+                None: self.texts.choose_several if typing.n_choices > 1 else self.texts.choose_one,
+                "no such line": self.texts.no_such_line,
+                "chosen already": self.texts.chosen_already,
+            }[typing.refusal],
+            lines=typing.n_lines,
+            choice=len(typing.chosen) + 1,
+            choices=typing.n_choices,
+        )
+        echo = ", ".join([*map(str, typing.chosen), f"{typing.digits}_"])
+        if trial.labelled_by_choice and not trial.prompt:
+            return self._with_footer(reading, f"{request}\n{echo}")
+        return self._kept_text(f"{request}\n\n{echo}")
+
+    def require_drawable(self, steps: Iterable[Step]) -> None:
+        """Raise now what a line too long or a missing glyph would raise in mid-session."""
+        texts = [self._with_request(text) for text in self.texts.model_dump().values()]
+        trials = []
+        for step in steps:
+            if isinstance(step, Message):
+                texts.append(self._with_request(step.text))
+            elif isinstance(step, Showing):
+                texts.append(self._with_request(step.trial.prompt))
+                trials += [] if step.draw else [step.trial]
+        prose = [Trial("", text, ()) for text in texts]
+        require_drawable([*trials, *prose], self._size_px, self._style)
+        if titles := next((t for t in trials if t.labelled_by_choice and not t.prompt), None):
+            page = self.reading(titles)
+            for refusal in (None, "no such line", "chosen already"):
+                typing = Typing(len(titles.lines), titles.n_choices, refusal=refusal)
+                self.response(titles, page, typing)
+
+    def _with_request(self, text: str) -> str:
+        return f"{text.strip()}\n\n{self.texts.proceed}"
+
+    def _with_footer(self, page: Page, text: str) -> Page:
+        width, height = self._size_px
+        em = font_size(self._size_px, self._style)
+        top = height - round(_FOOTER_EMS * em)
+        if page.words["bottom"].max() <= top:
+            image = page.image.copy()
+        else:
+            image = Image.new("RGB", self._size_px, self._style.background)
+            smaller = page.image.resize((width * top // height, top), Image.Resampling.BILINEAR)
+            image.paste(smaller, ((width - smaller.width) // 2, 0))
+        style = self._style.model_copy(update={"font_size_px": em, "margin": 0.02})
+        image.paste(draw_text(text, (width, height - top), style).image, (0, top))
+        return Page(image)

@@ -1,0 +1,132 @@
+"""The steps of a session, and which of them are left when it is resumed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from relgaze.experiment.texts import Texts, fill
+from relgaze.experiment.trackers.replay import Replay
+from relgaze.stimuli.trial import Line, Page, Trial
+
+# Cells that describe one run of a trial, which a replay does not take from its original.
+_OF_ONE_RUN = (
+    *("trial", "participant", "status", "start_ms", "end_ms", "screen"),
+    *("calibration", "drift_deg", "dropped_frames"),
+)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A screen of text, which the participant leaves with Enter."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A calibration and its validation, repeated until one is accepted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Showing:
+    """One attempt at a trial.
+
+    Attributes:
+        planned_name: the name of its first attempt, such as "7" or "practice-1".
+        position: its place in the plan, from 1, practice included.
+        status: what it is stored as if it runs to its end.
+        draw: gives the screen to read, if that is not to be drawn from the trial.
+        recorded: cells of a replayed trial's row, which it gets if it runs to its end.
+    """
+
+    planned_name: str
+    position: int
+    trial: Trial
+    status: str
+    attempt: int = 1
+    seen_before: bool = False
+    draw: Callable[[], Page] | None = None
+    recorded: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.planned_name if self.attempt == 1 else f"{self.planned_name}-{self.attempt}"
+
+    def again(self, appeared: bool) -> "Showing":
+        """The next attempt, after this one was interrupted before or after its text appeared."""
+        return replace(self, attempt=self.attempt + 1, seen_before=self.seen_before or appeared)
+
+
+Step = Message | Calibration | Showing
+
+
+def remaining_showings(plan: Sequence[Trial], stored: Sequence[Mapping[str, Any]]) -> list[Showing]:
+    """The trials of the plan that no `stored` row finishes or skips. Rows have no empty cells."""
+    n_practice = sum(trial.practice for trial in plan)
+    left = {
+        position: Showing(f"practice-{position}", position, trial, "practice")
+        if trial.practice
+        else Showing(str(position - n_practice), position, trial, "complete")
+        for position, trial in enumerate(plan, start=1)
+    }
+    for row in stored:
+        position = int(row["position"])
+        if row["status"] == "interrupted":
+            left[position] = left[position].again(appeared="start_ms" in row)
+        else:
+            del left[position]
+    return list(left.values())
+
+
+def session_steps(
+    plan: Sequence[Trial],
+    stored: Sequence[Mapping[str, Any]],
+    *,
+    instructions: str,
+    break_every: int | None,
+    texts: Texts,
+) -> list[Step]:
+    """All that is left of a session, up to its end screen. The plan has its practice first."""
+    showings = remaining_showings(plan, stored)
+    if not showings:
+        return []
+    n_practice = sum(trial.practice for trial in plan)
+    steps: list[Step] = [Message(texts.resumed)] if stored else []
+    steps += [Message(instructions), Calibration()]
+    for showing in showings:
+        done = showing.position - n_practice - 1
+        if showing.trial.practice:
+            steps += [Message(texts.practice)] * (showing is showings[0])
+        elif done == 0:
+            steps += [Message(texts.main)] * (n_practice > 0)
+        elif break_every and done % break_every == 0 and showing is not showings[0]:
+            steps.append(Message(fill(texts.rest, done=done, total=len(plan) - n_practice)))
+        steps.append(showing)
+    return steps
+
+
+def replay_steps(replay: Replay) -> list[Step]:
+    """Its trials under their own names and statuses, with no instructions or breaks."""
+    return [
+        Showing(
+            step.name,
+            position,
+            step.trial,
+            str(step.row.get("status", "complete")),
+            draw=step.draw,
+            recorded={name: cell for name, cell in step.row.items() if name not in _OF_ONE_RUN},
+        )
+        for position, step in enumerate(replay.steps, start=1)
+    ]
+
+
+def plan_to_json(plan: Sequence[Trial]) -> list[dict[str, Any]]:
+    """The plan as it is stored with its session, which then no longer depends on the sheet."""
+    return [asdict(trial) for trial in plan]
+
+
+def plan_from_json(stored: Sequence[Mapping[str, Any]]) -> list[Trial]:
+    return [
+        Trial(**{**trial, "lines": tuple(Line(**line) for line in trial["lines"])})
+        for trial in stored
+    ]

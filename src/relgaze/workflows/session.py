@@ -1,0 +1,275 @@
+"""Running a participant: from the study's settings to a stored session."""
+
+import math
+import os
+import shlex
+import subprocess
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from relgaze.data.store import Session, Store
+from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.experiment.clock import Clock
+from relgaze.experiment.displays import open_display
+from relgaze.experiment.loop import FrameLoop
+from relgaze.experiment.recorder import Recorder
+from relgaze.experiment.runner import Runner
+from relgaze.experiment.screens import Screens
+from relgaze.experiment.trackers.replay import ReplayTracker
+from relgaze.experiment.trackers.settings import TRACKERS
+from relgaze.jobs import OnProgress, Progress, no_progress
+from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.participants import pseudonym
+from relgaze.workflows.sitting import (
+    ASSUMED_SCREEN,
+    Sitting,
+    new_sitting,
+    replay_sitting,
+    resumed_sitting,
+)
+from relgaze.workflows.trackers import SELF_DRIVEN, make_tracker
+
+# A sitting's times follow the last one's, with a hole that no fixation is merged across.
+_BETWEEN_SITTINGS_MS = 10_000
+_SLOWEST, _FASTEST = 0.01, 1000
+# With nobody watching and no time to keep, frames only pace the polling, and each one costs.
+_UNWATCHED_FRAME_MS = 100.0
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    """A session as `run_session` left it, earlier sittings included.
+
+    Attributes:
+        session: counts this participant's sessions from 1.
+        status: "complete", or "interrupted" if the experimenter quit.
+        trials: how many have each status.
+        answered, correct: of the complete trials that have a correct line.
+        dropped_frames: while a trial's text was on the screen.
+        assumed_screen: the geometry in words, if it is a typical screen's and was not measured.
+        resume_command: for a session that is not complete.
+    """
+
+    participant: str
+    session: int
+    task: str
+    source: str
+    status: str
+    trials: Mapping[str, int]
+    answered: int
+    correct: int
+    dropped_frames: int
+    assumed_screen: str | None
+    resume_command: str | None
+
+
+def run_session(
+    study: Path | str,
+    participant: str,
+    task: str | None = None,
+    *,
+    tracker: str | None = None,
+    recording: str | None = None,
+    headless: bool = False,
+    speed: float = 1.0,
+    resume: bool = False,
+    config: Config | None = None,
+    progress: Progress = no_progress,
+) -> SessionSummary:
+    """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
+
+    Args:
+        task: by default "question", or the task of what is replayed.
+        tracker: by default the one in the settings.
+        recording: the participant or the file to replay.
+        speed: times real time. `math.inf` is as fast as can be, and repeats exactly.
+        config: by default the study's config.yaml.
+    """
+    study, participant = Path(study), pseudonym(participant)
+    config = config or load_config(study)
+    source = _source(study, tracker, recording, config)
+    _refuse_options(source, headless, speed, resume)
+    if recording is not None:
+        sitting = replay_sitting(study, participant, task, recording, config)
+    else:
+        settle = resumed_sitting if resume else new_sitting
+        sitting = settle(study, participant, task or "question", source, config)
+
+    clock = Clock(speed)
+    style = config.page.in_study(study)
+    with ExitStack() as stack:
+        display = open_display(config.display, sitting.size_px, clock, style.background, headless)
+        stack.enter_context(closing(display))
+        if headless and speed == math.inf:
+            display.frame_ms = _UNWATCHED_FRAME_MS
+        screen = sitting.screen_at(display.size_px)
+        screens = Screens(display.size_px, style, config.texts)
+        screens.require_drawable(sitting.steps([]))
+        device = (
+            ReplayTracker(clock, sitting.replay)
+            if sitting.replay
+            else make_tracker(source, clock, screen, config, sitting.participant)
+        )
+        store = Store(study, create=True)
+        recorder = sitting.open_recorder(store, screen)
+        command = _resume_command(sitting, headless, speed)
+        stack.enter_context(_saying_how_to_resume(store, recorder, command))
+        stack.enter_context(recorder)
+        on_progress = stack.enter_context(progress("Trials"))
+        loop = FrameLoop(display, device, clock, screen, recorder)
+        _record(sitting, loop, recorder, screens, config, on_progress)
+    return _summary(store.session(recorder.session_id), recorder.trials, command)
+
+
+def _source(study: Path, tracker: str | None, recording: str | None, config: Config) -> str:
+    if tracker is not None and tracker not in TRACKERS:
+        raise unknown_choice("tracker", tracker, TRACKERS)
+    if recording is not None:
+        if tracker not in (None, "replay"):
+            raise InputError(
+                f"--recording is for a replay, not for --tracker {tracker}. Leave out one of them."
+            )
+        return "replay"
+    if not (name := tracker or config.tracker.name):
+        raise InputError(
+            f"No tracker is named. Set tracker.name in {study / CONFIG_NAME}, or give --tracker: "
+            f"{', '.join(TRACKERS)}. To try a study out, use simulated or mouse."
+        )
+    if name == "replay":
+        raise InputError(
+            "A replay needs something to play. Give a participant of this study, or a file, with "
+            "--recording."
+        )
+    return name
+
+
+def _refuse_options(source: str, headless: bool, speed: float, resume: bool) -> None:
+    if not (_SLOWEST <= speed <= _FASTEST or speed == math.inf):
+        raise InputError(
+            f"--speed {speed:g} is out of range. Give {_SLOWEST} to {_FASTEST}, or max."
+        )
+    if headless and source not in SELF_DRIVEN:
+        raise InputError(
+            f"With the tracker {source}, a person reads the screen and presses the keys. Leave out "
+            "--headless, which is for simulated and replay."
+        )
+    if speed != 1 and source not in SELF_DRIVEN:
+        raise InputError(
+            f"The tracker {source} records a person, in real time. Leave out --speed, which is for "
+            "simulated and replay."
+        )
+    if resume and source == "replay":
+        raise InputError(
+            "A replay cannot be resumed. Leave out --resume to play it from the start."
+        )
+
+
+def _record(
+    sitting: Sitting,
+    loop: FrameLoop,
+    recorder: Recorder,
+    screens: Screens,
+    config: Config,
+    on_progress: OnProgress,
+) -> None:
+    if recorder.last_time_ms:
+        loop.clock.set(math.ceil(recorder.last_time_ms) + _BETWEEN_SITTINGS_MS)
+        loop.log("resumed")
+    runner = Runner(
+        loop,
+        recorder,
+        screens,
+        config.calibration,
+        sitting.steps(recorder.trials),
+        attended=sitting.source not in SELF_DRIVEN,
+        on_trial=lambda position: on_progress(position, sitting.n_trials),
+    )
+    try:
+        with _connected(loop, recorder):
+            runner.run()
+    finally:
+        # What fails after the last trial, such as fetching a file, leaves nothing to resume.
+        if runner.is_finished:
+            recorder.finish()
+
+
+@contextmanager
+def _connected(loop: FrameLoop, recorder: Recorder) -> Iterator[None]:
+    """Open the tracker, and close it whatever happens, so that its own files are fetched."""
+    try:
+        recorder.add_facts(loop.tracker.open(loop.display, recorder.folder))
+        yield
+    except BaseException as cause:
+        loop.log(f"stopped by {type(cause).__name__}: {cause}")
+        try:
+            _disconnect(loop)
+        except InputError as error:
+            warnings.warn(str(error), InputWarning, stacklevel=2)
+        raise
+    _disconnect(loop)
+
+
+def _disconnect(loop: FrameLoop) -> None:
+    try:
+        loop.tracker.close()
+    finally:
+        loop.collect_messages()
+
+
+@contextmanager
+def _saying_how_to_resume(store: Store, recorder: Recorder, command: str | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if command is None or _is_complete(store, recorder.session_id):
+            raise
+        n_finished = sum(row["status"] in ("complete", "practice") for row in recorder.trials)
+        remedy = f"Finished trials stored: {n_finished}. To go on: {command}"
+        if isinstance(error, InputError):
+            error.args = (f"{error}\n{remedy}",)
+        else:
+            warnings.warn(f"The session was interrupted. {remedy}", InputWarning, stacklevel=2)
+        raise
+
+
+def _is_complete(store: Store, session_id: int) -> bool:
+    try:
+        return store.session(session_id).status == "complete"
+    except InputError:  # the disk may be what failed
+        return False
+
+
+def _resume_command(sitting: Sitting, headless: bool, speed: float) -> str | None:
+    if sitting.source == "replay":
+        return None
+    words = ["relgaze", "run", "--study", str(sitting.study)]
+    words += ["--participant", sitting.participant, "--task", sitting.task]
+    words += ["--tracker", sitting.source, *["--headless"] * headless]
+    if speed != 1:
+        words += ["--speed", "max" if speed == math.inf else f"{speed:g}"]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join([*words, "--resume"])
+
+
+def _summary(
+    session: Session, rows: Sequence[Mapping[str, Any]], command: str | None
+) -> SessionSummary:
+    verdicts = [row["correct"] for row in rows if row["status"] == "complete" and "correct" in row]
+    return SessionSummary(
+        participant=session.participant,
+        session=session.number,
+        task=session.task,
+        source=session.source,
+        status=session.status,
+        trials=dict(Counter(row["status"] for row in rows)),
+        answered=len(verdicts),
+        correct=sum(map(bool, verdicts)),
+        dropped_frames=int(sum(row.get("dropped_frames", 0) for row in rows)),
+        assumed_screen=session.provenance.get(ASSUMED_SCREEN),
+        resume_command=None if session.status == "complete" else command,
+    )
