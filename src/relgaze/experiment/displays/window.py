@@ -1,0 +1,220 @@
+"""The participant's screen and keyboard, through PsychoPy."""
+
+import math
+import time
+import warnings
+from typing import Any
+
+from PIL import Image, ImageColor, ImageDraw
+
+from relgaze.errors import InputError, InputWarning
+from relgaze.experiment.clock import Clock
+from relgaze.experiment.displays.base import Key
+from relgaze.experiment.displays.opening import check_size, open_window
+from relgaze.experiment.displays.refresh import measure_refresh_ms
+from relgaze.experiment.displays.settings import DisplaySettings
+from relgaze.stimuli.trial import Page
+
+_KEPT_PAGES = 8
+_UNSYNCHRONISED_FRAME_MS = 1000 / 60
+# Without vertical sync, an unchanged screen is drawn only this often, in case it was covered.
+_REPAINT_S = 0.5
+
+_KEYPAD_WITHOUT_NUM_LOCK = {
+    "insert": "0",
+    "end": "1",
+    "down": "2",
+    "next": "3",
+    "page_down": "3",
+    "left": "4",
+    "begin": "5",
+    "right": "6",
+    "home": "7",
+    "up": "8",
+    "prior": "9",
+    "page_up": "9",
+}
+
+
+class WindowDisplay:
+    """A `Display` that shows each page as one texture, pixel for pixel.
+
+    Attributes:
+        window: the `psychopy.visual.Window`, for a tracker that draws its own calibration.
+        vertical_sync: whether flips wait for the monitor. If not, they are paced at 60 Hz.
+    """
+
+    def __init__(
+        self,
+        settings: DisplaySettings,
+        size_px: tuple[int, int] | None,
+        clock: Clock,
+        background: str | tuple[int, int, int],
+    ) -> None:
+        colour = ImageColor.getrgb(background)[:3] if isinstance(background, str) else background
+        self._clock = clock
+        self._pictures: dict[Page, Any] = {}  # the least recently used first
+        self._page: Page | None = None
+        self._has_target = False
+        self._is_changed, self._keys_are_held_back = True, False
+        self._flipped_s = self._drawn_s = -math.inf
+        self._keys: list[Key] = []
+        self._pointer: _Pointer | None = None
+        self._is_closed = False
+        self.window = open_window(settings, size_px, colour)
+        try:
+            self._set_up(size_px, colour)
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self, size_px: tuple[int, int] | None, background: tuple[int, ...]) -> None:
+        self.window.winHandle.activate()
+        refresh_ms = measure_refresh_ms(self.window.flip)
+        # By now a window manager has had its say on the size. On a Retina monitor this is in
+        # points, as are PsychoPy's "pix" units and the mouse.
+        width, height = self.window.winHandle.get_size()
+        self.size_px = (int(width), int(height))
+        check_size(self.size_px, size_px)
+        self.vertical_sync = refresh_ms is not None
+        self.frame_ms = refresh_ms or _UNSYNCHRONISED_FRAME_MS
+        if not self.vertical_sync:
+            warnings.warn(
+                "The window does not wait for the monitor's refresh, so a screen may appear a "
+                "frame or more after its recorded onset. Before recording participants, turn on "
+                "vertical sync in the graphics driver.",
+                InputWarning,
+                stacklevel=2,
+            )
+        self._target = self._new_picture(_draw_target(height, background))
+        self._pointer = _Pointer(self.window)
+
+    def prepare(self, page: Page) -> None:
+        if page in self._pictures:
+            picture = self._pictures.pop(page)
+        elif page.image.size != self.size_px:
+            raise InputError(
+                "A page of {}x{} pixels cannot be shown unscaled in a window of {}x{}. Set size_px "
+                "under 'screen' in config.yaml to the page's.".format(
+                    *page.image.size, *self.size_px
+                )
+            )
+        elif len(self._pictures) < _KEPT_PAGES:
+            picture = self._new_picture(page.image.convert("RGB"))
+        else:
+            # Loading into an old one frees its texture. Deleting it would leak PsychoPy's buffer.
+            picture = self._pictures.pop(next(old for old in self._pictures if old != self._page))
+            picture.image = page.image.convert("RGB")
+        self._pictures[page] = picture
+
+    def show(self, page: Page | None, target: tuple[float, float] | None = None) -> None:
+        if page:
+            self.prepare(page)
+        if target:
+            (x, y), (width, height) = target, self.size_px
+            self._target.pos = (round(x) - width / 2, height / 2 - round(y))
+        self._page, self._has_target, self._is_changed = page, target is not None, True
+
+    def flip(self) -> float:
+        if math.isinf(self._clock.speed):
+            self._clock.sleep(self.frame_ms)
+        else:
+            # Even a synchronised window stops waiting while it is hidden.
+            least_s = self.frame_ms / 1000 * (0.25 if self.vertical_sync else 1)
+            if (early_s := self._flipped_s + least_s - time.perf_counter()) > 0:
+                time.sleep(early_s)
+        self._flipped_s = time.perf_counter()
+        if self._is_changed:
+            self._poll_keys()
+        if self._is_changed or self.vertical_sync or self._flipped_s > self._drawn_s + _REPAINT_S:
+            self._draw()
+        self._keys_are_held_back, self._is_changed = self._is_changed, False
+        return self._clock.now()
+
+    def keys(self) -> list[Key]:
+        # Straight after a change of screen, only the presses that came before it. The caller drops
+        # those, and must not lose a quick answer to the new screen with them.
+        if not self._keys_are_held_back:
+            self._poll_keys()
+        keys, self._keys, self._keys_are_held_back = self._keys, [], False
+        return keys
+
+    def pointer(self) -> tuple[float, float] | None:
+        """Where the mouse is. NaN until it has been seen, and while it is outside the window."""
+        return self._pointer.position() if self._pointer else None
+
+    def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        self._pictures.clear()  # while their OpenGL context still exists
+        self._target = self._pointer = None
+        self.window.close()
+
+    def _new_picture(self, image: Image.Image) -> Any:
+        from psychopy.visual import ImageStim
+
+        return ImageStim(self.window, image, units="pix", size=image.size, interpolate=False)
+
+    def _draw(self) -> None:
+        if self._page:
+            self._pictures[self._page].draw()
+        if self._has_target:
+            self._target.draw()
+        self.window.flip()
+        self._drawn_s = self._flipped_s
+
+    def _poll_keys(self) -> None:
+        from psychopy import event
+
+        names, now_ms = event.getKeys(), self._clock.now()
+        self._keys += [Key(key_name(name), now_ms) for name in names]
+
+
+def key_name(psychopy_name: str) -> str:
+    """The name of a key, which is the same on the keypad as on the main keyboard."""
+    name = psychopy_name.removeprefix("num_")
+    if name != psychopy_name:
+        name = _KEYPAD_WITHOUT_NUM_LOCK.get(name, name)
+    return "return" if name == "enter" else name
+
+
+class _Pointer:
+    """Follows the mouse's events, since PsychoPy reports a mouse that it has not seen as (0, 0)."""
+
+    def __init__(self, window: Any) -> None:
+        self._handle = window.winHandle
+        self._is_visible = False
+        self._leave()
+        self._handle.push_handlers(
+            on_mouse_enter=self._move,
+            on_mouse_motion=self._move,
+            on_mouse_drag=self._move,
+            on_mouse_leave=self._leave,
+        )
+
+    def position(self) -> tuple[float, float]:
+        if not self._is_visible:
+            self._is_visible = True
+            self._handle.set_mouse_visible(True)
+        self._handle.dispatch_events()
+        return self._position
+
+    def _move(self, x: float, y: float, *_: object) -> None:
+        self._position = (x, self._handle.height - 1 - y)
+
+    def _leave(self, *_: object) -> None:
+        self._position = (math.nan, math.nan)
+
+
+def _draw_target(screen_height_px: int, background: tuple[int, ...]) -> Image.Image:
+    """A disc of about half a degree, with a hole that gives the eye one point to rest on."""
+    diameter, finer = 2 * max(round(screen_height_px / 90), 6), 8
+    is_light = Image.new("RGB", (1, 1), background).convert("L").tobytes()[0] >= 100
+    mask = Image.new("L", (diameter * finer, diameter * finer))
+    draw, size = ImageDraw.Draw(mask), mask.width - 1
+    draw.ellipse((0, 0, size, size), fill=255)
+    draw.ellipse((size * 3 / 8, size * 3 / 8, size * 5 / 8, size * 5 / 8), fill=0)
+    target = Image.new("RGBA", (diameter, diameter), "black" if is_light else "white")
+    target.putalpha(mask.reduce(finer))
+    return target
