@@ -31,6 +31,11 @@ foreach(binding ${bindings})
   install(TARGETS ${name} DESTINATION relgaze/_core)
 endforeach()
 
+# What `relgaze init` copies.
+install(FILES config.yaml DESTINATION relgaze/template)
+install(FILES data/README.md DESTINATION relgaze/template/data)
+install(DIRECTORY stimuli DESTINATION relgaze/template)
+
 target_sources(hmm PRIVATE csrc/vector/instruction_sets.c)
 
 # The lanes are explicit, so the compiler has nothing to vectorise, and GCC 12 crashes in trying.

@@ -11,10 +11,10 @@ class Screen(Settings):
     """What is known of a screen. Anything may be unknown."""
 
     size_px: tuple[PositiveInt, PositiveInt] | None = Field(
-        default=None, description="Width and height."
+        default=None, description="Width and height, such as [1920, 1080]."
     )
     size_cm: tuple[PositiveFloat, PositiveFloat] | None = Field(
-        default=None, description="Width and height of the picture."
+        default=None, description="Width and height of the picture, such as [53.1, 29.9]."
     )
     distance_cm: PositiveFloat | None = Field(
         default=None, description="From the eyes to the screen."

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from relgaze.analysis.fixations import FixationSettings
 from relgaze.analysis.lines import LineSettings
 from relgaze.analysis.measures import MeasureSettings
@@ -22,17 +24,36 @@ CONFIG_NAME = "config.yaml"
 class Config(Settings):
     """All of a study's settings."""
 
-    screen: Screen = Screen()
-    tracker: TrackerSettings = TrackerSettings()
-    display: DisplaySettings = DisplaySettings()
-    page: PageStyle = PageStyle()
-    calibration: CalibrationSettings = CalibrationSettings()
-    tasks: TaskSettings = TaskSettings()
-    texts: Texts = Texts()
-    readers: ReaderSettings = ReaderSettings()
-    fixations: FixationSettings = FixationSettings()
-    lines: LineSettings = LineSettings()
-    measures: MeasureSettings = MeasureSettings()
+    screen: Screen = Field(
+        default=Screen(),
+        description="The screen. A real tracker needs both sizes and the distance.",
+    )
+    tracker: TrackerSettings = Field(
+        default=TrackerSettings(),
+        description="The eye tracker. None is contacted until one is named.",
+    )
+    display: DisplaySettings = Field(default=DisplaySettings(), description="The window.")
+    page: PageStyle = Field(default=PageStyle(), description="How screens are drawn.")
+    calibration: CalibrationSettings = Field(
+        default=CalibrationSettings(), description="Calibration, validation and the drift check."
+    )
+    tasks: TaskSettings = Field(
+        default=TaskSettings(), description="The three tasks, and their stimulus sheets."
+    )
+    texts: Texts = Field(
+        default=Texts(),
+        description="What participants read, to translate. Leave the names in braces as they are.",
+    )
+    readers: ReaderSettings = Field(
+        default=ReaderSettings(), description="How other programs' recordings are read."
+    )
+    fixations: FixationSettings = Field(
+        default=FixationSettings(), description="Fixation detection."
+    )
+    lines: LineSettings = Field(
+        default=LineSettings(), description="How fixations get their lines."
+    )
+    measures: MeasureSettings = Field(default=MeasureSettings(), description="Reading measures.")
 
 
 def load_config(folder: Path | str) -> Config:

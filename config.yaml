@@ -1,0 +1,281 @@
+# The settings of this study, at their defaults. A setting that is left out takes its default, and
+# `null` means unset. `relgaze check` finds mistakes. A name ends in its unit.
+
+# The screen. A real tracker needs both sizes and the distance.
+screen:
+  # Width and height, such as [1920, 1080].
+  size_px: null
+  # Width and height of the picture, such as [53.1, 29.9].
+  size_cm: null
+  # From the eyes to the screen.
+  distance_cm: null
+  # Across and down, for when one of the above is unknown.
+  px_per_degree: null
+
+# The eye tracker. None is contacted until one is named.
+tracker:
+  # The tracker to use, unless --tracker names another. One of: tobii, eyelink, replay, simulated,
+  # mouse.
+  name: null
+  # For a Tobii Pro tracker.
+  tobii:
+    # As Tobii Pro Eye Tracker Manager shows it.
+    address: null
+    # Picks one of several trackers, in place of an address.
+    serial_number: null
+    # The sampling rate. By default the tracker keeps its own.
+    rate_hz: null
+  # For an EyeLink.
+  eyelink:
+    # The host PC's IP address, which must be given.
+    address: null
+    # The sampling rate. By default the host keeps its own. One of: 250, 500, 1000, 2000.
+    rate_hz: null
+    # The eyes to track. By default those chosen on the host. One of: both, left, right.
+    eyes: null
+
+# The window.
+display:
+  # Fill the monitor. A smaller window is only for piloting.
+  full_screen: true
+  # Which monitor shows the window, counted from 0.
+  monitor: 0
+
+# How screens are drawn.
+page:
+  # A .ttf or .otf file, from the study folder. DejaVuSans.ttf, DejaVuSansMono.ttf and
+  # DejaVuSerif.ttf are always there.
+  font: "DejaVuSans.ttf"
+  # If unset, in proportion to the screen.
+  font_size_px: null
+  # From line to line, in font sizes. A list that would not fit is set closer.
+  line_spacing: 3
+  # On each side, as a share of the screen.
+  margin: 0.05
+  # A colour's name, or '#rrggbb'.
+  background: "#d9d9d9"
+  # Likewise.
+  text_color: "#000000"
+  # raqm shapes the letters of scripts such as Devanagari. One of: basic, raqm.
+  layout_engine: "basic"
+
+# Calibration, validation and the drift check.
+calibration:
+  # How many calibration targets. One of: 5, 9, 13.
+  points: 9
+  # The share of the screen's width and height that the targets span.
+  area: [0.88, 0.84]
+  # Decides the order of the targets.
+  seed: 0
+  # How long a target is shown before gaze on it counts.
+  settle_ms: 800
+  # How long gaze is then measured, in validation.
+  sample_ms: 600
+  # The eye that is judged. 'both' means each that is tracked. One of: both, left, right.
+  eye: "both"
+  # Validation fails if the mean error over the targets is larger.
+  max_mean_error_deg: 0.75
+  # It fails if the error at any one target is larger.
+  max_error_deg: 1.5
+  # It fails if precision, as RMS sample to sample, is worse.
+  max_rms_s2s_deg: 0.5
+  # It fails if a larger share of the samples is lost.
+  max_data_loss: 0.2
+  # The drift check's target, as shares of the screen from the top left.
+  drift_target: [0.06, 0.08]
+  # How near to that target gaze must stay.
+  max_drift_deg: 1.5
+  # How long it must stay there.
+  drift_hold_ms: 300
+  # The drift check fails if it has not passed by then.
+  drift_timeout_ms: 5000
+
+# The three tasks, and their stimulus sheets.
+tasks:
+  # With the participant's name, it decides their trials and lines.
+  seed: 0
+  question:
+    # A CSV or xlsx file, from the study folder.
+    sheet: "stimuli/question.csv"
+    # For each participant. If unset, as many as the sheet allows.
+    trials: null
+    # At most this many, from the sheet's practice rows.
+    practice_trials: 2
+    # Trials between breaks, or 0 for no breaks.
+    break_every: 10
+    # The task's first screen.
+    instructions: >-
+      You will see a question, and then a list of sentences. One of them answers the question.
+
+
+      Read until you have found the answer, and note its number. Then press Enter, and type the
+      number on the next screen.
+    # Whether `check` requires every item to have as many of each label as the others.
+    equal_counts: true
+  titles:
+    # A CSV or xlsx file, from the study folder.
+    sheet: "stimuli/titles.csv"
+    # For each participant. If unset, as many as the sheet allows.
+    trials: 80
+    # At most this many, from the sheet's practice rows.
+    practice_trials: 2
+    # Trials between breaks, or 0 for no breaks.
+    break_every: 20
+    # The task's first screen.
+    instructions: >-
+      You will see lists of article titles. In each list, find the two articles that you would
+      most like to read.
+
+
+      Note their numbers. Then press Enter, and type the numbers on the next screen, with Enter
+      after each.
+    # Titles on a screen.
+    per_screen: 6
+    # How many of them the participant picks.
+    choices: 2
+  search:
+    # A CSV or xlsx file, from the study folder.
+    sheet: "stimuli/search.csv"
+    # For each participant. If unset, as many as the sheet allows.
+    trials: null
+    # At most this many, from the sheet's practice rows.
+    practice_trials: 3
+    # Trials between breaks, or 0 for no breaks.
+    break_every: 10
+    # The task's first screen.
+    instructions: >-
+      Before each list, you will be told what to look for: a word, the answer to a question, or
+      the line that interests you most.
+
+
+      Read until you have found it, and note its number. Then press Enter, and type the number on
+      the next screen.
+    # Whether `check` requires every item to have as many of each label as the others.
+    equal_counts: true
+
+# What participants read, to translate. Leave the names in braces as they are.
+texts:
+  # Under each message and prompt that waits for Enter.
+  proceed: "Press Enter to continue."
+  # Before each calibration.
+  calibration: >-
+    The eye tracker will now be calibrated.
+
+    Keep your head still, and look at the centre of each dot until it moves.
+  # Before the practice trials.
+  practice: "First, some practice."
+  # After the practice trials.
+  main: "That was the practice. The experiment begins now."
+  # A break. May use {done} and {total}.
+  rest: >-
+    Time for a short break.
+
+    You have done {done} of {total} trials.
+  # At the start of a resumed session.
+  resumed: "The experiment goes on from where it stopped."
+  # The end screen.
+  end: "That was the last trial. Thank you!"
+  # Asks for the response. May use {lines}.
+  choose_one: "Type the number of your choice (1 to {lines}), then press Enter."
+  # Asks for each of several picks. May use {choice}, {choices} and {lines}.
+  choose_several: >-
+    Choice {choice} of {choices}: type its number (1 to {lines}), then press Enter.
+  # After a number that is no line's. May use {lines}.
+  no_such_line: "Please type a number from 1 to {lines}, then press Enter."
+  # After the same number twice.
+  chosen_already: "You have chosen that one already. Please type another number."
+  # Above the figures of a validation, which are in English.
+  validated: "Please wait for the experimenter."
+  # When the tracker could not calibrate.
+  calibration_failed: "The calibration did not work. Please wait for the experimenter."
+  # The experimenter's choices after a calibration.
+  calibration_keys: "F5: accept     F6: calibrate again     F8: quit"
+  # When a drift check has timed out.
+  drift_failed: >-
+    The tracker did not find your gaze on the dot. Please wait for the experimenter.
+  # The experimenter's choices after that.
+  drift_keys: >-
+    F5: run the trial anyway     F6: recalibrate
+
+    F7: skip the trial     F8: quit
+  # The pause screen.
+  paused: >-
+    Paused.
+
+
+    F5: continue     F6: recalibrate
+
+    F7: skip     F8: quit
+  # Asks before quitting.
+  confirm_quit: >-
+    Stop the session? It can be resumed later.
+
+
+    F8: stop     F5: continue
+
+# How other programs' recordings are read.
+readers:
+  # The messages that mark trials.
+  trials:
+    # Starts a trial, and is followed by its name. Of several, the first that the file holds is
+    # used.
+    start: ["TRIALID", "start_trial"]
+    # Any of these ends a trial. Without one, it lasts until the next.
+    end: ["TRIAL_RESULT", "TRIAL OK", "stop_trial", "end_trial"]
+    # The text appears: earlier gaze is in no trial. Of several, the first that the trial holds is
+    # used.
+    onset: ["SYNCTIME", "DISPLAY ON", "!V DRAW_LIST"]
+    # The text disappears: later gaze is in no trial.
+    offset: ["DISPLAY OFF", "DISPLAY_BLANK"]
+    # The trial variable that names the item.
+    item: null
+    # The trial variable that names the participant.
+    participant: null
+    # The trial variable that holds the label.
+    label: null
+  # Which column is which, for a tracker that has no reader of its own.
+  columns: null
+
+# Fixation detection.
+fixations:
+  # How fixations are found. One of: adaptive, ivt, idt, tracker.
+  detector: "adaptive"
+  # The eye to use. Of the tracker's own events, 'both' takes the better eye's. One of: both, left,
+  # right.
+  eye: "both"
+  # The longest loss of data that the adaptive detector bridges.
+  max_gap_ms: 120
+  # I-VT's threshold.
+  velocity_deg_s: 30
+  # The time over which I-VT measures velocity.
+  velocity_window_ms: 12
+  # I-DT's threshold, on width plus height.
+  dispersion_deg: 1
+  # How long gaze must stay within it to start a fixation.
+  dispersion_window_ms: 100
+  # A shorter fixation is merged into a near neighbour. 0 merges none.
+  merge_below_ms: 0
+  # How near that neighbour must be in space.
+  merge_within_deg: 0.5
+  # The longest time between the two.
+  merge_within_ms: 75
+  # A shorter fixation is rejected, after merging.
+  min_duration_ms: 40
+  # A longer fixation is rejected. By default none is.
+  max_duration_ms: null
+
+# How fixations get their lines.
+lines:
+  # hmm corrects vertical drift and discards stray fixations; nearest takes the nearest line; none
+  # takes the box that a fixation is in, if any. One of: hmm, nearest, none.
+  method: "hmm"
+
+# Reading measures.
+measures:
+  # In a passage, a word is later than another if its number is higher. In a list of independent
+  # sentences, only words of one sentence are compared. auto decides for each screen, from its
+  # labels and sentence numbers. One of: auto, passage, list.
+  layout: "auto"
+  # The width of a letter. By default it is measured from the words' boxes, and regions without text
+  # then have no measures in letters.
+  letter_width_px: null

@@ -1,0 +1,55 @@
+"""Print config.yaml: every setting at its default, under its description.
+
+Run: make config
+"""
+
+import json
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from relgaze.data.settings import Settings
+from relgaze.workflows.config import Config
+
+HEADING = """\
+# The settings of this study, at their defaults. A setting that is left out takes its default, and
+# `null` means unset. `relgaze check` finds mistakes. A name ends in its unit."""
+
+
+def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
+    values = section.model_dump(mode="json")
+    for name, field in type(section).model_fields.items():
+        if not indent:
+            yield ""
+        comment = " ".join(filter(None, [field.description, choices(field.annotation)]))
+        prefix = f"{indent}# "
+        yield from textwrap.wrap(comment, 100, initial_indent=prefix, subsequent_indent=prefix)
+        if isinstance(inner := getattr(section, name), Settings):
+            yield f"{indent}{name}:"
+            yield from section_lines(inner, indent + "  ")
+        else:
+            yield f"{indent}{name}: {as_yaml(values[name], indent)}"
+
+
+def choices(annotation: Any) -> str:
+    for each in (annotation, *get_args(annotation)):
+        if get_origin(each) is Literal:
+            return f"One of: {', '.join(map(str, get_args(each)))}."
+    return ""
+
+
+def as_yaml(value: Any, indent: str) -> str:
+    """JSON is YAML, but a long text is easier to translate as a folded block."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if not isinstance(value, str) or (len(value) < 70 and "\n" not in value):
+        return json.dumps(value, ensure_ascii=False)
+    # In a folded block, a line break is a space and an empty line is a line break.
+    lines = [textwrap.fill(line, 96 - len(indent)) for line in value.split("\n")]
+    block = "".join(f"{line}\n\n" if line else "\n" for line in lines).rstrip()
+    return ">-\n" + textwrap.indent(block, indent + "  ")
+
+
+if __name__ == "__main__":
+    sys.stdout.write("\n".join([HEADING, *section_lines(Config())]) + "\n")
