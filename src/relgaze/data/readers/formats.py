@@ -6,14 +6,13 @@ from pydantic import Field
 
 from relgaze.data.readers import assembly, dataviewer, eyelink, mapping, plain, tobii
 from relgaze.data.readers.mapping import ColumnMapping
-from relgaze.data.readers.refusal import WHAT_IS_READ, no_recording
+from relgaze.data.readers.refusal import WHAT_IS_READ, NoRecordingError, no_recording
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.text import Column, find_layout, read_head
 from relgaze.data.text.stream import NotTextError
-from relgaze.errors import InputError
 
 
 class ReaderSettings(Settings):
@@ -46,7 +45,7 @@ def read_recordings(
     try:
         head = read_head(path)
     except NotTextError as error:
-        raise InputError(f"{error} {WHAT_IS_READ}") from None
+        raise NoRecordingError(f"{error} {WHAT_IS_READ}") from None
     if eyelink.is_asc(head):
         return [eyelink.read_asc(path, settings.trials)]
 

@@ -23,12 +23,16 @@ _SHOWN_HEADINGS = 8
 _SHOWN_CHARACTERS = 30
 
 
+class NoRecordingError(InputError):
+    """The file is something else, as against a recording that is damaged or nearly readable."""
+
+
 def no_recording(path: Path, head: str, mapping: ColumnMapping | None) -> InputError:
     """The error for a text file that starts with `head`, and that no reader takes."""
     if not head.strip():
         return InputError(f"{path} is empty. Copy it again, or check the name. {WHAT_IS_READ}")
     if known := _other_table(head):
-        return InputError(f"{path} is no recording: it seems to be {known} {WHAT_IS_READ}")
+        return NoRecordingError(f"{path} is no recording: it seems to be {known} {WHAT_IS_READ}")
     # A table that is nearly right is best helped by naming the column that it lacks.
     tables = [mapped_columns(mapping)] if mapping else []
     tables += [plain.sample_columns(head), list(plain.FIXATION_COLUMNS)]
@@ -38,7 +42,7 @@ def no_recording(path: Path, head: str, mapping: ColumnMapping | None) -> InputE
                 check_layout(path, head, find_layout(head, columns), columns)
             except InputError as error:
                 return InputError(f"{error} {WHAT_IS_READ} {_MAP_IT}")
-    return InputError(f"{path} is no recording: it seems to be {_kind(head)} {WHAT_IS_READ}")
+    return NoRecordingError(f"{path} is no recording: it seems to be {_kind(head)} {WHAT_IS_READ}")
 
 
 def _other_table(head: str) -> str | None:

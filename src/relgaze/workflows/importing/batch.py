@@ -9,9 +9,9 @@ from typing import Literal
 
 from relgaze.data.files import DATABASE, remove_old_drafts, text_name
 from relgaze.data.readers import read_recordings
+from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
-from relgaze.data.text.stream import NotTextError
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import Config, load_config
@@ -89,7 +89,7 @@ def import_files(
         try:
             outcomes.append(import_file(file))
         except InputError as error:
-            is_other = file != named and _is_no_recording(error)
+            is_other = file != named and isinstance(error, NoRecordingError)
             outcomes.append(
                 FileOutcome(file, "skipped" if is_other else "failed", reason=str(error))
             )
@@ -140,11 +140,6 @@ def _converted_twin(path: Path) -> Path | None:
         return None
     twins = (path.with_name(bare_name(path) + end) for end in (".asc", ".ASC", ".asc.gz"))
     return next((twin for twin in twins if twin.is_file()), None)
-
-
-def _is_no_recording(error: InputError) -> bool:
-    """As against a recording that is damaged, or a table that is nearly one."""
-    return isinstance(error.__context__, NotTextError) or " is no recording: " in str(error)
 
 
 def _empty_folders(
