@@ -1,5 +1,7 @@
 import os
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -11,6 +13,23 @@ def skip_unless_in_ci(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+class _RefusingSdk(ModuleType):
+    def __getattr__(self, name):
+        # Libraries look through every loaded module for names such as __file__.
+        if name.startswith("_"):
+            raise AttributeError(name)
+        pytest.fail(f"{self.__name__}.{name} could reach a real tracker. Use the fakes.")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_real_trackers():
+    """No test can load a vendor's SDK into this process. A fake replaces its stand-in."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        for name in "pylink", "tobii_research":
+            monkeypatch.setitem(sys.modules, name, _RefusingSdk(name))
+        yield
 
 
 @pytest.fixture(scope="session")
