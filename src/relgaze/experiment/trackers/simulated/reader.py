@@ -24,8 +24,8 @@ _DURATION_FACTOR = {"scanning": 0.8, "reading": 1.0, "deciding": 1.1}
 _DURATION_SPREAD = 0.38
 _SHORTEST_FIXATION_MS = 60.0
 # A line's appeal is its label's plus standard normal noise, so gaze tells R from I only weakly.
-_APPEAL = {"I": 0.0, "R": 0.75, "C": 1.5}
-_CHOSEN_APPEAL = 2.0
+_APPEAL = {"I": 0.0, "R": 1.2, "C": 1.5}
+_CHOSEN_APPEAL = 1.9
 
 
 class Look(NamedTuple):
@@ -69,10 +69,10 @@ class _Strategy:
     scans: float = 0.8
     strays: float = 0.07
     skips: float = 0.1
-    depth: float = 1.25
-    stops: float = 0.45
-    doubts: float = 1.6
-    checks: float = 1.7
+    depth: float = 1.1
+    stops: float = 0.38
+    doubts: float = 2.0
+    checks: float = 1.5
 
 
 _WORD_SEARCH = _Strategy(scans=4, strays=0.25, depth=0.7, stops=0.9, doubts=0.3, checks=1)
@@ -178,7 +178,7 @@ class _Walk:
     def _read(self, line: int, appeal: float, is_answer: bool) -> None:
         self._seen.append(line)
         n_words = len(self._boxes[line])
-        depth = self._strategy.depth * self._traits.thoroughness * math.exp(0.45 * appeal)
+        depth = self._strategy.depth * self._traits.thoroughness * math.exp(0.55 * appeal)
         place = int(n_words > 1 and self._happens(0.25))
         self._visit(line, place, "reading", dilation_mm=0.15 if is_answer else 0.0)
         for _ in range(self._rng.poisson(depth)):
@@ -228,7 +228,7 @@ class _Walk:
 
     def _visit(self, line: int, place: int, state: State, dilation_mm: float = 0.0) -> None:
         """One fixation on a word, or now and then one on each half of it."""
-        if self._happens(0.25 if state == "deciding" else 0.17):
+        if self._happens(0.32 if state == "deciding" else 0.21):
             self._look(line, place, state, 0.2, dilation_mm)
             self._look(line, place, state, 0.8)
         else:
