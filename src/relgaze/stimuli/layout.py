@@ -82,7 +82,7 @@ def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Layou
 
 
 def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Layout:
-    """Wrapped lines, each centred. A line end in the text is kept."""
+    """Wrapped lines, each centred. Line ends and runs of spaces are kept."""
     em = font_size(size_px, style)
     font = load_font(style, em)
     _, width, height = _within_margins(size_px, style)
@@ -145,7 +145,8 @@ def _wrap(font: Font, text: str, width: int) -> list[list[str]]:
     rows: list[list[str]] = []
     for paragraph in text.strip().splitlines():
         rows.append([])
-        for word in split_words(paragraph):
+        # Each further space of a run is an empty word, so that wide gaps stay wide.
+        for word in (word for part in paragraph.split(" ") for word in split_words(part) or [""]):
             for piece in _pieces(font, word, width):
                 if rows[-1] and _width(font, [*rows[-1], piece]) > width:
                     rows.append([])

@@ -12,6 +12,8 @@ from relgaze.stimuli.layout import Layout, Size, baseline, font_size, lay_out_li
 from relgaze.stimuli.settings import PageStyle
 from relgaze.stimuli.trial import Page, Trial
 
+Stamp = tuple[Ink, tuple[int, int]]
+
 _EDGES = ["left", "top", "right", "bottom"]
 _SHOWN_CHARACTERS = 40
 
@@ -30,12 +32,12 @@ def draw_trial(trial: Trial, size_px: Size, style: PageStyle) -> Page:
     ]
     columns = ["word", "text", *_EDGES, "line", "sentence", "label"]
     words = pd.DataFrame([(at, *row) for at, row in enumerate(rows, 1)], columns=columns)
-    return Page(draw_layout(layout, size_px, style), words)
+    return Page(_paint(_stamps(layout), size_px, style), words)
 
 
 def draw_text(text: str, size_px: Size, style: PageStyle) -> Page:
     """Wrapped and centred text, such as instructions. It raises as `draw_trial` does."""
-    return Page(draw_layout(_text_layout(text, size_px, style), size_px, style))
+    return Page(_paint(_stamps(_text_layout(text, size_px, style)), size_px, style))
 
 
 def draw_boxes(words: pd.DataFrame, size_px: Size, style: PageStyle) -> Page:
@@ -69,10 +71,18 @@ def require_drawable(trials: Iterable[Trial], size_px: Size, style: PageStyle) -
         _trial_layout(trial, size_px, style)
 
 
-def draw_layout(layout: Layout, size_px: Size, style: PageStyle) -> Image.Image:
-    """The layout's picture, whatever its obstacles."""
-    placed = [*layout.numbers, *(word for line in layout.lines for word in line)]
-    return _paint([(word.ink, word.corner) for word in placed], size_px, style)
+def draw_preview(layout: Layout, size_px: Size, style: PageStyle) -> Image.Image:
+    """A layout's picture, whatever its obstacles, with a palette, which is far quicker to save."""
+    coverage = Image.new("L", size_px)
+    for ink, corner in _stamps(layout):
+        coverage.paste(255, corner, ink.mask)
+    shades = _paint([(Ink(Image.linear_gradient("L"), 0), (0, 0))], (1, 256), style)
+    coverage.putpalette(shades.tobytes())
+    return coverage
+
+
+def _stamps(layout: Layout) -> list[Stamp]:
+    return [(word.ink, word.corner) for line in (layout.numbers, *layout.lines) for word in line]
 
 
 def _trial_layout(trial: Trial, size_px: Size, style: PageStyle) -> Layout:
@@ -95,9 +105,7 @@ def _quoted(text: str) -> str:
     return repr(text[:_SHOWN_CHARACTERS] + "..." * (len(text) > _SHOWN_CHARACTERS))
 
 
-def _paint(
-    stamps: Iterable[tuple[Ink, tuple[int, int]]], size_px: Size, style: PageStyle
-) -> Image.Image:
+def _paint(stamps: Iterable[Stamp], size_px: Size, style: PageStyle) -> Image.Image:
     image = Image.new("RGB", size_px, style.background)
     color = ImageColor.getrgb(style.text_color)[:3]
     for ink, corner in stamps:

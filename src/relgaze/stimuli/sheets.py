@@ -12,6 +12,7 @@ from relgaze.stimuli.settings import TaskSettings
 from relgaze.stimuli.spreadsheet import Rows, read_rows
 from relgaze.stimuli.trial import Line, Trial
 
+LABELS = ("C", "R", "I")
 CONDITIONS = ("word", "question", "interest")
 
 _TEXT = Column("text", aliases=("sentence", "title"))
@@ -71,14 +72,18 @@ class Sheet:
         self.faults.append(Finding(kind, message, self.path, row))
 
 
+def sheet_path(study: Path | str, task: str, settings: TaskSettings) -> Path:
+    # A config.yaml that was written on Windows should work anywhere.
+    return Path(study, settings.of(task).sheet.replace("\\", "/"))
+
+
 def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
     """The sheet of a task.
 
     Raises:
         InputError: if the file is no table with the task's columns.
     """
-    # A config.yaml that was written on Windows should work anywhere.
-    path = Path(study, settings.of(task).sheet.replace("\\", "/"))
+    path = sheet_path(study, task, settings)
     if not path.is_file():
         raise InputError(
             f"There is no stimulus sheet {path}. Name yours as tasks.{task}.sheet in config.yaml, "

@@ -1,0 +1,100 @@
+"""Everything that can be wrong with a sheet, by row."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from relgaze.errors import InputError
+from relgaze.stimuli.findings import Finding
+from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
+from relgaze.stimuli.lengths import check_lengths
+from relgaze.stimuli.lists import plan_from_sheet
+from relgaze.stimuli.settings import PageStyle, TaskSettings, TitlesSettings
+from relgaze.stimuli.sheets import LABELS, Item, Sheet
+
+
+def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Finding]:
+    """Bad cells, wrong counts, duplicates, and length that predicts the label."""
+    findings = [*sheet.faults, *_duplicates(sheet), *check_lengths(sheet)]
+    own = settings.of(task)
+    if not isinstance(own, TitlesSettings) and own.equal_counts:
+        findings += _unequal_counts(sheet, task)
+    try:
+        plan_from_sheet(sheet, task, settings, participant="")
+    except InputError as error:
+        message = str(error).replace(str(sheet.path), "The sheet", 1)
+        findings.append(Finding("counts", message, sheet.path))
+    return findings
+
+
+def check_fit(
+    sheet: Sheet, settings: TaskSettings, size_px: Size, style: PageStyle
+) -> list[Finding]:
+    """Overflow, missing glyphs and scripts that would be drawn wrongly."""
+    screens = [(item.rows, [line.text for line in item.trial.lines]) for item in sheet.items]
+    per_screen = settings.titles.per_screen
+    for at in range(0, len(sheet.titles), per_screen):
+        titles = sheet.titles[at : at + per_screen]
+        texts = [title.line.text for title in titles] + [""] * (per_screen - len(titles))
+        screens.append((tuple(title.row for title in titles), texts))
+    found = [
+        (obstacle, rows[obstacle.line or 0])
+        for rows, texts in screens
+        for obstacle in lay_out_list(texts, size_px, style).obstacles
+    ]
+    found += [
+        (obstacle._replace(message=f"In the prompt: {obstacle.message}"), item.rows[0])
+        for item in sheet.items
+        for obstacle in lay_out_prose(item.trial.prompt, size_px, style).obstacles
+    ]
+    return [Finding(obstacle.kind, obstacle.message, sheet.path, row) for obstacle, row in found]
+
+
+def _duplicates(sheet: Sheet) -> Iterator[Finding]:
+    lines = [(title.row, title.line) for title in sheet.titles]
+    lines += [
+        pair for item in sheet.items for pair in zip(item.rows, item.trial.lines, strict=True)
+    ]
+    for row, first in _repeats([(row, line.text) for row, line in lines]):
+        message = f"This text is a duplicate of row {first}, and would be read twice. Replace one."
+        yield Finding("duplicate", message, sheet.path, row)
+    asked = [item for item in sheet.items if not item.trial.labelled_by_choice]
+    for row, first in _repeats([(item.rows[0], item.trial.prompt) for item in asked]):
+        message = f"This prompt is a duplicate of row {first}. Replace one, unless that is meant."
+        yield Finding("duplicate", message, sheet.path, row, is_fault=False)
+
+
+def _repeats(texts: list[tuple[int, str]]) -> Iterator[tuple[int, int]]:
+    """Each row that repeats an earlier one but for case and punctuation, with that one."""
+    first_rows: dict[str, int] = {}
+    for row, text in sorted(texts):
+        words = (
+            word.strip(".,;:!?'\"‘’“”()") for word in re.split(r"\s|(?<=\w)-", text.casefold())
+        )
+        key = " ".join(filter(None, words)).replace("’", "'")
+        if key and (first := first_rows.setdefault(key, row)) != row:
+            yield row, first
+
+
+def _unequal_counts(sheet: Sheet, task: str) -> Iterator[Finding]:
+    """Items unlike most of their condition. One with a bad label has been reported already."""
+    faulty = {fault.row for fault in sheet.faults if fault.kind in ("label", "counts")}
+    by_condition = defaultdict(list)
+    for item in sheet.items:
+        if not item.trial.practice and faulty.isdisjoint(item.rows):
+            by_condition[item.trial.condition].append(item)
+    for items in by_condition.values():
+        usual = Counter(map(_counts, items)).most_common(1)[0][0]
+        for item in items:
+            if _counts(item) != usual:
+                message = (
+                    f"Item {item.trial.item} has {_counts(item)}, but others have {usual}. Correct "
+                    f"it, or set tasks.{task}.equal_counts to false in config.yaml."
+                )
+                yield Finding("counts", message, sheet.path, item.rows[0])
+
+
+def _counts(item: Item) -> str:
+    counts = Counter(line.label for line in item.trial.lines)
+    labelled = ", ".join(f"{counts[label]} {label}" for label in LABELS if counts[label])
+    return labelled or f"{len(item.rows)} lines"

@@ -1,0 +1,48 @@
+"""A picture of each screen that a sheet gives."""
+
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from relgaze.data.files import make_folder
+from relgaze.errors import InputError
+from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
+from relgaze.stimuli.lists import plan_from_sheet
+from relgaze.stimuli.pages import draw_preview
+from relgaze.stimuli.settings import PageStyle, TaskSettings
+from relgaze.stimuli.sheets import Sheet
+from relgaze.stimuli.trial import Trial
+
+_OUR_NAME = re.compile(r"\d{3,}-[\w-]*\.png")
+
+
+def write_previews(
+    sheet: Sheet, task: str, settings: TaskSettings, size_px: Size, style: PageStyle, folder: Path
+) -> int:
+    """Replace the previews in `folder`, and return their number. Faulty screens are drawn too."""
+    layouts = {"000-instructions": lay_out_prose(settings.of(task).instructions, size_px, style)}
+    for number, trial in enumerate(_every_trial(sheet, task, settings), start=1):
+        name = f"{number:03}-" + re.sub(r"[^\w-]", "_", trial.item)[:40]
+        if trial.prompt:
+            layouts[f"{name}-prompt"] = lay_out_prose(trial.prompt, size_px, style)
+        layouts[name] = lay_out_list([line.text for line in trial.lines], size_px, style)
+    make_folder(folder)
+    for old in folder.iterdir():
+        if _OUR_NAME.fullmatch(old.name):
+            old.unlink()
+    for name, layout in layouts.items():
+        image = draw_preview(layout, size_px, style)
+        image.save(folder / f"{name}.png", compress_type=zlib.Z_RLE)
+    return len(layouts)
+
+
+def _every_trial(sheet: Sheet, task: str, settings: TaskSettings) -> list[Trial]:
+    """Items as they stand in the sheet, or as many screens as the titles can fill."""
+    if task == "titles":
+        everything = {"trials": None, "practice_trials": len(sheet.titles)}
+        settings = settings.model_copy(update={task: settings.titles.model_copy(update=everything)})
+        # Too few for one screen, which the checks report.
+        with suppress(InputError):
+            return plan_from_sheet(sheet, task, settings, participant="")
+    return [item.trial for item in sheet.items]
