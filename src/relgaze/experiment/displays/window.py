@@ -201,7 +201,7 @@ class _Pointer:
         return self._position
 
     def _move(self, x: float, y: float, *_: object) -> None:
-        self._position = (x, self._handle.height - 1 - y)
+        self._position = (float(x), float(self._handle.height - 1 - y))
 
     def _leave(self, *_: object) -> None:
         self._position = (math.nan, math.nan)
