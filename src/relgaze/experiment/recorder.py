@@ -198,8 +198,8 @@ class Recorder:
         """A copy that can be stored, whose times count towards `last_time_ms`."""
         cells = {name: plain(cell) for name, cell in row.items()}
         for name in ("time_ms", "start_ms", "end_ms"):
-            if (time_ms := cells.get(name)) is not None:
-                self._note_time(float(time_ms))
+            if isinstance(time_ms := cells.get(name), int | float):
+                self._note_time(time_ms)
         return cells
 
     def _note_time(self, time_ms: float) -> None:
@@ -211,7 +211,7 @@ class Recorder:
             return error
         return RecordingError(
             f"The recording of {self._claim.session.title} has stopped. {error} "
-            "Every finished trial is safe. To go on, run the same command with --resume."
+            "Every finished trial is safe."
         )
 
 

@@ -28,12 +28,12 @@ def _column_digest(column: pd.Series) -> str:
     elif is_numeric:
         digest.update(column.dtype.name.encode())
     for start in range(0, len(column), _ROWS_AT_ONCE):
-        rows = column.iloc[start : start + _ROWS_AT_ONCE]
+        rows = column.array[start : start + _ROWS_AT_ONCE]
         if is_numeric:
             # Each NaN has one of many bit patterns.
-            digest.update(rows.isna().to_numpy().tobytes())
+            digest.update(np.asarray(rows.isna()).tobytes())
             digest.update(
-                rows.to_numpy(f"<{rows.dtype.kind.replace('b', 'u')}8", na_value=0).tobytes()
+                rows.to_numpy(f"<{column.dtype.kind.replace('b', 'u')}8", na_value=0).tobytes()
             )
         else:
             codes, values = pd.factorize(rows)

@@ -31,7 +31,9 @@ def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None
     }
     objects = [name for name, dtype in table.dtypes.items() if dtype == np.dtype(object)]
     ours = json.dumps({"categories": categories, "objects": objects, "notes": notes or {}})
-    schema = pa.Schema.from_pandas(table, preserve_index=False)
+    # A small table is converted once, since that has a cost for each column.
+    whole = _to_arrow(table) if 0 < len(table) <= _ROWS_IN_A_GROUP else None
+    schema = whole.schema if whole else pa.Schema.from_pandas(table, preserve_index=False)
     schema = schema.with_metadata({**schema.metadata, _OUR_KEY: ours})
     make_folder(path.parent)
     # Given a name and not a file, pyarrow might take it for a URL.
@@ -41,13 +43,16 @@ def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None
         pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         for start in range(0, len(table), _ROWS_IN_A_GROUP):
-            rows = table.iloc[start : start + _ROWS_IN_A_GROUP]
-            writer.write_table(pa.Table.from_pandas(rows, schema, preserve_index=False, nthreads=1))
+            rows = slice(start, start + _ROWS_IN_A_GROUP)
+            writer.write_table(whole or _to_arrow(table.iloc[rows], schema))
 
 
 def read_tables(paths: Sequence[Path], trials: Collection[str] | None = None) -> pd.DataFrame:
     """The tables end to end. Those with a `trial` column give only the rows of `trials`."""
-    pieces = [_read_columns(path, trials) for path in paths]
+    if len(paths) > 1 and trials is None:
+        pieces = list(_read_in_runs(paths))
+    else:
+        pieces = [_read_columns(path, trials) for path in paths]
     if len(pieces) == 1:
         return pd.DataFrame(pieces[0], copy=False)
     lengths = [len(next(iter(piece.values()), ())) for piece in pieces]
@@ -82,6 +87,10 @@ def is_sound(path: Path) -> bool:
     return True
 
 
+def _to_arrow(table: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
+    return pa.Table.from_pandas(table, schema, preserve_index=False, nthreads=1)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:
@@ -94,6 +103,52 @@ def _opened(path: Path) -> Iterator[Any]:
         raise DamagedTableError(
             f"{path} {fault}. Restore it from a copy, or import its recording again."
         ) from error
+
+
+def _read_in_runs(paths: Sequence[Path]) -> Iterator[dict[str, pd.Series]]:
+    """Small tables that follow each other with the same columns are converted as one.
+
+    A recorded session has a table for each trial, and pandas has a cost for each column of each.
+    """
+    run: list[pa.Table] = []
+    for path in paths:
+        with _opened(path) as file:
+            is_small = file.num_row_groups == 1
+            table = file.read(use_threads=False) if is_small else None
+        is_full = sum(map(len, run)) >= _ROWS_IN_A_GROUP
+        if run and (table is None or is_full or _layout(table) != _layout(run[0])):
+            yield _columns_of(run)
+            run = []
+        if table is None:
+            yield _read_columns(path, None)
+        else:
+            run.append(table)
+    if run:
+        yield _columns_of(run)
+
+
+def _layout(table: pa.Table) -> tuple[pa.Schema, bytes]:
+    return table.schema, table.schema.metadata[b"pandas"]
+
+
+def _columns_of(run: Sequence[pa.Table]) -> dict[str, pd.Series]:
+    ours = [json.loads(table.schema.metadata[_OUR_KEY]) for table in run]
+    categories = {
+        name: list(dict.fromkeys(value for each in ours for value in each["categories"][name]))
+        for name in ours[0]["categories"]
+    }
+    columns = dict(pa.concat_tables(run).to_pandas(use_threads=False).items())
+    pa.default_memory_pool().release_unused()
+    return _as_written(columns, categories, ours[0]["objects"])
+
+
+def _as_written(
+    columns: dict[str, pd.Series], categories: Mapping[str, list[Any]], objects: Sequence[str]
+) -> dict[str, pd.Series]:
+    """Parquet keeps neither unused categories nor a column's being of Python objects."""
+    for name, values in categories.items():
+        columns[name] = columns[name].astype("category").cat.set_categories(values)
+    return columns | {name: columns[name].astype(object) for name in objects}
 
 
 def _read_columns(path: Path, trials: Collection[str] | None) -> dict[str, pd.Series]:
@@ -121,20 +176,19 @@ def _read_columns(path: Path, trials: Collection[str] | None) -> dict[str, pd.Se
                 table = table[wanted].reset_index(drop=True)
             columns.update(table.items())
             pa.default_memory_pool().release_unused()
-    for name, categories in ours["categories"].items():
-        columns[name] = columns[name].astype("category").cat.set_categories(categories)
-        if name == "trial" and wanted is not None:
-            columns[name] = columns[name].cat.remove_unused_categories()
-    return columns | {name: columns[name].astype(object) for name in ours["objects"]}
+    columns = _as_written(columns, ours["categories"], ours["objects"])
+    if wanted is not None and "trial" in ours["categories"]:
+        columns["trial"] = columns["trial"].cat.remove_unused_categories()
+    return columns
 
 
 def _joined(pieces: Sequence[pd.Series | None], lengths: Sequence[int]) -> pd.Series:
     """One column of several tables. Where a table lacks it, it is missing."""
     model = next(piece for piece in pieces if piece is not None)
-    present = [piece for piece in pieces if piece is not None and piece.notna().any()] or [model]
-    blank = present[0].iloc[:0]
+    pieces = [None if piece is None or piece.array.isna().all() else piece for piece in pieces]
+    model = next((piece for piece in pieces if piece is not None), model)
     filled = [
-        piece if piece is not None and piece.notna().any() else blank.reindex(range(length))
+        model.iloc[:0].reindex(range(length)) if piece is None else piece
         for piece, length in zip(pieces, lengths, strict=True)
     ]
     if all(isinstance(piece.dtype, pd.CategoricalDtype) for piece in filled):

@@ -2,8 +2,11 @@
 
 import hashlib
 import re
+import struct
+import zlib
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from relgaze.data.files import make_folder, replacing
@@ -11,19 +14,21 @@ from relgaze.data.store.parts import PartFiles
 from relgaze.errors import InputError
 
 _DAMAGE = (OSError, ValueError, SyntaxError)
+_PNG_COLOUR_TYPES = {"L": 0, "RGB": 2, "RGBA": 6}
 
 
 def write_screen(files: PartFiles, image: Image.Image) -> str:
     """Store an image as PNG, unless it is there and sound, and return the digest of its pixels."""
-    if image.mode not in ("L", "RGB", "RGBA"):
+    if image.mode not in _PNG_COLOUR_TYPES:
         image = image.convert("RGBA")
-    pixels = hashlib.sha256(f"{image.mode} {image.width} {image.height}".encode())
-    pixels.update(image.tobytes())
-    digest = pixels.hexdigest()[:32]
+    pixels = image.tobytes()
+    hashed = hashlib.sha256(f"{image.mode} {image.width} {image.height}".encode())
+    hashed.update(pixels)
+    digest = hashed.hexdigest()[:32]
     if not _is_sound(path := screen_path(files, digest)):
         make_folder(path.parent)
         with replacing(path) as draft:
-            image.save(draft, "PNG", compress_level=1)
+            draft.write_bytes(_png(image, pixels))
     return digest
 
 
@@ -42,6 +47,18 @@ def screen_path(files: PartFiles, digest: str) -> Path:
     if not re.fullmatch("[0-9a-f]{32}", str(digest)):
         raise InputError(f"{digest!r} names no stored screen. Only 'relgaze run' stores screens.")
     return files.folder / "screens" / f"{digest}.png"
+
+
+def _png(image: Image.Image, pixels: bytes) -> bytes:
+    """Pillow tries every filter on every row, which is slow and gains a text nothing."""
+    rows = np.frombuffer(pixels, np.uint8).reshape(image.height, -1)
+    unfiltered = np.pad(rows, ((0, 0), (1, 0)))
+    header = struct.pack(">II5B", *image.size, 8, _PNG_COLOUR_TYPES[image.mode], 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(unfiltered.data, 1), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
 def _is_sound(path: Path) -> bool:

@@ -19,7 +19,7 @@ from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
 from relgaze.errors import InputError, InputWarning
-from relgaze.workflows.analyzing.stages import STAGES, on_configured_screen
+from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
 from relgaze.workflows.config import Config
 from relgaze.workflows.faults import unexpected
 
@@ -45,7 +45,7 @@ class SessionTables:
     ) -> "SessionTables":
         """The tables of `session` under these settings, in `folder`."""
         parts = [*session.parts, *filter(None, [session.additions])]
-        screen = on_configured_screen(session.read(files, tables=()), config).screen
+        screen = as_analyzed(session.read(files, tables=()), config).screen
 
         def state_of(read: str) -> object:
             if read == "screen":
@@ -94,7 +94,7 @@ class SessionTables:
                 "worker has under that path."
             )
         needed = {read for name in stages for read in STAGES[name].reads} - {"screen"}
-        recording = on_configured_screen(self.session.read(self.files, needed), self.config)
+        recording = as_analyzed(self.session.read(self.files, needed), self.config)
         tables: dict[str, pd.DataFrame] = {}
         for name in stages:
             stage = STAGES[name]

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from relgaze.analysis.fixations import find_fixations
+from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures import sentence_measures, word_measures
 from relgaze.analysis.quality import measure_quality
 from relgaze.analysis.visits import visit_features
 from relgaze.analysis.words import assign_words
-from relgaze.data.recording import Recording
+from relgaze.data.recording import Recording, eye_prefixes
+from relgaze.data.store.journal.entries import RECORDED_FORMAT
 from relgaze.errors import InputWarning
 from relgaze.workflows.analyzing.trials import trials_table
 from relgaze.workflows.config import Config
@@ -42,16 +43,32 @@ class Stage:
 def analyze_recording(recording: Recording, config: Config | None = None) -> Tables:
     """The tables that `relgaze analyze` makes of a session, for a recording held in memory."""
     config = config or Config()
-    recording = on_configured_screen(recording, config)
+    recording = as_analyzed(recording, config)
     tables: dict[str, pd.DataFrame] = {}
     for name, stage in STAGES.items():
         tables[name] = stage.make(recording, config, tables)
     return tables
 
 
-def on_configured_screen(recording: Recording, config: Config) -> Recording:
-    """The recording, with whatever it does not know of its screen taken from the settings."""
+def as_analyzed(recording: Recording, config: Config) -> Recording:
+    """The recording as the stages take it. The settings complete what it knows of its screen."""
+    if recording.format == RECORDED_FORMAT:
+        recording = replace(recording, samples=_tracked_only(recording.samples))
     return replace(recording, screen=recording.screen.completed_by(config.screen))
+
+
+def _tracked_only(samples: pd.DataFrame) -> pd.DataFrame:
+    """The recorder has columns for both eyes and pupils. One that was never tracked is no loss."""
+    blank = {name for name, column in samples.items() if column.isna().all()}
+    prefixes = list(eye_prefixes(samples).values())
+    tracked = [prefix for prefix in prefixes if f"{prefix}x" not in blank] or prefixes
+    untracked = tuple(set(prefixes) - set(tracked))
+    kept = {
+        name: column
+        for name, column in samples.items()
+        if not (name.startswith(untracked) or (name.endswith("pupil") and name in blank))
+    }
+    return pd.DataFrame(kept, copy=False)
 
 
 def _quality(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
@@ -59,11 +76,16 @@ def _quality(recording: Recording, config: Config, tables: Tables) -> pd.DataFra
 
 
 def _detected(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    samples = recording.samples
+    if recording.format == RECORDED_FORMAT and (samples.empty or samples["trial"].isna().all()):
+        # It ended before any text was read, which its trials' statuses say.
+        none = pd.DataFrame(columns=["trial", "start_ms", "end_ms", "x", "y"], dtype=float)
+        return mark_fixations(none.astype({"trial": str}), recording.screen, FixationSettings())
     return find_fixations(recording, recording.screen, config.fixations)
 
 
 def _fixations(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
-    if recording.words.empty:
+    if recording.words.empty and recording.format != RECORDED_FORMAT:
         warnings.warn(
             "There are no word boxes, so only fixations and quality were found. To add them, "
             "import the recording again with --words.",

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from relgaze.data.files import holding_lock, make_folder, remove_old_drafts
-from relgaze.data.store import Store
+from relgaze.data.store import Session, Store
+from relgaze.data.store.journal.claims import recover
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
 from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
@@ -38,7 +39,8 @@ def analyzed(
     """Make whatever is out of date in the study's results/, and keep it so during the block.
 
     A session that fails is left out of the tables, and has a `failure`. Another analysis of the
-    same study waits for this one.
+    same study waits for this one. A session that was killed is recovered first, and one that is
+    being recorded gives the trials that it has finished.
     """
     store = Store(study)
     folder = study / "results"
@@ -46,10 +48,12 @@ def analyzed(
     make_folder(cache)
     with holding_lock(cache / "lock"):
         config = load_config(study)
-        sessions = [session for session in store.sessions() if session.parts]
+        recover(store)
+        sessions = list(filter(_has_anything_to_analyze, store.sessions()))
         if not sessions:
             raise InputError(
-                f"The study {study} has no recordings. Add some with 'relgaze import'."
+                f"The study {study} has no recordings. Add some with 'relgaze run' or "
+                "'relgaze import'."
             )
         with progress("Analysing sessions") as on_progress:
             planned = [SessionTables.of(each, store.files, config, cache) for each in sessions]
@@ -68,6 +72,11 @@ def analyzed(
         remove_old_drafts(folder, older_than_s=3600)
         _pass_on_warnings(results, record)
         yield Analysis(folder, results, record)
+
+
+def _has_anything_to_analyze(session: Session) -> bool:
+    """Not so a session that has got no further than its calibration."""
+    return any(part.trials or not part.journal for part in session.parts)
 
 
 def _make_missing(
