@@ -26,6 +26,7 @@ LUND_SCREEN = Screen(size_px=(1024, 768), size_cm=(38, 30), distance_cm=67)
 CODERS = ["label_MN", "label_RA"]
 STEPS = [(0.0, 0.0), (0.1, 0.05), (0.25, 0.1), (0.5, 0.15)]
 BURST_MS = (10, 100)
+FLICKER_MS = (3, 100)
 
 Detect = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -38,6 +39,14 @@ class Damage:
     kind: str = "white"
 
 
+# What recordings of infants suffer from, one fault at a time.
+UNSTEADY = [
+    Damage(300, 0.2, 0.4, "flicker"),
+    Damage(300, 0.15, 0.05, "bursts"),
+    Damage(300, 0.15, 0.05, "wander"),
+]
+
+
 def read_lund() -> pd.DataFrame:
     folder = shared_data() / "lund"
     samples = pd.read_csv(folder / "samples.csv").join(pd.read_csv(folder / "labels.csv")[CODERS])
@@ -45,7 +54,9 @@ def read_lund() -> pd.DataFrame:
     return samples.assign(held_out=samples.groupby("trial").ngroup() % 2 == 1)
 
 
-def degrade(lund: pd.DataFrame, damage: Damage, seed: int = 0) -> pd.DataFrame:
+def degrade(
+    lund: pd.DataFrame, damage: Damage, seed: int = 0, screen: Screen = LUND_SCREEN
+) -> pd.DataFrame:
     """Resample each recording, add noise, and lose samples in bursts. The labels stay."""
     rng = np.random.default_rng(seed)
     degraded = []
@@ -54,14 +65,25 @@ def degrade(lund: pd.DataFrame, damage: Damage, seed: int = 0) -> pd.DataFrame:
         time_ms = np.arange(old_ms[0], old_ms[-1], 1000 / damage.rate_hz)
         nearest = np.interp(time_ms, old_ms, np.arange(len(trial))).round().astype(int)
         gaze = np.column_stack([np.interp(time_ms, old_ms, trial[axis]) for axis in "xy"])
-        gaze += _noise(time_ms, damage, rng) * LUND_SCREEN.scale()
-        lost = np.zeros(len(time_ms), dtype=bool)
-        while lost.mean() < damage.loss:
-            start_ms = rng.uniform(time_ms[0], time_ms[-1])
-            lost |= (time_ms >= start_ms) & (time_ms < start_ms + rng.uniform(*BURST_MS))
-        gaze[lost] = np.nan
+        gaze += _noise(time_ms, damage, rng) * screen.scale()
+        gaze[_lost(time_ms, damage, rng)] = np.nan
         degraded.append(trial.iloc[nearest].assign(time_ms=time_ms, x=gaze[:, 0], y=gaze[:, 1]))
     return pd.concat(degraded, ignore_index=True)
+
+
+def _lost(time_ms: np.ndarray, damage: Damage, rng: np.random.Generator) -> np.ndarray:
+    lost = np.zeros(len(time_ms), dtype=bool)
+    while lost.mean() < damage.loss:
+        start_ms = rng.uniform(time_ms[0], time_ms[-1])
+        if damage.kind == "flicker":
+            length_ms = np.exp(rng.uniform(*np.log(FLICKER_MS)))
+            first, end = np.searchsorted(time_ms, [start_ms, start_ms + length_ms])
+            # Gaps that touched would make a longer one.
+            if not lost[max(first - 1, 0) : end + 1].any():
+                lost[first:end] = True
+        else:
+            lost |= (time_ms >= start_ms) & (time_ms < start_ms + rng.uniform(*BURST_MS))
+    return lost
 
 
 def _noise(time_ms: np.ndarray, damage: Damage, rng: np.random.Generator) -> np.ndarray:
@@ -75,6 +97,15 @@ def _noise(time_ms: np.ndarray, damage: Damage, rng: np.random.Generator) -> np.
     if damage.kind == "spiky":
         spikes = rng.random(len(noise)) < 0.02
         noise[spikes] += rng.normal(0, 2, (spikes.sum(), 2))
+    if damage.kind == "bursts":
+        loud = np.zeros(len(noise), dtype=bool)
+        for start_ms in rng.uniform(time_ms[0], time_ms[-1], len(noise) // damage.rate_hz):
+            loud |= (time_ms >= start_ms) & (time_ms < start_ms + rng.uniform(50, 300))
+        noise[loud] *= 8
+    if damage.kind == "wander":
+        kept = np.exp(-1000 / damage.rate_hz / 200)
+        steps = rng.normal(0, 0.35 * np.sqrt(1 - kept**2), noise.shape)
+        noise += lfilter([1], [1, -kept], steps, axis=0)
     return noise
 
 
@@ -156,7 +187,7 @@ def degraded_rows(lund: pd.DataFrame, with_i2mc: bool) -> Iterator[list[object]]
     damages = [Damage(rate, *step) for rate in (300, 60) for step in STEPS]
     kinds = ("coloured", "varying", "spiky")
     damages += [Damage(rate, *STEPS[-1], kind) for rate in (300, 60) for kind in kinds]
-    damages += [Damage(30, *STEPS[1])]
+    damages += [Damage(30, *STEPS[1]), *UNSTEADY]
     for damage in damages:
         samples = degrade(lund, damage)
         held_out = samples[samples["held_out"]]
@@ -169,8 +200,8 @@ def degraded_rows(lund: pd.DataFrame, with_i2mc: bool) -> Iterator[list[object]]
         yield [damage.rate_hz, f"{damage.noise_deg}° {damage.kind}", f"{damage.loss:.0%}", *figures]
 
 
-def reading_rows() -> Iterator[list[object]]:
-    """Beside other programs' fixations, which are not ground truth."""
+def reading_fixations() -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """Each recording's name, our fixations, and another program's, which are not ground truth."""
     data = shared_data()
     paths = ["eyelink/reading_fix8/001.asc", "eyelink/reading_eyetrack/test.asc"]
     paths += [
@@ -192,7 +223,12 @@ def reading_rows() -> Iterator[list[object]]:
             )
         found, theirs = found[found["accepted"]], theirs[theirs["accepted"]]
         # Some files have samples for only some of their trials.
-        theirs = _those_with_samples(theirs, recording.samples)
+        found, theirs = (_those_with_samples(each, recording.samples) for each in (found, theirs))
+        yield name, found, theirs
+
+
+def reading_rows() -> Iterator[list[object]]:
+    for name, found, theirs in reading_fixations():
         yield [
             name,
             f"{len(found):,} / {len(theirs):,}",

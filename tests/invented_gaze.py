@@ -9,12 +9,12 @@ PX_PER_DEGREE = 40
 SCREEN = Screen(px_per_degree=(PX_PER_DEGREE, PX_PER_DEGREE))
 
 
-def invented_reading(rate_hz, noise_deg=0.02, n_fixations=20, seed=0):
+def invented_reading(rate_hz, noise_deg=0.02, n_fixations=20, seed=0, instant=False):
     """Samples, and the fixations behind them. Saccades are of 1 to 2°; the noise is RMS-S2S."""
     rng = np.random.default_rng(seed)
     amplitudes = rng.uniform(1, 2, n_fixations)
     durations = rng.uniform(160, 320, n_fixations)
-    saccades = 21 + 2.2 * amplitudes
+    saccades = 1e-6 if instant else 21 + 2.2 * amplitudes
     ends = np.cumsum(durations + saccades) - saccades
     x = 100 + PX_PER_DEGREE * (np.cumsum(amplitudes) - amplitudes)
     truth = pd.DataFrame({"start_ms": ends - durations, "end_ms": ends, "x": x, "y": 300.0})

@@ -21,7 +21,7 @@ static level level_of(const run *r, int64_t first, int64_t last) {
         steps += distance2(here, previous);
         previous = here;
     }
-    const double white = at(r, last)->noise2 * at(r, last)->to_variance / n;
+    const double white = variance_of(at(r, last)) / n;
     if (!(steps > 0)) return (level){mean, white};
     const double inflation = clamp(4 * scatter / steps - 1, 1, n);
     return (level){mean, most(white, scatter / (n - 1) * inflation / n)};
@@ -72,6 +72,12 @@ static movement narrowed(const run *r, movement m) {
     return m;
 }
 
+/* Whether a sample is at `place`, and precise enough to show it. The median would hide the peak of
+ * an overshoot, so this looks at what was recorded. */
+static bool seen_at(const sample *s, point place) {
+    return distance2(s->recorded, place) + variance_of(s) < square(RESTING_DEG);
+}
+
 /* Ends the fixation at a saccade, and starts the next. Noise and slow sampling hide a saccade's
  * slow ends, so the more there is of them, the more its size decides how long it was. */
 static void split_at_saccade(run *r, opening *current, movement m, point from, point to) {
@@ -81,13 +87,16 @@ static void split_at_saccade(run *r, opening *current, movement m, point from, p
     const double blur = sqrt(at(r, m.after)->noise2) / HALF_HIDDEN_SPEED +
                         at(r, m.after)->interval_ms / HALF_HIDDEN_INTERVAL_MS;
     const double hidden = blur / (blur + 1);
-    const double extra_ms = MS_PER_DEGREE * sqrt(distance2(from, to));
+    const double extra_ms = MS_PER_DEGREE * least(sqrt(distance2(from, to)), PLAIN_SACCADE_DEG);
     const double onset_ms = middle_ms - hidden * (LEAD_MS + extra_ms);
     const double offset_ms = middle_ms + hidden * (TRAIL_MS + extra_ms);
 
     m = narrowed(r, m);
-    const int64_t before = back_to(r, m.before, m.rest_start, onset_ms);
-    const int64_t after = on_to(r, m.after, m.rest_end, offset_ms);
+    int64_t before = back_to(r, m.before, m.rest_start, onset_ms);
+    int64_t after = on_to(r, m.after, m.rest_end, offset_ms);
+    /* The estimate yields to samples that show the eye at rest. */
+    while (before < m.before && seen_at(at(r, before + 1), from)) before++;
+    while (after > m.after && seen_at(at(r, after - 1), to)) after--;
 
     /* An edge that falls among lost samples is put where the saccade is thought to have been. */
     double end_ms = end_after(r, before);

@@ -1,6 +1,6 @@
 /* The adaptive detector's constants. Speeds are in degrees a second.
  *
- * After changing one, run `python -m benchmarks.fixation_agreement`. */
+ * After changing one, run `python -m benchmarks.fixation_agreement` and `fixation_bias`. */
 #ifndef RELGAZE_FIXATIONS_CONSTANTS_H
 #define RELGAZE_FIXATIONS_CONSTANTS_H
 
@@ -15,6 +15,8 @@ enum { NOISE_BLOCKS = 15 };
 static const double NOISE_BLOCK_MS = 47;
 static const double NOISE_AHEAD_MS = 280;
 static const double NOISE_QUANTILE = 0.42;
+/* With fewer samples, a block cannot tell a burst of noise from chance or a saccade. */
+static const double FEWEST_IN_BURST = 5;
 
 /* A movement starts above one speed, and ends after SETTLE_MS below another. To each is added, in
  * quadrature, a multiple of the noise. */
@@ -22,7 +24,7 @@ static const double START_SPEED = 30;
 static const double START_NOISES = 3.5;
 static const double END_SPEED = 13;
 static const double END_NOISES = 1.7;
-static const double SETTLE_MS = 15;
+static const double SETTLE_MS = 19;
 
 /* Gaze on either side of a possible saccade is averaged over this time. */
 static const double LEVEL_MS = 91;
@@ -46,14 +48,16 @@ static const double SHORTEST_REST_MS = 15;
 static const double LEAD_MS = 8;
 static const double TRAIL_MS = 33;
 static const double MS_PER_DEGREE = 1.6;
+/* A larger saccade has no more to hide, and a wild position must not cost its neighbours time. */
+static const double PLAIN_SACCADE_DEG = 20;
 /* Half of that is assumed at this noise, or else at this interval between samples. With less of
  * both, the measured edges decide. */
 static const double HALF_HIDDEN_SPEED = 2.2;
 static const double HALF_HIDDEN_INTERVAL_MS = 3;
 
 /* Gaze has not yet left a place, or has arrived at it, within this distance. */
-static const double RESTING_DEG = 0.06;
+static const double RESTING_DEG = 0.05;
 /* The farthest that a fixation's edge is carried into lost data. */
-static const double GAP_REACH_MS = 35;
+static const double GAP_REACH_MS = 60;
 
 #endif

@@ -8,10 +8,9 @@ static void remove_spikes(movement_state *state, run *r) {
     const int64_t end = r->closed ? r->count : r->count - 1;
     for (int64_t i = state->n_despiked; i < end; i++) {
         point *here = &at(r, i)->position;
-        const point before = state->previous;
-        state->previous = *here;
+        at(r, i)->recorded = *here;
         if (i > 0 && i + 1 < r->count) {
-            const point after = at(r, i + 1)->position;
+            const point before = at(r, i - 1)->recorded, after = at(r, i + 1)->position;
             here->x = median_of_three(before.x, here->x, after.x);
             here->y = median_of_three(before.y, here->y, after.y);
         }
@@ -48,6 +47,21 @@ static void remember(noise_history *noise, double value) {
     sorted[slot] = value;
 }
 
+/* Gives the samples of a block its own noise, since a burst is too brief to change what is usual.
+ * This is measured by what the median removed, which is nothing while gaze goes one way. The
+ * largest removal is left out: it may be a lone spike, or the turn of an overshoot. */
+static void measure_burst(run *r, int64_t first, int64_t end) {
+    double sum = 0, largest = 0;
+    for (int64_t i = first; i < end; i++) {
+        const double removed2 = distance2(at(r, i)->recorded, at(r, i)->position);
+        sum += removed2;
+        largest = most(largest, removed2);
+    }
+    const double variance = (sum - largest) / (double)(end - first);
+    const double noise2 = variance / at(r, end - 1)->to_variance;
+    for (int64_t i = first; i < end; i++) at(r, i)->noise2 = noise2;
+}
+
 /* Ends the block before sample `end`, and gives the noise to the samples up to `until_ms`. */
 static void end_block(movement_state *state, noise_history *noise, run *r, int64_t end,
                       double until_ms) {
@@ -56,13 +70,15 @@ static void end_block(movement_state *state, noise_history *noise, run *r, int64
     if (n > 1) {
         const point mean = scaled(state->block_velocity, 1 / n);
         remember(noise, most(0, state->block_speed2 / n - dot(mean, mean)));
+        if (n >= FEWEST_IN_BURST) measure_burst(r, state->block_start + 1, end);
     }
     state->block_start = end - 1;
     state->block_speed2 = 0;
     state->block_velocity = (point){0, 0};
     const double usual = noise->count ? noise->sorted[(int)(NOISE_QUANTILE * noise->count)] : 0;
     int64_t i = state->n_with_noise;
-    for (; i < end && time_at(r, i) <= until_ms; i++) at(r, i)->noise2 = usual;
+    for (; i < end && time_at(r, i) <= until_ms; i++)
+        at(r, i)->noise2 = most(usual, at(r, i)->noise2);
     state->n_with_noise = i;
 }
 
@@ -73,7 +89,7 @@ static void measure_speed(movement_state *state, noise_history *noise, run *r) {
         sample *here = at(r, w.next);
         if (!reaches(r, known, here->time_ms + SPEED_WINDOW_MS)) break;
         here->moving = false;
-        here->speed2 = here->to_variance = 0;
+        here->speed2 = here->noise2 = here->to_variance = 0;
         if (w.next == 0) continue;
 
         const double previous_ms = time_at(r, w.next - 1);
@@ -149,7 +165,7 @@ static void mark_steps(movement_state *state, run *r) {
         double weight;
         const point step = shift(r, w, &weight);
         const double step2 = dot(step, step), score = step2 * weight;
-        const double variance = here->noise2 * here->to_variance / weight;
+        const double variance = variance_of(here) / weight;
         if (score > state->best_score &&
             step2 > square(SMALLEST_STEP_DEG) + square(STEP_ERRORS) * variance) {
             state->best_step = w.next;

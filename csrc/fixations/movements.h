@@ -2,7 +2,7 @@
  *
  * Each stage follows the one before at the distance that it must look ahead:
  *   1. a median of three removes spikes;
- *   2. speed is measured, and noise as the usual variance of velocity nearby;
+ *   2. speed is measured, and noise as the usual variance of velocity nearby, or more in a burst;
  *   3. speed well above the noise is marked, until it settles;
  *   4. between those marks, so is a step in the mean position, which noise hides from stage 3. */
 #ifndef RELGAZE_FIXATIONS_MOVEMENTS_H
@@ -25,7 +25,6 @@ typedef struct {
 /* It starts a run as zeros. */
 typedef struct {
     int64_t n_despiked;
-    point previous; /* the last of them, as it was recorded */
 
     two_windows speed;
     int64_t block_start, n_with_noise;

@@ -19,6 +19,7 @@ typedef struct {
     union {
         /* The adaptive detector's view of the step from the previous sample to this one. */
         struct {
+            point recorded;     /* the position before spikes were removed */
             double speed2;      /* squared, in degrees a second */
             double noise2;      /* what speed2 usually is around here */
             double to_variance; /* turns noise2 into one sample's variance, in squared degrees */
@@ -44,6 +45,9 @@ typedef struct {
 
 static inline sample *at(const run *r, int64_t i) { return &r->ring[i & r->mask]; }
 static inline double time_at(const run *r, int64_t i) { return at(r, i)->time_ms; }
+
+/* The variance of one sample's position, in squared degrees. */
+static inline double variance_of(const sample *s) { return s->noise2 * s->to_variance; }
 
 static inline double square(double value) { return value * value; }
 static inline double least(double a, double b) { return a < b ? a : b; }

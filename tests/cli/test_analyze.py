@@ -42,8 +42,6 @@ def redone(relgaze):
 
 
 def test_the_tables_hold_the_fixations_that_were_made(relgaze, study, monkeypatch):
-    # The invented eye jumps at once, without the settling that the default detector cuts off.
-    configure("fixations:\n  detector: ivt\n")
     monkeypatch.setattr(results, "_SESSIONS_AT_ONCE", 1)
     assert relgaze("analyze --jobs 1").status == 0
     words, trials = result(HERE, "words"), result(HERE, "trials")

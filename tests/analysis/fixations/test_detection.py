@@ -116,6 +116,29 @@ def test_the_eyelid_is_left_out_on_both_sides_of_a_blink():
     assert (before.y, after.y) == pytest.approx((300, 300), abs=1)
 
 
+@pytest.mark.parametrize("rate_hz", [50, 250, 1000])
+def test_samples_that_are_seen_to_rest_stay_in_their_fixation(rate_hz):
+    samples, truth = invented_reading(rate_hz, instant=True)
+    edges = ["start_ms", "end_ms"]
+    np.testing.assert_allclose(accepted(samples)[edges], truth[edges], atol=1000 / rate_hz)
+
+
+def test_a_wild_position_costs_the_next_fixation_little_time():
+    samples = steady_gaze()
+    samples.loc[samples["time_ms"] < 200, "x"] += 200 * PX_PER_DEGREE
+    assert accepted(samples)["start_ms"].iloc[-1] < 240
+
+
+@pytest.mark.parametrize("damage", lund.UNSTEADY, ids=lambda damage: damage.kind)
+def test_unsteady_data_neither_splits_nor_drops_fixations(damage):
+    samples = steady_gaze(40_000)
+    samples["x"] += samples["time_ms"] // 800 % 2 * 5 * PX_PER_DEGREE
+    found = accepted(lund.degrade(samples, damage, screen=SCREEN))
+    # Wander now and then covers a degree within 0.1 s, as a small saccade does.
+    assert 50 <= len(found) <= (54 if damage.kind == "wander" else 51)
+    assert found["duration_ms"].mean() > 700
+
+
 def spans_of(samples, fixations):
     firsts = np.searchsorted(samples["time_ms"], fixations["start_ms"])
     return list(zip(firsts, np.searchsorted(samples["time_ms"], fixations["end_ms"]), strict=True))
