@@ -1,0 +1,134 @@
+"""Real processes, killed or out of room, judged by what a witness saw: see killed_runs.py."""
+
+import pickle
+import random
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from relgaze.data.store import Store
+from relgaze.data.store.screens import read_screen
+from relgaze.experiment.recorder import recover
+from relgaze.experiment.trackers.base import SAMPLE
+from tests.conftest import ROOT
+from tests.invented_sessions import stored_samples
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="forks, and sends SIGKILL")
+
+KILLS, TRIALS = 20, 3
+# Enough for the database, and not for a journal.
+LARGEST_FILE = 40_000
+CONFIG = f"""
+screen: {{size_px: [640, 480], size_cm: [32, 24], distance_cm: 60}}
+calibration: {{points: 5, sample_ms: 200, max_mean_error_deg: 9, max_error_deg: 9}}
+tasks:
+  question: {{trials: {TRIALS}, practice_trials: 0}}
+"""
+SHEET = "item,prompt,text,label\n" + "".join(
+    f"q{n},Which is box {n}?,{text},{label}\n"
+    for n in range(TRIALS)
+    for text, label in [(f"Box {n} is red", "C"), (f"Box {n} is old", "R"), (f"{n} cats", "I")]
+)
+
+
+def make_study(folder):
+    (folder / "stimuli").mkdir(parents=True)
+    (folder / "stimuli" / "question.csv").write_text(SHEET, encoding="utf-8")
+    (folder / "config.yaml").write_text(CONFIG, encoding="utf-8")
+    return str(folder)
+
+
+def watch(folder, runs):
+    command = [sys.executable, "-m", "tests.killed_runs", make_study(folder / "first")]
+    ended = subprocess.run(
+        command, input=pickle.dumps(runs), cwd=ROOT, capture_output=True, check=False
+    )
+    assert ended.returncode == 0, ended.stderr.decode()
+    return pickle.loads((folder / "first" / "watched").read_bytes())
+
+
+def seen(events, kind):
+    return [value for each, value in events if each == kind]
+
+
+def assert_completed_without_loss(study, first, second):
+    """Of the events of a run that ended badly, and of the run that resumed it."""
+    store = Store(study)
+    (session,) = store.sessions()
+    recording = session.read(store.files)
+    trials = recording.trials.set_index("trial")
+    assert session.status == "complete"
+    assert trials["position"][trials["status"] == "complete"].tolist() == [1, 2, 3]
+    assert trials["status"].tolist().count("interrupted") == len(trials) - TRIALS <= 1
+    assert not list(store.files.folder.glob("journals/*/*"))
+
+    before, after = (b"".join(seen(events, "gaze")) for events in (first, second))
+    gaze = stored_samples(recording)
+    kept = gaze.tobytes()[: gaze.nbytes - len(after)]
+    assert kept + after == gaze.tobytes()
+    assert before.startswith(kept)
+    assert (np.diff(gaze["time_ms"]) > 0).all()
+
+    for events in (first, second):
+        delivered_ms = np.frombuffer(b"".join(seen(events, "gaze")), SAMPLE)["time_ms"]
+        finished = seen(events, "finished")
+        for row, text in zip(seen(events, "stop"), seen(events, "reading"), strict=False):
+            name = row.pop("trial")
+            if int(row["position"]) not in finished:
+                continue
+            assert {cell: str(trials.at[name, cell]) for cell in row} == row
+            assert " ".join(recording.words["text"][recording.words["trial"] == name]) == text
+            read = (delivered_ms >= float(row["start_ms"])) & (delivered_ms < float(row["end_ms"]))
+            assert read.any()
+            own = gaze["time_ms"][recording.samples["trial"] == name]
+            assert own.tolist() == delivered_ms[read].tolist()
+            assert read_screen(store.files, trials.at[name, "screen"]).size == (640, 480)
+        assert len(seen(events, "stop")) >= len(finished)
+    assert not set(seen(first, "finished")) & set(seen(second, "finished"))
+    for name, row in trials[trials["status"] == "interrupted"].iterrows():
+        assert trials.at[f"{name}-2", "seen_before"] == (not np.isnan(row["start_ms"]))
+
+
+def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(tmp_path):
+    chance = random.Random(4)
+    # A trial is compacted just after its "stop". The first "start" is a validation's.
+    events = ("start", "reading", "stop", "stop", "finished")
+    studies = [tmp_path / str(number) for number in range(KILLS)]
+    runs = []
+    for study in map(make_study, studies):
+        moment = (chance.choice(events), chance.randint(1, TRIALS), chance.uniform(0, 0.06))
+        runs += [(study, "", moment), (study, "--resume")]
+    watched = watch(tmp_path, runs)
+    for study, (killed, first), (resumed, second) in zip(
+        studies, watched[::2], watched[1::2], strict=True
+    ):
+        assert (killed, resumed) == (-9, 0), seen(first + second, "error")
+        assert_completed_without_loss(study, first, second)
+    assert len({len(seen(first, "finished")) for _, first in watched[::2]}) >= 3
+
+
+def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):
+    study = tmp_path / "study"
+    ((status, events),) = watch(tmp_path, [(make_study(study), "", ("reading", 1, 1.9), True)])
+    assert status == -9
+    (session,) = recover(store := Store(study))
+    delivered = np.frombuffer(b"".join(seen(events, "gaze")), SAMPLE)
+    recording = session.read(store.files)
+    kept = stored_samples(recording)
+    assert delivered.tobytes().startswith(kept.tobytes())
+    assert delivered["time_ms"][-1] - kept["time_ms"][-1] <= 1000
+    assert recording.trials["status"].tolist() == ["interrupted"]
+    assert recording.trials["start_ms"][0] < kept["time_ms"][-1]
+
+
+def test_a_run_whose_files_cannot_grow_says_so_and_resumes(tmp_path):
+    study = tmp_path / "study"
+    runs = [(make_study(study), "", None, False, LARGEST_FILE), (str(study), "--resume")]
+    (stopped, first), (resumed, second) = watch(tmp_path, runs)
+    assert (stopped, resumed) == (2, 0)
+    (message,) = seen(first, "error")
+    assert re.search(r"P1, session 1 has stopped.*too large.*--resume", message, re.DOTALL)
+    assert_completed_without_loss(study, first, second)

@@ -1,0 +1,116 @@
+"""Real `relgaze run` processes that come to a bad end, with a witness of what they did.
+
+`python -m tests.killed_runs FOLDER` reads a pickled list of `Run` from standard input, and forks
+each from itself, since imports take seconds. The witness listens to the tracker and to the
+progress display, and knows nothing of the recorder or the store.
+"""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import relgaze.cli.app
+import relgaze.cli.commands.run
+import relgaze.workflows.session
+from relgaze.cli import main
+from relgaze.experiment.trackers.simulated import SimulatedTracker
+
+COMMAND = "run --participant P1 --headless --tracker simulated --speed max"
+_PATIENCE_S = 300
+
+
+class Run(NamedTuple):
+    """`kill` is (an event, its number from 1, seconds later). `real_time` begins at a reading."""
+
+    study: str
+    options: str = ""
+    kill: tuple[str, int, float] | None = None
+    real_time: bool = False
+    largest_file: int | None = None
+
+
+def witnessed(run, pipe):
+    class WitnessedTracker(SimulatedTracker):
+        def start(self, trial):
+            pipe.send(("start", trial))
+            super().start(trial)
+
+        def show(self, view, flip_ms):
+            if view.kind == "reading":
+                pipe.send(("reading", " ".join(view.page.words["text"])))
+                if run.real_time:
+                    self.clock.speed = 1
+                    self.clock.set(flip_ms)
+            return super().show(view, flip_ms)
+
+        def poll(self):
+            if len(samples := super().poll()):
+                pipe.send(("gaze", samples.tobytes()))
+            return samples
+
+        def keys(self):
+            # In real time, the reading goes on until the kill.
+            return [] if self.clock.speed == 1 else super().keys()
+
+        def stop(self, variables):
+            if variables:
+                pipe.send(("stop", dict(variables)))
+            super().stop(variables)
+
+        def close(self):
+            # However late the kill is, it finds the session still open.
+            if run.kill:
+                time.sleep(_PATIENCE_S)
+            super().close()
+
+    @contextmanager
+    def progress(task):
+        yield lambda done, total: pipe.send(("finished", done))
+
+    relgaze.cli.commands.run.progress = progress
+    relgaze.workflows.session.make_tracker = lambda name, clock, screen, config, participant: (
+        WitnessedTracker(clock, screen, participant)
+    )
+    relgaze.cli.app.print_message = lambda kind, text: pipe.send(("error", text))
+    if run.largest_file:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (run.largest_file, run.largest_file))
+    main([*COMMAND.split(), "--study", run.study, *run.options.split()])
+
+
+def watch(run):
+    """The run's exit status, and its events."""
+    context = get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=witnessed, args=(Run(*run), theirs))
+    process.start()
+    theirs.close()
+    event, number, delay_s = Run(*run).kill or (None, 0, 0)
+    events, counts, deadline = [], Counter(), time.monotonic() + _PATIENCE_S
+    with suppress(EOFError):
+        while (left_s := deadline - time.monotonic()) > 0:
+            if ours.poll(left_s):
+                events.append(ours.recv())
+                counts[kind := events[-1][0]] += 1
+                if (kind, counts[kind]) == (event, number):
+                    deadline = time.monotonic() + delay_s
+        os.kill(process.pid, signal.SIGKILL)
+        while True:
+            events.append(ours.recv())
+    process.join()
+    return process.exitcode, events
+
+
+if __name__ == "__main__":
+    # What a first run imports and caches, the forks then have.
+    with suppress(SystemExit):
+        main([*COMMAND.split(), "--study", sys.argv[1]])
+    watched = [watch(run) for run in pickle.load(sys.stdin.buffer)]
+    Path(sys.argv[1], "watched").write_bytes(pickle.dumps(watched))
