@@ -201,6 +201,17 @@ def test_an_imported_table_s_own_columns_are_not_taken_for_ours(store):
     assert (step.choices, step.trial.prompt, step.page.image.size) == ((), "", (1920, 1080))
 
 
+@pytest.mark.parametrize("response", ["yes", "11", "2 2", 0.5])
+def test_a_response_that_cannot_be_typed_is_not(store, response):
+    words = invented_trial(1)[1].words.assign(trial="1")
+    trials = pd.DataFrame([{"trial": "1", "response": response}])
+    add_session(
+        store, "P01", [replace(brief_recording(), words=words, trials=trials)], source="replay"
+    )
+    (step,) = load(store, "P01").steps
+    assert (step.trial.n_choices, step.row["response"]) == (0, response)
+
+
 def test_several_recordings_are_played_in_turn_or_singly(tmp_path):
     rows = "".join(f"{who},{time},{x},9\n" for x, who in enumerate("AB") for time in (0, 10))
     path = written(tmp_path, f"participant,time_ms,x,y\n{rows}")

@@ -15,15 +15,11 @@ class ScriptedKeyboard:
 
     def __init__(self) -> None:
         self._planned = deque[Key]()
-        self._kind = "blank"
 
     def show(
         self, view: View, onset_ms: float, reading_ends_ms: float, choices: Iterable[int]
     ) -> None:
         """Plan the keys for a new screen, and forget any that were meant for the last."""
-        if view.kind == self._kind == "response":
-            return  # The same screen, drawn again with what has been typed.
-        self._kind = view.kind
         self._planned.clear()
         if view.kind in ("message", "prompt"):
             self._planned.append(Key("return", onset_ms + _MESSAGE_MS))

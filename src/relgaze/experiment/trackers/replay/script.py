@@ -104,9 +104,9 @@ def steps_of(
             continue
         row = {**row, "trial": name, "start_ms": float(min(times)), "end_ms": float(max(times))}
         words = words_of(name).drop(columns="trial", errors="ignore").reset_index(drop=True)
-        response = str(row.get("response", "")) if has_responses else ""
-        choices = tuple(int(line) for line in response.split())
-        trial = _trial(row, words, len(choices), has_responses)
+        lines = _lines(words)
+        choices = _choices(row, len(lines)) if has_responses else ()
+        trial = _trial(row, lines, len(choices), has_responses)
         yield ReplayStep(name, trial, row, choices, partial(draw, row, words), source)
     if made:
         warn(
@@ -134,11 +134,18 @@ def _converted(
     return convert(rows_of(name))
 
 
-def _trial(row: Row, words: pd.DataFrame, n_choices: int, has_responses: bool) -> Trial:
+def _choices(row: Row, n_lines: int) -> tuple[int, ...]:
+    """Empty unless all can be typed: the replay of a file keeps whatever that calls a response."""
+    typed = str(row.get("response", "")).split()
+    possible = {str(line) for line in range(1, n_lines + 1)}
+    return tuple(map(int, typed)) if len(possible.intersection(typed)) == len(typed) else ()
+
+
+def _trial(row: Row, lines: tuple[Line, ...], n_choices: int, has_responses: bool) -> Trial:
     return Trial(
         item=str(row.get("item", "")),
         prompt=str(row.get("prompt", "")) if has_responses else "",
-        lines=_lines(words),
+        lines=lines,
         n_choices=n_choices,
         condition=str(row["condition"]) if "condition" in row else None,
         practice=row.get("status") == "practice",

@@ -9,7 +9,7 @@ from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
 from relgaze.experiment.trackers.base import SAMPLE, Samples, Tracker, View
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
-from relgaze.experiment.trackers.replay.script import Replay, ReplayStep
+from relgaze.experiment.trackers.replay.script import Replay
 
 
 class ReplayTracker(Tracker):
@@ -26,7 +26,8 @@ class ReplayTracker(Tracker):
         self._replay = replay
         # By identity, since two showings of one item are equal.
         self._steps = {id(step.trial): step for step in replay.steps}
-        self._step: ReplayStep | None = None
+        self._end_ms = 0.0
+        self._choices: tuple[int, ...] = ()
         self._keyboard = ScriptedKeyboard()
         self._waiting = np.empty(0, SAMPLE)
 
@@ -38,14 +39,11 @@ class ReplayTracker(Tracker):
 
     def show(self, view: View, flip_ms: float) -> float:
         if view.kind == "reading":
-            self._step = self._steps[id(view.trial)]
-            self._waiting = self._step.samples()
-            flip_ms = self._step.start_ms
+            step = self._steps[id(view.trial)]
+            self._waiting, self._choices = step.samples(), step.choices
+            flip_ms, self._end_ms = step.start_ms, step.end_ms
             self.clock.set(flip_ms)
-        if step := self._step:
-            self._keyboard.show(view, flip_ms, step.end_ms, step.choices)
-        else:
-            self._keyboard.show(view, flip_ms, flip_ms, ())
+        self._keyboard.show(view, flip_ms, self._end_ms, self._choices)
         return flip_ms
 
     def poll(self) -> Samples:
