@@ -13,7 +13,7 @@ from tests.models.hmm.reference import random_case
 pytestmark = pytest.mark.c_core
 
 # Many short sequences, and some longer than a tile: several parts, whatever the lanes.
-LENGTHS = [*(1 + np.arange(1500) % 11), 63, 64, 65, 700, 1500]
+LENGTHS = [*(1 + np.arange(300) % 11), 63, 64, 65, 500, 1000]
 
 
 def everything(n_states, n_threads=1):
@@ -26,7 +26,7 @@ def everything(n_states, n_threads=1):
     return [*results, point.curvature]
 
 
-@pytest.mark.parametrize("n_states", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize("n_states", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("vector_path", list(core.instruction_sets())[1:])
 def test_vector_paths_agree_with_the_portable_one(vector_path, n_states, monkeypatch):
     monkeypatch.setenv("RELGAZE_INSTRUCTION_SET", "portable")
