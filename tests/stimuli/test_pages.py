@@ -20,7 +20,7 @@ STYLE = PageStyle(background="white")
 TEXTS = [
     "jiffy Ångström f j ƒ 2*3*4 <b>Ελλάδα</b> Jÿ",
     "A sentence of about eighty characters has to fit on every screen that labs use.",
-    "Quoi\xa0? Rien.",
+    "«\xa0Quoi ? » Rien.",
 ]
 
 
@@ -67,7 +67,7 @@ def test_boxes_tile_the_lines_and_name_their_sentences():
         assert list(line["left"][1:]) == list(line["right"][:-1])
         assert set(zip(line["sentence"], line["label"], strict=True)) == {(21 - number, "I")}
     assert list(words["top"].unique()[1:]) == list(words["bottom"].unique()[:-1])
-    assert list(words["text"][-2:]) == ["Quoi ?", "Rien."]
+    assert list(words["text"][-2:]) == ["« Quoi ? »", "Rien."]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from scipy.stats import mannwhitneyu, rankdata
 
@@ -11,15 +12,17 @@ from relgaze.stimuli.lengths import rank_sum_p
 from relgaze.stimuli.lists import plan_trials
 from relgaze.stimuli.settings import TASKS, PageStyle, TaskSettings
 from relgaze.stimuli.sheets import read_sheet
-from tests.invented_sheets import item_rows, write_sheet
+from tests.invented_sheets import HEADER, item_rows, write_sheet
 
 ROOT = Path(__file__).parents[2]
 
 
-def findings_of(study, task="question", size=(1024, 768), **own):
+def findings_of(study, task="question", **own):
     settings = TaskSettings(**{task: own})
     sheet = read_sheet(study, task, settings)
-    return check_design(sheet, task, settings) + check_fit(sheet, settings, size, PageStyle())
+    return check_design(sheet, task, settings) + check_fit(
+        sheet, settings, (1024, 768), PageStyle()
+    )
 
 
 def test_all_faults_are_reported_each_with_its_row(tmp_path):
@@ -80,9 +83,8 @@ def test_the_rank_test_equals_enumeration_with_strata_and_ties():
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("size", [(1024, 768), (1920, 1080)])
-def test_the_shipped_sheets_pass_every_check(task, size):
-    assert findings_of(ROOT, task, size) == []
+def test_the_shipped_sheets_pass_every_check_on_the_smallest_screen(task):
+    assert findings_of(ROOT, task) == []
 
 
 def test_the_shipped_sheets_give_the_three_designs():
@@ -96,3 +98,16 @@ def test_the_shipped_sheets_give_the_three_designs():
     assert sum(not t.practice for t in read_sheet(ROOT, "titles", TaskSettings()).titles) == 600
     conditions = Counter((trial.condition, len(trial.lines)) for trial in search)
     assert conditions == {("word", 10): 10, ("question", 10): 10, ("interest", 10): 10}
+
+
+def test_a_workbook_stands_in_for_a_deleted_csv_but_is_not_silently_passed_over(tmp_path):
+    path = write_sheet(tmp_path, item_rows(2))
+    book = openpyxl.Workbook()
+    for row in (HEADER, *item_rows(3)):
+        book.active.append(row)
+    book.save(path.with_suffix(".xlsx"))
+    (warning,) = findings_of(tmp_path)
+    assert "not question.xlsx" in warning.message
+    assert not warning.is_fault
+    path.unlink()
+    assert len(plan_trials(tmp_path, "question", TaskSettings(), "p1")) == 3

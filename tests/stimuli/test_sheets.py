@@ -52,7 +52,7 @@ def test_a_labs_own_headings_spellings_and_blank_repeats(tmp_path):
         [],
         ["When?", "", "", "TRUE", ""],
         ["", "1969", "r", "", ""],
-        ["", "In Ju\xadly.", "c", "", ""],
+        ["", "In\xa0Ju\xadly.", "c", "", ""],
     ]
     write_sheet(tmp_path, rows, header=["Question", "Sentence", "Label", "Practice", "Notes"])
     assert trials_of(tmp_path) == TRIALS

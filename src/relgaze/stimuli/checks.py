@@ -16,6 +16,9 @@ from relgaze.stimuli.sheets import LABELS, Item, Sheet
 def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Finding]:
     """Bad cells, wrong counts, duplicates, and length that predicts the label."""
     findings = [*sheet.faults, *_duplicates(sheet), *check_lengths(sheet)]
+    if sheet.path.suffix == ".csv" and (twin := sheet.path.with_suffix(".xlsx")).is_file():
+        message = f"This is used, not {twin.name}. Delete one, or name that one in config.yaml."
+        findings.append(Finding("sheet", message, sheet.path, is_fault=False))
     own = settings.of(task)
     if not isinstance(own, TitlesSettings) and own.equal_counts:
         findings += _unequal_counts(sheet, task)

@@ -4,6 +4,7 @@ import io
 import unicodedata
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,11 @@ class Ink(NamedTuple):
     """A rendered word. The mask spans its advance, and any ink that overhangs that.
 
     Attributes:
-        top: of the mask, in pixels below the baseline, so usually negative.
+        left, top: of the mask, in pixels from where the word starts on the baseline.
     """
 
     mask: Image.Image
+    left: int
     top: int
 
 
@@ -56,10 +58,19 @@ def font_path(style: PageStyle) -> Path:
 
 @lru_cache(maxsize=8192)
 def render(font: Font, word: str) -> Ink:
-    left, top, right, bottom = map(int, font.getbbox(word, anchor="ls"))
+    if font.layout_engine != ImageFont.Layout.BASIC or len(word) < 2:
+        return _render_whole(font, word)
+    # The basic engine only sets glyphs in a row, and hints each anew, which is most of its time.
+    pens = accumulate((_advance(font, pair) for pair in pairwise(word)), initial=0.0)
+    glyphs = [render(font, character) for character in word]
+    lefts = [int(pen + 0.5) + glyph.left for pen, glyph in zip(pens, glyphs, strict=True)]
+    left, top = min(lefts), min(glyph.top for glyph in glyphs)
+    right = max(x + glyph.mask.width for x, glyph in zip(lefts, glyphs, strict=True))
+    bottom = max(glyph.top + glyph.mask.height for glyph in glyphs)
     mask = Image.new("L", (right - left, bottom - top))
-    ImageDraw.Draw(mask).text((-left, -top), word, fill=255, font=font, anchor="ls")
-    return Ink(mask, top)
+    for x, glyph in zip(lefts, glyphs, strict=True):
+        mask.paste(255, (x - left, glyph.top - top), glyph.mask)
+    return Ink(mask, left, top)
 
 
 def missing_glyphs(font: Font, text: str) -> list[str]:
@@ -71,6 +82,19 @@ def name_characters(characters: list[str]) -> str:
     """Such as "U+4E2D CJK UNIFIED IDEOGRAPH-4E2D", since a terminal may lack them too."""
     names = [f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters]
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _render_whole(font: Font, text: str) -> Ink:
+    left, top, right, bottom = map(int, font.getbbox(text, anchor="ls"))
+    mask = Image.new("L", (right - left, bottom - top))
+    ImageDraw.Draw(mask).text((-left, -top), text, fill=255, font=font, anchor="ls")
+    return Ink(mask, left, top)
+
+
+@cache
+def _advance(font: Font, pair: tuple[str, str]) -> float:
+    """From one character to the next, with their kerning."""
+    return font.getlength("".join(pair)) - font.getlength(pair[1])
 
 
 @cache

@@ -1,5 +1,6 @@
 """Where each word of a screen goes, and whether it can be shown there."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,11 +19,12 @@ _PROSE_WIDTH_EMS = 36
 _PROSE_SPACING = 1.6
 # The middle of a small letter lies this far above the baseline.
 _MIDDLE_EMS = 0.3
+_WORD = re.compile(r"(?:[«‹] )?\S+(?: [?!:;»›][?!:;»›.,]*(?!\S))*")
 _SMALLER = "or lower page.font_size_px or page.margin in config.yaml."
 # Their letters change shape or order with their neighbours.
 _SHAPED_SCRIPTS = (
     *("BENGALI", "DEVANAGARI", "GUJARATI", "GURMUKHI", "KANNADA", "KHMER", "MALAYALAM"),
-    *("MYANMAR", "ORIYA", "SINHALA", "TAMIL", "TELUGU", "TIBETAN"),
+    *("MYANMAR", "ORIYA", "SINHALA", "TAMIL", "TELUGU", "THAI", "TIBETAN"),
 )
 
 
@@ -103,9 +105,8 @@ def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Layout:
 
 
 def split_words(text: str) -> list[str]:
-    """A no-break space joins words, as in French punctuation. A zero-width one parts them."""
-    kept = text.replace("\xa0", "\0").replace("\u202f", "\0").replace("\u200b", " ")
-    return [word.replace("\0", " ").strip() for word in kept.split() if word.strip("\0")]
+    """Any space parts words, even one of no width, but not punctuation from its word: « Où ? »"""
+    return _WORD.findall(" ".join(text.replace("\u200b", " ").split()))
 
 
 def baseline(font: Font, top: float, bottom: float) -> int:
@@ -146,7 +147,8 @@ def _wrap(font: Font, text: str, width: int) -> list[list[str]]:
     for paragraph in text.strip().splitlines():
         rows.append([])
         # Each further space of a run is an empty word, so that wide gaps stay wide.
-        for word in (word for part in paragraph.split(" ") for word in split_words(part) or [""]):
+        parts = re.split("(?<= ) | (?= )", paragraph)
+        for word in (word for part in parts for word in split_words(part) or [""]):
             for piece in _pieces(font, word, width):
                 if rows[-1] and _width(font, [*rows[-1], piece]) > width:
                     rows.append([])
@@ -156,12 +158,13 @@ def _wrap(font: Font, text: str, width: int) -> list[list[str]]:
 
 def _pieces(font: Font, word: str, width: int) -> Iterator[str]:
     """A word, cut wherever it is wider than a line, as a sentence without spaces may be."""
-    start = 0
+    start = used = 0
     if render(font, word).mask.width > width:
-        for end in range(1, len(word)):
-            if font.getlength(word[start : end + 1]) > width:
-                yield word[start:end]
-                start = end
+        for at, character in enumerate(word):
+            used += (own := render(font, character).mask.width)
+            if used > width and at > start:
+                yield word[start:at]
+                start, used = at, own
     yield word[start:]
 
 

@@ -76,7 +76,7 @@ def draw_preview(layout: Layout, size_px: Size, style: PageStyle) -> Image.Image
     coverage = Image.new("L", size_px)
     for ink, corner in _stamps(layout):
         coverage.paste(255, corner, ink.mask)
-    shades = _paint([(Ink(Image.linear_gradient("L"), 0), (0, 0))], (1, 256), style)
+    shades = _paint([(Ink(Image.linear_gradient("L"), 0, 0), (0, 0))], (1, 256), style)
     coverage.putpalette(shades.tobytes())
     return coverage
 

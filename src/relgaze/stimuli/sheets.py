@@ -1,8 +1,9 @@
 """Read a task's stimulus sheet, and note each row that cannot be used as it stands."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relgaze.data.text import Column
@@ -17,16 +18,17 @@ CONDITIONS = ("word", "question", "interest")
 
 _TEXT = Column("text", aliases=("sentence", "title"))
 _PRACTICE = Column("practice", required=False)
-_ITEM_COLUMNS = (
-    Column("item", required=False, aliases=("item id", "item no", "item number", "trial")),
+_ITEM = Column("item", aliases=("item id", "item no", "item number", "trial"))
+_SENTENCE_COLUMNS = (
     Column("prompt", aliases=("question",)),
     _TEXT,
     Column("label", aliases=("relevance",)),
     _PRACTICE,
 )
 _COLUMNS = {
-    "question": _ITEM_COLUMNS,
-    "search": (*_ITEM_COLUMNS, Column("condition")),
+    "question": (replace(_ITEM, required=False), *_SENTENCE_COLUMNS),
+    # Interest trials share a prompt, so only their names tell them apart.
+    "search": (_ITEM, *_SENTENCE_COLUMNS, Column("condition")),
     "titles": (_TEXT, Column("topic", required=False, aliases=("category",)), _PRACTICE),
 }
 _SPELLINGS = {
@@ -73,8 +75,12 @@ class Sheet:
 
 
 def sheet_path(study: Path | str, task: str, settings: TaskSettings) -> Path:
+    """The file that is named, or the workbook that has taken a CSV file's place."""
     # A config.yaml that was written on Windows should work anywhere.
-    return Path(study, settings.of(task).sheet.replace("\\", "/"))
+    path = Path(study, settings.of(task).sheet.replace("\\", "/"))
+    if path.suffix == ".csv" and not path.exists() and path.with_suffix(".xlsx").is_file():
+        return path.with_suffix(".xlsx")
+    return path
 
 
 def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
@@ -116,7 +122,7 @@ def _respell(sheet: Sheet, row: int, cells: dict[str, str]) -> None:
 def _add_titles(sheet: Sheet, rows: Rows) -> None:
     has_topics = any(cells.get("topic") for cells in rows.values())
     for number, (row, cells) in enumerate(rows.items(), start=1):
-        topic = cells.get("topic", "").casefold() or None
+        topic = unicodedata.normalize("NFKC", cells.get("topic", "")).casefold().strip(".") or None
         practice = cells.get("practice") == "yes"
         if not cells["text"]:
             sheet.add_fault("empty", row, "The title is empty. Write it, or delete the row.")

@@ -18,9 +18,8 @@ from relgaze.errors import InputError
 Rows = dict[int, dict[str, str]]
 """By row number, the cells of the columns that are present. An empty cell is ""."""
 
-# Soft hyphens, joiners and direction marks come along unseen when text is pasted.
-_INVISIBLE = re.compile("[\xad\u200e\u2060\ufeff]|_x000D_")
-_SPACES = re.compile(r"[^\S\xa0\u202f]+")
+# These come along unseen when text is pasted or exported.
+_INVISIBLE = re.compile("[\0\xad\u200e\u2060\ufeff]|_x000D_")
 
 
 def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
@@ -32,7 +31,7 @@ def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
 
 
 def _tidy(cell: str) -> str:
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))).strip()
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
 def _read_text(path: Path, columns: Sequence[Column]) -> Rows:
@@ -45,18 +44,7 @@ def _read_text(path: Path, columns: Sequence[Column]) -> Rows:
 
 def _read_workbook(path: Path, columns: Sequence[Column], name: str) -> Rows:
     values, formulas = _open(path, data_only=True), _open(path, data_only=False)
-    shown = [sheet for sheet in values.worksheets if sheet.sheet_state == "visible"]
-    found = [(sheet, _find_header(sheet, columns)) for sheet in shown]
-    fitting = [(sheet, layout) for sheet, layout in found if layout and not layout.lacks(columns)]
-    fitting = [pair for pair in fitting if pair[0].title.strip().casefold() == name] or fitting
-    if len(fitting) > 1:
-        raise InputError(
-            f"{path} has stimuli on several worksheets: "
-            f"{', '.join(sheet.title for sheet, _ in fitting)}. Name the right one {name!r}."
-        )
-    sheet, layout = (fitting or [pair for pair in found if pair[1]] or [(None, None)])[0]
-    layout = check_layout(path, path.name, layout, columns)
-    assert sheet is not None
+    sheet, layout = _find_table(path, values, columns, name)
     positions = {column: at[0] + 1 for column, at in layout.positions(columns).items()}
 
     first_of_merged = {
@@ -93,6 +81,21 @@ def _open(path: Path, data_only: bool) -> Any:
             f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
             "or CSV."
         ) from error
+
+
+def _find_table(path: Path, book: Any, columns: Sequence[Column], name: str) -> tuple[Any, Layout]:
+    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    found = [(sheet, layout) for sheet in shown if (layout := _find_header(sheet, columns))]
+    fitting = [(sheet, layout) for sheet, layout in found if not layout.lacks(columns)]
+    fitting = [pair for pair in fitting if pair[0].title.strip().casefold() == name] or fitting
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path} has stimuli on several worksheets: "
+            f"{', '.join(sheet.title for sheet, _ in fitting)}. Name the right one {name!r}."
+        )
+    sheet, nearest = next(iter(fitting or found), (None, None))
+    # It words a header's faults as for a text file, and needs some text in place of that file's.
+    return sheet, check_layout(path, path.name, nearest, columns)
 
 
 def _find_header(sheet: Any, columns: Sequence[Column]) -> Layout | None:

@@ -71,7 +71,7 @@ def check_study(
         gaze = probe_tracker(tracker or config.tracker.name, config, window, clock)
     disk = probe_disk(study, gaze.facts.get("rate_hz"))
 
-    findings = []
+    findings: list[Finding] = []
     style: PageStyle | None = config.page.in_study(study)
     try:
         findings += _check_texts(study, config, tasks, size_px)
