@@ -119,7 +119,7 @@ class Runner:
 
     def _ask(self, text: str) -> Command:
         """Show a screen that only the experimenter's keys can leave."""
-        self._loop.present(View("message", self._screens.text(text)))
+        self._loop.present(View("message", self._screens.notice(text)))
         try:
             while True:
                 self._loop.frame()
@@ -186,9 +186,10 @@ class Runner:
         self._recorder.begin_trial(self._row(showing), page)
         try:
             self._record(showing, page, asking, outcome)
-        except Interruption:
-            self._steps[0] = self._again(showing, appeared="start_ms" in outcome.cells)
-            raise
+        except Interruption as interruption:
+            if interruption.command is not Command.SKIP:
+                self._steps[0] = self._again(showing, appeared="start_ms" in outcome.cells)
+                raise
         finally:
             self._recorder.finish_trial(outcome.labels, **outcome.cells)
 
@@ -208,7 +209,10 @@ class Runner:
                 self._check_drift(outcome)
             self._read(showing.trial, page, outcome)
             self._respond(showing.trial, page, asking, outcome)
-        except Interruption:
+        except Interruption as interruption:
+            if interruption.command is Command.SKIP:
+                outcome.cells["status"] = "skipped"
+            loop.present(View("blank"))  # or the text would stay up while the trial is stored
             self._stop_tracker(showing, outcome)
             raise
         except BaseException:

@@ -17,6 +17,8 @@ from relgaze.stimuli.trial import Page, Trial
 _FOOTER_EMS = 5.2
 # The empty response screen and the echo of each of ten lines, at 8 MB each in full HD.
 _KEPT_PAGES = 12
+# What echoes and a validation's figures need of the font.
+_IN_FIGURES = "Validation 0123456789.,_°%()"
 
 
 class Screens:
@@ -29,6 +31,11 @@ class Screens:
 
     def text(self, text: str) -> Page:
         return draw_text(text, self._size_px, self._style)
+
+    def notice(self, text: str) -> Page:
+        """For the experimenter. Its size is not the stimuli's, at which figures might not fit."""
+        usual = {"font_size_px": None, "margin": PageStyle().margin}
+        return draw_text(text, self._size_px, self._style.model_copy(update=usual))
 
     def message(self, text: str) -> Page:
         """The text, and under it the request to press Enter."""
@@ -57,6 +64,7 @@ class Screens:
     def require_drawable(self, steps: Iterable[Step]) -> None:
         """Raise now what a line too long or a missing glyph would raise in mid-session."""
         texts = [self._with_request(text) for text in self.texts.model_dump().values()]
+        texts.append(_IN_FIGURES)
         trials = []
         for step in steps:
             if isinstance(step, Message):

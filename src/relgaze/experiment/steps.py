@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from relgaze.experiment.texts import Texts, fill
-from relgaze.experiment.trackers.replay import Replay
+from relgaze.experiment.trackers.replay import Replay, ReplayStep
 from relgaze.stimuli.trial import Line, Page, Trial
 
 # Cells that describe one run of a trial, which a replay does not take from its original.
@@ -114,10 +114,17 @@ def replay_steps(replay: Replay) -> list[Step]:
             step.trial,
             str(step.row.get("status", "complete")),
             draw=step.draw,
-            recorded={name: cell for name, cell in step.row.items() if name not in _OF_ONE_RUN},
+            recorded=_recorded(step),
         )
         for position, step in enumerate(replay.steps, start=1)
     ]
+
+
+def _recorded(step: ReplayStep) -> dict[str, Any]:
+    cells = {name: cell for name, cell in step.row.items() if name not in _OF_ONE_RUN}
+    if "response" in cells and not step.choices:  # another program's, which is no line number
+        cells["given_response"] = cells.pop("response")
+    return cells
 
 
 def plan_to_json(plan: Sequence[Trial]) -> list[dict[str, Any]]:

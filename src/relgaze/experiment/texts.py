@@ -78,7 +78,7 @@ class Texts(Settings):
         description="When the tracker could not calibrate.",
     )
     calibration_keys: str = Field(
-        default="F5: accept     F6: calibrate again     F8: quit",
+        default="F5: accept\nF6: calibrate again\nF8: quit",
         description="The experimenter's choices after a calibration.",
     )
     drift_failed: str = Field(
@@ -86,14 +86,14 @@ class Texts(Settings):
         description="When a drift check has timed out.",
     )
     drift_keys: str = Field(
-        default="F5: run the trial anyway     F6: recalibrate\nF7: skip the trial     F8: quit",
+        default="F5: run the trial anyway\nF6: recalibrate\nF7: skip the trial\nF8: quit",
         description="The experimenter's choices after that.",
     )
     paused: str = Field(
-        default="Paused.\n\nF5: continue     F6: recalibrate\nF7: skip     F8: quit",
+        default="Paused.\n\nF5: continue\nF6: recalibrate\nF7: skip\nF8: quit",
         description="The pause screen.",
     )
     confirm_quit: str = Field(
-        default="Stop the session? It can be resumed later.\n\nF8: stop     F5: continue",
+        default="Stop the session? It can be resumed later.\n\nF8: stop\nF5: continue",
         description="Asks before quitting.",
     )

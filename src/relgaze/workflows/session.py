@@ -259,7 +259,7 @@ def _resume_command(sitting: Sitting, headless: bool, speed: float) -> str | Non
 def _summary(
     session: Session, rows: Sequence[Mapping[str, Any]], command: str | None
 ) -> SessionSummary:
-    verdicts = [row["correct"] for row in rows if row["status"] == "complete" and "correct" in row]
+    verdicts = [row.get("correct") for row in rows if row["status"] == "complete"]
     return SessionSummary(
         participant=session.participant,
         session=session.number,
@@ -267,8 +267,8 @@ def _summary(
         source=session.source,
         status=session.status,
         trials=dict(Counter(row["status"] for row in rows)),
-        answered=len(verdicts),
-        correct=sum(map(bool, verdicts)),
+        answered=sum(isinstance(verdict, bool) for verdict in verdicts),
+        correct=sum(verdict is True for verdict in verdicts),
         dropped_frames=int(sum(row.get("dropped_frames", 0) for row in rows)),
         assumed_screen=session.provenance.get(ASSUMED_SCREEN),
         resume_command=None if session.status == "complete" else command,

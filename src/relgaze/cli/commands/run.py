@@ -1,6 +1,9 @@
 """`relgaze run`."""
 
 import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +11,7 @@ from typing import Annotated
 import typer
 
 from relgaze.cli.options import JsonOption, StudyOption
-from relgaze.cli.terminal import console, counts_in_words, print_json, progress
+from relgaze.cli.terminal import console, counts_in_words, print_json, print_message, progress
 from relgaze.errors import InputError
 
 
@@ -60,17 +63,18 @@ def run(
     """
     from relgaze.workflows.session import run_session
 
-    summary = run_session(
-        study,
-        participant,
-        task,
-        tracker=tracker,
-        recording=recording,
-        headless=headless,
-        speed=_factor(speed),
-        resume=resume,
-        progress=progress,
-    )
+    with redirect_stdout(sys.stderr):  # PsychoPy and pylink print
+        summary = run_session(
+            study,
+            participant,
+            task,
+            tracker=tracker,
+            recording=recording,
+            headless=headless,
+            speed=_factor(speed),
+            resume=resume,
+            progress=progress if headless else _line_by_line,
+        )
     if as_json:
         print_json(asdict(summary))
         return
@@ -87,6 +91,12 @@ def run(
     if summary.resume_command:
         lines.append(f"To go on: {summary.resume_command}")
     console().print(*lines, sep="\n", soft_wrap=True)
+
+
+@contextmanager
+def _line_by_line(task: str) -> Iterator[Callable[[int, int], None]]:
+    """Progress between trials only. A bar redraws itself from a thread, which could cost frames."""
+    yield lambda done, total: print_message(task, f"{done} of {total}")
 
 
 def _factor(speed: str) -> float:
