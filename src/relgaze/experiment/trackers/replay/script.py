@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.data.store.parts import trial_names
 from relgaze.errors import InputWarning
-from relgaze.experiment.trackers.base import SAMPLE, Samples
+from relgaze.experiment.trackers.base import Samples
 from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
 from relgaze.stimuli.trial import Line, Page, Trial
 
@@ -91,13 +90,12 @@ def steps_of(
     for name in trial_names(recording):
         row, samples, fixations = rows.get(name, {}), samples_of(name), fixations_of(name)
         times = [row[edge] for edge in ("start_ms", "end_ms") if edge in row]
-        source: Callable[[], Samples] = partial(np.empty, 0, SAMPLE)
+        source = partial(_converted, stored_samples, samples_of, name)
         if len(fixations) and fixations["x"].count() and not samples[positions].count().any():
             made.append(name)
             source = partial(_converted, made_samples, fixations_of, name)
             times += [fixations["start_ms"].min(), fixations["end_ms"].max()]
         elif len(samples):
-            source = partial(_converted, stored_samples, samples_of, name)
             times += [samples["time_ms"].min(), math.nextafter(samples["time_ms"].max(), math.inf)]
         if not times:
             timeless.append(name)

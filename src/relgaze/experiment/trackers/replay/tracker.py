@@ -29,7 +29,7 @@ class ReplayTracker(Tracker):
         self._end_ms = 0.0
         self._choices: tuple[int, ...] = ()
         self._keyboard = ScriptedKeyboard()
-        self._waiting = np.empty(0, SAMPLE)
+        self._waiting: Samples = np.empty(0, SAMPLE)
 
     def open(self, display: Display, folder: Path) -> Mapping[str, str]:
         return self._replay.facts

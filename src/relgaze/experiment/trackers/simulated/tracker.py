@@ -63,7 +63,7 @@ class SimulatedTracker(Tracker):
         self._left_ms: list[float] = []
         self._is_recording = False
         # Sample number n is at n / rate_hz seconds. These are made but not yet delivered.
-        self._waiting = np.empty(0, SAMPLE)
+        self._waiting: Samples = np.empty(0, SAMPLE)
         self._next_number = 0
 
     def open(self, display: Display, folder: Path) -> Mapping[str, str]:
