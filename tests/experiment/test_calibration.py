@@ -15,6 +15,9 @@ from relgaze.experiment.displays import DisplaySettings, open_display
 from relgaze.experiment.displays.base import Key
 from relgaze.experiment.loop import FrameLoop, Interruption
 from relgaze.experiment.trackers.base import SAMPLE, Tracker
+from relgaze.stimuli.pages import draw_trial
+from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.trial import Line, Trial
 
 SIZE = (1920, 1080)
 # The axes differ, so that mixing them up shows.
@@ -243,6 +246,19 @@ def test_drift_check_times_out_with_the_error_that_it_saw():
 )
 def test_drift_check_does_not_pass_without_steady_gaze(eye, delivers):
     assert not drift(eye, delivers=delivers).passed
+
+
+def test_a_tracker_that_fell_silent_leaves_the_drift_unknown():
+    assert math.isnan(drift(off_by(0, 0), delivers=lambda ms: ms < 100).error_deg)
+
+
+@pytest.mark.parametrize("size_px", [(1024, 768), (1280, 1024), (1920, 1080), (3440, 1440)])
+def test_the_drift_target_lies_above_and_before_the_text(size_px):
+    lines = tuple(Line(number, "Any sentence at all.") for number in range(1, 11))
+    words = draw_trial(Trial("item", "", lines), size_px, PageStyle()).words
+    x, y = np.multiply(DEFAULTS.drift_target, size_px)
+    assert x < words["left"].min()
+    assert y < words["top"].min()
 
 
 def test_drift_check_takes_the_eye_that_is_seen_or_the_one_chosen():

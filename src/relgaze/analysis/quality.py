@@ -70,7 +70,7 @@ def measure_quality(recording: Recording, screen: Screen) -> pd.DataFrame:
 def _measure(parts: list[Columns], prefix: str, scale: tuple[float, float] | None) -> _Quality:
     n_rows = n_valid = blinks = 0
     duration_ms = rows_ms = valid_ms = 0.0
-    windows = [np.empty((0, 2))]
+    windows: list[Floats] = [np.empty((0, 2))]
     for part in parts:
         time_ms, eye = part["time_ms"], masked_eye(part, prefix)
         n_rows += len(time_ms)

@@ -117,8 +117,11 @@ def test_a_smaller_window_has_its_own_pixels_and_pointer(server, ask):
 
 
 def test_flips_are_on_the_sessions_clock_and_do_not_spin(ask):
-    first, *_, last = ask("[display.flip() for _ in range(21)]")
-    assert last - first > 20 * ask("display.frame_ms") / 5
+    # Xvfb never waits, like a synchronised window that is hidden. Load can only lengthen these.
+    for vertical_sync in (False, True):
+        ask(f"setattr(display, 'vertical_sync', {vertical_sync})")
+        first, *_, last = ask("[display.flip() for _ in range(21)]")
+        assert last - first > 20 * ask("display.frame_ms") / 5
     ask("reopen(speed=math.inf)")
     assert ask("display.flip()") == ask("display.frame_ms")
 

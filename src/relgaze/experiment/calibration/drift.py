@@ -14,6 +14,8 @@ from relgaze.experiment.trackers.base import SAMPLE, Samples, View
 
 # Of the samples due in the hold. The rest allows for noise and the tracker's flicker.
 _LEAST_SHARE_NEAR = 0.8
+# Older gaze is from before the tracker fell silent, and says nothing of the error now.
+_STALE_MS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def check_drift(loop: FrameLoop, settings: CalibrationSettings) -> DriftCheck:
                 if _is_held(hold["time_ms"], offsets, settings):
                     return DriftCheck(frame.time_ms, True, gaze.error_deg(offsets), settings.eye)
         if frame.time_ms >= onset_ms + settings.drift_timeout_ms:
+            hold = hold[hold["time_ms"] > frame.time_ms - _STALE_MS]
             error = gaze.error_deg(_offsets(hold, settings.eye, (x, y), scale))
             return DriftCheck(frame.time_ms, False, error, settings.eye)
 

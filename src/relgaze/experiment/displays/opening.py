@@ -97,17 +97,17 @@ def _open(
         autoLog=False,
     )
     if sys.platform == "linux":
-        from pyglet.window.xlib import XkbSetDetectableAutoRepeat
+        from pyglet.window import xlib  # type: ignore[import, unused-ignore]
 
         # pyglet asks for this on its first connection to X only, and PsychoPy opens a second.
         # Without it, an Enter that is held down presses again and again, and ends trials unread.
-        XkbSetDetectableAutoRepeat(window.winHandle.display._display, 1, None)
+        xlib.XkbSetDetectableAutoRepeat(window.winHandle.display._display, 1, None)
     return window
 
 
 def _monitor_size(number: int) -> tuple[int, int]:
     """PsychoPy itself would quietly take the first monitor in place of a missing one."""
-    from pyglet import canvas
+    from pyglet import canvas  # type: ignore[import, unused-ignore]
 
     monitors = canvas.get_display().get_screens()
     if number >= len(monitors):

@@ -57,7 +57,7 @@ class WindowDisplay:
         self._page: Page | None = None
         self._has_target = False
         self._is_changed, self._keys_are_held_back = True, False
-        self._flipped_s = self._drawn_s = -math.inf
+        self._due_s = self._drawn_s = -math.inf
         self._keys: list[Key] = []
         self._pointer: _Pointer | None = None
         self._is_closed = False
@@ -118,16 +118,17 @@ class WindowDisplay:
     def flip(self) -> float:
         if math.isinf(self._clock.speed):
             self._clock.sleep(self.frame_ms)
-        else:
-            # Even a synchronised window stops waiting while it is hidden.
-            least_s = self.frame_ms / 1000 * (0.25 if self.vertical_sync else 1)
-            if (early_s := self._flipped_s + least_s - time.perf_counter()) > 0:
-                time.sleep(early_s)
-        self._flipped_s = time.perf_counter()
+        elif (early_s := self._due_s - time.perf_counter()) > 0:
+            time.sleep(early_s)
+        start_s, frame_s = time.perf_counter(), self.frame_ms / 1000
         if self._is_changed:
             self._poll_keys()
-        if self._is_changed or self.vertical_sync or self._flipped_s > self._drawn_s + _REPAINT_S:
+        previous_s = self._drawn_s
+        if self._is_changed or self.vertical_sync or start_s > previous_s + _REPAINT_S:
             self._draw()
+        # Even a synchronised window stops waiting for the monitor while it is hidden.
+        if not self.vertical_sync or self._drawn_s - previous_s < frame_s / 4:
+            self._due_s = start_s + frame_s
         self._keys_are_held_back, self._is_changed = self._is_changed, False
         return self._clock.now()
 
@@ -162,7 +163,7 @@ class WindowDisplay:
         if self._has_target:
             self._target.draw()
         self.window.flip()
-        self._drawn_s = self._flipped_s
+        self._drawn_s = time.perf_counter()
 
     def _poll_keys(self) -> None:
         from psychopy import event
