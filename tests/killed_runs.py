@@ -28,7 +28,7 @@ _PATIENCE_S = 300
 
 
 class Run(NamedTuple):
-    """`kill` is (an event, its number from 1, seconds later). `real_time` begins at a reading."""
+    """`kill` is (an event, its number from 1, seconds later). `real_time` begins at it."""
 
     study: str
     options: str = ""
@@ -38,17 +38,23 @@ class Run(NamedTuple):
 
 
 def witnessed(run, pipe):
+    counts = Counter()
+
     class WitnessedTracker(SimulatedTracker):
+        def tell(self, kind, value):
+            pipe.send((kind, value))
+            counts[kind] += 1
+            if run.real_time and (kind, counts[kind]) == run.kill[:2]:
+                self.clock.set(self.clock.now())
+                self.clock.speed = 1
+
         def start(self, trial):
-            pipe.send(("start", trial))
+            self.tell("start", trial)
             super().start(trial)
 
         def show(self, view, flip_ms):
             if view.kind == "reading":
-                pipe.send(("reading", " ".join(view.page.words["text"])))
-                if run.real_time:
-                    self.clock.speed = 1
-                    self.clock.set(flip_ms)
+                self.tell("reading", " ".join(view.page.words["text"]))
             return super().show(view, flip_ms)
 
         def poll(self):
@@ -57,7 +63,7 @@ def witnessed(run, pipe):
             return samples
 
         def keys(self):
-            # In real time, the reading goes on until the kill.
+            # In real time, a screen stays up until the kill.
             return [] if self.clock.speed == 1 else super().keys()
 
         def stop(self, variables):

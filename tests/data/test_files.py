@@ -1,9 +1,11 @@
 import errno
 import os
+import subprocess
+import sys
 
 import pytest
 
-from relgaze.data.files import check_writable, replacing
+from relgaze.data.files import LockHeldError, check_writable, holding_lock, replacing
 from relgaze.errors import InputError
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
@@ -79,3 +81,25 @@ def test_a_link_is_followed_and_a_pipe_is_left_alone(old):
     os.mkfifo(pipe)
     with pytest.raises(InputError, match="pipe"):
         write(pipe)
+
+
+HOLDER = """
+import sys
+from pathlib import Path
+from relgaze.data.files import holding_lock
+with holding_lock(Path(sys.argv[1])):
+    print("held", flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_lock_tells_a_live_process_from_a_killed_one(tmp_path):
+    command = [sys.executable, "-c", HOLDER, tmp_path / "lock"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline().strip() == b"held"
+        with pytest.raises(LockHeldError), holding_lock(tmp_path / "lock", wait=False):
+            pass
+        holder.kill()
+        holder.wait()
+        with holding_lock(tmp_path / "lock", wait=False):
+            pass

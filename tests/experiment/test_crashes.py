@@ -99,8 +99,12 @@ def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(t
     studies = [tmp_path / str(number) for number in range(KILLS)]
     runs = []
     for study in map(make_study, studies):
-        moment = (chance.choice(events), chance.randint(1, TRIALS), chance.uniform(0, 0.06))
-        runs += [(study, "", moment), (study, "--resume")]
+        event = chance.choice(events)
+        # At full speed, a trial is over between two syncs.
+        real_time = event in ("start", "reading")
+        delay_s = chance.uniform(0, 1.0 if real_time else 0.06)
+        moment = (event, chance.randint(1, TRIALS), delay_s)
+        runs += [(study, "", moment, real_time), (study, "--resume")]
     watched = watch(tmp_path, runs)
     for study, (killed, first), (resumed, second) in zip(
         studies, watched[::2], watched[1::2], strict=True
@@ -108,6 +112,7 @@ def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(t
         assert (killed, resumed) == (-9, 0), seen(first + second, "error")
         assert_completed_without_loss(study, first, second)
     assert len({len(seen(first, "finished")) for _, first in watched[::2]}) >= 3
+    assert any(len(Store(study).sessions()[0].trials) > TRIALS for study in studies)
 
 
 def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):

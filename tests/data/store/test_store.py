@@ -118,6 +118,27 @@ def test_trials_appended_one_by_one_across_a_resumption_read_as_one_recording(st
     assert read.calibrations.equals(second.calibrations)
 
 
+def test_small_tables_read_in_runs_as_they_do_one_by_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_ROWS_IN_A_GROUP", 4)
+    paths = []
+    for number, rows in enumerate([2, 1, 2, 2, 9, 1, 0, 1, 1]):
+        table = pd.DataFrame(
+            {
+                "trial": pd.Categorical([str(number)] * rows, [f"unused{number}", str(number)]),
+                "count": pd.array([number] * rows, "Int64"),
+                "note": np.nan if number in (2, 7) else f"note {number}",
+            }
+        )
+        paths.append(tmp_path / str(number))
+        parquet.write_table(table, paths[-1])
+    in_runs = parquet.read_tables(paths)
+    monkeypatch.setattr(
+        parquet, "_read_in_runs", lambda paths: [parquet._read_columns(p, None) for p in paths]
+    )
+    pd.testing.assert_frame_equal(in_runs, parquet.read_tables(paths))
+    assert "".join(in_runs["trial"]) == "0012233444444444578"
+
+
 def test_a_block_that_fails_changes_nothing(store):
     def begin_and_fail():
         with store.writing() as writer:
