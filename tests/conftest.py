@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
@@ -16,6 +17,10 @@ def skip_unless_in_ci(reason):
 
 
 class _RefusingSdk(ModuleType):
+    def __init__(self, name):
+        super().__init__(name)
+        self.__spec__ = ModuleSpec(name, None)
+
     def __getattr__(self, name):
         # Libraries look through every loaded module for names such as __file__.
         if name.startswith("_"):

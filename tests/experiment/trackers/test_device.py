@@ -94,13 +94,14 @@ def test_a_stream_that_falls_silent_is_lost(tracker):
         record(tracker, 200)
 
 
-def test_a_trial_does_not_end_well_if_the_stream_fell_silent_just_before(tracker):
+def test_silence_just_before_a_stop_is_an_error_once_the_samples_are_delivered(tracker):
     tracker.clock.sleep(200)
     tracker.fake.catch_up()
     tracker.fake.is_silent = True
-    with pytest.raises(TrackerError, match="no samples"):
-        tracker.stop({})
+    tracker.stop({})
     assert len(tracker.poll()) == len(tracker.fake.taken_ms)
+    with pytest.raises(TrackerError, match="no samples"):
+        tracker.poll()
 
 
 def test_our_own_standstill_is_not_the_trackers_silence(tracker):
@@ -131,5 +132,5 @@ def test_a_tracker_that_is_off_says_what_to_check(unopened, tmp_path):
 def test_a_missing_sdk_says_what_to_install(unopened, monkeypatch, tmp_path):
     for name in "pylink", "tobii_research":
         monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(TrackerError, match=rf"Python 3\.10.*relgaze\[lab,{unopened.source}\]"):
+    with pytest.raises(TrackerError, match=rf"Python 3\.10.*install .\.\[lab,{unopened.source}\]"):
         unopened.open(display_of(unopened), tmp_path)

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections import deque
+from collections.abc import Mapping
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -28,7 +29,7 @@ _Item = TypeVar("_Item")
 class DeviceTracker(Tracker):
     """Stamps a device's samples on the session's clock, and notices what goes missing.
 
-    After a fault, `poll` first gives every sample that did arrive, and only then raises.
+    After a fault, neither `poll` nor `stop` raises until `poll` has given every sample that came.
     """
 
     device_name: ClassVar[str]
@@ -59,6 +60,19 @@ class DeviceTracker(Tracker):
     @abstractmethod
     def _remedy(self) -> str:
         """What to check when the tracker is lost."""
+
+    @abstractmethod
+    def _stop_recording(self, variables: Mapping[str, str]) -> None:
+        """Wait for the last samples, and end the recording."""
+
+    def stop(self, variables: Mapping[str, str]) -> None:
+        try:
+            self._check()
+            if self._is_recording:
+                self._stop_recording(variables)
+        except TrackerError:
+            if not (self._fault and self._ready):
+                raise
 
     def poll(self) -> Samples:
         if self._is_open:

@@ -23,7 +23,8 @@ __all__ = ["EyeLinkSettings", "EyeLinkTracker"]
 
 _INSTALL = (
     "Run `pip uninstall pylink` if you have that unrelated package, and then, under Python 3.10 "
-    'or 3.11, `pip install "relgaze[lab,eyelink]"`, which brings sr-research-pylink.'
+    'or 3.11, `pip install ".[lab,eyelink]"` '
+    "in relgaze's folder, which brings sr-research-pylink."
 )
 _CHECK = (
     "Check that the host PC is running the EyeLink program, that the Ethernet cable is in, and "
@@ -134,14 +135,6 @@ class EyeLinkTracker(DeviceTracker):
                 self._link.post(interest_areas(view.page.words))
         return flip_ms
 
-    def stop(self, variables: Mapping[str, str]) -> None:
-        self._check()
-        if self._is_recording:
-            with self._recording_step():
-                self._link.flush()
-                self._await_stream(_MARGIN_MS)
-                self._end_recording(variables, self._pylink.TRIAL_OK)
-
     def close(self) -> None:
         if not self._is_open:
             return
@@ -190,10 +183,11 @@ class EyeLinkTracker(DeviceTracker):
         self._note(f"edf file {name}")
         self._try_command("add_file_preamble_text 'RECORDED BY relgaze'")
         self._link.send(f"DISPLAY_COORDS {corners}")
+        rate_hz = rate_hz or settings.rate_hz
         return {
             "model": model,
             "sdk": f"pylink {self._pylink.__version__}",
-            "rate_hz": str(rate_hz or settings.rate_hz or ""),
+            **({"rate_hz": str(rate_hz)} if rate_hz else {}),
             "pupil_measure": "diameter",
             "edf_file": name,
         }
@@ -230,6 +224,12 @@ class EyeLinkTracker(DeviceTracker):
             self._fail(str(error))
             self._check()
 
+    def _stop_recording(self, variables: Mapping[str, str]) -> None:
+        with self._recording_step():
+            self._link.flush()
+            self._await_stream(_MARGIN_MS)
+            self._end_recording(variables, self._pylink.TRIAL_OK)
+
     def _end_recording(self, variables: Mapping[str, str], result: int) -> None:
         self._link.stop()
         self._is_recording = self._is_reading = False
@@ -255,9 +255,8 @@ class EyeLinkTracker(DeviceTracker):
             copy = eyelink_file.fetch(self._host, self._file, self._folder)
         except (OSError, RuntimeError) as error:
             self._note(f"edf file not fetched {self._file}: {error}")
-            lost = f"{self._fault} {_CHECK} " if self._fault else ""
             raise TrackerError(
-                f"{lost}The EyeLink's own file could not be fetched: {error}. {self._by_hand()}"
+                f"The EyeLink's own file could not be fetched: {error}. {self._by_hand()}"
             ) from error
         self._note(f"edf file fetched {copy.name}")
 

@@ -30,7 +30,8 @@ def make_graphics(host: Any, display: Display) -> Any:
         raise TrackerError("An EyeLink is calibrated in a window. Run it without --headless.")
     graphics_class = import_sdk(
         "EyeLinkCoreGraphicsPsychoPy",
-        'Run `pip install "relgaze[lab,eyelink]"`, which brings psychopy-eyelink-coregraphics.',
+        'Run `pip install ".[lab,eyelink]"` in relgaze\'s folder, which brings '
+        "psychopy-eyelink-coregraphics.",
     ).EyeLinkCoreGraphicsPsychoPy
     # It would make PsychoPy's own Keyboard, which crashes the process for an ordinary Linux user.
     keyboard = SimpleNamespace(Keyboard=_Keyboard)

@@ -73,7 +73,8 @@ class TobiiTracker(DeviceTracker):
         self._sdk = import_sdk(
             "tobii_research",
             f"Tobii's SDK needs Python 3.10, and this is {sys.version_info[0]}."
-            f'{sys.version_info[1]}. Under Python 3.10, run `pip install "relgaze[lab,tobii]"`.',
+            f'{sys.version_info[1]}. Under Python 3.10, run `pip install ".[lab,tobii]"` in '
+            "relgaze's folder.",
         )
         self._size_px = display.size_px
         self._device = _ask("connect to", self._find)
@@ -103,14 +104,6 @@ class TobiiTracker(DeviceTracker):
         self._check()
         self._collect()
         self._begin_stream(self._rate_hz)
-
-    def stop(self, variables: Mapping[str, str]) -> None:
-        try:
-            if self._is_recording:
-                self._await_stream(0)
-        finally:
-            self._is_recording = False
-        self._check()
 
     def close(self) -> None:
         if not self._is_open:
@@ -188,6 +181,10 @@ class TobiiTracker(DeviceTracker):
         rows = np.array([_row(sample) for sample in take_all(self._gaze)], float).reshape(-1, 8)
         rows[:, 2:] *= (*self._size_px, 1) * 2
         return rows
+
+    def _stop_recording(self, variables: Mapping[str, str]) -> None:
+        self._await_stream(0)
+        self._is_recording = False
 
     def _read_clock_ms(self) -> float:
         return self._sdk.get_system_time_stamp() / 1000
