@@ -60,7 +60,7 @@ class Eyes:
         self._rng, self._noise_rng = rng.spawn(2)
         # Three slow waves for each of x, y and the pupil.
         self._periods_ms = self._rng.uniform(
-            [[700], [700], [2500]], [[2500], [2500], [9e3]], (3, 3)
+            [[700], [700], [2500]], [[2500], [2500], [9000]], (3, 3)
         )
         self._phases = self._rng.uniform(0, 2 * np.pi, (3, 3))
         self._dilations = deque[tuple[float, float]](maxlen=4)

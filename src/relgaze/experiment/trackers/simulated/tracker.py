@@ -87,7 +87,8 @@ class SimulatedTracker(Tracker):
         self._cut(flip_ms)
         if len(self._left_ms) < len(self._readings):
             self._left_ms.append(flip_ms)
-        looks = [Look(*self._path.at(np.array([flip_ms]))[0], _LATENCY_MS)]
+        x, y = self._path.at(np.array([flip_ms]))[0]
+        looks = [Look(x, y, _LATENCY_MS)]
         if view.kind == "reading" and view.trial and view.page:
             reading = self.reader.read(view.trial, view.page.words)
             self._choices = reading.choices
