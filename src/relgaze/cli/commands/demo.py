@@ -1,0 +1,73 @@
+"""`relgaze demo`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relgaze.cli.options import JsonOption
+from relgaze.cli.terminal import console, print_json, print_message, progress
+
+_SIMULATED = "The gaze is simulated, so the scores say nothing about real readers."
+
+
+def demo(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new or empty folder, or an earlier demo's.")
+    ] = Path("demo"),
+    as_json: JsonOption = False,
+) -> None:
+    """Run the whole chain on simulated gaze: sessions, analysis, models and a report.
+
+    It needs no tracker, display or network, and leaves a study that the other commands accept.
+
+    \b
+    Example:
+      relgaze demo --out demo
+    """
+    from relgaze.cli.evaluation_tables import print_evaluation
+    from relgaze.jobs import OnProgress
+    from relgaze.workflows.demo import TRAINED, run_demo
+
+    begun = set()
+
+    @contextmanager
+    def stage(name: str) -> Iterator[OnProgress]:
+        # A bar vanishes, and a log would get no line of so short a stage.
+        if name not in begun:
+            begun.add(name)
+            console(stderr=True).print(f"{name}...")
+        with progress(name) as on_progress:
+            yield on_progress
+
+    made = run_demo(out, stage)
+    n_trials = sum(session.trials.get("complete", 0) for session in made.sessions)
+    if as_json:
+        print_message("Note", _SIMULATED)
+        print_json(
+            {
+                "out": str(out),
+                "simulated": True,
+                "participants": [session.participant for session in made.sessions],
+                "trials": n_trials,
+                "model": str(made.model),
+                "predictions": str(made.predictions),
+                "report": str(made.report),
+                "evaluation": made.evaluation.to_dict(),
+            }
+        )
+        return
+    console().print(f"\n{len(made.sessions)} simulated participants read {n_trials} trials.")
+    print_evaluation(made.evaluation, "Simulated gaze")
+    console().print(f"\n{_SIMULATED}", style="bold", soft_wrap=True)
+    console().print(
+        f"\nWrote the study {out}, with",
+        f"  {made.model}: {TRAINED}, trained on all trials",
+        f"  {made.predictions}: its predictions for held-out questions",
+        f"  {made.report}: the report",
+        f"\nOpen {made.report.resolve().as_uri()}",
+        sep="\n",
+        soft_wrap=True,
+    )

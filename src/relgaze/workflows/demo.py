@@ -1,0 +1,148 @@
+"""The whole chain on simulated readers: sessions, analysis, models, predictions and a report."""
+
+import math
+import shutil
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from relgaze.data.csv_output import write_csv
+from relgaze.data.files import DATABASE, LockHeldError, cannot_write, holding_lock, make_folder
+from relgaze.data.store import Store
+from relgaze.data.store.parts import TABLES
+from relgaze.errors import InputError
+from relgaze.jobs import Progress, no_progress
+from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
+from relgaze.models.named import model_class
+from relgaze.workflows import relevance
+from relgaze.workflows.config import Config, load_config
+from relgaze.workflows.init import init_study
+from relgaze.workflows.model_file import save_model
+from relgaze.workflows.reporting import REPORT, model_results, report_study
+from relgaze.workflows.session import SessionSummary, run_session
+from relgaze.workflows.sources import load_source
+
+PARTICIPANTS = ("sim01", "sim02", "sim03", "sim04")
+TRIALS = 20
+COMPARED = ("majority", "lda", "dhmm")
+TRAINED = "dhmm"
+
+MODEL = Path("model.json")
+PREDICTIONS = Path("results", "predictions.csv")
+MARKER = ".relgaze-demo"
+"""Says that a demo made the folder, and is the lock of a demo that is running."""
+
+_STORE_FOLDERS = (*TABLES, "screens", "journals", "trackers")
+# The work is so short that starting other processes would cost more than it saves.
+_JOBS = 1
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What a demo made. The evaluation holds questions out."""
+
+    sessions: list[SessionSummary]
+    evaluation: Evaluation
+    model: Path
+    predictions: Path
+    report: Path
+
+
+def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
+    """Make a study of simulated sessions in `folder`, and take it through to its report.
+
+    Raises:
+        InputError: unless the folder is new, empty, or a demo's with only simulated sessions.
+    """
+    study = Path(folder)
+    with _claimed(study):
+        init_study(study)
+        config = _shortened(load_config(study))
+        _remove_earlier_demo(study)
+        sessions = [_simulate(study, name, config, progress) for name in PARTICIPANTS]
+        with warnings.catch_warnings():
+            # Of a demo, this is no surprise.
+            warnings.filterwarnings("ignore", "These sessions are not real gaze")
+            source = load_source(study, n_jobs=_JOBS, progress=progress)
+        models = {name: model_class(name) for name in COMPARED}
+        with progress("Evaluating models") as on_progress:
+            evaluation = cross_validate(source.batch, models, n_jobs=_JOBS, on_progress=on_progress)
+        with progress(f"Training {TRAINED}"):
+            save_model(relevance.train(source, TRAINED, n_threads=_JOBS), study / MODEL)
+        results = model_results(evaluation, TRAINED)
+        write_csv(results.predictions.drop(columns="fold"), study / PREDICTIONS)
+        report = report_study(study, results, n_jobs=_JOBS, progress=progress)
+    return Demo(sessions, evaluation, study / MODEL, study / PREDICTIONS, report)
+
+
+def _shortened(config: Config) -> Config:
+    question = config.tasks.question.model_copy(update={"trials": TRIALS})
+    tasks = config.tasks.model_copy(update={"question": question})
+    return config.model_copy(update={"tasks": tasks})
+
+
+def _simulate(study: Path, participant: str, config: Config, progress: Progress) -> SessionSummary:
+    return run_session(
+        study,
+        participant,
+        "question",
+        tracker="simulated",
+        headless=True,
+        speed=math.inf,
+        config=config,
+        progress=lambda _: progress(f"Simulating participant {participant}"),
+    )
+
+
+@contextmanager
+def _claimed(study: Path) -> Iterator[None]:
+    """Mark the folder as a demo's and keep other demos out, unless it holds someone's work."""
+    make_folder(study)
+    marker = study / MARKER
+    if not marker.is_file() and any(study.iterdir()):
+        raise InputError(
+            f"{study} is not empty, and no demo made it, so it is left as it is. "
+            "Name a new folder with --out."
+        )
+    try:
+        marker.touch()
+    except OSError as error:
+        raise cannot_write(study, error) from error
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(holding_lock(marker, wait=False))
+        except LockHeldError as error:
+            raise InputError(
+                f"Another demo is running in {study}. Wait for it, or name another --out."
+            ) from error
+        _refuse_other_sessions(study)
+        yield
+
+
+def _refuse_other_sessions(study: Path) -> None:
+    data = (study / DATABASE).parent
+    if not (study / DATABASE).exists() and not any(
+        (data / name).exists() for name in _STORE_FOLDERS
+    ):
+        return
+    for session in Store(study).sessions(superseded=True):
+        if session.source != "simulated":
+            raise InputError(
+                f"{study} holds a session that is not simulated: {session.title}, of the source "
+                f"{session.source}. So it is left as it is. Name a new folder with --out."
+            )
+
+
+def _remove_earlier_demo(study: Path) -> None:
+    """Only the store and what came of it. Settings, stimuli and the user's own files stay."""
+    for name in (REPORT, PREDICTIONS, MODEL):
+        (study / name).unlink(missing_ok=True)
+    database = study / DATABASE
+    for name in _STORE_FOLDERS:
+        if (folder := database.with_name(name)).exists():
+            shutil.rmtree(folder)
+    # Last, since tables without their database could not be shown to be simulated.
+    for suffix in ("-wal", "-shm", ""):
+        database.with_name(database.name + suffix).unlink(missing_ok=True)
