@@ -100,7 +100,7 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
     )
 
 
-def _samples(gaze: list[NDArray[np.float64]], row: Row) -> pd.DataFrame:
+def _samples(gaze: Sequence[NDArray[np.float64]], row: Row) -> pd.DataFrame:
     if not gaze:
         return pd.DataFrame()
     columns = {
