@@ -52,6 +52,16 @@ def test_precision_leaves_saccades_out_and_needs_geometry_for_degrees():
     assert row["rms_s2s_px"] == pytest.approx(2, rel=0.1)
 
 
+@pytest.mark.parametrize("rate_hz", [60, 120, 500])
+def test_precision_stays_near_the_noise_in_quick_reading(rate_hz):
+    time_ms = np.arange(0, 20_000, 1000 / rate_hz)
+    fixation, since = np.divmod(time_ms, 197)
+    x, y = np.random.default_rng(0).normal(0, 1, (2, len(time_ms)))
+    x += 80 * (fixation + (since / 30).clip(max=1))
+    samples = pd.DataFrame({"time_ms": time_ms, "x": x, "y": y, "trial": "1"})
+    assert quality_of(samples)["rms_s2s_px"].item() == pytest.approx(2, rel=0.3)
+
+
 def test_each_trial_and_eye_has_a_row_with_the_trackers_own_blinks():
     samples = steady_gaze().rename(columns={"x": "left_x", "y": "left_y"})
     samples = samples.assign(right_x=np.nan, right_y=np.nan, trial=["a"] * 499 + ["b"])

@@ -44,7 +44,7 @@ def measure_quality(recording: Recording, screen: Screen) -> pd.DataFrame:
         duration_ms: the time recorded, holes included and pauses between blocks not.
         data_loss: the share of that time, 0 to 1, with no valid sample.
         rms_s2s_px, rms_s2s_deg: the root mean square distance between successive samples, as the
-            median over windows of 100 ms, which leaves saccades out.
+            median over windows of 50 ms, which leaves saccades out.
         sampling_rate_hz: the rate of rows, as measured.
         effective_rate_hz: valid samples a second.
         blinks: the tracker's own if the recording has any, or else losses of 50 to 700 ms.

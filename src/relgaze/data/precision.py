@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_WINDOW_MS = 100
+# Readers make five saccades a second, so most windows of twice this length would hold one.
+_WINDOW_MS = 50
 _FEWEST_STEPS_IN_WINDOW = 3
 
 
@@ -24,7 +25,7 @@ def skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool
 def mean_squared_steps(
     x: Floats, y: Floats, skips: NDArray[np.bool_], interval_ms: float
 ) -> Floats:
-    """(windows of 100 ms, 2): across and down, over steps between valid neighbours."""
+    """(windows of 50 ms, 2): across and down, over steps between valid neighbours."""
     usable = ~(skips | np.isnan(x[1:]) | np.isnan(x[:-1]))
     n_steps = int(usable.sum())
     if not n_steps:
