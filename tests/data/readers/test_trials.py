@@ -41,3 +41,8 @@ def test_a_variable_neither_marks_a_trial_nor_replaces_its_name():
 def test_a_setting_that_matches_nothing_is_refused(setting):
     with pytest.raises(InputError, match=f"readers.trials.{setting}"):
         trials_of("TRIALID 1", **{setting: "absent"})
+
+
+def test_a_word_of_the_stimulus_marks_nothing():
+    trials = trials_of("go a", "!V IAREA RECTANGLE 1 0 0 9 9 go", start="go")
+    assert trials["trial"].tolist() == ["a"]

@@ -27,6 +27,8 @@ _Markers = Annotated[tuple[_Name, ...], BeforeValidator(_as_several)]
 _ROLES = ("participant", "item", "label")
 _VARIABLE = re.compile(r"(?:(?:!V\s+)?TRIAL_VAR|var)\s+(\S+)\s*(.*)", re.DOTALL)
 _VARIABLE_ROW = re.compile(r"(?:!V\s+)?TRIAL_VAR_(LABELS|DATA)\s+(.*)")
+# The word in a box is the stimulus's, and marks nothing.
+_WORD_BOX = re.compile(r"\s*!V\s+IAREA\s+(RECTANGLE|ELLIPSE|FREEHAND)\b", re.IGNORECASE)
 # EyeTrack packs the kind of trial, its condition, its item and its screen into the name.
 _EYETRACK_ID = re.compile(r"([A-Z])(\d+)I(\d+)D\d+")
 
@@ -193,6 +195,7 @@ def _find(texts: Sequence[str], markers: Sequence[str]) -> dict[int, str]:
         row: hit[1].strip()
         for row, text in enumerate(texts)
         if (hit := search(text))
+        and not _WORD_BOX.match(text)
         and (wants_variable or not (_VARIABLE.match(text) or _VARIABLE_ROW.match(text)))
     }
 
