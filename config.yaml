@@ -162,6 +162,9 @@ texts:
     The eye tracker will now be calibrated.
 
     Keep your head still, and look at the centre of each dot until it moves.
+
+
+    Later, a dot comes before each list. Look at it until the text appears.
   # Before the practice trials.
   practice: "First, some practice."
   # After the practice trials.
@@ -189,29 +192,46 @@ texts:
   # When the tracker could not calibrate.
   calibration_failed: "The calibration did not work. Please wait for the experimenter."
   # The experimenter's choices after a calibration.
-  calibration_keys: "F5: accept     F6: calibrate again     F8: quit"
+  calibration_keys: >-
+    F5: accept
+
+    F6: calibrate again
+
+    F8: quit
   # When a drift check has timed out.
   drift_failed: >-
     The tracker did not find your gaze on the dot. Please wait for the experimenter.
   # The experimenter's choices after that.
   drift_keys: >-
-    F5: run the trial anyway     F6: recalibrate
+    Enter: try again
 
-    F7: skip the trial     F8: quit
+    F5: run the trial anyway
+
+    F6: recalibrate
+
+    F7: skip the trial
+
+    F8: quit
   # The pause screen.
   paused: >-
     Paused.
 
 
-    F5: continue     F6: recalibrate
+    F5: continue (a trial starts again)
 
-    F7: skip     F8: quit
+    F6: recalibrate
+
+    F7: skip
+
+    F8: quit
   # Asks before quitting.
   confirm_quit: >-
     Stop the session? It can be resumed later.
 
 
-    F8: stop     F5: continue
+    F8: stop
+
+    F5: continue
 
 # How other programs' recordings are read.
 readers:

@@ -191,6 +191,18 @@ def test_a_drift_check_that_times_out_leaves_the_choice_to_the_experimenter(lab,
     assert not trials["seen_before"].any()
 
 
+def test_a_drift_check_can_be_tried_again_without_a_calibration(lab):
+    make_study(lab.study, trials=1)
+    lab.is_off_target = lambda count: count == 1
+
+    def look_back():
+        lab.is_off_target = lambda count: False
+
+    lab.run(ACCEPT, ("not find", look_back, "return"), tracker="eyelink")
+    assert lab.rows("trial", "status", "calibration") == [("1", "complete", 1)]
+    assert lab.stored().trials["drift_deg"].iloc[0] < 1
+
+
 def test_with_nobody_to_ask_a_failed_drift_check_recalibrates_twice_at_most(lab):
     make_study(lab.study, trials=1)
     lab.is_off_target = lambda count: True

@@ -223,17 +223,30 @@ class Runner:
         self._stop_tracker(showing, outcome)
 
     def _check_drift(self, outcome: _Outcome) -> None:
-        check = check_drift(self._loop, self._settings)
-        self._add_calibration_rows(check.rows())
-        self._note(outcome, drift_deg=check.error_deg)
-        if check.passed:
-            return
-        self._failed_drift_checks += 1
-        if self._attended:
-            self._confirm(self._texts.drift_failed, self._texts.drift_keys)
-        elif self._failed_drift_checks < UNATTENDED_TRIES:
-            raise Interruption(Command.RECALIBRATE)
-        self._loop.log("drift check overridden")
+        while True:
+            check = check_drift(self._loop, self._settings)
+            self._add_calibration_rows(check.rows())
+            self._note(outcome, drift_deg=check.error_deg)
+            if check.passed:
+                return
+            self._failed_drift_checks += 1
+            if not self._attended and self._failed_drift_checks < UNATTENDED_TRIES:
+                raise Interruption(Command.RECALIBRATE)
+            if not (self._attended and self._is_to_check_again()):
+                self._loop.log("drift check overridden")
+                return
+
+    def _is_to_check_again(self) -> bool:
+        """Ask, since a reader who only looked away needs no new calibration."""
+        question = f"{self._texts.drift_failed}\n\n{self._texts.drift_keys}"
+        self._loop.present(View("message", self._screens.notice(question)))
+        try:
+            self._loop.wait_for("return")
+        except Interruption as interruption:
+            if interruption.command is Command.PAUSE:
+                return False
+            raise
+        return True
 
     def _read(self, trial: Trial, page: Page, outcome: _Outcome) -> None:
         loop = self._loop

@@ -34,7 +34,8 @@ class Texts(Settings):
     )
     calibration: str = Field(
         default="The eye tracker will now be calibrated.\n"
-        "Keep your head still, and look at the centre of each dot until it moves.",
+        "Keep your head still, and look at the centre of each dot until it moves.\n\n"
+        "Later, a dot comes before each list. Look at it until the text appears.",
         description="Before each calibration.",
     )
     practice: str = Field(
@@ -86,11 +87,13 @@ class Texts(Settings):
         description="When a drift check has timed out.",
     )
     drift_keys: str = Field(
-        default="F5: run the trial anyway\nF6: recalibrate\nF7: skip the trial\nF8: quit",
+        default="Enter: try again\nF5: run the trial anyway\nF6: recalibrate\n"
+        "F7: skip the trial\nF8: quit",
         description="The experimenter's choices after that.",
     )
     paused: str = Field(
-        default="Paused.\n\nF5: continue\nF6: recalibrate\nF7: skip\nF8: quit",
+        default="Paused.\n\nF5: continue (a trial starts again)\n"
+        "F6: recalibrate\nF7: skip\nF8: quit",
         description="The pause screen.",
     )
     confirm_quit: str = Field(

@@ -203,6 +203,7 @@ def _connected(loop: FrameLoop, recorder: Recorder) -> Iterator[None]:
     """Open the tracker, and close it whatever happens, so that its own files are fetched."""
     try:
         recorder.add_facts(loop.tracker.open(loop.display, recorder.folder))
+        loop.log(f"display frame {loop.display.frame_ms:.2f} ms")
         yield
     except BaseException as cause:
         loop.log(f"stopped by {type(cause).__name__}: {cause}")

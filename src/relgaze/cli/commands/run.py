@@ -57,7 +57,7 @@ def run(
     The experimenter's keys work on every screen: F5 pauses, F6 recalibrates, F7 skips and F8 quits.
 
     \b
-    Examples:
+    Example:
       relgaze run --study my-study --participant P01 --task question --tracker tobii
       relgaze run --participant pilot --tracker simulated --headless --speed max
     """
