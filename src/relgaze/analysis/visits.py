@@ -4,10 +4,11 @@ Models trained on the challenge's table are applied to these, so the definitions
 reproduce that table, oddities included. `python -m benchmarks.measure_agreement` tests them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze.analysis.measures.annotation import Scanpaths, annotate
 from relgaze.analysis.measures.columns import amounts, ratio
@@ -68,7 +69,7 @@ def visit_features(
     )
 
 
-def _this_visit(paths: Scanpaths, first: Ints, last: Ints) -> dict[str, np.ndarray]:
+def _this_visit(paths: Scanpaths, first: Ints, last: Ints) -> dict[str, NDArray[Any]]:
     text, word = paths.text, paths.word[first]
     runs = np.cumsum(paths.begins_run) - 1
     count, visit_ms = last - first + 1, Groups(runs).sum(paths.duration_ms)[runs[first]]
@@ -99,7 +100,7 @@ def _nonzero(values: Floats) -> Floats:
     return amounts(values, values > 0)
 
 
-def _first_visit(paths: Scanpaths) -> dict[str, np.ndarray]:
+def _first_visit(paths: Scanpaths) -> dict[str, NDArray[Any]]:
     duration = paths.duration_ms
     visit = Groups(paths.word, len(paths.text)).where(paths.run_number == 1)
     leaving = visit.where(np.roll(paths.begins_run, -1))
@@ -121,7 +122,7 @@ def _begins_pass(paths: Scanpaths) -> Bools:
     return changes(paths.sentence) | paths.begins_trial | lone_last
 
 
-def _passes(paths: Scanpaths, begins_pass: Bools) -> dict[str, np.ndarray]:
+def _passes(paths: Scanpaths, begins_pass: Bools) -> dict[str, NDArray[Any]]:
     on_word = Groups(paths.word, len(paths.text))
     number = running_count(begins_pass, paths.sentence)
     return {
@@ -137,7 +138,7 @@ class _Spans(NamedTuple):
     stop: Ints
 
 
-def _regressions(paths: Scanpaths, begins_pass: Bools) -> dict[str, np.ndarray]:
+def _regressions(paths: Scanpaths, begins_pass: Bools) -> dict[str, NDArray[Any]]:
     text = paths.text
     within, away = _within_sentence(paths, begins_pass), _out_of_sentence(paths, begins_pass)
     origin, stop = (np.concatenate(both) for both in zip(within, away, strict=True))
@@ -191,7 +192,7 @@ def _next_beyond(values: Ints, groups: Ints, beyond: np.ufunc) -> Ints:
 
 def _pupil(
     paths: Scanpaths, pupil: pd.DataFrame | None, first: Ints, last: Ints
-) -> dict[str, np.ndarray]:
+) -> dict[str, NDArray[Any]]:
     if pupil is None or pupil.empty or "pupil" not in pupil:
         return dict.fromkeys(("pupil_max", "pupil_lagged_max"), np.full(len(first), np.nan))
     trace = PupilTrace.from_table(pupil, paths.text.trial_names)

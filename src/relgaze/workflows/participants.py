@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from relgaze.data.store import Session
+from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError
-
-_PILOT_SOURCES = ("simulated", "mouse")
 
 
 def pseudonym(given: str) -> str:
@@ -21,7 +20,7 @@ def earlier_sessions(
     sessions: Sequence[Session], participant: str, task: str, source: str
 ) -> list[Session]:
     """Those that a new session would repeat. No replay counts, nor a pilot against real gaze."""
-    ignored = ("replay",) if source in _PILOT_SOURCES else ("replay", *_PILOT_SOURCES)
+    ignored = ("replay",) if source in PILOT_SOURCES else ("replay", *PILOT_SOURCES)
     return [
         session
         for session in sessions

@@ -10,12 +10,11 @@ import pandas as pd
 from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
+from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.workflows.analyzing.results import SessionResult
 
 FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
-
-_PILOT_SOURCES = ("simulated", "mouse")
 
 
 def choose_sessions(
@@ -27,7 +26,7 @@ def choose_sessions(
         raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
     if to_learn:
         chosen = [session for session in chosen if session.source != "replay"]
-        chosen = [each for each in chosen if each.source not in _PILOT_SOURCES] or chosen
+        chosen = [each for each in chosen if each.source not in PILOT_SOURCES] or chosen
     if task is None and len(tasks := sorted({session.task for session in chosen})) > 1:
         raise InputError(f"{study} holds several tasks: {', '.join(tasks)}. Pick one with --task.")
     chosen = [session for session in chosen if task in (None, session.task)]
@@ -38,7 +37,7 @@ def choose_sessions(
         raise InputError(f"{study} has no session to learn from, only: {left_out}. {why}")
     if unused:
         _warn(f"Left out sessions: {left_out}. {why}")
-    if pilots := Counter(each.source for each in chosen if each.source in _PILOT_SOURCES):
+    if pilots := Counter(each.source for each in chosen if each.source in PILOT_SOURCES):
         _warn(f"These sessions are not real gaze: {_counts(pilots)}.")
     return chosen
 

@@ -109,10 +109,10 @@ def _table(rows: Floats) -> pd.DataFrame:
 def _detect(samples: pd.DataFrame, screen: Screen, settings: FixationSettings) -> pd.DataFrame:
     stream = _Stream(working_scale(screen), settings)
     columns = chosen_columns(samples, settings.eye)
-    found = [np.empty((0, len(_MEASURED)))]
+    found: list[Floats] = [np.empty((0, len(_MEASURED)))]
     trials: list[str] = []
     counts: list[int] = []
-    follows_break = [np.empty(0, dtype=bool)]
+    follows_break: list[NDArray[np.bool_]] = [np.empty(0, dtype=bool)]
     for trial, rows in stretches(samples):
         if trial is None:
             continue

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze.analysis.lines.layout import numeric_columns, trial_codes
 from relgaze.analysis.measures.groups import changes, look_up, previous, running_count, running_max
@@ -123,7 +125,7 @@ class Scanpaths:
         """The gaze came here from a later word."""
         return (self.word < self.previous_word) & ~(self.in_list & self.begins_pass)
 
-    def of_screen(self, by_word: np.ndarray) -> np.ndarray:
+    def of_screen(self, by_word: NDArray[Any]) -> NDArray[Any]:
         """For each fixation, a value that all the words of its trial share."""
         return by_word[changes(self.text.trial)][self.trial]
 

@@ -1,8 +1,10 @@
 """Arithmetic on groups of array elements. Groups are numbered from 0, and -1 is no group."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from relgaze.data.arrays import Bools, Floats, Ints
 
@@ -24,7 +26,7 @@ def following(values: ArrayLike, begins: Bools) -> Floats:
     return np.where(np.roll(begins, -1), np.nan, np.roll(values, -1))
 
 
-def look_up(values: ArrayLike, groups: Ints, default: float = np.nan) -> np.ndarray:
+def look_up(values: ArrayLike, groups: Ints, default: float = np.nan) -> NDArray[Any]:
     """Each element's value of its group."""
     return np.append(values, default)[groups]
 

@@ -5,9 +5,11 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from relgaze.analysis.lines import with_lines
 from relgaze.analysis.lines.layout import EDGES, numeric_columns, trial_codes
@@ -55,7 +57,7 @@ class Text:
     line: Ints
     sentence: Ints
     number: Floats
-    spelling: np.ndarray
+    spelling: NDArray[Any]
     in_list: Bools
     left: Floats
     right: Floats
@@ -97,7 +99,9 @@ class Text:
                 InputWarning,
                 stacklevel=2,
             )
-        label = np.append(labels, [None])[np.where(lowest == highest, lowest, -1).astype(np.int64)]
+        label = np.append(labels, np.array([None]))[
+            np.where(lowest == highest, lowest, -1).astype(np.int64)
+        ]
         keys = table[[*design, "trial", "sentence", "line"]]
         return keys.assign(label=label, layout=table["layout"])
 
@@ -176,7 +180,9 @@ def _unless_stated(is_list: Bools, table: pd.DataFrame, trial: Ints) -> Bools:
     return np.where(as_list != as_passage, as_list, is_list)
 
 
-def _spellings(table: pd.DataFrame) -> tuple[np.ndarray, Callable[[Callable[[str], int]], Floats]]:
+def _spellings(
+    table: pd.DataFrame,
+) -> tuple[NDArray[Any], Callable[[Callable[[str], int]], Floats]]:
     """Each word's text, and a way to apply a function to it: once for each distinct word."""
     codes, distinct = np.full(len(table), -1), []
     if "text" in table:
@@ -215,7 +221,7 @@ def _letter_widths(
     return usual, np.where(np.isnan(by_advance), last_on_line, np.minimum(by_advance, by_width))
 
 
-def _label_codes(table: pd.DataFrame) -> tuple[Ints, np.ndarray]:
+def _label_codes(table: pd.DataFrame) -> tuple[Ints, NDArray[Any]]:
     if "label" not in table:
         return np.full(len(table), -1), np.array([], dtype=object)
     codes, labels = pd.factorize(table["label"])

@@ -10,6 +10,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 
 SOURCES = ("imported", "tobii", "eyelink", "replay", "simulated", "mouse")
+PILOT_SOURCES = ("simulated", "mouse")
 SessionStatus = Literal["recording", "interrupted", "complete", "superseded"]
 
 

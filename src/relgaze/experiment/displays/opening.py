@@ -97,7 +97,7 @@ def _open(
         autoLog=False,
     )
     if sys.platform == "linux":
-        from pyglet.window import xlib  # type: ignore[import, unused-ignore]
+        from pyglet.window import xlib
 
         # pyglet asks for this on its first connection to X only, and PsychoPy opens a second.
         # Without it, an Enter that is held down presses again and again, and ends trials unread.
@@ -107,7 +107,7 @@ def _open(
 
 def _monitor_size(number: int) -> tuple[int, int]:
     """PsychoPy itself would quietly take the first monitor in place of a missing one."""
-    from pyglet import canvas  # type: ignore[import, unused-ignore]
+    from pyglet import canvas
 
     monitors = canvas.get_display().get_screens()
     if number >= len(monitors):

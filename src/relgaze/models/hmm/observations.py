@@ -90,7 +90,7 @@ class Columns:
             else:
                 statistics.append(add(encoded.statistics))
             complete = encoded.observed.all()
-            counts.append(n_squares if complete else add(encoded.observed[None] * 1.0)[0])
+            counts.append(n_squares if complete else add(encoded.observed[None].astype(float))[0])
         return cls(
             [np.ones(n_rows), *squared, *others],
             n_squares,
@@ -136,5 +136,5 @@ def _as_sequence(number: int, sequence: ArrayLike) -> Floats:
             "such arrays; for a single feature, use sequence.reshape(-1, 1)."
         )
     if isinstance(sequence, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(sequence), np.nan, array)
+        return np.where(sequence.mask, np.nan, array)
     return array

@@ -63,7 +63,7 @@ def clustered_parameters(
 
 def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
     """(rows, dimensions). The sample in a space where each term weighs about the same."""
-    coordinates = [np.zeros((len(sample), 1))]
+    coordinates: list[Floats] = [np.zeros((len(sample), 1))]
     for term, (statistics, _) in zip(structure.terms, data.by_term(sample), strict=True):
         if term.kind == "gaussian":
             coordinates.append(statistics[:, :1].clip(-5, 5))
