@@ -19,7 +19,7 @@ _MARGIN_ACROSS, _MARGIN_DOWN, _RADIUS = 0.11, 0.03, 0.016
 _TYPICAL_FIXATION_MS = 200
 _SMALLEST_SIDE_PX = 100
 # Enough for smooth text in one colour, and a fraction of the stored image's size.
-_COLOURS = 8
+_COLOURS = 4
 
 
 class Frame(NamedTuple):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,7 @@ _TRIAL_COLUMNS = [
 ]
 # As shares of the frame's width. Labels that are closer than their height would overlap.
 _LABEL_HEIGHT, _HEADINGS_TOP = 0.04, 0.015
+_LETTER_WIDTH = 0.58  # in font sizes
 
 Row = Mapping[str, Any]
 
@@ -50,6 +52,18 @@ class TrialView:
     scanpath: Scanpath
     words: list[Row]
     sentences: list[Sentence]
+
+    @property
+    def font_size(self) -> float:
+        """For a screen without an image: the pixels at which a typical word fits its box."""
+        fitting = [
+            min(
+                0.7 * (word["bottom"] - word["top"]),
+                (word["right"] - word["left"]) / (_LETTER_WIDTH * (len(word["text"] or "") + 1)),
+            )
+            for word in self.words
+        ]
+        return median(fitting or [0])
 
     @property
     def has_room_for_labels(self) -> bool:

@@ -28,6 +28,8 @@ PARTICIPANTS = ("sim01", "sim02", "sim03", "sim04")
 TRIALS = 20
 COMPARED = ("majority", "lda", "dhmm")
 TRAINED = "dhmm"
+# Each fold tunes its own model, so the usual five would take a quarter of the demo's time.
+FOLDS = 3
 
 MODEL = Path("model.json")
 PREDICTIONS = Path("results", "predictions.csv")
@@ -68,7 +70,9 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
             source = load_source(study, n_jobs=_JOBS, progress=progress)
         models = {name: model_class(name) for name in COMPARED}
         with progress("Evaluating models") as on_progress:
-            evaluation = cross_validate(source.batch, models, n_jobs=_JOBS, on_progress=on_progress)
+            evaluation = cross_validate(
+                source.batch, models, n_folds=FOLDS, n_jobs=_JOBS, on_progress=on_progress
+            )
         with progress(f"Training {TRAINED}"):
             save_model(relevance.train(source, TRAINED, n_threads=_JOBS), study / MODEL)
         results = model_results(evaluation, TRAINED)
@@ -137,8 +141,8 @@ def _refuse_other_sessions(study: Path) -> None:
 
 def _remove_earlier_demo(study: Path) -> None:
     """Only the store and what came of it. Settings, stimuli and the user's own files stay."""
-    for name in (REPORT, PREDICTIONS, MODEL):
-        (study / name).unlink(missing_ok=True)
+    for path in (REPORT, PREDICTIONS, MODEL):
+        (study / path).unlink(missing_ok=True)
     database = study / DATABASE
     for name in _STORE_FOLDERS:
         if (folder := database.with_name(name)).exists():
