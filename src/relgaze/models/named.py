@@ -20,7 +20,9 @@ MODELS = {
     "layout": NamedModel(Layout, "line number and sentence lengths, without gaze"),
     "lda": NamedModel(LinearDiscriminant, "linear discriminant of the averaged features"),
     "hmm": NamedModel(JointHMM, "an HMM of the visits for each class, by maximum likelihood"),
-    "dhmm": NamedModel(DiscriminativeHMM, "the same HMMs, by discriminative EM"),
+    "dhmm": NamedModel(
+        DiscriminativeHMM, "an HMM of the visits for each class, by discriminative EM"
+    ),
 }
 
 
