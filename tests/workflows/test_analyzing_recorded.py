@@ -79,3 +79,13 @@ def test_sessions_that_ended_before_any_reading_are_no_failures(tmp_path):
     trials = analyze(tmp_path).set_index("participant")
     assert trials["status"].tolist() == ["interrupted"] * 4
     assert trials["data_loss"].dropna().to_dict() == {"no-eyes": 1}
+
+
+def test_the_fixation_on_the_drift_target_is_kept_but_gets_no_word(tmp_path):
+    with begin(Store(tmp_path, create=True)) as recorder:
+        record_trial(recorder, "1", 0, drift_deg=0.3)
+        record_trial(recorder, "2", 10_000)
+    trials = analyze(tmp_path)
+    assert trials["fixation_count"].tolist() == [WORDS, WORDS]
+    assert trials["fixations_on_words"].tolist() == [WORDS - 1, WORDS]
+    assert result(tmp_path, "fixations")["word"].isna().tolist()[:2] == [True, False]

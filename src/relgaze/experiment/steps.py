@@ -11,7 +11,7 @@ from relgaze.stimuli.trial import Line, Page, Trial
 # Cells that describe one run of a trial, which a replay does not take from its original.
 _OF_ONE_RUN = (
     *("trial", "participant", "status", "start_ms", "end_ms", "screen"),
-    *("calibration", "drift_deg", "dropped_frames"),
+    *("calibration", "dropped_frames"),
 )
 
 

@@ -19,7 +19,7 @@ from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
 from relgaze.errors import InputError, InputWarning
-from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
+from relgaze.workflows.analyzing.stages import STAGES, Stage, as_analyzed
 from relgaze.workflows.config import Config
 from relgaze.workflows.faults import unexpected
 
@@ -57,7 +57,7 @@ class SessionTables:
             keys[name] = digest_of(
                 code_version(),
                 name,
-                [state_of(read) for read in stage.reads],
+                [state_of(read) for read in _reads(stage, session)],
                 [getattr(config, section).model_dump(mode="json") for section in stage.settings],
                 [keys[earlier] for earlier in stage.follows],
             )
@@ -93,7 +93,9 @@ class SessionTables:
                 f"A worker cannot see {self.files.folder}. Keep the study on a disk that every "
                 "worker has under that path."
             )
-        needed = {read for name in stages for read in STAGES[name].reads} - {"screen"}
+        needed = {read for name in stages for read in _reads(STAGES[name], self.session)} - {
+            "screen"
+        }
         recording = as_analyzed(self.session.read(self.files, needed), self.config)
         tables: dict[str, pd.DataFrame] = {}
         for name in stages:
@@ -104,6 +106,10 @@ class SessionTables:
                 tables[name] = stage.make(recording, self.config, tables)
             notes = {"warnings": [str(warning.message) for warning in caught]}
             write_table(tables[name], self.paths[name], notes)
+
+
+def _reads(stage: Stage, session: Session) -> tuple[str, ...]:
+    return stage.reads + (() if session.source == "imported" else stage.reads_if_recorded)
 
 
 def remove_all_but(folder: Path, current: set[Path]) -> None:

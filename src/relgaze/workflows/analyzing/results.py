@@ -104,7 +104,9 @@ def write_results(
     made_from = {
         "relgaze_version": __version__,
         "code_version": code_version(),
-        "settings": config.model_dump(mode="json", exclude={"readers"}),
+        "settings": config.model_dump(
+            mode="json", include={"screen", "fixations", "lines", "measures"}
+        ),
         "sessions": [_inputs(result) for result in results],
     }
     record: dict[str, Any] = {"digest": digest_of(made_from), **made_from}
@@ -187,7 +189,7 @@ def _inputs(result: SessionResult) -> dict[str, Any]:
         "status": session.status,
         "failure": result.failure,
         "warnings": [] if result.failure else result.tables.warnings(),
-        "provenance": dict(session.provenance),
+        "provenance": {key: fact for key, fact in session.provenance.items() if key != "plan"},
         "screen": result.tables.screen.model_dump(mode="json"),
         "parts": [part.tables for part in session.parts],
         "additions": session.additions.tables if session.additions else {},

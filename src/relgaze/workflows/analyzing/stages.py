@@ -21,6 +21,8 @@ from relgaze.workflows.config import Config
 Tables = Mapping[str, pd.DataFrame]
 """A table for each stage, by its name. Each has `trial`, unless it is empty."""
 
+# No saccade toward a new text lands sooner than this.
+_QUICKEST_SACCADE_MS = 80
 _SAMPLES_AT_ONCE = 2**18
 
 
@@ -30,6 +32,7 @@ class Stage:
 
     Attributes:
         reads: tables of the recording, and "screen".
+        reads_if_recorded: further tables, of a session that the runner recorded.
         settings: sections of the configuration.
         follows: earlier stages.
     """
@@ -38,6 +41,7 @@ class Stage:
     reads: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
+    reads_if_recorded: tuple[str, ...] = ()
 
 
 def analyze_recording(recording: Recording, config: Config | None = None) -> Tables:
@@ -94,7 +98,23 @@ def _fixations(recording: Recording, config: Config, tables: Tables) -> pd.DataF
         )
     detected = tables["detected"]
     accepted = detected[detected["accepted"]].reset_index(drop=True)
-    return assign_words(accepted, recording.words, config.lines)
+    on_target = _on_drift_target(accepted, recording)
+    if not on_target.any():
+        return assign_words(accepted, recording.words, config.lines)
+    placed = assign_words(accepted[~on_target], recording.words, config.lines)
+    return accepted.join(placed.drop(columns=accepted.columns).set_axis(accepted.index[~on_target]))
+
+
+def _on_drift_target(fixations: pd.DataFrame, recording: Recording) -> pd.Series:
+    """Which fixations were under way as the text replaced the runner's drift target.
+
+    The target lies near the first line, which would else seem to be read in every trial.
+    """
+    trials = recording.trials
+    if recording.format != RECORDED_FORMAT or not {"drift_deg", "start_ms"} <= set(trials):
+        return pd.Series(False, fixations.index)
+    onsets_ms = trials[trials["drift_deg"].notna()].set_index("trial")["start_ms"].astype(float)
+    return fixations["start_ms"] < fixations["trial"].map(onsets_ms) + _QUICKEST_SACCADE_MS
 
 
 def _rejected(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
@@ -162,7 +182,9 @@ STAGES = {
     "quality": Stage(_quality, reads=_SIGNAL),
     "detected": Stage(_detected, reads=_SIGNAL, settings=("fixations",)),
     "rejected_fixations": Stage(_rejected, follows=("detected",)),
-    "fixations": Stage(_fixations, ("words",), ("lines",), follows=("detected",)),
+    "fixations": Stage(
+        _fixations, ("words",), ("lines",), follows=("detected",), reads_if_recorded=("trials",)
+    ),
     "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
     "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
     "visits": Stage(_visits, ("words", "samples"), ("measures",), follows=("fixations",)),
