@@ -61,7 +61,7 @@ def test_pupil_size_is_an_offset_in_millimetres_from_the_trials_start(unit, scal
     time = np.arange(0.0, 1200, 10)
     size = pd.Series(3.0, time)
     size[[140, 600, 1100]] = 3.3, 3.6, 2.7
-    size[900:1010] = 0
+    size.loc[900:1010] = 0
     pupil = pd.DataFrame({"trial": "t", "time_ms": time, "pupil": unit * size.to_numpy()})
     other = pupil.assign(trial="other", pupil=9.0)
     visits = visit_features(PATH, LIST, pd.concat([other, pupil[::-1]]))

@@ -36,7 +36,7 @@ def _column_digest(column: pd.Series) -> str:
                 rows.to_numpy(f"<{column.dtype.kind.replace('b', 'u')}8", na_value=0).tobytes()
             )
         else:
-            codes, values = pd.factorize(rows)
+            codes, values = pd.Series(rows, dtype=column.dtype, copy=False).factorize()
             digest.update(np.asarray(codes, "<i4").tobytes())
             digest.update(json.dumps(list(map(str, values))).encode())
     return digest.hexdigest()
