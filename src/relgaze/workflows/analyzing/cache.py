@@ -14,6 +14,7 @@ import pandas as pd
 
 import relgaze.analysis
 from relgaze import __version__
+from relgaze._core import fixations, lines
 from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
@@ -127,4 +128,6 @@ def code_version() -> str:
     for package in (Path(relgaze.analysis.__file__).parent, Path(__file__).parent):
         for source in sorted(package.rglob("*.py"), key=Path.as_posix):
             digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
+    for kernel in (fixations, lines):
+        digest.update(Path(kernel.__file__).read_bytes())
     return f"{__version__}+{digest.hexdigest()[:12]}"
