@@ -74,7 +74,7 @@ def sequence_batch(
     labels = table.groupby(["participant", "trial"], sort=False, dropna=False)["label"]
     shared = labels.transform("first").astype(object).where(labels.transform("nunique") == 1)
     label = design["label"].where(design["label"].notna(), shared)
-    return SequenceBatch.from_table(table.assign(sentence=1, line=1, label=label), names)
+    return SequenceBatch.from_table(table.assign(sentence=1, line=1, label=label), names, True)
 
 
 def _design(features: pd.DataFrame, trials: pd.DataFrame | None) -> pd.DataFrame:

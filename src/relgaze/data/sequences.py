@@ -24,6 +24,7 @@ class SequenceBatch:
         steps: (rows,). Each row's place in its trial's time order, from 0, over all sentences.
         index: one row a sequence, with `INDEX_COLUMNS`. `sentence` and `line` are integers and
             the rest text. An unknown participant, item or label is missing.
+        whole_trials: a sequence is all the gaze on a screen, with `sentence` and `line` 1.
     """
 
     values: Floats
@@ -31,9 +32,12 @@ class SequenceBatch:
     feature_names: tuple[str, ...]
     steps: Ints
     index: pd.DataFrame
+    whole_trials: bool = False
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame, feature_names: Sequence[str]) -> "SequenceBatch":
+    def from_table(
+        cls, table: pd.DataFrame, feature_names: Sequence[str], whole_trials: bool = False
+    ) -> "SequenceBatch":
         """Group a table with `INDEX_COLUMNS`, in time order within each trial, by sentence.
 
         Sequences come in the order of their trials' first rows, then by sentence number.
@@ -51,6 +55,7 @@ class SequenceBatch:
             feature_names=tuple(feature_names),
             steps=table.groupby(trials).cumcount().to_numpy(np.int64)[order],
             index=index,
+            whole_trials=whole_trials,
         )
 
     def __len__(self) -> int:

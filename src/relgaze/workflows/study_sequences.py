@@ -97,7 +97,7 @@ def _as_batch(visits: pd.DataFrame, whole_trials: bool) -> tuple[SequenceBatch, 
     )
     for name in ("item", "label"):
         visits[name] = visits[name].where(visits[name].notna(), None)
-    return SequenceBatch.from_table(visits, FEATURES), bool(is_whole.any())
+    return SequenceBatch.from_table(visits, FEATURES, bool(is_whole.all())), bool(is_whole.any())
 
 
 def _counts(counts: Counter[str]) -> str:
