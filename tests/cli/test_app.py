@@ -9,8 +9,6 @@ from typer.main import get_command
 
 from relgaze import __version__
 from relgaze.cli.app import app
-from relgaze.cli.options import MODEL_NAMES
-from relgaze.models.named import MODELS
 from relgaze.workflows import sources
 from tests.invented import invented_visits, write_pascal
 
@@ -28,8 +26,8 @@ def test_each_command_has_an_example(relgaze, command):
     assert f"Example:\n    relgaze {command} " in relgaze(f"{command} --help").out
 
 
-def test_help_lists_the_named_models():
-    assert MODEL_NAMES.split(", ") == list(MODELS)
+def test_help_lists_the_named_models(relgaze):
+    assert all(name in relgaze("train --help").out for name in ("majority", "dhmm", "ensemble"))
 
 
 def test_version(relgaze):
@@ -54,14 +52,15 @@ def test_a_system_error_is_one_message(relgaze, monkeypatch):
 ENDLESS_FOLDS = """
 import os, pathlib, time
 from relgaze.cli import main
-from relgaze.models.named import MODELS, Majority, NamedModel
+from relgaze.models.baselines import Majority
+from relgaze.models.named import MODELS, NamedModel
 
 class Endless(Majority):
     def fit(self, batch):
         pathlib.Path(f"{os.getpid()}.pid").touch()
         time.sleep(600)
 
-MODELS["endless"] = NamedModel(Endless, "")
+MODELS["endless"] = NamedModel("__main__:Endless", "")
 main("evaluate gaze.csv --model endless --jobs 2".split())
 """
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-# Written out, because the registry imports scikit-learn. A test keeps the two alike.
-MODEL_NAMES = "majority, layout, lda, hmm, dhmm"
+from relgaze.models.named import MODELS
+
+MODEL_NAMES = ", ".join(MODELS)
 LARGEST_SEED = 2**32 - 1
 
 # Text, since as paths "pascal" and "./pascal" would be the same.

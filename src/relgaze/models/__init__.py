@@ -1,5 +1,24 @@
 """Classifiers of sequences, their trainers, and their evaluation."""
 
-from relgaze.models.hmm.classifier import HMMClassifier
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["HMMClassifier"]
+if TYPE_CHECKING:
+    from relgaze.models.hmm.classifier import HMMClassifier as HMMClassifier
+
+# Imported on first use, so that `relgaze --help` can list the named models without numpy.
+_MODULE_OF = {
+    "HMMClassifier": "hmm.classifier",
+}
+
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

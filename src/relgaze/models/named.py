@@ -1,29 +1,61 @@
 """The models that `train`, `evaluate` and model files know by name."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
 
 from relgaze.errors import unknown_choice
-from relgaze.models.base import RelevanceModel
-from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
-from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM
+
+if TYPE_CHECKING:
+    from relgaze.models.base import RelevanceModel
 
 
 class NamedModel(NamedTuple):
-    """A model's class, and what it is in one line."""
+    """Where a model's class is, as `module:Class`, and what the model is in one line."""
 
-    model_class: type[RelevanceModel]
+    location: str
     description: str
 
+    @property
+    def model_class(self) -> type[RelevanceModel]:
+        """The class, which is imported only now."""
+        return resolve_name(self.location)
 
+
+def _ours(location: str, description: str) -> NamedModel:
+    return NamedModel(f"relgaze.models.{location}", description)
+
+
+# fmt: off
 MODELS = {
-    "majority": NamedModel(Majority, "the class frequencies, whatever the gaze"),
-    "layout": NamedModel(Layout, "line number and sentence lengths, without gaze"),
-    "lda": NamedModel(LinearDiscriminant, "linear discriminant of the averaged features"),
-    "hmm": NamedModel(JointHMM, "an HMM of the visits for each class, by maximum likelihood"),
-    "dhmm": NamedModel(
-        DiscriminativeHMM, "an HMM of the visits for each class, by discriminative EM"
-    ),
+    "majority": _ours("baselines:Majority", "the class frequencies, whatever the gaze"),
+    "layout": _ours("baselines:Layout", "line number and sentence lengths, without gaze"),
+    "lda": _ours("baselines:LinearDiscriminant", "linear discriminant of the averaged features"),
+    "hmm": _ours("hmm.relevance:JointHMM",
+                 "an HMM of the visits for each class, by maximum likelihood"),
+    "dhmm": _ours("hmm.relevance:DiscriminativeHMM",
+                  "an HMM of the visits for each class, by discriminative EM"),
+    "hmm-posterior": _ours("hmm.posterior:JointPosterior",
+                           "an HMM for each class, averaged over the joint posterior"),
+    "dhmm-posterior": _ours("hmm.posterior:DiscriminativePosterior",
+                            "an HMM for each class, averaged over the discriminative posterior"),
+    "global": _ours("hmm.trial:GlobalHMM", "one model of a trial's visits and moves between lines"),
+    "logistic": _ours("summary_baselines:Logistic", "logistic regression on sentence summaries"),
+    "trees": _ours("summary_baselines:BoostedTrees", "boosted trees on sentence summaries"),
+    "gp": _ours("kernels:GaussianProcess", "a Gaussian process on sentence summaries"),
+    "svm": _ours("kernels:LargeMargin", "a large-margin kernel classifier on sentence summaries"),
+    "crf": _ours("crf:LinearCRF", "a conditional random field over a screen's lines"),
+    "kernel-crf": _ours("crf:KernelCRF", "a conditional random field with kernel potentials"),
+    "screen": _ours("screens:ScreenModel", "a model of screens that are labelled as a whole"),
+    "ensemble": _ours("ensemble:Ensemble", "a calibrated combination of the best models"),
 }
+# fmt: on
+
+DEFAULT_MODEL = "ensemble"
+
+COMPARED = ("majority", "layout", "lda", "hmm", "dhmm", DEFAULT_MODEL)
+"""What `evaluate` scores unless told otherwise."""
 
 
 def model_class(name: str) -> type[RelevanceModel]:

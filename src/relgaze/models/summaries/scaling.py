@@ -1,0 +1,98 @@
+"""Choose the summaries that a training batch has, and put them on one scale."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from pydantic import PositiveFloat
+
+from relgaze.data.arrays import Floats
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError
+from relgaze.models.base import Stored, stored_array
+from relgaze.models.summaries.sentences import BATCH_FEATURES, END_CUES, sentence_summaries
+
+# In standard deviations. One wild value must not outweigh all the other evidence.
+_FURTHEST = 6.0
+
+
+class _StoredSummaries(Stored):
+    whole_trials: bool
+    names: list[str]
+    centres: list[float]
+    scales: list[PositiveFloat]
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries:
+    """Standardised summaries of sentences or, with `whole_trials`, of whole screens.
+
+    Attributes:
+        centres, scales: (names,). The training data's means and standard deviations.
+    """
+
+    whole_trials: bool
+    names: tuple[str, ...]
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def fit(cls, batch: SequenceBatch, end_cues: bool = True) -> Summaries:
+        """Keep the summaries that vary in `batch`, or one if none does. Labels are not read."""
+        whole_trials = getattr(batch, "whole_trials", False)
+        table = _summarise(batch, whole_trials)
+        if not end_cues:
+            table = table.drop(columns=list(END_CUES), errors="ignore")
+        varies = table.std() > 1e-9
+        table = table.loc[:, varies] if varies.any() else table.iloc[:, :1]
+        centres, scales = table.mean().fillna(0), table.std().where(varies, 1.0)
+        return cls(whole_trials, tuple(table), centres.to_numpy(), scales.to_numpy())
+
+    @property
+    def batch_features(self) -> tuple[str, ...]:
+        """The batch's features from which the summaries are made."""
+        if self.whole_trials:
+            from relgaze.models.screens.features import SCREEN_BATCH_FEATURES
+
+            return SCREEN_BATCH_FEATURES
+        return BATCH_FEATURES
+
+    def transform(self, batch: SequenceBatch) -> Floats:
+        """(sequences, names). NaN is missing."""
+        table = _summarise(batch, self.whole_trials)
+        if unknown := [name for name in self.names if name not in table]:
+            raise InputError(
+                f"The model needs summaries that this relgaze does not know: {', '.join(unknown)}. "
+                "Upgrade relgaze, or train the model again."
+            )
+        standard = (table[list(self.names)].to_numpy(float) - self.centres) / self.scales
+        return standard.clip(-_FURTHEST, _FURTHEST)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All of it, in a form that JSON can hold."""
+        return {
+            "whole_trials": self.whole_trials,
+            "names": list(self.names),
+            "centres": self.centres.tolist(),
+            "scales": self.scales.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Summaries:
+        """Undo `to_dict`."""
+        found = _StoredSummaries.model_validate(stored)
+        shape = (len(found.names),)
+        centres = stored_array("centres", found.centres, shape)
+        scales = stored_array("scales", found.scales, shape)
+        return cls(found.whole_trials, tuple(found.names), centres, scales)
+
+
+def _summarise(batch: SequenceBatch, whole_trials: bool) -> pd.DataFrame:
+    if whole_trials:
+        from relgaze.models.screens.features import screen_summaries
+
+        return screen_summaries(batch)
+    return sentence_summaries(batch)
