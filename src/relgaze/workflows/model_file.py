@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from relgaze.data.files import replacing
 from relgaze.errors import InputError
 from relgaze.models.base import RelevanceModel, Stored
 from relgaze.models.named import MODELS
+from relgaze.models.partial import PartialTrialModel
 
 FORMAT_VERSION = 1
 
@@ -35,12 +38,13 @@ class TrainingData(Stored):
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
-    """What a model file holds."""
+    """What a model file holds. `partial` judges unfinished trials: whole-trial models have none."""
 
     name: str
     model: RelevanceModel
     training_data: TrainingData
     training_summary: dict[str, Any]
+    partial: PartialTrialModel | None = None
 
 
 class _ModelFile(Stored):
@@ -51,6 +55,7 @@ class _ModelFile(Stored):
     classes: list[str]
     training_data: TrainingData
     training_summary: dict[str, Any]
+    partial: dict[str, Any] | None = None
     parameters: dict[str, Any]
 
 
@@ -64,6 +69,7 @@ def save_model(trained: TrainedModel, path: Path) -> None:
         classes=trained.model.classes_.tolist(),
         training_data=trained.training_data,
         training_summary=trained.training_summary,
+        partial=trained.partial.to_dict() if trained.partial else None,
         parameters=trained.model.to_dict(),
     )
     lines = [
@@ -89,9 +95,27 @@ def load_model(path: Path) -> TrainedModel:
         contents = _ModelFile.model_validate(document)
     except ValidationError as error:
         raise _damaged(path, _first_fault(error)) from error
+    model = _model_in(contents, path)
+    partial = None
+    if contents.partial is not None:
+        with _reading(path, "partial"):
+            partial = PartialTrialModel.from_dict(contents.partial)
+        if contents.classes != partial.classes_.tolist():
+            raise _damaged(path, "its classes are not those of its model of partial trials")
     return TrainedModel(
-        contents.model, _model_in(contents, path), contents.training_data, contents.training_summary
+        contents.model, model, contents.training_data, contents.training_summary, partial
     )
+
+
+@contextmanager
+def _reading(path: Path, key: str) -> Iterator[None]:
+    """Report a fault in what the file holds under `key`."""
+    try:
+        yield
+    except ValidationError as error:
+        raise _damaged(path, _first_fault(error, key)) from error
+    except InputError as error:
+        raise _damaged(path, f"in {key}, {error}") from error
 
 
 def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
@@ -100,12 +124,8 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
             f"{path} holds the model {contents.model!r}, which relgaze {__version__} does not "
             f"know. Upgrade relgaze, or train one of: {', '.join(MODELS)}."
         )
-    try:
+    with _reading(path, "parameters"):
         model = MODELS[contents.model].model_class.from_dict(contents.parameters)
-    except ValidationError as error:
-        raise _damaged(path, _first_fault(error, "parameters")) from error
-    except InputError as error:
-        raise _damaged(path, f"in parameters, {error}") from error
     if contents.classes != model.classes_.tolist():
         raise _damaged(path, "its classes are not those of its parameters")
     if contents.features != list(model.feature_names):

@@ -14,6 +14,7 @@ from relgaze.errors import InputWarning
 from relgaze.models.base import class_counts
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
 from relgaze.models.named import model_class
+from relgaze.models.partial import PartialTrialModel
 from relgaze.workflows.model_file import TrainedModel, TrainingData
 from relgaze.workflows.sources import Source, require_classes
 
@@ -45,7 +46,8 @@ def train(source: Source, name: str, seed: int = 0, n_threads: int | None = None
         trial_digests=sorted(digests[trial] for trial in trials),
     )
     summary = model.training_summary() | ({_WHOLE_TRIALS: True} if source.whole_trials else {})
-    return TrainedModel(name, model, training_data, summary)
+    partial = None if source.whole_trials else PartialTrialModel(seed).fit(batch)
+    return TrainedModel(name, model, training_data, summary, partial)
 
 
 def judges_whole_trials(trained: TrainedModel) -> bool:
