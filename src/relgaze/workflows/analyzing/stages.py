@@ -22,7 +22,7 @@ Tables = Mapping[str, pd.DataFrame]
 """A table for each stage, by its name. Each has `trial`, unless it is empty."""
 
 # No saccade toward a new text lands sooner than this.
-_QUICKEST_SACCADE_MS = 80
+QUICKEST_SACCADE_MS = 80
 _SAMPLES_AT_ONCE = 2**18
 
 
@@ -114,7 +114,7 @@ def _on_drift_target(fixations: pd.DataFrame, recording: Recording) -> pd.Series
     if recording.format != RECORDED_FORMAT or not {"drift_deg", "start_ms"} <= set(trials):
         return pd.Series(False, fixations.index)
     onsets_ms = trials[trials["drift_deg"].notna()].set_index("trial")["start_ms"].astype(float)
-    return fixations["start_ms"] < fixations["trial"].map(onsets_ms) + _QUICKEST_SACCADE_MS
+    return fixations["start_ms"] < fixations["trial"].map(onsets_ms) + QUICKEST_SACCADE_MS
 
 
 def _rejected(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
