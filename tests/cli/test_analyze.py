@@ -51,7 +51,7 @@ def test_the_tables_hold_the_fixations_that_were_made(relgaze, study, monkeypatc
     assert trials[
         ["status", "data_loss", "fixations_on_words"]
     ].drop_duplicates().to_numpy().tolist() == [["complete", 0, WORDS]]
-    for name in ("fixations", "words", "sentences", "trials", "visits", "quality"):
+    for name in ("fixations", "words", "sentences", "screens", "trials", "visits", "quality"):
         ids = result(HERE, name)[["participant", "item", "trial"]].drop_duplicates()
         assert ids.to_numpy().tolist() == trials[list(ids)].to_numpy().tolist()
     assert trials.groupby("item")["trial"].agg("".join).sort_values().tolist() == ["aa", "bb", "cc"]
@@ -79,7 +79,10 @@ def test_only_what_a_change_affects_is_redone(relgaze, study, monkeypatch):
     configure("lines:\n  method: nearest\n")
     with monkeypatch.context() as patch:
         patch.delattr(stages, "find_fixations")
-        assert redone(relgaze) == [{"fixations", "words", "sentences", "visits", "trials"}] * 2
+        assert (
+            redone(relgaze)
+            == [{"fixations", "words", "sentences", "screens", "visits", "trials"}] * 2
+        )
     record = json.loads(Path("results/analysis.json").read_bytes())
     assert record["settings"]["lines"]["method"] == "nearest"
     assert result(HERE, "fixations")["line_confidence"].isna().all()
@@ -113,7 +116,10 @@ def test_an_interrupted_analysis_keeps_the_old_tables_and_goes_on(relgaze, study
         patch.setattr(cache, "write_table", stop_in_the_second_session)
         assert relgaze("analyze --jobs 1").status == 130
     assert Path("results/fixations.csv").read_bytes() == before
-    assert redone(relgaze) == [set(), {"fixations", "words", "sentences", "visits", "trials"}]
+    assert redone(relgaze) == [
+        set(),
+        {"fixations", "words", "sentences", "screens", "visits", "trials"},
+    ]
 
 
 def test_a_bad_session_is_reported_and_its_old_results_are_withdrawn(relgaze, study):

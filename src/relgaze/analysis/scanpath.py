@@ -9,7 +9,12 @@ from relgaze.analysis.measures.annotation import annotate
 from relgaze.analysis.measures.columns import amounts
 from relgaze.analysis.measures.groups import look_up, running_count
 from relgaze.analysis.measures.settings import MeasureSettings
-from relgaze.data.features import FIXATION_FEATURE_NAMES, POSITION_NAMES, VISIT_FEATURE_NAMES
+from relgaze.data.features import (
+    FIXATION_FEATURE_NAMES,
+    POSITION_NAMES,
+    SCREEN_MEASURES,
+    VISIT_FEATURE_NAMES,
+)
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, unknown_choice
 
@@ -60,6 +65,7 @@ def sequence_batch(
             goes to the sentences that have none of their own.
         unit: a sequence holds a sentence's rows, or all of a trial's. A whole trial has `sentence`
             and `line` 1. If `trials` gives it no label, it has the one that its rows share, if any.
+            It keeps the columns of `screen_measures`, if they were merged into `features`.
     """
     if unit not in ("sentence", "trial"):
         raise unknown_choice("unit", unit, ("sentence", "trial"))
@@ -74,7 +80,9 @@ def sequence_batch(
     labels = table.groupby(["participant", "trial"], sort=False, dropna=False)["label"]
     shared = labels.transform("first").astype(object).where(labels.transform("nunique") == 1)
     label = design["label"].where(design["label"].notna(), shared)
-    return SequenceBatch.from_table(table.assign(sentence=1, line=1, label=label), names, True)
+    measures = [name for name in SCREEN_MEASURES if name in features]
+    table = table.assign(sentence=1, line=1, label=label)
+    return SequenceBatch.from_table(table, [*names, *measures], whole_trials=True)
 
 
 def _design(features: pd.DataFrame, trials: pd.DataFrame | None) -> pd.DataFrame:

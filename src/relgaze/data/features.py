@@ -75,3 +75,22 @@ FIXATION_FEATURE_NAMES = (
     "sentence_seen_before",
 )
 """The features of a single fixation, and of the saccade that led to it."""
+
+# fmt: off
+SCREEN_MEASURES = {
+    "ms_per_line": "summed fixation duration, for each line of text shown",
+    "typical_fixation_ms": "geometric mean of the fixations' durations",
+    "reading_share": "share of saccades that go forward on a line, by 11 letters at most",
+    "forward_letters": "geometric mean length of the forward saccades on a line",
+    "regression_share": "share of saccades that go back on a line, by 16 letters at most",
+    "vertical_share": "share of the gaze's travel that is up or down",
+    "coverage": "share of the text's height within a line of a reading saccade",
+    "rereading_share": "share of the time spent over 1.5 lines above the furthest line read",
+    "peak_ms_per_line": "time for each line on the three lines that were looked at longest",
+    "end_depth": "where the last fixations lay, from 0 at the first line to 1 at the last",
+    "end_fixation_ms": "typical_fixation_ms of the last fixations",
+    "end_reading_share": "reading_share of the last fixations",
+    "end_vertical_share": "vertical_share of the last fixations",
+}
+"""How a whole screen was read. In a batch of whole trials they repeat on each row of a trial."""
+# fmt: on

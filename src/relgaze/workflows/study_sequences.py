@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
+from relgaze.data.features import POSITION_NAMES, SCREEN_MEASURES, VISIT_FEATURE_NAMES
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import PILOT_SOURCES
@@ -48,12 +48,12 @@ def study_batch(
     """The visits of the complete trials, and whether any sequence is a whole trial.
 
     A trial is one sequence if its screen has a label, or if others have and its words have none.
-    `whole_trials` makes every trial one.
+    `whole_trials` makes every trial one. If all are, their rows also bear SCREEN_MEASURES.
     """
     for result in results:
         if result.failure:
             _warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
-    pieces, statuses, n_unread = [], Counter[str](), 0
+    pieces, screens, statuses, n_unread = [], [], Counter[str](), 0
     for result in results:
         trials = result.read("trials")
         if result.failure or trials.empty:
@@ -65,6 +65,7 @@ def study_batch(
         if len(visits) and len(visits := visits[visits["trial"].isin(labels.index)]):
             columns = visits.reindex(columns=[*INDEX_COLUMNS, *FEATURES])
             pieces.append(columns.assign(screen_label=visits["trial"].map(labels)))
+            screens.append(result.read("screens"))
     n_complete = statuses.pop("complete", 0)
     if not pieces:
         others = f" The others are: {_counts(statuses)}." if statuses else ""
@@ -78,10 +79,12 @@ def study_batch(
         _warn(f"Left out {n_unread:,} of {n_complete:,} trials, which have no fixation on a word.")
     text = dict.fromkeys(("participant", "item", "trial", "label", "screen_label"), object)
     visits = pd.concat([piece.astype(text) for piece in pieces], ignore_index=True)
-    return _as_batch(visits, whole_trials)
+    return _as_batch(visits, screens, whole_trials)
 
 
-def _as_batch(visits: pd.DataFrame, whole_trials: bool) -> tuple[SequenceBatch, bool]:
+def _as_batch(
+    visits: pd.DataFrame, screens: Sequence[pd.DataFrame], whole_trials: bool
+) -> tuple[SequenceBatch, bool]:
     has_screen_label = visits["screen_label"].notna()
     has_word_labels = visits.groupby(["participant", "trial"])["label"].transform("count") > 0
     is_whole = has_screen_label | (has_screen_label.any() & ~has_word_labels) | whole_trials
@@ -97,7 +100,12 @@ def _as_batch(visits: pd.DataFrame, whole_trials: bool) -> tuple[SequenceBatch, 
     )
     for name in ("item", "label"):
         visits[name] = visits[name].where(visits[name].notna(), None)
-    return SequenceBatch.from_table(visits, FEATURES, bool(is_whole.all())), bool(is_whole.any())
+    if not is_whole.all():
+        return SequenceBatch.from_table(visits, FEATURES), bool(is_whole.any())
+    keys = ["participant", "trial"]
+    measures = pd.concat(screens).reindex(columns=[*keys, *SCREEN_MEASURES])
+    visits = visits.merge(measures.astype(dict.fromkeys(keys, object)), "left", on=keys)
+    return SequenceBatch.from_table(visits, (*FEATURES, *SCREEN_MEASURES), whole_trials=True), True
 
 
 def _counts(counts: Counter[str]) -> str:

@@ -12,8 +12,8 @@ from relgaze.analysis.measures.annotation import Scanpaths
 from relgaze.analysis.measures.groups import Groups, changes, look_up, times_covered
 from relgaze.data.arrays import Bools, Floats, Ints
 
-_LONGEST_READING_SACCADE = 11  # letters
-_LONGEST_SACCADE, _LONGEST_REGRESSION = 30, -16
+LONGEST_READING_SACCADE = 11  # letters
+_LONGEST_SACCADE, LONGEST_REGRESSION = 30, -16
 _RETURN_SWEEP_SCORE = 5
 _READING_SCORE, _SKIMMING_SCORE = 30, 20
 
@@ -35,12 +35,12 @@ def classify_sweeps(paths: Scanpaths) -> Sweeps:
     text = paths.text
     letter_px = paths.of_screen(text.letter_px)
     letters = paths.forward_px / letter_px
-    begins = changes(paths.line) | (letters > _LONGEST_SACCADE) | (letters < _LONGEST_REGRESSION)
+    begins = changes(paths.line) | (letters > _LONGEST_SACCADE) | (letters < LONGEST_REGRESSION)
     sweep = np.where(paths.line < 0, -1, np.cumsum(begins) - 1)
     sweeps = Groups(sweep)
 
     # A return sweep counts for the line that it leads to.
-    returns = (letters < _LONGEST_REGRESSION) & (paths.line == np.roll(paths.line, 1) + 1)
+    returns = (letters < LONGEST_REGRESSION) & (paths.line == np.roll(paths.line, 1) + 1)
     scores = np.where(begins, _RETURN_SWEEP_SCORE * returns, _scores(letters))
     reading, skimming = sweeps.sum(scores[0]), sweeps.sum(scores[1])
     is_read = (reading > _READING_SCORE) & (reading >= skimming)
@@ -58,7 +58,7 @@ def classify_sweeps(paths: Scanpaths) -> Sweeps:
         & (sweeps.count() >= _THOROUGH_FIXATIONS)
         & (2 * sweeps.where(~begins & (paths.forward_px > 0)).count() > saccades)
         # Negated, so that an unknown letter width waives the condition.
-        & ~(span_px > _LONGEST_READING_SACCADE * saccades * sweeps.first(letter_px))
+        & ~(span_px > LONGEST_READING_SACCADE * saccades * sweeps.first(letter_px))
     )
     return Sweeps(read, skimmed, look_up(is_thorough, sweep, False))
 
@@ -67,7 +67,7 @@ def _scores(letters: Floats) -> Ints:
     """(2, saccades). The evidence for reading, and for skimming, from each saccade's length."""
     kinds = (
         (letters > 21, -5, 8),  # long skim jump
-        (letters > _LONGEST_READING_SACCADE, 5, 10),  # skim forward
+        (letters > LONGEST_READING_SACCADE, 5, 10),  # skim forward
         (letters > 0, 10, 5),  # read forward
         (letters < -6, -5, -3),  # long regression
         (letters < 0, -8, -8),  # short regression

@@ -23,7 +23,16 @@ from relgaze.jobs import OnProgress
 from relgaze.workflows.analyzing.cache import SessionTables, code_version
 from relgaze.workflows.config import Config
 
-RESULTS = ("fixations", "words", "sentences", "trials", "visits", "quality", "rejected_fixations")
+RESULTS = (
+    "fixations",
+    "words",
+    "sentences",
+    "screens",
+    "trials",
+    "visits",
+    "quality",
+    "rejected_fixations",
+)
 RECORD = "analysis.json"
 
 _ROWS_AT_ONCE = 2000

@@ -10,6 +10,7 @@ from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fi
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures import sentence_measures, word_measures
 from relgaze.analysis.quality import measure_quality
+from relgaze.analysis.screens import screen_measures
 from relgaze.analysis.visits import visit_features
 from relgaze.analysis.words import assign_words
 from relgaze.data.recording import Recording, eye_prefixes
@@ -134,6 +135,12 @@ def _sentences(recording: Recording, config: Config, tables: Tables) -> pd.DataF
     return sentence_measures(_on_text(tables, recording), recording.words, config.measures)
 
 
+def _screens(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    if recording.words.empty:
+        return pd.DataFrame()
+    return screen_measures(_on_text(tables, recording), recording.words, config.measures)
+
+
 def _visits(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
     if recording.words.empty:
         return pd.DataFrame()
@@ -187,6 +194,7 @@ STAGES = {
     ),
     "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
     "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
+    "screens": Stage(_screens, ("words",), ("measures",), follows=("fixations",)),
     "visits": Stage(_visits, ("words", "samples"), ("measures",), follows=("fixations",)),
     "trials": Stage(_trials, ("words", "trials"), follows=("quality", "fixations")),
 }

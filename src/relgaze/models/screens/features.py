@@ -1,0 +1,46 @@
+"""One row of numbers for each trial that is labelled as a whole."""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.features import SCREEN_MEASURES
+from relgaze.data.sequences import SequenceBatch
+
+SCREEN_BATCH_FEATURES = ("visit_ms", "fixation_count")
+"""The batch's features without which there is no summary."""
+
+SCREEN_END_CUES = ("end_depth", "end_slowing", "end_reading_share", "end_vertical_share")
+"""The summaries that exist only because the trial ended."""
+
+_LARGEST = 1e9
+
+
+def screen_summaries(batch: SequenceBatch) -> pd.DataFrame:
+    """(sequences, summaries). NaN where the batch lacks what a summary needs.
+
+    None depends on another trial, and none grows with the length of the text.
+    """
+    names = [*SCREEN_BATCH_FEATURES, *SCREEN_MEASURES]
+    present = [name for name in names if name in (*SCREEN_BATCH_FEATURES, *batch.feature_names)]
+    rows = pd.DataFrame(batch.columns(present).clip(0, _LARGEST), columns=present)
+    of = rows.reindex(columns=names).groupby(np.repeat(np.arange(len(batch)), batch.lengths))
+    screen = of.mean()
+    fixation_ms = screen["visit_ms"] / screen["fixation_count"].clip(lower=1)
+    return pd.DataFrame(
+        {
+            "time": np.log1p(screen["ms_per_line"]),
+            "fixation_time": np.log1p(screen["typical_fixation_ms"].fillna(fixation_ms)),
+            "reading_share": screen["reading_share"],
+            "forward_length": np.log1p(screen["forward_letters"]),
+            "regression_share": screen["regression_share"],
+            "vertical_share": screen["vertical_share"],
+            "coverage": screen["coverage"],
+            "rereading": np.sqrt(screen["rereading_share"]),
+            "focus": np.log1p(screen["peak_ms_per_line"]) - np.log1p(screen["ms_per_line"]),
+            "end_depth": screen["end_depth"],
+            "end_slowing": np.log1p(screen["end_fixation_ms"])
+            - np.log1p(screen["typical_fixation_ms"]),
+            "end_reading_share": screen["end_reading_share"],
+            "end_vertical_share": screen["end_vertical_share"],
+        }
+    )
