@@ -36,3 +36,12 @@ StudyOption = Annotated[
 TaskOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Which task, if the study holds several.")
 ]
+QuotaOption = Annotated[
+    str | None,
+    typer.Option(
+        "--quota",
+        metavar="COUNTS",
+        help="The sentences of each class on every screen, such as I=5,R=4,C=1. "
+        "'question' means that, and 'titles' I=4,R=2.",
+    ),
+]
