@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveFloat
-from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import StandardScaler
@@ -19,6 +18,7 @@ from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.linear import Linear, StoredLinear
 from relgaze.models.trees import StoredTree, Tree
 
 if TYPE_CHECKING:
@@ -96,9 +96,9 @@ class Layout(_Baseline):
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        layouts = screen_layouts(batch, self.n_lines_)
+        layouts = screen_layouts(batch, self.n_lines_).astype(np.float32)  # as the forest saw them
         # The class frequencies vote as one more tree, so that no class is held impossible.
-        votes = self.frequencies_ + sum(tree.predict_proba(layouts) for tree in self.trees_)
+        votes = self.frequencies_ + sum(tree.predict(layouts) for tree in self.trees_)
         return votes / (len(self.trees_) + 1)
 
     def training_summary(self) -> dict[str, Any]:
@@ -122,15 +122,16 @@ class Layout(_Baseline):
         model.trees_ = [
             Tree.from_stored(tree, 2 + valid.n_lines, len(valid.classes)) for tree in valid.trees
         ]
+        leaves = np.vstack([tree.leaves for tree in model.trees_])
+        if (leaves < 0).any() or not np.allclose(leaves.sum(axis=1), 1):
+            raise InputError("a tree's leaf must hold probabilities that sum to 1")
         return model
 
 
-class _StoredDiscriminant(Stored):
+class _StoredDiscriminant(StoredLinear):
     classes: StoredClasses
     means: list[float]
     scales: list[PositiveFloat]
-    weights: list[list[float]]
-    intercepts: list[float]
 
 
 class LinearDiscriminant(_Baseline):
@@ -153,12 +154,12 @@ class LinearDiscriminant(_Baseline):
         scaler = StandardScaler().fit(averages)
         self.means_: Floats = scaler.mean_
         self.scales_: Floats = scaler.scale_
-        self.weights_, self.intercepts_ = _discriminants(self._standardise(averages), labels)
+        self.linear_ = _discriminants(self._standardise(averages), labels)
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
         standardised = self._standardise(sentence_means(batch, self.feature_names))
-        return softmax(standardised @ self.weights_.T + self.intercepts_, axis=1)
+        return self.linear_.predict_proba(standardised)
 
     def _standardise(self, averages: Floats) -> Floats:
         return np.nan_to_num((averages - self.means_) / self.scales_)
@@ -168,8 +169,7 @@ class LinearDiscriminant(_Baseline):
             "classes": self.classes_.tolist(),
             "means": self.means_.tolist(),
             "scales": self.scales_.tolist(),
-            "weights": self.weights_.tolist(),
-            "intercepts": self.intercepts_.tolist(),
+            **self.linear_.to_dict(),
         }
 
     @classmethod
@@ -180,8 +180,7 @@ class LinearDiscriminant(_Baseline):
         model.classes_ = np.array(valid.classes)
         model.means_ = stored_array("means", valid.means, (n_features,))
         model.scales_ = stored_array("scales", valid.scales, (n_features,))
-        model.weights_ = stored_array("weights", valid.weights, (n_classes, n_features))
-        model.intercepts_ = stored_array("intercepts", valid.intercepts, (n_classes,))
+        model.linear_ = Linear.from_stored(valid, n_features, n_classes)
         return model
 
 
@@ -206,17 +205,15 @@ def screen_layouts(batch: SequenceBatch, n_lines: int) -> Floats:
     return np.column_stack([lines, lengths, screens[trials]])
 
 
-def _discriminants(features: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Weights (classes, features) and intercepts (classes,) whose softmax is the posterior."""
+def _discriminants(features: Floats, labels: Ints) -> Linear:
+    """The scores whose softmax is the posterior."""
     if labels.max() == 0:
-        return np.zeros((1, features.shape[1])), np.zeros(1)
+        return Linear(np.zeros((1, features.shape[1])), np.zeros(1))
     with warnings.catch_warnings():
         # A class with one example adds nothing to the pooled covariance, as it should.
         warnings.filterwarnings("ignore", "Only one sample available")
         fitted = LinearDiscriminantAnalysis("lsqr", _SHRINKAGE).fit(features, labels)
-    if len(fitted.classes_) == 2:  # scikit-learn keeps only the second class's log odds
-        return np.pad(fitted.coef_, ((1, 0), (0, 0))), np.pad(fitted.intercept_, (1, 0))
-    return fitted.coef_, fitted.intercept_
+    return Linear.from_estimator(fitted)
 
 
 def _stored_frequencies(valid: _StoredMajority) -> Floats:

@@ -1,0 +1,1 @@
+"""Kernel classifiers on sentence summaries. See docs/models/kernels.md."""
