@@ -31,7 +31,11 @@ def print_message(kind: str, message: str) -> None:
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print a command's result as strict JSON, with the warnings that it raised."""
-    print(json.dumps({**result, "warnings": _warned}, indent=2, allow_nan=False))
+    print(json.dumps(with_warnings(result), indent=2, allow_nan=False))
+
+
+def with_warnings(result: Mapping[str, Any]) -> dict[str, Any]:
+    return {**result, "warnings": list(_warned)}
 
 
 def counts_in_words(counts: Mapping[str, int]) -> str:
