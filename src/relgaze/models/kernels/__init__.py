@@ -1,1 +1,5 @@
 """Kernel classifiers on sentence summaries. See docs/models/kernels.md."""
+
+from relgaze.models.kernels.classifiers import GaussianProcess, LargeMargin
+
+__all__ = ["GaussianProcess", "LargeMargin"]

@@ -1,0 +1,108 @@
+"""A kernel machine: each class's score for rows of which any part may be missing."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.models.kernels.features import KernelFeatures
+from relgaze.models.kernels.missing import Gaussian, even_normals, random_normals
+from relgaze.models.kernels.objective import Examples, log_mean_exp
+from relgaze.models.linear import Linear, StoredLinear
+
+_PREDICTION_DRAWS = 128
+# Each training row has draws of its own, so their errors largely cancel in the objective.
+_TRAINING_DRAWS = 8
+# Beyond this many draws in all, a row gets fewer, down to one pair, to bound the memory.
+_MOST_TRAINING_DRAWS = 200_000
+_DRAWS_AT_ONCE = 16_384
+
+
+class _StoredMachine(StoredLinear):
+    features: dict[str, Any]
+    measure: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class KernelMachine:
+    """f(x) is `linear` of `features` of x. Missing values are integrated against `measure`."""
+
+    features: KernelFeatures
+    measure: Gaussian
+    linear: Linear
+
+    def scores(self, x: Floats) -> Floats:
+        """(rows, classes). log E exp f(x), over what each of (rows, columns) lacks.
+
+        All rows share their quadrature points, so that none's score depends on the others.
+        """
+        of_kernel = Linear(self.linear.weights @ self.features.whitening.T, self.linear.intercepts)
+        normals = even_normals(_PREDICTION_DRAWS, x.shape[1])
+        scores = np.empty((len(x), len(self.linear.intercepts)))
+        for rows, n_draws in _by_completeness(x, _PREDICTION_DRAWS):
+            for part in _parts(len(rows), n_draws):
+                draws = self.measure.complete(x[rows[part]], normals[:n_draws])
+                of_draws = of_kernel.scores(self.features.kernel(np.concatenate(draws)))
+                scores[rows[part]] = log_mean_exp(of_draws.reshape(*draws.shape[:2], -1))[0]
+        return scores
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `from_dict` reads, in a form that JSON can hold."""
+        parts = {"features": self.features.to_dict(), "measure": self.measure.to_dict()}
+        return parts | self.linear.to_dict()
+
+    @classmethod
+    def from_dict(
+        cls, stored: Mapping[str, Any], n_columns: int, n_classes: int
+    ) -> "KernelMachine":
+        """Undo `to_dict`."""
+        valid = _StoredMachine.model_validate(stored)
+        features = KernelFeatures.from_dict(valid.features, n_columns)
+        return cls(
+            features,
+            Gaussian.from_dict(valid.measure, n_columns),
+            Linear.from_stored(valid, len(features.centres), n_classes),
+        )
+
+
+class TrainingDraws:
+    """Training rows with their missing values drawn, once for every kernel that is tried."""
+
+    def __init__(self, x: Floats, labels: Ints, measure: Gaussian, seed: int) -> None:
+        incomplete = np.isnan(x).any(axis=1).sum()
+        pairs = np.clip(_MOST_TRAINING_DRAWS // (2 * incomplete + 1), 1, _TRAINING_DRAWS // 2)
+        self._labels = labels
+        self._groups = [
+            (rows, measure.complete(x[rows], random_normals(n_draws, x[rows].shape, seed)))
+            if n_draws > 1
+            else (rows, x[None, rows])
+            for rows, n_draws in _by_completeness(x, 2 * pairs)
+        ]
+
+    def examples(self, features: KernelFeatures) -> list[Examples]:
+        """The complete rows with one draw each, and the others with theirs."""
+        return [
+            Examples(np.stack([features.transform(draw) for draw in draws]), self._labels[rows])
+            for rows, draws in self._groups
+        ]
+
+    def expected(self, features: KernelFeatures) -> Floats:
+        """(rows, features). Each row's mean of φ over its draws."""
+        kernel = np.empty((len(self._labels), len(features.centres)))
+        for rows, draws in self._groups:
+            kernel[rows] = sum(features.kernel(draw) for draw in draws) / len(draws)
+        return kernel @ features.whitening
+
+
+def _by_completeness(x: Floats, n_draws: int) -> list[tuple[Ints, int]]:
+    """The complete rows, which need one draw, and the others. An empty group is left out."""
+    incomplete = np.isnan(x).any(axis=1)
+    groups = [(np.flatnonzero(~incomplete), 1), (np.flatnonzero(incomplete), n_draws)]
+    return [(rows, draws) for rows, draws in groups if len(rows)]
+
+
+def _parts(n_rows: int, n_draws: int) -> Iterator[slice]:
+    step = _DRAWS_AT_ONCE // n_draws
+    return (slice(first, first + step) for first in range(0, n_rows, step))
