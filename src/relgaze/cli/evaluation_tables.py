@@ -40,6 +40,8 @@ def print_evaluation(evaluation: Evaluation, source_name: str) -> None:
         sep="\n",
         soft_wrap=True,
     )
+    if evaluation.quota is not None:
+        out.print(f"Quota: {counts_in_words(evaluation.quota)} on each screen", soft_wrap=True)
     section("Held-out scores, with 95% intervals", _scores(evaluation))
     if evaluation.comparisons:
         section("Paired differences, with 95% intervals", _comparisons(evaluation))

@@ -140,17 +140,19 @@ def rates_from_counts(
 
 def check_quota(batch: SequenceBatch, quota: Quota) -> None:
     """Refuse a batch in which a trial has more sentences, or more of a label, than the quota."""
+    if not set(labels := list(class_counts(batch))) <= set(quota):
+        raise InputError(_other_classes(quota, labels))
     trials = batch.trial_numbers
     sizes = np.bincount(trials)
     if (too_long := sizes > sum(quota.values())).any():
         trial = int(too_long.argmax())
         raise InputError(_too_many_sentences(_trial_name(batch, trial), sizes[trial], quota))
     for name, of_trials in _label_counts(batch).items():
-        if (over := of_trials > quota.get(name, 0)).any():
+        if (over := of_trials > quota[name]).any():
             trial = int(over.argmax())
             raise InputError(
                 f"{_trial_name(batch, trial)} has the label {name!r} on {of_trials[trial]} of its "
-                f"sentences, and the quota {format_quota(quota)} allows {quota.get(name, 0)}. "
+                f"sentences, and the quota {format_quota(quota)} allows {quota[name]}. "
                 f"Trials with too many {name!r}: {over.sum():,} of {len(over):,}. "
                 "Correct the quota or the labels, or use no quota."
             )
@@ -216,11 +218,7 @@ def _counts(quota: Quota, classes: Sequence[str]) -> Ints:
     """(classes,). The quota in the order of `classes`, if it is one that can be applied to them."""
     text = format_quota(quota)
     if set(quota) != set(classes):
-        known = ", ".join(in_display_order([str(name) for name in classes]))
-        raise InputError(
-            f"The quota {text} does not fit the classes, which are {known}. "
-            "Give a count for each of those, and for no other."
-        )
+        raise InputError(_other_classes(quota, classes))
     if min(quota.values()) < 0 or sum(quota.values()) < 2:
         raise InputError(
             f"The quota {text} needs at least two sentences, and no negative count. {_FORM}"
@@ -265,4 +263,11 @@ def _too_many_sentences(trial: str, count: int, quota: Quota) -> str:
     return (
         f"{trial} has gaze on {count} sentences, and the quota {format_quota(quota)} allows "
         f"{sum(quota.values())}. Count every sentence on a screen in the quota, or use none."
+    )
+
+
+def _other_classes(quota: Quota, classes: Sequence[str]) -> str:
+    return (
+        f"The quota {format_quota(quota)} does not fit the classes, which are "
+        f"{', '.join(in_display_order(classes))}. Give a count for each of those, and for no other."
     )

@@ -13,7 +13,10 @@ from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
 from relgaze.models.evaluation import resampling
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.models.evaluation.splits import HELD_OUT
+from relgaze.models.quota import apply_quota, estimate_rates
 from tests.invented import as_batch, invented_visits
+
+QUOTA = {"I": 5, "R": 4, "C": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -184,3 +187,58 @@ def test_a_probability_of_zero_for_the_truth_is_pointed_out(visits):
 def test_one_class_is_refused(visits):
     with pytest.raises(InputError, match="at least two classes"):
         evaluate(visits.assign(label="I"), {"majority": Majority})
+
+
+@pytest.mark.parametrize("split", HELD_OUT)
+def test_trials_reach_a_model_whole_and_in_their_recorded_order(visits, split):
+    recorded = list(np.random.default_rng(0).permutation(visits["trial"].unique()))
+    visits = visits.sort_values("trial", key=lambda names: names.map(recorded.index), kind="stable")
+    for fold in spy_on(visits, split=split, seed=1)[0]:
+        for side in fold:
+            assert side["trial"].map(recorded.index).is_monotonic_increasing
+            assert (side.groupby("trial").size() == 10).all()
+
+
+def test_a_model_that_takes_unlabelled_sentences_is_given_those_of_its_trials(visits):
+    class Inclusive(Majority):
+        takes_unlabelled = True
+
+        def fit(self, batch):
+            self.sizes = {"sentences": len(batch), "items": batch.index["item"].nunique()}
+            return super().fit(batch.take(batch.index["label"].notna()))
+
+        def training_summary(self):
+            return self.sizes
+
+    visits.loc[visits["sentence"] == 2, "label"] = None
+    evaluation, _ = evaluate(visits, {"inclusive": Inclusive})
+    assert evaluation.models["inclusive"].training == [{"sentences": 320, "items": 8}] * 5
+
+
+def test_a_quota_takes_its_rates_from_the_training_fold(visits):
+    skipped = np.where(visits["item"].isin(["5", "10"]), "R", "I")
+    visits = visits[(visits["label"] != skipped) | (visits["sentence"] > 5)]
+    evaluation, _ = evaluate(visits, {"lda": LinearDiscriminant}, quota=QUOTA)
+    assert evaluation.to_dict()["quota"] == QUOTA
+
+    batch, classes = as_batch(visits), ["C", "I", "R"]
+    tested = batch.index["item"].isin(["5", "10"]).to_numpy()
+    train, test = batch.take(~tested), batch.take(tested)
+    alone = LinearDiscriminant().fit(train).predict_proba(test)
+    rates = estimate_rates(train, classes, QUOTA)._asdict()
+    expected = apply_quota(alone, classes, test.trial_numbers, QUOTA, **rates)
+    np.testing.assert_allclose(evaluation.predictions()[["p_C", "p_I", "p_R"]][tested], expected)
+
+
+def test_a_quota_is_not_applied_to_a_model_that_has_applied_it(visits):
+    class Constrained(LinearDiscriminant):
+        quota_ = QUOTA
+
+    with_quota, without = (evaluate(visits, {"a": Constrained}, quota=q)[0] for q in (QUOTA, None))
+    assert with_quota.predictions().equals(without.predictions())
+
+
+def test_a_quota_holds_in_a_fold_that_never_saw_a_class(visits):
+    visits = visits[(visits["label"] != "C") | (visits["item"] == "1")]
+    table = evaluate(visits, {"majority": Majority}, quota=QUOTA)[0].predictions()
+    np.testing.assert_allclose(table.query("item == '1'").groupby("trial")["p_C"].sum(), 1)

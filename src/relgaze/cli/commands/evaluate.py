@@ -10,18 +10,25 @@ from relgaze.cli.options import (
     MODEL_NAMES,
     JobsOption,
     JsonOption,
+    QuotaOption,
     SchedulerOption,
     SourceArgument,
     TaskOption,
 )
 from relgaze.cli.terminal import console, print_json, progress
+from relgaze.errors import InputError
+from relgaze.models.named import COMPARED, model_class
 
 
 def evaluate(
     source: SourceArgument,
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help=f"May be repeated. By default, all of: {MODEL_NAMES}."),
+        typer.Option(
+            metavar="NAME",
+            show_default=", ".join(COMPARED),
+            help=f"May be repeated. Any of: {MODEL_NAMES}.",
+        ),
     ] = None,
     split: Annotated[
         str,
@@ -32,6 +39,7 @@ def evaluate(
         int | None,
         typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Deal the folds at random."),
     ] = None,
+    quota: QuotaOption = None,
     task: TaskOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
@@ -48,18 +56,25 @@ def evaluate(
     \b
     Example:
       relgaze evaluate pascal --model lda --model hmm --model dhmm
+      relgaze evaluate pascal --model crf --quota I=5,R=4,C=1
     """
     from relgaze import __version__
     from relgaze.cli.evaluation_tables import print_evaluation
     from relgaze.data.csv_output import write_csv
     from relgaze.models.evaluation.cross_validation import cross_validate
-    from relgaze.models.named import MODELS, model_class
+    from relgaze.models.quota import parse_quota
     from relgaze.workflows.outputs import check_output
     from relgaze.workflows.sources import load_source, require_classes
 
-    models = {name: model_class(name) for name in model or MODELS}
+    models = {name: model_class(name) for name in model or COMPARED}
+    counts = None if quota is None else parse_quota(quota)
     loaded = load_source(source, task=task, n_jobs=jobs, scheduler=scheduler, progress=progress)
     require_classes(loaded)
+    if counts is not None and loaded.whole_trials:
+        raise InputError(
+            f"--quota counts a screen's sentences, and {loaded.path} labels whole screens. "
+            "Leave it out."
+        )
     if out is not None:
         check_output(out, **loaded.inputs)
     with progress("Fitting folds") as on_progress:
@@ -69,6 +84,7 @@ def evaluate(
             split=split,
             n_folds=folds,
             seed=seed,
+            quota=counts,
             n_jobs=jobs,
             scheduler=scheduler,
             on_progress=on_progress,

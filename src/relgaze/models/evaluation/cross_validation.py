@@ -1,24 +1,26 @@
 """Cross-validate models on the same folds, and gather all that a paper reports."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from relgaze.data.arrays import Floats
+from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress
 from relgaze.models.base import RelevanceModel, class_counts
+from relgaze.models.evaluation.calibration import expected_calibration_error, reliability_curves
 from relgaze.models.evaluation.cautions import Overlap, cautions, overlap
 from relgaze.models.evaluation.fold_jobs import FoldResult, run_folds
 from relgaze.models.evaluation.metrics import SMALLEST_PROBABILITY, Outcomes
 from relgaze.models.evaluation.predictions import predictions_table
 from relgaze.models.evaluation.scoring import Comparison, Estimate, score_models
-from relgaze.models.evaluation.splits import HELD_OUT, Fold, make_folds
+from relgaze.models.evaluation.splits import HELD_OUT, Fold, make_folds, with_their_trials
+from relgaze.models.quota import Quota, QuotaRates, apply_quota, check_quota, estimate_rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +30,15 @@ class ModelResult:
     Attributes:
         scores: `accuracy`, `balanced_accuracy`, `log_loss`, `perplexity`, and `auc` given R and I.
         confusion: sentences by label (rows) and prediction, in the order of the classes.
+        calibration_error, reliability: see `expected_calibration_error` and `reliability_curves`.
         predictions: the predictions table of every tested sentence, with its `fold` from 1.
         training: each fold's training summary.
     """
 
     scores: dict[str, Estimate]
     confusion: list[list[int]]
+    calibration_error: float
+    reliability: pd.DataFrame
     predictions: pd.DataFrame
     training: list[dict[str, Any]]
 
@@ -43,6 +48,8 @@ class ModelResult:
             **{name: estimate.value for name, estimate in self.scores.items()},
             "intervals": {name: estimate.interval for name, estimate in self.scores.items()},
             "confusion": self.confusion,
+            "expected_calibration_error": self.calibration_error,
+            "reliability": self.reliability.to_dict("records"),
             "training": self.training,
         }
 
@@ -52,6 +59,7 @@ class Evaluation:
     """The results of `cross_validate`.
 
     Attributes:
+        quota: the one that was applied on top of every model, if any.
         classes: the scored sentences of each class.
         held_out: the number of groups, for each of "item" and "participant" that was held out.
         overlap: for both "item" and "participant", what test sentences share with training.
@@ -60,6 +68,7 @@ class Evaluation:
     split: str
     n_folds: int
     seed: int | None
+    quota: dict[str, int] | None
     classes: dict[str, int]
     held_out: dict[str, int]
     overlap: dict[str, Overlap]
@@ -82,6 +91,7 @@ class Evaluation:
             "split": self.split,
             "folds": self.n_folds,
             "seed": self.seed,
+            "quota": self.quota,
             "sentences": self.n_sentences,
             "classes": list(self.classes),
             "class_counts": self.classes,
@@ -99,6 +109,7 @@ def cross_validate(
     split: str = "items",
     n_folds: int = 5,
     seed: int | None = None,
+    quota: Quota | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     on_progress: OnProgress = lambda done, total: None,
@@ -107,6 +118,7 @@ def cross_validate(
 
     `seed` chooses the partition and nothing else. `n_jobs` processes (by default, one a core), or
     the workers of a Dask `scheduler`, give the same result as one.
+    A `quota` is applied to each model's predictions, with rates from the training fold alone.
     Whatever limits the meaning of the scores raises an `InputWarning`.
     """
     folds = make_folds(batch, split, n_folds, seed)
@@ -121,11 +133,23 @@ def cross_validate(
             f"Every sentence that the split {split!r} can test has the label {classes[0]!r}. "
             "Evaluation needs at least two classes."
         )
+    if quota is not None:
+        check_quota(held_out, quota)
+        trained_on = (batch.take(with_their_trials(batch, fold.train)) for fold in folds)
+        rates = [estimate_rates(training, classes, quota) for training in trained_on]
     for caution in cautions(batch.index, folds, split):
         warnings.warn(caution, InputWarning, stacklevel=2)
 
     results = run_folds(batch, folds, models, n_jobs, scheduler, on_progress)
-    probabilities = {name: _pooled(results[name], folds, classes)[order] for name in models}
+    probabilities = {}
+    for name, of_model in results.items():
+        blocks = [_over_all_classes(*each, classes) for each in zip(of_model, folds, strict=True)]
+        if quota is not None:
+            blocks = [
+                _under_quota(block, classes, batch.trial_numbers[fold.test], quota, of_fold, result)
+                for block, fold, of_fold, result in zip(blocks, folds, rates, of_model, strict=True)
+            ]
+        probabilities[name] = np.concatenate(blocks)[order]
 
     labelled = held_out.index["label"].notna().to_numpy()
     scored = held_out.index[labelled]
@@ -142,6 +166,8 @@ def cross_validate(
         return ModelResult(
             scores=scores[name],
             confusion=outcomes[name].confusion().astype(np.int64).tolist(),
+            calibration_error=expected_calibration_error(labels, probabilities[name][labelled]),
+            reliability=reliability_curves(classes, labels, probabilities[name][labelled]),
             predictions=table.assign(fold=fold_numbers[order]),
             training=[result.training_summary for result in results[name]],
         )
@@ -150,6 +176,7 @@ def cross_validate(
         split=split,
         n_folds=len(folds),
         seed=seed,
+        quota=None if quota is None else dict(quota),
         classes=counts,
         held_out={column: int(scored[column].nunique()) for column in HELD_OUT[split]},
         overlap={column: overlap(batch.index, folds, column) for column in HELD_OUT["both"]},
@@ -158,20 +185,31 @@ def cross_validate(
     )
 
 
-def _pooled(results: Sequence[FoldResult], folds: Sequence[Fold], classes: list[str]) -> Floats:
-    """(tested sequences, classes), fold after fold.
+def _over_all_classes(result: FoldResult, fold: Fold, classes: list[str]) -> Floats:
+    """(the fold's test sequences, classes).
 
     A class that a fold never trained on gets what Laplace's rule gives an outcome not yet seen.
     """
-    blocks = []
-    for result, fold in zip(results, folds, strict=True):
-        unseen = 1 / (len(fold.train) + len(classes))
-        left_for_seen = 1 - unseen * (len(classes) - len(result.classes))
-        block = np.full((len(fold.test), len(classes)), unseen)
-        columns = [classes.index(name) for name in result.classes]
-        block[:, columns] = left_for_seen * result.probabilities
-        blocks.append(block)
-    return np.concatenate(blocks)
+    unseen = 1 / (len(fold.train) + len(classes))
+    left_for_seen = 1 - unseen * (len(classes) - len(result.classes))
+    block = np.full((len(fold.test), len(classes)), unseen)
+    columns = [classes.index(name) for name in result.classes]
+    block[:, columns] = left_for_seen * result.probabilities
+    return block
+
+
+def _under_quota(
+    block: Floats,
+    classes: list[str],
+    trials: Ints,
+    quota: Quota,
+    rates: QuotaRates,
+    result: FoldResult,
+) -> Floats:
+    # A second application would count the other sentences' evidence twice.
+    if result.quota == quota:
+        return block
+    return apply_quota(block, classes, trials, quota, prior=rates.prior, unread=rates.unread)
 
 
 def _warn_of_impossible_labels(outcomes: Mapping[str, Outcomes]) -> None:

@@ -16,33 +16,43 @@ from relgaze.errors import InputError
 from relgaze.jobs import OnProgress, WorkerDied, run_jobs
 from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.predictions import predict_blind
-from relgaze.models.evaluation.splits import Fold
+from relgaze.models.evaluation.splits import Fold, with_their_trials
+from relgaze.models.quota import Quota
 
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """What one model made of one fold. `probabilities` is (test sequences, `classes`)."""
+    """What one model made of one fold.
+
+    Attributes:
+        probabilities: (test sequences, `classes`).
+        quota: the model's `quota_`, if it applies a quota of its own.
+    """
 
     classes: list[str]
     probabilities: Floats
     training_summary: dict[str, Any]
     warnings: list[tuple[str, type[Warning]]]
+    quota: Quota | None
 
 
 def run_fold(
     name: str, model_class: type[RelevanceModel], batch: SequenceBatch, fold: Fold
 ) -> FoldResult:
     """Fit a new model and predict. Arguments and result can be pickled, to run on any worker."""
+    takes_unlabelled = getattr(model_class, "takes_unlabelled", False)
+    train = with_their_trials(batch, fold.train) if takes_unlabelled else fold.train
     # On one thread, so that a result does not depend on how many folds run at once.
     with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
         warnings.simplefilter("always")
         try:
-            model = model_class(random_state=0, n_threads=1).fit(batch.take(fold.train))
+            model = model_class(random_state=0, n_threads=1).fit(batch.take(train))
             probabilities = predict_blind(model, batch.take(fold.test))
         except InputError as error:
             raise InputError(f"Cannot evaluate the model {name!r}. {error}") from error
     raised = list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))
-    return FoldResult(model.classes_.tolist(), probabilities, model.training_summary(), raised)
+    classes, quota = model.classes_.tolist(), getattr(model, "quota_", None)
+    return FoldResult(classes, probabilities, model.training_summary(), raised, quota)
 
 
 def run_folds(

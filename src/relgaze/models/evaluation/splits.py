@@ -21,6 +21,8 @@ _MOST_UNEVEN = 2
 class Fold:
     """Positions of sequences in a batch, for `SequenceBatch.take`.
 
+    They ascend, which keeps trials in their recorded order: features use a reader's earlier trials.
+
     Attributes:
         train: labelled sequences.
         test: whole trials, with any unlabelled sequences that they have.
@@ -78,6 +80,12 @@ def inner_folds(batch: SequenceBatch, n_folds: int = 3, seed: int = 0) -> list[F
     if groups[labelled].nunique() < 2:
         return []
     return _cross(_fold_numbers(groups, labelled, n_folds, seed)[:, None], labelled)
+
+
+def with_their_trials(batch: SequenceBatch, positions: Ints) -> Ints:
+    """The positions, ascending, of all sequences in the trials that `positions` touch."""
+    trials = batch.trial_numbers
+    return np.flatnonzero(np.isin(trials, trials[positions]))
 
 
 def _cross(numbers: Ints, labelled: Bools) -> list[Fold]:
