@@ -15,6 +15,7 @@ from relgaze.workflows.sources import load_source
 from tests.invented_readings import FIXATION_MS, WORDS, add_session, reading, result
 
 HERE = Path()
+AFTER_DETECTION = {"fixations", "words", "sentences", "screens", "visits", "trials"}
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 
 
@@ -79,10 +80,7 @@ def test_only_what_a_change_affects_is_redone(relgaze, study, monkeypatch):
     configure("lines:\n  method: nearest\n")
     with monkeypatch.context() as patch:
         patch.delattr(stages, "find_fixations")
-        assert (
-            redone(relgaze)
-            == [{"fixations", "words", "sentences", "screens", "visits", "trials"}] * 2
-        )
+        assert redone(relgaze) == [AFTER_DETECTION] * 2
     record = json.loads(Path("results/analysis.json").read_bytes())
     assert record["settings"]["lines"]["method"] == "nearest"
     assert result(HERE, "fixations")["line_confidence"].isna().all()
@@ -116,10 +114,7 @@ def test_an_interrupted_analysis_keeps_the_old_tables_and_goes_on(relgaze, study
         patch.setattr(cache, "write_table", stop_in_the_second_session)
         assert relgaze("analyze --jobs 1").status == 130
     assert Path("results/fixations.csv").read_bytes() == before
-    assert redone(relgaze) == [
-        set(),
-        {"fixations", "words", "sentences", "screens", "visits", "trials"},
-    ]
+    assert redone(relgaze) == [set(), AFTER_DETECTION]
 
 
 def test_a_bad_session_is_reported_and_its_old_results_are_withdrawn(relgaze, study):
@@ -182,6 +177,9 @@ def test_a_label_of_the_screen_makes_the_trial_one_sequence(relgaze):
     add_session(HERE, "P0", reading(0, "abc", label=["yes", "no", "yes"]))
     batch = load_source(HERE).batch
     assert (batch.index["label"].tolist(), set(batch.lengths)) == (["yes", "no", "yes"], {WORDS})
+    assert batch.whole_trials
+    by_trial = batch.columns(["ms_per_line"])[batch.offsets[:-1], 0]
+    assert by_trial == pytest.approx(result(HERE, "screens")["ms_per_line"].to_numpy())
     relgaze("train . --model majority --out model.json")
     add_session(Path("new"), "P9", reading(9))
     assert relgaze("predict new --using model.json --out p.csv --json").json()["sentences"] == 2

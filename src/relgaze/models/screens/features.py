@@ -5,6 +5,7 @@ import pandas as pd
 
 from relgaze.data.features import SCREEN_MEASURES
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.baselines import sentence_means
 
 SCREEN_BATCH_FEATURES = ("visit_ms", "fixation_count")
 """The batch's features without which there is no summary."""
@@ -12,19 +13,17 @@ SCREEN_BATCH_FEATURES = ("visit_ms", "fixation_count")
 SCREEN_END_CUES = ("end_depth", "end_slowing", "end_reading_share", "end_vertical_share")
 """The summaries that exist only because the trial ended."""
 
-_LARGEST = 1e9
-
 
 def screen_summaries(batch: SequenceBatch) -> pd.DataFrame:
     """(sequences, summaries). NaN where the batch lacks what a summary needs.
 
     None depends on another trial, and none grows with the length of the text.
     """
-    names = [*SCREEN_BATCH_FEATURES, *SCREEN_MEASURES]
-    present = [name for name in names if name in (*SCREEN_BATCH_FEATURES, *batch.feature_names)]
-    rows = pd.DataFrame(batch.columns(present).clip(0, _LARGEST), columns=present)
-    of = rows.reindex(columns=names).groupby(np.repeat(np.arange(len(batch)), batch.lengths))
-    screen = of.mean()
+    optional = ("pupil_max", *SCREEN_MEASURES)
+    present = (*SCREEN_BATCH_FEATURES, *(name for name in optional if name in batch.feature_names))
+    means = pd.DataFrame(sentence_means(batch, present), columns=present)
+    means = means.reindex(columns=[*SCREEN_BATCH_FEATURES, *optional])
+    screen = means.clip(lower=0)
     fixation_ms = screen["visit_ms"] / screen["fixation_count"].clip(lower=1)
     return pd.DataFrame(
         {
@@ -37,6 +36,7 @@ def screen_summaries(batch: SequenceBatch) -> pd.DataFrame:
             "coverage": screen["coverage"],
             "rereading": np.sqrt(screen["rereading_share"]),
             "focus": np.log1p(screen["peak_ms_per_line"]) - np.log1p(screen["ms_per_line"]),
+            "pupil": means["pupil_max"],
             "end_depth": screen["end_depth"],
             "end_slowing": np.log1p(screen["end_fixation_ms"])
             - np.log1p(screen["typical_fixation_ms"]),
