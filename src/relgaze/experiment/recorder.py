@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from types import TracebackType
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -18,13 +18,26 @@ from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.trackers.base import SAMPLE, Samples
 from relgaze.stimuli.trial import Page
 
-__all__ = ["Recorder", "RecordingError", "recover"]
+__all__ = ["Listener", "Recorder", "RecordingError", "recover"]
 
 _STORED_SAMPLE = SAMPLE.newbyteorder("<")
 
 
 class RecordingError(InputError):
     """The session cannot be written, as when the disk is full."""
+
+
+class Listener(Protocol):
+    """Hears of what the recorder has taken. None of these may wait, raise or change anything."""
+
+    def begin_trial(self, row: Mapping[str, Any], words: pd.DataFrame) -> None: ...
+
+    def update_trial(self, cells: Mapping[str, Any]) -> None: ...
+
+    def add_samples(self, samples: Samples) -> None: ...
+
+    def finish_trial(self, row: Mapping[str, Any]) -> None:
+        """The trial is in the store, with this row."""
 
 
 class Recorder:
@@ -39,6 +52,7 @@ class Recorder:
         trials: the rows stored so far, earlier runs' too. An empty cell is left out of its row.
         calibrations: likewise, the rows of the calibrations table.
         last_time_ms: the latest time that the session holds, or 0.
+        listener: may be set, to follow the session as live prediction does.
     """
 
     def __init__(self, claim: Claim) -> None:
@@ -55,6 +69,7 @@ class Recorder:
             raise
         self.trials = [_filled(row) for row in stored.trials.to_dict("records")]
         self.calibrations = [_filled(row) for row in stored.calibrations.to_dict("records")]
+        self.listener: Listener | None = None
         self._claim = claim
         self._row: Row | None = None
         self._final_status: SessionStatus = "interrupted"
@@ -96,6 +111,8 @@ class Recorder:
             raise TypeError(f"Samples must have the type SAMPLE, not {samples.dtype}.")
         self._put(Kind.SAMPLES, samples.astype(_STORED_SAMPLE, copy=False).tobytes())
         self._note_time(samples["time_ms"][-1])
+        if self.listener:
+            self.listener.add_samples(samples)
         if self._writer.is_far_behind():
             self._wait()
 
@@ -120,12 +137,16 @@ class Recorder:
         self._row = blank | self._cells(row) | {"trial": name}
         self._put(Kind.CELLS, self._row | {"screen": page.image})
         self._put(Kind.WORDS, page.words)
+        if self.listener:
+            self.listener.begin_trial(self._row, page.words)
 
     def update_trial(self, **cells: Any) -> None:
         """Fill cells of the trial's row. Give `start_ms` as soon as its text has appeared."""
         cells = self._cells(cells)
         self._under_way().update(cells)
         self._put(Kind.CELLS, cells)
+        if self.listener:
+            self.listener.update_trial(cells)
 
     def finish_trial(self, labels: Mapping[int, str] | None = None, **cells: Any) -> None:
         """Return once the trial is in the store. Its status is "complete" unless one was given.
@@ -140,6 +161,8 @@ class Recorder:
         self._row = None
         self._wait()
         self.trials.append(_filled(row | cells | {"screen": self._writer.screen}))
+        if self.listener:
+            self.listener.finish_trial(self.trials[-1])
 
     def check(self) -> None:
         """Raise `RecordingError` if the writer has failed. Call it each frame."""

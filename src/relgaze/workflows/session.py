@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from relgaze.data.store import Session, Store
 from relgaze.errors import InputError, InputWarning, unknown_choice
@@ -20,6 +20,7 @@ from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.runner import Runner
 from relgaze.experiment.screens import Screens
+from relgaze.experiment.steps import Showing
 from relgaze.experiment.trackers.replay import ReplayTracker
 from relgaze.experiment.trackers.settings import TRACKERS
 from relgaze.jobs import OnProgress, Progress, no_progress
@@ -33,6 +34,11 @@ from relgaze.workflows.sitting import (
     resumed_sitting,
 )
 from relgaze.workflows.trackers import SELF_DRIVEN, make_tracker
+
+if TYPE_CHECKING:
+    from relgaze.workflows.live.feed import SessionFeed
+    from relgaze.workflows.live.relevance import Model
+    from relgaze.workflows.live.updates import Consumer
 
 # A sitting's times follow the last one's, with a hole that no fixation is merged across.
 _BETWEEN_SITTINGS_MS = 10_000
@@ -80,6 +86,9 @@ def run_session(
     resume: bool = False,
     config: Config | None = None,
     progress: Progress = no_progress,
+    on_update: "Consumer | None" = None,
+    using: "Model" = None,
+    resume_options: Sequence[str] = (),
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -89,6 +98,9 @@ def run_session(
         recording: the participant or the file to replay.
         speed: times real time. `math.inf` is as fast as can be, and repeats exactly.
         config: by default the study's config.yaml.
+        on_update: gets live estimates, in a thread of its own. See docs/live.md.
+        using: their model, or its file. By default the built-in one.
+        resume_options: further options for the command that resumes.
     """
     study, participant = Path(study), pseudonym(participant)
     config = config or load_config(study)
@@ -100,9 +112,12 @@ def run_session(
         settle = resumed_sitting if resume else new_sitting
         sitting = settle(study, participant, task or "question", source, config)
 
-    clock = Clock(speed)
     style = config.page.in_study(study)
     with ExitStack() as stack:
+        feed = None
+        if on_update is not None:
+            feed = stack.enter_context(_feed(sitting, config, using, on_update))
+        clock = Clock(speed)
         display = open_display(config.display, sitting.size_px, clock, style.background, headless)
         stack.enter_context(closing(display))
         if headless and speed == math.inf:
@@ -117,13 +132,29 @@ def run_session(
         )
         store = Store(study, create=True)
         recorder = sitting.open_recorder(store, screen)
-        command = _resume_command(sitting, headless, speed)
+        command = _resume_command(sitting, headless, speed, resume_options)
         stack.enter_context(_saying_how_to_resume(store, recorder, command))
         stack.enter_context(recorder)
+        if feed:
+            steps = sitting.steps(recorder.trials)
+            planned = [step.name for step in steps if isinstance(step, Showing)]
+            feed.begin_session(recorder.session_id, planned)
+            recorder.listener = feed
         on_progress = stack.enter_context(progress("Trials"))
         loop = FrameLoop(display, device, clock, screen, recorder)
         _record(sitting, loop, recorder, screens, config, on_progress)
     return _summary(store.session(recorder.session_id), recorder.trials, command)
+
+
+def _feed(sitting: Sitting, config: Config, using: "Model", consumer: "Consumer") -> "SessionFeed":
+    # Other sessions need no model, and models are slow to import.
+    from relgaze.workflows.live.feed import SessionFeed
+    from relgaze.workflows.live.relevance import live_model
+    from relgaze.workflows.live.worker import Brief
+
+    model, earlier = live_model(using, config), sitting.readers_sessions()
+    brief = Brief(sitting.study, sitting.participant, sitting.task, model, config, earlier)
+    return SessionFeed(brief, consumer)
 
 
 def _source(study: Path, tracker: str | None, recording: str | None, config: Config) -> str:
@@ -245,7 +276,9 @@ def _is_complete(store: Store, session_id: int) -> bool:
         return False
 
 
-def _resume_command(sitting: Sitting, headless: bool, speed: float) -> str | None:
+def _resume_command(
+    sitting: Sitting, headless: bool, speed: float, options: Sequence[str]
+) -> str | None:
     if sitting.source == "replay":
         return None
     words = ["relgaze", "run", "--study", str(sitting.study)]
@@ -254,7 +287,7 @@ def _resume_command(sitting: Sitting, headless: bool, speed: float) -> str | Non
     if speed != 1:
         words += ["--speed", "max" if speed == math.inf else f"{speed:g}"]
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join([*words, "--resume"])
+    return join([*words, *options, "--resume"])
 
 
 def _summary(

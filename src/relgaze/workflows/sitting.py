@@ -1,5 +1,6 @@
 """What one `relgaze run` is to do: begin a session, resume one, or replay a recording."""
 
+import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,6 +60,12 @@ class Sitting:
     def screen_at(self, size_px: tuple[int, int]) -> Screen:
         """Its geometry on a display of this size. A replay's stays that of its original."""
         return self.screen if self.replay else with_typical_geometry(self.screen, size_px)
+
+    def readers_sessions(self) -> list[Session]:
+        """The participant's sessions that come before this one, and itself if it is resumed."""
+        last = self.resumed.number if self.resumed else math.inf
+        own = (each for each in _sessions(self.study) if each.participant == self.participant)
+        return [session for session in own if session.number <= last]
 
     def open_recorder(self, store: Store, screen: Screen) -> Recorder:
         """Begin the session, or take it up again."""

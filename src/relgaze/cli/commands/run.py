@@ -3,16 +3,26 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from relgaze.cli.options import JsonOption, StudyOption
-from relgaze.cli.terminal import console, counts_in_words, print_json, print_message, progress
+from relgaze.cli.terminal import (
+    console,
+    counts_in_words,
+    print_json,
+    print_message,
+    progress,
+    with_warnings,
+)
 from relgaze.errors import InputError
+
+if TYPE_CHECKING:
+    from relgaze.workflows.session import SessionSummary
 
 
 def run(
@@ -50,6 +60,24 @@ def run(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with this participant's interrupted session.")
     ] = False,
+    live: Annotated[
+        bool,
+        typer.Option(
+            "--live",
+            help="Print each sentence's probabilities as gaze arrives, as JSON lines and nothing "
+            "else. With --json, the summary is the last line.",
+        ),
+    ] = False,
+    using: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL.json", help="The model for --live. By default the built-in one."
+        ),
+    ] = None,
+    live_out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.jsonl", help="Add the lines of --live to this file instead."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run one participant through a task, and store each trial as it ends.
@@ -60,10 +88,26 @@ def run(
     Example:
       relgaze run --study my-study --participant P01 --task question --tracker tobii
       relgaze run --participant pilot --tracker simulated --headless --speed max
+      relgaze run --participant P02 --tracker tobii --live --live-out P02.jsonl
     """
+    from relgaze.jobs import Progress, no_progress
     from relgaze.workflows.session import run_session
 
-    with redirect_stdout(sys.stderr):  # PsychoPy and pylink print
+    given = {"--using": using, "--live-out": live_out}
+    options = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
+    if options and not live:
+        raise InputError(f"{options[0]} is for live estimates. Add --live, or leave it out.")
+    shown: Progress = progress if headless else _line_by_line
+    lines = None
+    with ExitStack() as stack:
+        if live:
+            from relgaze.workflows.live import JsonLines
+
+            lines = stack.enter_context(JsonLines(live_out))
+            stack.enter_context(lines.alone_on_stdout())
+            # A reader that blocks the lines would block the progress, and with it the session.
+            shown = no_progress if lines.shares_stderr() else shown
+        stack.enter_context(redirect_stdout(sys.stderr))  # PsychoPy and pylink print
         summary = run_session(
             study,
             participant,
@@ -73,11 +117,21 @@ def run(
             headless=headless,
             speed=_factor(speed),
             resume=resume,
-            progress=progress if headless else _line_by_line,
+            progress=shown,
+            on_update=lines,
+            using=using,
+            resume_options=[*["--live"] * live, *options],
         )
-    if as_json:
+        takes_stdout = live and live_out is None
+        if lines and takes_stdout and as_json:
+            lines.last_line = {"summary": with_warnings(asdict(summary))}
+    if not as_json:
+        console(stderr=takes_stdout).print(*_in_words(summary), sep="\n", soft_wrap=True)
+    elif not takes_stdout:
         print_json(asdict(summary))
-        return
+
+
+def _in_words(summary: "SessionSummary") -> list[str]:
     lines = [
         f"{summary.participant}, session {summary.session} ({summary.task}, {summary.source}): "
         f"{summary.status}.",
@@ -90,7 +144,7 @@ def run(
         lines.append(f"  The screen was not measured, and is stored as {summary.assumed_screen}.")
     if summary.resume_command:
         lines.append(f"To go on: {summary.resume_command}")
-    console().print(*lines, sep="\n", soft_wrap=True)
+    return lines
 
 
 @contextmanager

@@ -1,0 +1,127 @@
+"""A finished trial's update, made by the very stages and model that `relgaze predict` runs."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.recording import Recording
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError, InputWarning
+from relgaze.models.base import in_display_order
+from relgaze.models.evaluation.predictions import predict_blind
+from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
+from relgaze.workflows.config import Config
+from relgaze.workflows.faults import unexpected
+from relgaze.workflows.live.updates import SentenceEstimate, Update
+from relgaze.workflows.model_file import TrainedModel
+from relgaze.workflows.relevance import judges_whole_trials
+from relgaze.workflows.study_sequences import study_batch
+
+
+class FinalEstimator:
+    """Judges one reader's trials in turn. A model may compare each with the earlier ones."""
+
+    def __init__(self, model: TrainedModel, config: Config, participant: str | None) -> None:
+        self._model, self._config, self._participant = model, config, participant
+        self._earlier: SequenceBatch | None = None
+        self._n_recordings = 0
+
+    def add(self, recording: Recording) -> tuple[SequenceBatch, int] | None:
+        """Remember a recording's complete trials, if any has a fixation on a word.
+
+        Returns all that is remembered, and the position of the first new sequence.
+        """
+        self._n_recordings += 1
+        result = _Result(recording, self._config, self._participant, f"{self._n_recordings}/")
+        if not result.has_sequences():
+            return None
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", InputWarning)  # of the trials that are not complete
+            results = cast(Sequence[SessionResult], [result])
+            batch, _ = study_batch(Path(), results, judges_whole_trials(self._model))
+        self._earlier = _joined(self._earlier, batch)
+        return self._earlier, len(self._earlier) - len(batch)
+
+    def judge(self, final: Update, recording: Recording) -> Update:
+        """`final` with the sentences of the recording's one trial, or else with an error."""
+        if final.status != "complete":
+            return final
+        try:
+            return replace(final, sentences=self._sentences(recording))
+        except Exception as error:
+            return replace(final, error=in_words(error))
+
+    def _sentences(self, recording: Recording) -> tuple[SentenceEstimate, ...]:
+        if not (added := self.add(recording)):
+            return ()
+        batch, first = added
+        classes = self._model.model.classes_.tolist()
+        shown = {name: classes.index(name) for name in in_display_order(classes)}
+        rows = predict_blind(self._model.model, batch)[first:].tolist()
+        estimates = map(
+            SentenceEstimate,
+            batch.index["sentence"].iloc[first:].tolist(),
+            batch.index["line"].iloc[first:].tolist(),
+            batch.lengths[first:].tolist(),
+            [{name: row[column] for name, column in shown.items()} for row in rows],
+        )
+        return tuple(sorted(estimates, key=lambda estimate: estimate.line))
+
+
+def in_words(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else unexpected(error)
+
+
+class _Result:
+    """A `SessionResult` in memory, which runs only the stages whose tables are asked for."""
+
+    failure = None
+
+    def __init__(
+        self, recording: Recording, config: Config, participant: str | None, prefix: str
+    ) -> None:
+        self._recording, self._config = as_analyzed(recording, config), config
+        self._participant, self._prefix = participant or "reader", prefix
+        # No model reads the signal's quality, which takes long to measure.
+        self._tables = {"quality": STAGES["quality"].make(Recording("none"), config, {})}
+
+    def has_sequences(self) -> bool:
+        if self._recording.words.empty or (visits := self._table("visits")).empty:
+            return False
+        trials = self._table("trials")
+        return bool(visits["trial"].isin(trials["trial"][trials["status"] == "complete"]).any())
+
+    def read(self, name: str) -> pd.DataFrame:
+        if (table := self._table(name)).empty:
+            return pd.DataFrame()
+        trials, trial = self._table("trials"), table["trial"].astype(object)
+        return table.assign(
+            participant=self._participant,
+            item=trial.map(dict(zip(trials["trial"], trials["item"], strict=True))),
+            trial=self._prefix + trial,  # two recordings may use one name
+        )
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            for earlier in STAGES[name].follows:
+                self._table(earlier)
+            self._tables[name] = STAGES[name].make(self._recording, self._config, self._tables)
+        return self._tables[name]
+
+
+def _joined(earlier: SequenceBatch | None, batch: SequenceBatch) -> SequenceBatch:
+    if earlier is None or earlier.whole_trials != batch.whole_trials:
+        return batch
+    return replace(
+        batch,
+        values=np.concatenate([earlier.values, batch.values]),
+        offsets=np.concatenate([earlier.offsets[:-1], batch.offsets + earlier.offsets[-1]]),
+        steps=np.concatenate([earlier.steps, batch.steps]),
+        index=pd.concat([earlier.index, batch.index], ignore_index=True),
+    )
