@@ -47,6 +47,8 @@ MODELS = {
     "svm": _ours("kernels:LargeMargin", "a large-margin kernel classifier on sentence summaries"),
     "crf": _ours("crf:LinearCRF", "a conditional random field over a screen's lines"),
     "kernel-crf": _ours("crf:KernelCRF", "a conditional random field with kernel potentials"),
+    "competition": _ours("competition:Competition",
+                         "a screen's sentences compete for each class in turn"),
     "screen": _ours("screens:ScreenModel", "a model of screens that are labelled as a whole"),
     "ensemble": _ours("ensemble:Ensemble", "a calibrated combination of the best models"),
 }

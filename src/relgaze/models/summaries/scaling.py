@@ -13,7 +13,8 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
-from relgaze.models.summaries.sentences import BATCH_FEATURES, END_CUES, sentence_summaries
+from relgaze.models.summaries.sentences import sentence_summaries
+from relgaze.models.summaries.visits import BATCH_FEATURES
 
 # In standard deviations. One wild value must not outweigh all the other evidence.
 _FURTHEST = 6.0
@@ -42,14 +43,11 @@ class Summaries:
     @classmethod
     def fit(cls, batch: SequenceBatch, end_cues: bool = True) -> Summaries:
         """Keep the summaries that vary in `batch`, or one if none does. Labels are not read."""
-        whole_trials = getattr(batch, "whole_trials", False)
-        table = _summarise(batch, whole_trials)
-        if not end_cues:
-            table = table.drop(columns=list(END_CUES), errors="ignore")
+        table = _summarise(batch, batch.whole_trials, end_cues)
         varies = table.std() > 1e-9
         table = table.loc[:, varies] if varies.any() else table.iloc[:, :1]
         centres, scales = table.mean().fillna(0), table.std().where(varies, 1.0)
-        return cls(whole_trials, tuple(table), centres.to_numpy(), scales.to_numpy())
+        return cls(batch.whole_trials, tuple(table), centres.to_numpy(), scales.to_numpy())
 
     @property
     def batch_features(self) -> tuple[str, ...]:
@@ -90,9 +88,9 @@ class Summaries:
         return cls(found.whole_trials, tuple(found.names), centres, scales)
 
 
-def _summarise(batch: SequenceBatch, whole_trials: bool) -> pd.DataFrame:
+def _summarise(batch: SequenceBatch, whole_trials: bool, end_cues: bool = True) -> pd.DataFrame:
     if whole_trials:
         from relgaze.models.screens.features import screen_summaries
 
         return screen_summaries(batch)
-    return sentence_summaries(batch)
+    return sentence_summaries(batch, end_cues)

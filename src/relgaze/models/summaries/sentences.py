@@ -1,39 +1,134 @@
-"""How each sentence was read."""
+"""How each sentence was read, beside the others of its trial and the reader's earlier trials.
+
+No summary depends on the font, the screen or the tracker, and none tells which screen was shown.
+Model files name them, so none may change its meaning. docs/models/summaries.md defines them.
+"""
 
 import numpy as np
 import pandas as pd
 
+from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.summaries.visits import Visits
 
-BATCH_FEATURES = ("visit_ms", "fixation_count", "word_in_sentence", "sentence_length")
-END_CUES = ("is_last", "visits_to_end")
+_USUAL_VISIT_MS = 200.0
+_USUAL_WORDS = 6.0
+# What the depth of reading averages, each over its usual spread within a trial.
+_DEPTH_SCALES = {"coverage": 0.17, "furthest": 0.27, "mean_place": 0.15, "second_half_time": 0.55}
 
 
-def sentence_summaries(batch: SequenceBatch) -> pd.DataFrame:
-    """(sequences, summaries)."""
-    visits = pd.DataFrame(batch.columns(BATCH_FEATURES).clip(0, 1e9), columns=BATCH_FEATURES)
-    sentences = np.repeat(np.arange(len(batch)), batch.lengths)
-    visits = visits.assign(
-        step=batch.steps, place=(visits["word_in_sentence"] / visits["sentence_length"]).clip(0, 1)
+def sentence_summaries(batch: SequenceBatch, end_cues: bool = True) -> pd.DataFrame:
+    """(sequences, summaries). NaN is missing.
+
+    Args:
+        batch: with each reader's trials in the order in which they were read.
+        end_cues: include the summaries that exist only because the trial has ended.
+    """
+    visits = Visits(batch)
+    trials = visits.trial_numbers
+    own = _reading(visits) | _moves(visits) | (_beside_the_last(visits) if end_cues else {})
+    depth = np.mean([own[name] / scale for name, scale in _DEPTH_SCALES.items()], axis=0)
+    in_trial = {f"{name}_in_trial": _centred(values, trials) for name, values in own.items()}
+    readers = pd.factorize(batch.index["participant"])[0]
+    for_reader = {
+        "depth_for_reader": _against_earlier(depth, trials, readers),
+        "pace_for_reader": _against_earlier(visits.mean(np.log(visits.ms)), trials, readers),
+    }
+    neighbours = _neighbours(
+        _centred(depth, trials), trials, batch.index["line"].to_numpy(np.int64)
     )
-    of = visits.groupby(sentences)
-    moves = of["word_in_sentence"].diff().where(of["step"].diff() == 1)
-    trials = batch.trial_numbers
-    last = of["step"].max()
-    to_end = last.groupby(trials).transform("max") - last
-    table = pd.DataFrame(
-        {
-            "time": np.log1p(of["visit_ms"].sum()),
-            "visits": np.log(of.size()),
-            "visit_time": np.log1p(of["visit_ms"].mean()),
-            "passes": np.log(moves.isna().groupby(sentences).sum()),
-            "regressions": np.log1p((moves < 0).groupby(sentences).sum()),
-            "furthest": of["place"].max(),
-            "mean_place": of["place"].mean(),
-            "last_place": of["place"].last(),
-        }
+    return pd.DataFrame(in_trial | for_reader | neighbours | (_ending(visits) if end_cues else {}))
+
+
+def _reading(visits: Visits) -> dict[str, Floats]:
+    """Readers leave an irrelevant sentence early, so most of these ask how far they went."""
+    length = visits.mean(visits.length)
+    # The gaze on a sentence grows about as the root of its length.
+    size = np.sqrt(length / _USUAL_WORDS)
+    time = visits.ms / _USUAL_VISIT_MS
+    longest = visits.most(visits.pass_length)
+    main_number = visits.least(visits.pass_number, visits.pass_length == longest[visits.sentence])
+    main = visits.pass_number == main_number[visits.sentence]
+    first = visits.pass_number == visits.least(visits.pass_number)[visits.sentence]
+    within_pass = np.where(np.isnan(visits.words_moved), np.nan, visits.saccade_px)
+    words_forward = np.where(visits.words_moved > 0, visits.words_moved, np.nan)
+    return {
+        "coverage": (visits.total(visits.is_new_word) / (length + 2)).clip(0, 1),
+        "furthest": visits.most(visits.word / visits.length).clip(0, 1),
+        "mean_place": visits.mean(visits.place),
+        "second_half_time": np.log1p(visits.total(time, visits.place > 0.5) / size),
+        "last_words_time": np.log1p(visits.total(time, visits.length - visits.word <= 1)),
+        "visits": np.log(np.bincount(visits.sentence) / size),
+        "longest_pass": np.log(longest / size),
+        "revisits": np.log1p(visits.total(~visits.is_new_word)),
+        "regressions": np.log1p(visits.total(visits.words_moved < 0)),
+        "looks_back": 1.0 * (visits.most(visits.word, main) > visits.last(visits.word, main)),
+        "entry_place": visits.first(visits.place),
+        "first_exit_place": visits.last(visits.place, first),
+        # In logs, a font's or a screen's scale goes with the trial's mean.
+        "saccade_length": visits.mean(np.log(within_pass)),
+        "saccade_per_word": visits.mean(np.log(visits.saccade_px / words_forward)),
+    }
+
+
+def _moves(visits: Visits) -> dict[str, Floats]:
+    return {
+        "onset": np.log1p(visits.least(visits.step)),
+        "entries_from_above": np.log1p(visits.total(visits.lines_in == 1)),
+        "exits_to_below": np.log1p(visits.total(visits.lines_out == 1)),
+    }
+
+
+def _beside_the_last(visits: Visits) -> dict[str, Floats]:
+    """Once readers have seen the sentence on which they will end, they read the others less."""
+    on_last = visits.sentence == visits.most_in_trial(
+        visits.sentence, visits.step == visits.most_in_trial(visits.step)
     )
-    in_trial = table - table.groupby(trials).transform("mean")
-    return table.join(in_trial.add_suffix("_in_trial")).assign(
-        is_last=(to_end == 0) * 1.0, visits_to_end=np.log1p(to_end)
-    )
+    longest = on_last & (visits.pass_length == visits.most_in_trial(visits.pass_length, on_last))
+    found_at = -visits.most_in_trial(-visits.step, longest)
+    leads_there = np.roll(on_last, -1) & ~on_last & ~np.isnan(visits.lines_out)
+    return {
+        "after_the_last": 1.0 * (visits.total(visits.step <= found_at) == 0),
+        "exits_to_the_last": np.log1p(visits.total(leads_there)),
+    }
+
+
+def _ending(visits: Visits) -> dict[str, Floats]:
+    """Readers end on their answer, give or take a few stray fixations."""
+    to_end = visits.most_in_trial(visits.step) - visits.step
+    passes_to_end = visits.most_in_trial(visits.pass_number) - visits.pass_number
+    new_so_far = np.cumsum(visits.is_new_word)
+    last_long = visits.most_in_trial(visits.pass_number, visits.pass_length > 2)
+    return {
+        "is_last": visits.total(to_end == 0),
+        "visits_to_end": np.log1p(visits.least(to_end)),
+        "passes_to_end": np.log1p(visits.least(passes_to_end)),
+        "new_words_to_end": np.log1p(visits.least(visits.most_in_trial(new_so_far) - new_so_far)),
+        "final_pass": np.log1p(visits.total(passes_to_end == 0)),
+        "has_last_long_pass": 1.0 * (visits.total(visits.pass_number == last_long) > 0),
+        "recent_time": visits.total(np.exp(-to_end / 4) * visits.ms / _USUAL_VISIT_MS),
+    }
+
+
+def _neighbours(depth: Floats, trials: Ints, lines: Ints) -> dict[str, Floats]:
+    """Care in reading drifts within a trial, and the lines next to a sentence show where it was."""
+    on_line = pd.Series(depth).groupby([trials, lines]).mean()
+    return {
+        name: on_line.reindex(pd.MultiIndex.from_arrays([trials, lines + shift])).to_numpy()
+        for name, shift in (("depth_above", -1), ("depth_below", 1))
+    }
+
+
+def _centred(values: Floats, trials: Ints) -> Floats:
+    known = ~np.isnan(values)
+    sums, counts = np.bincount(trials, np.where(known, values, 0)), np.bincount(trials, known)
+    return values - (sums / np.maximum(counts, 1))[trials]
+
+
+def _against_earlier(values: Floats, trials: Ints, readers: Ints) -> Floats:
+    """Less their mean over the reader's trials up to this one. A reader of -1 is unknown."""
+    sums = pd.DataFrame({"sum": np.nan_to_num(values), "count": ~np.isnan(values)})
+    of_trial = np.zeros(trials.max(initial=-1) + 1, np.int64)
+    of_trial[trials] = np.where(readers < 0, -1 - trials, readers)
+    so_far = sums.groupby(trials).sum().groupby(of_trial).cumsum()
+    return values - (so_far["sum"] / so_far["count"].clip(lower=1)).to_numpy()[trials]
