@@ -105,7 +105,9 @@ def test_pascal_names_the_cached_public_table(relgaze, visits):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("predict gaze.csv --out out.csv", "--using"),
+        ("predict gaze.csv --quota 5,4,1 --out out.csv", "Write it like"),
+        ("train gaze.csv --adapt builtin --model lda --out lab.json", "Leave out --model"),
+        ("train gaze.csv --adapt model.json --out model.json", "overwrite the model"),
         ("predict gaze.csv --using absent.json --out out.csv", "Cannot read the model file"),
         ("predict gaze.csv --using gaze.csv --out out.csv", "is not a model file"),
         ("predict gaze.csv --using model.json --out model.json", "overwrite the model"),

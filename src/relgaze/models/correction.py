@@ -1,14 +1,35 @@
 """A linear correction of log probabilities, shrunk toward no change."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field
 from scipy.optimize import minimize
+from scipy.special import log_softmax
 
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Bools, Floats, Ints
+from relgaze.data.sequences import SequenceBatch
+from relgaze.models.base import Stored, encode_labels, stored_array
+from relgaze.models.evaluation.splits import inner_folds
 
 _MOST_STEPS = 500
+# From the strongest, at which the weights hardly leave 0.
+_PENALTIES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0)
+_UNTUNED_PENALTY = 100.0
+# No class is held so unlikely that a correction could not bring it back.
+_SMALLEST_PROBABILITY = 1e-6
+
+_Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class StoredCorrection(Stored):
+    """A `Correction` in JSON."""
+
+    weights: list[list[_Bounded]]
+    intercepts: list[_Bounded]
 
 
 class Correction(NamedTuple):
@@ -25,6 +46,55 @@ class Correction(NamedTuple):
     def scores(self, features: Floats) -> Floats:
         """(rows, classes), from (rows, features)."""
         return features @ self.weights + self.intercepts
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `StoredCorrection` reads."""
+        return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
+
+    @classmethod
+    def from_stored(cls, stored: StoredCorrection, n_features: int, n_classes: int) -> "Correction":
+        """Check the shapes, and build the correction."""
+        return cls(
+            stored_array("weights", stored.weights, (n_features, n_classes)),
+            stored_array("intercepts", stored.intercepts, (n_classes,)),
+        )
+
+
+def known_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
+    """As `encode_labels`, but a sequence may lack its label, and then has -1."""
+    labels = batch.index["label"]
+    classes, _ = encode_labels(batch.take(labels.notna().to_numpy()))
+    return classes, pd.Index(classes).get_indexer(labels).astype(np.int64)
+
+
+def tuned_correction(
+    base: Floats, features: Floats, sequences: Ints, batch: SequenceBatch, seed: int
+) -> tuple[Correction, float]:
+    """`fit_correction` to the labelled rows, and the penalty that inner folds chose for it.
+
+    Args:
+        sequences: (rows,). The sequence of `batch` that each row describes. Rows that share one
+            count as one observation, on average.
+    """
+    labels = known_labels(batch)[1][sequences]
+    row_weight = len(np.unique(sequences)) / len(sequences)
+
+    def fit(rows: Bools, penalty: float) -> Correction:
+        return fit_correction(base[rows], features[rows], labels[rows], penalty, row_weight)
+
+    known = labels >= 0
+    folds = [np.isin(sequences, fold.test) for fold in inner_folds(batch, seed=seed)]
+    chosen, least = _UNTUNED_PENALTY, np.inf
+    for penalty in _PENALTIES if folds else ():
+        loss = 0.0
+        for held_out in folds:
+            test = known & held_out
+            scores = base[test] + fit(known & ~held_out, penalty).scores(features[test])
+            loss -= log_softmax(scores, axis=1)[np.arange(test.sum()), labels[test]].sum()
+        if loss >= least:
+            break
+        chosen, least = penalty, loss
+    return fit(known, chosen), chosen
 
 
 def fit_correction(
@@ -64,10 +134,14 @@ def fit_correction(
     return Correction(weights[:-1], weights[-1])
 
 
-def class_map(old: Sequence[str], new: Sequence[str]) -> Floats:
-    """(old, new). 1 where a model's class counts toward one of a lab's.
+def in_classes(probabilities: Floats, old: Iterable[str], new: Iterable[str]) -> Floats:
+    """(rows, new), from (rows, old). A model's probabilities in the classes of another task.
 
-    A class keeps its name. Where the lab has no C, the correct answer counts as relevant.
+    Where that has no C, the correct answer counts as relevant. Any other class that it lacks is
+    ruled out.
     """
-    names = ["R" if name == "C" and "C" not in new else name for name in old]
-    return (np.array(names)[:, None] == np.array(new)).astype(np.float64)
+    kept = list(new)
+    names = ["R" if name == "C" and "C" not in kept else name for name in old]
+    merged = probabilities @ (np.array(names)[:, None] == np.array(kept))
+    merged = np.maximum(merged, _SMALLEST_PROBABILITY)
+    return merged / merged.sum(axis=1, keepdims=True)

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from pydantic import Field, PositiveInt, ValidationError
 from relgaze import __version__
 from relgaze.data.files import replacing
 from relgaze.errors import InputError
+from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, Stored
+from relgaze.models.gaze_profile import GazeProfile
 from relgaze.models.named import MODELS
 from relgaze.models.partial import PartialTrialModel
 
@@ -25,26 +27,42 @@ _REMEDY = "Restore it from a copy, or make a model file with 'relgaze train'."
 class TrainingData(Stored):
     """What a model was trained on. The counts are of labelled sentences, and their trials.
 
-    `trial_digests` let a prediction recognise those trials in any file.
+    `trial_digests` let a prediction recognise those trials in any file. `quota` is the one that
+    their labels evidently follow, and `credit` names the authors of public data.
     """
 
     source: str
+    credit: str | None = None
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     trials: PositiveInt
     sentences: PositiveInt
     class_counts: dict[str, PositiveInt]
+    quota: dict[str, PositiveInt] | None = None
     trial_digests: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
-    """What a model file holds. `partial` judges unfinished trials: whole-trial models have none."""
+    """What a model file holds.
+
+    Attributes:
+        partial: judges trials that are still under way. A model of whole trials has none.
+        gaze_profile: of `training_data`.
+        adapted_from: what the model was first trained on, if `training_data` only adapted it.
+    """
 
     name: str
     model: RelevanceModel
     training_data: TrainingData
     training_summary: dict[str, Any]
     partial: PartialTrialModel | None = None
+    gaze_profile: GazeProfile = field(default_factory=dict)
+    adapted_from: TrainingData | None = None
+
+    @property
+    def origins(self) -> list[TrainingData]:
+        """All that it has learnt from, the earliest first."""
+        return [data for data in (self.adapted_from, self.training_data) if data]
 
 
 class _ModelFile(Stored):
@@ -54,7 +72,9 @@ class _ModelFile(Stored):
     features: list[str]
     classes: list[str]
     training_data: TrainingData
+    adapted_from: TrainingData | None = None
     training_summary: dict[str, Any]
+    gaze_profile: GazeProfile = Field(default_factory=dict)
     partial: dict[str, Any] | None = None
     parameters: dict[str, Any]
 
@@ -68,7 +88,9 @@ def save_model(trained: TrainedModel, path: Path) -> None:
         features=list(trained.model.feature_names),
         classes=trained.model.classes_.tolist(),
         training_data=trained.training_data,
+        adapted_from=trained.adapted_from,
         training_summary=trained.training_summary,
+        gaze_profile=trained.gaze_profile,
         partial=trained.partial.to_dict() if trained.partial else None,
         parameters=trained.model.to_dict(),
     )
@@ -103,7 +125,13 @@ def load_model(path: Path) -> TrainedModel:
         if contents.classes != partial.classes_.tolist():
             raise _damaged(path, "its classes are not those of its model of partial trials")
     return TrainedModel(
-        contents.model, model, contents.training_data, contents.training_summary, partial
+        contents.model,
+        model,
+        contents.training_data,
+        contents.training_summary,
+        partial,
+        contents.gaze_profile,
+        contents.adapted_from,
     )
 
 
@@ -125,9 +153,14 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
             f"know. Upgrade relgaze, or train one of: {', '.join(MODELS)}."
         )
     with _reading(path, "parameters"):
-        model = MODELS[contents.model].model_class.from_dict(contents.parameters)
+        kind = AdaptedModel if contents.adapted_from else MODELS[contents.model].model_class
+        model = kind.from_dict(contents.parameters)
+    if isinstance(model, AdaptedModel) and model.base_name != contents.model:
+        raise _damaged(path, "its model is not the one in its parameters")
     if contents.classes != model.classes_.tolist():
         raise _damaged(path, "its classes are not those of its parameters")
+    if set(contents.classes) != set(contents.training_data.class_counts):
+        raise _damaged(path, "its classes are not those of its training data")
     if contents.features != list(model.feature_names):
         raise _damaged(path, "its features are not those that its model reads")
     return model

@@ -1,91 +1,141 @@
-"""Train a named model on a source, and apply a trained one."""
+"""Train a named model on a source, adapt a trained one, and apply it."""
 
-import hashlib
 import warnings
-from collections.abc import Sequence
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from relgaze.data.features import VISIT_FEATURE_NAMES
+from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputWarning
-from relgaze.models.base import class_counts
+from relgaze.errors import InputError, InputWarning
+from relgaze.models.adaptation import AdaptedModel
+from relgaze.models.base import RelevanceModel, class_counts, in_display_order
+from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
+from relgaze.models.gaze_profile import gaze_profile
 from relgaze.models.named import model_class
 from relgaze.models.partial import PartialTrialModel
-from relgaze.workflows.model_file import TrainedModel, TrainingData
+from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
+from relgaze.workflows.model_file import TrainedModel
+from relgaze.workflows.provenance import count_trained_on, training_data
 from relgaze.workflows.sources import Source, require_classes
+from relgaze.workflows.suitability import WHOLE_TRIALS, doubts, judges_whole_trials, other_unit
 
-_WHOLE_TRIALS = "whole_trials"
+__all__ = ["adapt", "judges_whole_trials", "predict", "train"]
 
 
 def train(source: Source, name: str, seed: int = 0, n_threads: int | None = None) -> TrainedModel:
     """Fit the model called `name` to every labelled sentence, by default on all cores."""
     model = model_class(name)(random_state=seed, n_threads=n_threads or joblib.cpu_count())
+    model.fit(_labelled(source))
+    return _trained(name, model, source, seed)
+
+
+def adapt(source: Source, base: TrainedModel, seed: int = 0) -> TrainedModel:
+    """Correct a trained model with a source's labelled sentences, whose classes it takes on."""
+    if base.adapted_from:
+        raise InputError(
+            f"The model is already adapted, to {base.training_data.source}. Adapt the one that it "
+            f"came from, trained on {base.adapted_from.source}, to all your sessions at once."
+        )
+    if source.whole_trials != judges_whole_trials(base):
+        raise InputError(other_unit(source, base))
+    classes = in_display_order(base.model.classes_.tolist())
+    if unknown := [name for name in class_counts(_labelled(source)) if name not in classes]:
+        raise InputError(
+            f"{source.path} has the label {unknown[0]!r}, and the model knows only "
+            f"{', '.join(classes)}. Use those labels, or train a new model without --adapt."
+        )
+    seen, n_trials = count_trained_on(source.batch, base.origins)
+    if seen:
+        _warn(
+            f"The model was trained on {seen:,} of the {n_trials:,} trials in {source.path}, so "
+            "adapting to them will make it too sure of itself. Adapt it to new sessions."
+        )
+    model = AdaptedModel(base.name, base.model, seed).fit(source.batch)
+    return _trained(base.name, model, source, seed, base)
+
+
+def predict(source: Source, trained: TrainedModel, quota: Quota | None = None) -> pd.DataFrame:
+    """The predictions table for every sentence, with a warning for each reason to doubt it.
+
+    A model that has credible intervals adds a `low_` and a `high_` column for each class.
+    """
+    batch, model = source.batch, trained.model
+    classes = model.classes_.tolist()
+    if quota is not None and source.whole_trials:
+        raise InputError(
+            f"A quota counts the sentences on a screen, and {source.path} is judged in whole "
+            "trials. Leave out --quota."
+        )
+    probabilities = predict_blind(model, batch)
+    if quota is not None:
+        classes, probabilities = _under_quota(probabilities, batch, trained, quota)
+    for doubt in doubts(source, trained, classes):
+        _warn(doubt)
+    table = predictions_table(batch.index, classes, probabilities)
+    if not hasattr(model, "predict_intervals"):
+        return table
+    if quota is not None:
+        _warn("The model's credible intervals do not hold under a quota, so they are left out.")
+        return table
+    low, high = model.predict_intervals(batch.without_labels())
+    for name in in_display_order(classes):
+        column = classes.index(name)
+        table[f"low_{name}"], table[f"high_{name}"] = low[:, column], high[:, column]
+    return table
+
+
+def _labelled(source: Source) -> SequenceBatch:
     require_classes(source)
     labelled = source.batch.index["label"].notna().to_numpy()
     if not labelled.all():
-        warnings.warn(
+        _warn(
             f"No label on {np.sum(~labelled):,} of {len(labelled):,} sentences in {source.path}: "
-            "they are not trained on.",
-            InputWarning,
-            stacklevel=2,
+            "they are not trained on."
         )
-    batch = source.batch.take(labelled)
-    model.fit(batch)
-    digests = _trial_digests(source.batch)
-    trials = np.unique(source.batch.trial_numbers[labelled])
-    training_data = TrainingData(
-        source=source.name,
-        sha256=source.sha256,
-        trials=len(trials),
-        sentences=len(batch),
-        class_counts=class_counts(batch),
-        trial_digests=sorted(digests[trial] for trial in trials),
+    return source.batch.take(labelled)
+
+
+def _trained(
+    name: str, model: RelevanceModel, source: Source, seed: int, base: TrainedModel | None = None
+) -> TrainedModel:
+    """A fitted model with all else that its file holds."""
+    batch, partial = source.batch, None
+    if not source.whole_trials:
+        partial = PartialTrialModel(seed, base.partial if base else None).fit(batch)
+    trials = batch.trial_numbers
+    learnt_from = batch.take(np.isin(trials, trials[batch.index["label"].notna().to_numpy()]))
+    return TrainedModel(
+        name,
+        model,
+        training_data(source),
+        model.training_summary() | ({WHOLE_TRIALS: True} if source.whole_trials else {}),
+        partial,
+        gaze_profile(learnt_from),
+        base.training_data if base else None,
     )
-    summary = model.training_summary() | ({_WHOLE_TRIALS: True} if source.whole_trials else {})
-    partial = None if source.whole_trials else PartialTrialModel(seed).fit(batch)
-    return TrainedModel(name, model, training_data, summary, partial)
 
 
-def judges_whole_trials(trained: TrainedModel) -> bool:
-    """Whether it learnt from whole screens, and so must be given whole screens."""
-    return trained.training_summary.get(_WHOLE_TRIALS) is True
+def _under_quota(
+    probabilities: Floats, batch: SequenceBatch, trained: TrainedModel, quota: Quota
+) -> tuple[list[str], Floats]:
+    """The classes and their probabilities. Under a quota without C, C counts as R."""
+    data, known = trained.training_data, trained.model.classes_.tolist()
+    classes = [name for name in known if name != "C" or "C" in quota or "R" not in known]
+    if quota == data.quota:
+        prior, unread = rates_from_counts(data.class_counts, data.trials, classes, quota)
+    else:
+        # Another task's screens do not tell which of these go unread.
+        counts = np.array([[data.class_counts[name] for name in known]])
+        prior, unread = in_classes(counts / counts.sum(), known, classes)[0], None
+    if classes != known:
+        probabilities = in_classes(probabilities, known, classes)
+    check_quota(batch, quota)
+    trials = batch.trial_numbers
+    return classes, apply_quota(probabilities, classes, trials, quota, prior=prior, unread=unread)
 
 
-def predict(source: Source, trained: TrainedModel) -> pd.DataFrame:
-    """The predictions table for every sentence. Trials that were trained on raise a warning."""
-    if source.whole_trials != judges_whole_trials(trained):
-        units = ("sentences", "whole trials")
-        warnings.warn(
-            f"The model was trained on {units[not source.whole_trials]}, but {source.path} gives "
-            f"it {units[source.whole_trials]}. Train one on data that are labelled alike.",
-            InputWarning,
-            stacklevel=2,
-        )
-    probabilities = predict_blind(trained.model, source.batch)
-    digests = _trial_digests(source.batch)
-    trained_on = set(trained.training_data.trial_digests)
-    if seen := sum(digest in trained_on for digest in digests):
-        warnings.warn(
-            f"The model was trained on {seen:,} of the {len(digests):,} trials in {source.path}, "
-            "so those are not held-out predictions, and their accuracy flatters it. "
-            "For held-out predictions, use 'relgaze evaluate --out'.",
-            InputWarning,
-            stacklevel=2,
-        )
-    return predictions_table(source.batch.index, trained.model.classes_.tolist(), probabilities)
-
-
-def _trial_digests(batch: SequenceBatch) -> Sequence[str]:
-    """A short hash of each trial's gaze, whatever its labels, its name and the file's format."""
-    # Two decimals survive a table's being saved again, and adding 0 turns -0 into 0.
-    values = np.nan_to_num(batch.columns(VISIT_FEATURE_NAMES)).clip(-1e30, 1e30).round(2) + 0.0
-    trials = np.repeat(batch.trial_numbers, batch.lengths)
-    in_time_order = values[np.lexsort((batch.steps, trials))].astype("<f4")
-    return [
-        hashlib.sha256(rows.tobytes()).hexdigest()[:12]
-        for rows in np.split(in_time_order, np.bincount(trials).cumsum()[:-1])
-    ]
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)

@@ -5,40 +5,42 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import JobsOption, JsonOption, SourceArgument, TaskOption
+from relgaze.cli.options import JobsOption, JsonOption, QuotaOption, SourceArgument, TaskOption
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
-from relgaze.errors import InputError
 
 
 def predict(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The predictions table to write.")],
     using: Annotated[
-        Path | None, typer.Option(metavar="MODEL.json", help="A model from 'relgaze train'.")
-    ] = None,
+        str,
+        typer.Option(
+            metavar="MODEL.json",
+            help="A model from 'relgaze train', or 'builtin' for the one that comes with relgaze.",
+        ),
+    ] = "builtin",
+    quota: QuotaOption = None,
     task: TaskOption = None,
     jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Give each sentence's class probabilities, from a trained model.
+    """Give each sentence's class probabilities, from the built-in model or your own.
 
     \b
     Example:
-      relgaze predict new.dat --using model.json --out predictions.csv
+      relgaze predict my-study --out predictions.csv
+      relgaze predict new.dat --using model.json --quota question --out predictions.csv
     """
-    if using is None:
-        raise InputError(
-            "Name a model file with --using MODEL.json. "
-            "To make one, run: relgaze train pascal --out model.json"
-        )
     from relgaze.data.csv_output import write_csv
-    from relgaze.models.base import in_display_order
+    from relgaze.models.quota import parse_quota
     from relgaze.workflows import relevance
+    from relgaze.workflows.builtin import BUILTIN, model_path
     from relgaze.workflows.model_file import load_model
     from relgaze.workflows.outputs import check_output
     from relgaze.workflows.sources import load_source
 
-    trained = load_model(using)
+    on_screen = None if quota is None else parse_quota(quota)
+    trained = load_model(model_path(using))
     loaded = load_source(
         source,
         task=task,
@@ -47,25 +49,32 @@ def predict(
         n_jobs=jobs,
         progress=progress,
     )
-    check_output(out, model=using, **loaded.inputs)
+    check_output(out, model=model_path(using), **loaded.inputs)
     with progress("Predicting"):
-        predictions = relevance.predict(loaded, trained)
+        predictions = relevance.predict(loaded, trained, on_screen)
         write_csv(predictions, out)
 
-    classes = in_display_order(trained.model.classes_.tolist())
+    classes = [name.removeprefix("p_") for name in predictions if name.startswith("p_")]
     counts = {name: int((predictions["predicted"] == name).sum()) for name in classes}
+    credits = list(dict.fromkeys(data.credit for data in trained.origins if data.credit))
     if as_json:
         print_json(
             {
                 "out": str(out),
                 "model": trained.name,
+                "builtin": using == BUILTIN,
+                "credits": credits,
+                "quota": on_screen,
                 "sentences": len(predictions),
                 "predicted": counts,
             }
         )
         return
+    units = "trials" if loaded.whole_trials else "sentences"
+    which = f"the built-in model ({trained.name})" if using == BUILTIN else trained.name
     console().print(
-        f"Predicted {len(predictions):,} sentences with {trained.name}: {counts_in_words(counts)}.",
+        f"Predicted {len(predictions):,} {units} with {which}: {counts_in_words(counts)}.",
+        *(f"Please cite the data that the model learnt from: {credit}" for credit in credits),
         f"Wrote {out}",
         sep="\n",
         soft_wrap=True,

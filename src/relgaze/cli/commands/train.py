@@ -14,12 +14,24 @@ from relgaze.cli.options import (
     TaskOption,
 )
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
+from relgaze.errors import InputError
+from relgaze.models.named import DEFAULT_MODEL, MODELS, model_class
 
 
 def train(
     source: SourceArgument,
     out: Annotated[Path, typer.Option(metavar="MODEL.json", help="The model file to write.")],
-    model: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {MODEL_NAMES}.")] = "dhmm",
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", show_default=DEFAULT_MODEL, help=f"One of: {MODEL_NAMES}."),
+    ] = None,
+    adapt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL.json",
+            help="Adapt this model, or 'builtin', instead of training a new one.",
+        ),
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Seeds the model's fit.")
     ] = 0,
@@ -31,34 +43,46 @@ def train(
 
     \b
     Example:
-      relgaze train pascal --model dhmm --out model.json
+      relgaze train pascal --out model.json
+      relgaze train my-study --adapt builtin --out lab.json
     """
-    from relgaze.models.named import MODELS, model_class
+    if adapt is not None and model is not None:
+        raise InputError("--adapt keeps the kind of model that it is given. Leave out --model.")
     from relgaze.workflows import relevance
-    from relgaze.workflows.model_file import save_model
+    from relgaze.workflows.builtin import model_path
+    from relgaze.workflows.model_file import load_model, save_model
     from relgaze.workflows.outputs import check_output
     from relgaze.workflows.sources import load_source
 
-    model_class(model)  # a mistyped name should not wait for a download
+    # A mistyped name should not wait for a download.
+    base = None if adapt is None else load_model(model_path(adapt))
+    name = base.name if base else DEFAULT_MODEL if model is None else model
+    model_class(name)
     loaded = load_source(source, task=task, n_jobs=jobs, progress=progress)
-    check_output(out, **loaded.inputs)
-    with progress(f"Training {model}"):
-        trained = relevance.train(loaded, model, seed, jobs)
+    check_output(out, **loaded.inputs, **({} if adapt is None else {"model": model_path(adapt)}))
+    with progress(f"{'Adapting' if base else 'Training'} {name}"):
+        if base:
+            trained = relevance.adapt(loaded, base, seed)
+        else:
+            trained = relevance.train(loaded, name, seed, jobs)
     save_model(trained, out)
 
-    data = trained.training_data
+    data, earlier = trained.training_data, trained.adapted_from
     if as_json:
         print_json(
             {
                 "out": str(out),
-                "model": model,
+                "model": name,
                 "training_data": data.model_dump(exclude={"trial_digests"}),
+                "adapted_from": earlier.model_dump(exclude={"trial_digests"}) if earlier else None,
                 "training_summary": trained.training_summary,
             }
         )
         return
     lines = [
-        f"Trained {model}: {MODELS[model].description}.",
+        f"Adapted {name}, which was trained on {earlier.source}."
+        if earlier
+        else f"Trained {name}: {MODELS[name].description}.",
         f"  data: {data.sentences:,} sentences ({counts_in_words(data.class_counts)}) "
         f"in {data.trials:,} trials",
     ]

@@ -5,7 +5,10 @@ a count, and its position only tells up from down, so no column names a screen. 
 not been looked at take no part: in a recorded table, even their number would give away the future.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.partial.visits import VisitsSoFar
@@ -65,10 +68,10 @@ def _measures(visits: VisitsSoFar, owner: Ints, lengths: Ints) -> tuple[Floats, 
     known_ms = np.where(np.isnan(visits.visit_ms), fixations * _USUAL_FIXATION_MS, visits.visit_ms)
     duration = known_ms.clip(*_VISIT_RANGE_MS) / _USUAL_FIXATION_MS
 
-    def total(values: Floats) -> Floats:
+    def total(values: NDArray[Any]) -> Floats:
         return np.bincount(owner, values, n).astype(np.float64)
 
-    def largest(values: Floats | Ints) -> Floats:
+    def largest(values: NDArray[Any]) -> Floats:
         result = np.full(n, -np.inf)
         np.maximum.at(result, owner, values.astype(np.float64))
         return result

@@ -12,29 +12,31 @@ from scipy.special import softmax
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
-from relgaze.models.correction import Correction, fit_correction
+from relgaze.models.base import StoredClasses, stored_array
+from relgaze.models.correction import (
+    Correction,
+    StoredCorrection,
+    in_classes,
+    known_labels,
+    tuned_correction,
+)
 from relgaze.models.partial.features import FEATURE_NAMES, sentence_features
 from relgaze.models.partial.visits import VisitsSoFar, recorded_trials
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-# The expected number of cuts, at most, so that a large study takes no longer.
+# So that a large study takes hardly longer than a small one.
 _MOST_CUTS = 5000
 _CUT_CHANCE = 0.5
-_PENALTY = 10.0
 _SMALLEST_SCALE = 0.1
 
-_Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]
 
-
-class _StoredPartial(Stored):
+class _StoredPartial(StoredCorrection):
     classes: StoredClasses
     features: list[str]
     frequencies: list[Annotated[float, Field(gt=0, le=1)]]
-    weights: list[list[_Bounded]]
-    intercepts: list[_Bounded]
+    base: dict[str, Any] | None = None
 
 
 class Cuts(NamedTuple):
@@ -78,16 +80,29 @@ class PartialTrialModel:
         frequencies_: (classes,). Their shares, which a sentence has until it is looked at.
     """
 
-    def __init__(self, random_state: int = 0) -> None:
+    def __init__(self, random_state: int = 0, base: PartialTrialModel | None = None) -> None:
+        """With a `base`, `fit` learns only a correction of that model."""
         self.random_state = random_state
+        self.base = base
 
     def fit(self, batch: SequenceBatch) -> Self:
-        """Learn from a batch of sentences, each with its label."""
-        self.classes_, labels = encode_labels(batch)
-        self.frequencies_: Floats = np.bincount(labels) / len(labels)
-        cuts = cut_trials(batch, self.random_state)
-        base = np.zeros((len(cuts.features), len(self.classes_)))
-        self.linear_ = _fit_linear(base, cuts, labels, _PENALTY)
+        """Learn from a batch of sentences. Those without a label serve only as context."""
+        self.classes_, labels = known_labels(batch)
+        self.frequencies_: Floats = np.bincount(labels[labels >= 0]) / np.sum(labels >= 0)
+        trials = batch.trial_numbers
+        batch = batch.take(np.isin(trials, trials[labels >= 0]))
+        features, sequences = cut_trials(batch, self.random_state)
+        centres, scales = features.mean(axis=0), features.std(axis=0).clip(_SMALLEST_SCALE)
+        (weights, intercepts), _ = tuned_correction(
+            self._base_scores(features),
+            (features - centres) / scales,
+            sequences,
+            batch,
+            self.random_state,
+        )
+        self.linear_ = Correction(
+            weights / scales[:, None], intercepts - (centres / scales) @ weights
+        )
         return self
 
     def predict_proba(self, visits: VisitsSoFar, sentence_lengths: Ints) -> Floats:
@@ -101,8 +116,18 @@ class PartialTrialModel:
                     "Number the sentences from 0, and give a length for each."
                 )
             seen, features = sentence_features(visits, lengths)
-            probabilities[seen] = softmax(self.linear_.scores(features), axis=1)
+            probabilities[seen] = self._probabilities(features)
         return probabilities
+
+    def _probabilities(self, features: Floats) -> Floats:
+        return softmax(self._base_scores(features) + self.linear_.scores(features), axis=1)
+
+    def _base_scores(self, features: Floats) -> Floats:
+        if self.base is None:
+            return np.zeros((len(features), len(self.classes_)))
+        return np.log(
+            in_classes(self.base._probabilities(features), self.base.classes_, self.classes_)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """All that prediction needs, in a form that JSON can hold."""
@@ -110,8 +135,8 @@ class PartialTrialModel:
             "classes": self.classes_.tolist(),
             "features": list(FEATURE_NAMES),
             "frequencies": self.frequencies_.tolist(),
-            "weights": self.linear_.weights.tolist(),
-            "intercepts": self.linear_.intercepts.tolist(),
+            **self.linear_.to_dict(),
+            "base": self.base.to_dict() if self.base else None,
         }
 
     @classmethod
@@ -123,22 +148,8 @@ class PartialTrialModel:
         if abs(sum(valid.frequencies) - 1) > 1e-6:
             raise InputError("frequencies must sum to 1")
         n_classes = len(valid.classes)
-        model = cls()
+        model = cls(base=None if valid.base is None else cls.from_dict(valid.base))
         model.classes_ = np.array(valid.classes)
         model.frequencies_ = stored_array("frequencies", valid.frequencies, (n_classes,))
-        model.linear_ = Correction(
-            stored_array("weights", valid.weights, (len(FEATURE_NAMES), n_classes)),
-            stored_array("intercepts", valid.intercepts, (n_classes,)),
-        )
+        model.linear_ = Correction.from_stored(valid, len(FEATURE_NAMES), n_classes)
         return model
-
-
-def _fit_linear(base: Floats, cuts: Cuts, labels: Ints, penalty: float) -> Correction:
-    """A correction of `base` that takes the features as they are, not standardised."""
-    centres, scales = cuts.features.mean(axis=0), cuts.features.std(axis=0).clip(_SMALLEST_SCALE)
-    # However often a sentence was cut, it is one observation.
-    row_weight = len(np.unique(cuts.sequences)) / len(cuts.sequences)
-    weights, intercepts = fit_correction(
-        base, (cuts.features - centres) / scales, labels[cuts.sequences], penalty, row_weight
-    )
-    return Correction(weights / scales[:, None], intercepts - (centres / scales) @ weights)
