@@ -24,6 +24,9 @@ QUESTION_TASK_CLASSES = ("I", "R", "C")
 class RelevanceModel(Protocol):
     """A classifier of the sequences in a batch. It may use the other sequences of their trial.
 
+    Evaluation heeds two optional attributes. With `takes_unlabelled` true, `fit` is also given its
+    trials' unlabelled sequences. `quota_` is a quota that the model applies itself, or None.
+
     Attributes:
         classes_: (classes,). The labels seen in training, sorted.
     """
