@@ -22,7 +22,7 @@ from relgaze.models.base import Stored, stored_array
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.summary_model import SummaryModel, choose_setting
 
-_PRIOR_VARIANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+_PRIOR_VARIANCES = (0.001, 0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.3, 1.0)
 # Enough to keep the intercept finite where exactly one sentence always wins.
 _INTERCEPT_VARIANCE = 25.0
 _LARGEST_SCORE = 25.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,3 +66,9 @@ def model_class(name: str) -> type[RelevanceModel]:
     if name not in MODELS:
         raise unknown_choice("model", name, MODELS)
     return MODELS[name].model_class
+
+
+@cache
+def without_end_cues(model: type[RelevanceModel]) -> type[RelevanceModel]:
+    """A subclass that sees no cue which exists only because a trial has ended."""
+    return type(model.__name__, (model,), {"end_cues": False})

@@ -34,9 +34,9 @@ def sentence_summaries(batch: SequenceBatch, end_cues: bool = True) -> pd.DataFr
         "depth_for_reader": _against_earlier(depth, trials, readers),
         "pace_for_reader": _against_earlier(visits.mean(np.log(visits.ms)), trials, readers),
     }
-    neighbours = _neighbours(
-        _centred(depth, trials), trials, batch.index["line"].to_numpy(np.int64)
-    )
+    depth = _centred(depth, trials)
+    in_trial["deep_or_shallow"] = np.tanh(2 * depth)
+    neighbours = _neighbours(depth, trials, batch.index["line"].to_numpy(np.int64))
     return pd.DataFrame(in_trial | for_reader | neighbours | (_ending(visits) if end_cues else {}))
 
 
@@ -97,10 +97,12 @@ def _ending(visits: Visits) -> dict[str, Floats]:
     """Readers end on their answer, give or take a few stray fixations."""
     to_end = visits.most_in_trial(visits.step) - visits.step
     passes_to_end = visits.most_in_trial(visits.pass_number) - visits.pass_number
+    last_line = visits.most_in_trial(visits.line, to_end == 0)
     new_so_far = np.cumsum(visits.is_new_word)
     last_long = visits.most_in_trial(visits.pass_number, visits.pass_length > 2)
     return {
         "is_last": visits.total(to_end == 0),
+        "next_to_last": 1.0 * (visits.most(np.abs(visits.line - last_line)) == 1),
         "visits_to_end": np.log1p(visits.least(to_end)),
         "passes_to_end": np.log1p(visits.least(passes_to_end)),
         "new_words_to_end": np.log1p(visits.least(visits.most_in_trial(new_so_far) - new_so_far)),
@@ -113,10 +115,14 @@ def _ending(visits: Visits) -> dict[str, Floats]:
 def _neighbours(depth: Floats, trials: Ints, lines: Ints) -> dict[str, Floats]:
     """Care in reading drifts within a trial, and the lines next to a sentence show where it was."""
     on_line = pd.Series(depth).groupby([trials, lines]).mean()
-    return {
-        name: on_line.reindex(pd.MultiIndex.from_arrays([trials, lines + shift])).to_numpy()
-        for name, shift in (("depth_above", -1), ("depth_below", 1))
-    }
+    of_trial = pd.Series(lines).groupby(trials)
+    summaries = {}
+    for side, shift, outermost in (("above", -1, "min"), ("below", 1, "max")):
+        places = pd.MultiIndex.from_arrays([trials, lines + shift])
+        is_inside = lines != of_trial.transform(outermost).to_numpy()
+        summaries[f"depth_{side}"] = on_line.reindex(places).to_numpy()
+        summaries[f"skipped_{side}"] = 1.0 * (is_inside & ~places.isin(on_line.index))
+    return summaries
 
 
 def _centred(values: Floats, trials: Ints) -> Floats:

@@ -38,8 +38,8 @@ class Visits:
         self.pass_number = np.cumsum(enters) - 1
         self.pass_length = np.bincount(self.pass_number)[self.pass_number]
         self.words_moved = np.where(enters, np.nan, np.diff(self.word, prepend=0))
-        lines = batch.index["line"].to_numpy(np.float64)[self.sentence]
-        self.lines_in = np.where(follows, np.diff(lines, prepend=0), np.nan)
+        self.line = batch.index["line"].to_numpy(np.float64)[self.sentence]
+        self.lines_in = np.where(follows, np.diff(self.line, prepend=0), np.nan)
         self.lines_out = np.roll(self.lines_in, -1)
         self.is_new_word = ~pd.MultiIndex.from_arrays([self.sentence, self.word]).duplicated()
 
