@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from relgaze.models.adaptation import AdaptedModel
+from relgaze.models.baselines import LinearDiscriminant
+from relgaze.models.correction import fit_correction, in_classes, tuned_correction
+from tests.invented import as_batch, invented_batch, invented_visits
+
+
+def test_with_no_base_the_correction_is_scikit_learns_logistic_regression():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 4))
+    labels = (x[:, :3] + rng.gumbel(size=(3000, 3))).argmax(axis=1)
+    ours = fit_correction(np.zeros((3000, 3)), x, labels, penalty=50, row_weight=0.5)
+    theirs = LogisticRegression(C=0.5 / 50, tol=1e-8).fit(x, labels)
+    assert pytest.approx(theirs.coef_, abs=1e-3) == ours.weights.T
+
+
+def test_inner_folds_shrink_noise_harder_than_signal():
+    batch = invented_batch()
+    noise = np.random.default_rng(0).normal(size=(len(batch), 20))
+    signal = noise + batch.index["label"].eq("R").to_numpy(float)[:, None] * np.eye(20)[0] * 3
+    base, rows = np.zeros((len(batch), 3)), np.arange(len(batch))
+    assert tuned_correction(base, noise, rows, batch, 0)[1] >= 300
+    assert tuned_correction(base, signal, rows, batch, 0)[1] <= 30
+
+
+def test_without_c_the_correct_answer_counts_as_relevant():
+    probabilities = np.array([[0.1, 0.6, 0.3]])
+    assert in_classes(probabilities, "CIR", "IR")[0] == pytest.approx([0.6, 0.4])
+    assert in_classes(probabilities, "CIR", "CI")[0] == pytest.approx([1 / 7, 6 / 7])
+
+
+@pytest.mark.parametrize("labels", ["IIIIIRRRRC", "IIIIRR"])
+def test_adapting_mends_a_shift(labels):
+    def slower(seed):
+        visits = invented_visits(labels=labels, seed=seed)
+        durations = [name for name in visits if name.endswith("_ms")]
+        return as_batch(visits.assign(**{name: 2 * visits[name] for name in durations}))
+
+    base, test = LinearDiscriminant().fit(invented_batch()), slower(2)
+    adapted = AdaptedModel("lda", base).fit(slower(1))
+    before = in_classes(base.predict_proba(test), base.classes_, adapted.classes_)
+    truth = test.index["label"].tolist()
+    assert log_loss(truth, adapted.predict_proba(test)) < 0.7 * log_loss(truth, before)
