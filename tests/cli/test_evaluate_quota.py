@@ -40,3 +40,10 @@ def test_a_quota_that_does_not_fit_gets_one_message(relgaze, quota, message):
     ran = relgaze("evaluate gaze.csv --model lda --json --quota", quota)
     assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
     assert message in ran.err
+
+
+def test_beside_a_long_name_every_interval_goes_under_its_score(relgaze):
+    out = relgaze("evaluate gaze.csv --model majority --model kernel-crf --folds 2 --jobs 1").out
+    rows = [line.split() for line in out.splitlines()]
+    under = rows[rows.index(["majority", "50.0", "33.3", "2.57", "0.50"]) + 1]
+    assert under == ["(50.0-50.0)", "(33.3-33.3)", "(2.57-2.57)", "(0.50-0.50)"]

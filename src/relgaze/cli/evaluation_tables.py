@@ -19,6 +19,9 @@ _SCORES = {
     "perplexity": ("Perplexity", 1, 2),
     "auc": ("AUC, R against I", 1, 2),
 }
+# The most that fits beside a row of numbers. With a longer name, rows take two lines.
+_LONGEST_NAME = 8
+_LONGEST_PAIR = 20
 
 
 def print_evaluation(evaluation: Evaluation, source_name: str) -> None:
@@ -62,18 +65,19 @@ def _scores(evaluation: Evaluation) -> Table:
     first = next(iter(evaluation.models.values()))
     shown = {score: form for score, form in _SCORES.items() if score in first.scores}
     table = _table("Model", *(heading for heading, _, _ in shown.values()))
+    gap = " " if max(map(len, evaluation.models)) <= _LONGEST_NAME else "\n"
     for name, result in evaluation.models.items():
-        table.add_row(
-            name, *(_estimate(result.scores[score], *form[1:]) for score, form in shown.items())
-        )
+        cells = (_estimate(result.scores[score], *form[1:]) for score, form in shown.items())
+        table.add_row(name, *(cell.replace(" ", gap) for cell in cells))
     return table
 
 
 def _comparisons(evaluation: Evaluation) -> Table:
     table = _table("Models", "Accuracy, points", "p", "Log loss", "p")
     for comparison in evaluation.comparisons:
+        pair = f"{comparison.model} - {comparison.against}"
         table.add_row(
-            f"{comparison.model} - {comparison.against}",
+            pair if len(pair) <= _LONGEST_PAIR else pair.replace(" - ", "\n  - "),
             *_difference(comparison.accuracy, 100, 1),
             *_difference(comparison.log_loss, 1, 3),
         )
