@@ -54,7 +54,7 @@ def cautions(index: pd.DataFrame, folds: Sequence[Fold], split: str) -> Iterator
     if unlabelled := len(index) - len(labelled):
         yield (
             f"No label on {unlabelled:,} of {len(index):,} sentences: "
-            "they are neither trained on nor scored."
+            "they are not scored, and serve only as context for the others."
         )
     for name in sorted(scored["label"].unique()):
         if lacking := sum(name not in set(index["label"].iloc[fold.train]) for fold in folds):
