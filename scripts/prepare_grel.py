@@ -56,6 +56,8 @@ def read_judgements(path: Path, items: pd.Series) -> pd.DataFrame:
     """`trial, participant, item, label`. Each item must be among `items`."""
     table = read_table(path, TRIAL_COLUMNS, keep_others=False)
     trials, judged = table.rows, table.rows["perceived_relevant"]
+    if trials.empty:
+        raise InputError(f"{path} has no trials. Give the whole table.")
     table.refuse(trials["trial"].isna(), "trial", "is empty. Fill it in.")
     table.refuse(trials["trial"].duplicated(), "trial", "comes twice. Delete one.")
     table.refuse(~trials["item"].isin(items), "item", "is not in lines.csv. Add its lines.")

@@ -32,6 +32,7 @@ def test_each_trial_gets_a_box_for_each_line_and_the_readers_own_judgement(tmp_p
         ({"trials": TRIALS + "t2,08,a,i,1\n"}, "'t2' comes twice"),
         ({"lines": LINES + "b,1,70,120\n"}, "line 5, column line: 1 comes twice"),
         ({"lines": LINES + "b,2,,120\n"}, "column top: the cell is empty"),
+        ({"trials": TRIALS.splitlines(keepends=True)[0]}, "has no trials"),
         ({"out": "."}, "would overwrite"),
     ],
 )

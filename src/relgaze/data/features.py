@@ -84,7 +84,7 @@ SCREEN_MEASURES = {
     "forward_letters": "geometric mean length of the forward saccades on a line",
     "regression_share": "share of saccades that go back on a line, by 16 letters at most",
     "vertical_share": "share of the gaze's travel that is up or down",
-    "coverage": "share of the text's height within a line of a reading saccade",
+    "coverage": "share of the lines that have a reading saccade within a line of them",
     "rereading_share": "share of the time spent over 1.5 lines above the furthest line read",
     "peak_ms_per_line": "time for each line on the three lines that were looked at longest",
     "end_depth": "where the last fixations lay, from 0 at the first line to 1 at the last",
