@@ -19,14 +19,14 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.cross_validation import ModelResult, cross_validate
-from relgaze.models.named import DEFAULT_MODEL, model_class
+from relgaze.models.named import model_class
 from relgaze.models.screens.model import ScreenModel
 from relgaze.workflows.sources import load_source
 from scripts.prepare_grel import LEFT_PX, RIGHT_PX, prepare
 
 Models = Mapping[str, type[RelevanceModel]]
 
-COMPARED = ("majority", "layout", "lda", "dhmm", "logistic", "gp", DEFAULT_MODEL)
+COMPARED = ("majority", "layout", "lda", "dhmm", "logistic", "gp")
 SCREEN_PX = (2560, 1440)
 SEEDS = range(1, 11)
 SCORES = ("balanced_accuracy", "accuracy", "auc", "perplexity")
