@@ -9,39 +9,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.errors import InputError, unknown_choice
-from relgaze.models.families import FAMILIES, check_support, choose_terms
-from relgaze.models.hmm.kernel import Topology
-from relgaze.models.hmm.likelihood import Likelihood, TrainingProblem
-from relgaze.models.hmm.observations import Columns, Observations
-from relgaze.models.hmm.starting_points import clustered_parameters, pooled_parameters
-from relgaze.models.hmm.storage import LEAST_VARIANCE_FLOOR, StoredHMM
+from relgaze.errors import unknown_choice
+from relgaze.models.hmm.estimator import HMMEstimator, Ranges, Training, number_classes
+from relgaze.models.hmm.storage import StoredHMM
 from relgaze.models.hmm.structure import Structure
 from relgaze.models.trainers import TRAINERS
-from relgaze.models.trainers.monitor import Monitor
-from relgaze.models.trainers.problem import ConjugatePrior
 
-_WARM_UP_ITERATIONS = 20
 _DISCRIMINATIVE_PRIOR_STRENGTH = 1.0
 
-# Setting: (type, least, greatest).
-_RANGES: dict[str, tuple[type, float, float]] = {
-    "n_states": (Integral, 1, 256),
-    "prior_strength": (Real, 0, 1e12),
-    "variance_floor": (Real, LEAST_VARIANCE_FLOOR, 1),
-    "max_iter": (Integral, 0, np.inf),
-    "tol": (Real, 0, np.inf),
-    "n_init": (Integral, 1, np.inf),
-    "n_threads": (Integral, 1, np.inf),
-}
+_RANGES: Ranges = {"max_iter": (Integral, 0, np.inf), "tol": (Real, 0, np.inf)}
+_PRIOR_RANGE: Ranges = {"prior_strength": (Real, 0, 1e12)}
 
 
-class HMMClassifier(ClassifierMixin, BaseEstimator):
+class HMMClassifier(HMMEstimator):
     """One hidden Markov model for each class. A sample is a (length, features) array.
 
     NaN is a missing value, which is integrated out.
@@ -99,24 +83,18 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, sequences: Iterable[ArrayLike], labels: ArrayLike) -> "HMMClassifier":
         """Learn from (length, features) arrays, each with one label."""
-        self._check_settings()
-        observations = Observations.from_sequences(sequences)
-        classes, numbers = _number_classes(labels, len(observations.lengths))
-        if len(classes) < 2 and self.trainer != "em":
-            raise InputError(
-                f"Every label is {classes.tolist()[0]!r}, and discriminative training needs two "
-                'classes. Add sequences of another class, or use trainer="em".'
-            )
-        families = _family_of_each(self.families, observations.values.shape[1])
-        check_support(observations.values, families, observations.place)
-        structure = Structure(
-            Topology(len(classes), int(self.n_states), bool(self.end_state)),
-            choose_terms(observations.values, families),
-            float(self.variance_floor),
-        )
-        run = self._best_run(structure, Columns.encode(observations, structure.terms), numbers)
+        if self.trainer not in TRAINERS:
+            raise unknown_choice("trainer", self.trainer, TRAINERS)
+        joint, strength = self.trainer == "em", self.prior_strength
+        self._check_ranges(_RANGES if strength is None else {**_RANGES, **_PRIOR_RANGE})
+        if strength is None:
+            strength = 0.0 if joint else _DISCRIMINATIVE_PRIOR_STRENGTH
+        given = self._training_set(sequences, labels, None if joint else 'trainer="em"')
+        training = Training(given, strength, self.n_threads)
+        random = check_random_state(self.random_state)
+        run = training.best_run(self.trainer, self.n_init, self.max_iter, self.tol, random)
 
-        self._adopt(classes, families, structure, run.point.parameters)
+        self._adopt(given.classes, given.families, given.structure, run.point.parameters)
         self.history_, self.stop_reason_ = run.history(), run.stop_reason
         self.n_iter_ = len(self.history_.objective) - 1
         if self.stop_reason_ == "max_iter" and self.tol and self.max_iter:
@@ -143,7 +121,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_joint_log_proba(self, sequences: Iterable[ArrayLike]) -> Floats:
         """(sequences, classes). log p(class, sequence), in the features' own units."""
-        return self._likelihood(Observations.from_sequences(sequences)).log_joint(self._parameters)
+        return self._likelihood(self._observations(sequences)).log_joint(self._parameters)
 
     def state_posteriors(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike | None = None
@@ -179,8 +157,8 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(
         self, classes: NDArray[Any], families: list[str], structure: Structure, parameters: Floats
     ) -> None:
-        self.classes_, self.n_features_in_ = classes, len(families)
-        self._families, self._structure, self._parameters = families, structure, parameters
+        self._adopt_structure(classes, families, structure)
+        self._parameters = parameters
 
         named, n_states = structure.unflatten(parameters.copy()), structure.topology.n_states
         self.class_probabilities_ = named.classes
@@ -191,61 +169,15 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         for term, means in zip(structure.terms, named.emissions, strict=True):
             self.emissions_[term.feature].update(term.describe(means))
 
-    def _check_settings(self) -> None:
-        if self.trainer not in TRAINERS:
-            raise unknown_choice("trainer", self.trainer, TRAINERS)
-        for name, (kind, least, greatest) in _RANGES.items():
-            value: Any = getattr(self, name)
-            if name == "prior_strength" and value is None:
-                continue
-            if not (issubclass(type(value), kind) and least <= value <= greatest):
-                number = "a whole number" if kind is Integral else "a number"
-                limit = f"to {greatest:g}" if np.isfinite(greatest) else "upward"
-                raise InputError(f"{name} must be {number} from {least:g} {limit}, not {value!r}.")
-
-    def _best_run(self, structure: Structure, data: Columns, labels: Ints) -> Monitor:
-        joint = self.trainer == "em"
-        strength = self.prior_strength
-        if strength is None:
-            strength = 0.0 if joint else _DISCRIMINATIVE_PRIOR_STRENGTH
-        pooled = pooled_parameters(structure, data, labels)
-        prior = ConjugatePrior(structure.space, pooled, strength)
-        problem = TrainingProblem(structure, data, labels, prior, self.n_threads)
-        random = check_random_state(self.random_state)
-
-        def train(trainer: str, start: Floats, max_iter: int, tol: float) -> Monitor:
-            monitor = Monitor(problem, max_iter, tol)
-            TRAINERS[trainer](problem, start, monitor)
-            return monitor
-
-        def run() -> Monitor:
-            start = clustered_parameters(structure, data, labels, pooled, random)
-            if not joint:
-                start = train("em", start, _WARM_UP_ITERATIONS, 0).point.parameters
-            return train(self.trainer, start, self.max_iter, self.tol)
-
-        return max((run() for _ in range(self.n_init)), key=lambda run: run.point.objective)
-
-    def _likelihood(self, observations: Observations) -> Likelihood:
-        check_is_fitted(self)
-        if (width := observations.values.shape[1]) != self.n_features_in_:
-            raise InputError(
-                f"The sequences have {width} features, but the model was fitted on "
-                f"{self.n_features_in_}. Give the same columns as in training."
-            )
-        check_support(observations.values, self._families, observations.place)
-        data = Columns.encode(observations, self._structure.terms)
-        return Likelihood(self._structure, data, n_threads=self.n_threads)
-
     def _states(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike | None, best_path: bool
     ) -> list[Floats]:
-        observations = Observations.from_sequences(sequences)
+        observations = self._observations(sequences)
         likelihood = self._likelihood(observations)
         if labels is None:
             classes = likelihood.log_joint(self._parameters).argmax(axis=1)
         else:
-            given, numbers = _number_classes(labels, len(observations.lengths))
+            given, numbers = number_classes(labels, len(observations.lengths))
             known = pd.Index(self.classes_).get_indexer(given)
             if (known < 0).any():
                 unknown = given.tolist()[known.argmin()]
@@ -254,30 +186,3 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         posteriors = likelihood.state_posteriors(self._parameters, best_path)
         own = posteriors[np.arange(len(posteriors)), np.repeat(classes, observations.lengths)]
         return np.split(own, observations.starts[1:])
-
-
-def _number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], Ints]:
-    """The sorted classes, and each label's position among them."""
-    # As objects first, since NumPy would turn a NaN among texts into the class "nan".
-    cells = np.asarray(labels, dtype=object)
-    if cells.shape != (n_sequences,):
-        raise InputError(
-            f"There are {n_sequences} sequences, but the labels have shape {cells.shape}. "
-            "Give one label for each sequence."
-        )
-    if (missing := pd.isna(cells)).any():
-        raise InputError(f"Sequence {missing.argmax()} has no label. Label it, or leave it out.")
-    return np.unique(np.array(cells.tolist()), return_inverse=True)
-
-
-def _family_of_each(families: str | Sequence[str], n_features: int) -> list[str]:
-    names = [families] * n_features if isinstance(families, str) else list(families)
-    if len(names) != n_features:
-        raise InputError(
-            f"There are {len(names)} families for {n_features} features. "
-            "Name one for each feature, or one for all."
-        )
-    for name in names:
-        if name not in FAMILIES:
-            raise unknown_choice("family", name, FAMILIES)
-    return names
