@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relgaze.models.hmm.bayesian import BayesianHMMClassifier as BayesianHMMClassifier
     from relgaze.models.hmm.classifier import HMMClassifier as HMMClassifier
 
 # Imported on first use, so that `relgaze --help` can list the named models without numpy.
 _MODULE_OF = {
+    "BayesianHMMClassifier": "hmm.bayesian",
     "HMMClassifier": "hmm.classifier",
 }
 

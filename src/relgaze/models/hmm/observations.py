@@ -42,6 +42,12 @@ class Observations:
         """(sequences,). Each one's first row."""
         return np.cumsum(self.lengths) - self.lengths
 
+    def take(self, numbers: Ints) -> "Observations":
+        """The sequences with these numbers, which must be increasing."""
+        taken = np.zeros(len(self.lengths), bool)
+        taken[numbers] = True
+        return Observations(self.values[taken.repeat(self.lengths)], self.lengths[numbers])
+
     def place(self, row: int) -> str:
         """Where a row of `values` is, for a message."""
         sequence = np.searchsorted(self.starts, row, side="right") - 1
