@@ -106,6 +106,7 @@ class SessionFeed:
         self._calls.put(("finish_trial", dict(row)))
 
     def __exit__(self, *exception: object) -> None:
+        self._calls.put(("end_session",))
         self._calls.put(None)
         self._heard_at = time.monotonic()
         try:

@@ -20,8 +20,9 @@ from relgaze.workflows.config import Config
 from relgaze.workflows.faults import unexpected
 from relgaze.workflows.live.updates import SentenceEstimate, Update
 from relgaze.workflows.model_file import TrainedModel
-from relgaze.workflows.relevance import judges_whole_trials
+from relgaze.workflows.sources import Source
 from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.suitability import doubts, judges_whole_trials
 
 
 class FinalEstimator:
@@ -41,10 +42,13 @@ class FinalEstimator:
         result = _Result(recording, self._config, self._participant, f"{self._n_recordings}/")
         if not result.has_sequences():
             return None
+        whole_trials = judges_whole_trials(self._model)
+        if not whole_trials and result.table("trials")["label"].isna().all():
+            result.tables["screens"] = pd.DataFrame()  # which only whole trials need
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # of the trials that are not complete
             results = cast(Sequence[SessionResult], [result])
-            batch, _ = study_batch(Path(), results, judges_whole_trials(self._model))
+            batch, _ = study_batch(Path(), results, whole_trials)
         self._earlier = _joined(self._earlier, batch)
         return self._earlier, len(self._earlier) - len(batch)
 
@@ -56,6 +60,13 @@ class FinalEstimator:
             return replace(final, sentences=self._sentences(recording))
         except Exception as error:
             return replace(final, error=in_words(error))
+
+    def warn_of_doubts(self, where: Path) -> None:
+        """Warn as `relgaze predict` would, as of gaze unlike what the model was trained on."""
+        if (batch := self._earlier) is not None:
+            source = Source(where.name, where, "", batch, batch.whole_trials)
+            for doubt in doubts(source, self._model, self._model.model.classes_.tolist()):
+                warnings.warn(doubt, InputWarning, stacklevel=3)
 
     def _sentences(self, recording: Recording) -> tuple[SentenceEstimate, ...]:
         if not (added := self.add(recording)):
@@ -89,30 +100,30 @@ class _Result:
         self._recording, self._config = as_analyzed(recording, config), config
         self._participant, self._prefix = participant or "reader", prefix
         # No model reads the signal's quality, which takes long to measure.
-        self._tables = {"quality": STAGES["quality"].make(Recording("none"), config, {})}
+        self.tables = {"quality": STAGES["quality"].make(Recording("none"), config, {})}
 
     def has_sequences(self) -> bool:
-        if self._recording.words.empty or (visits := self._table("visits")).empty:
+        if self._recording.words.empty or (visits := self.table("visits")).empty:
             return False
-        trials = self._table("trials")
+        trials = self.table("trials")
         return bool(visits["trial"].isin(trials["trial"][trials["status"] == "complete"]).any())
 
     def read(self, name: str) -> pd.DataFrame:
-        if (table := self._table(name)).empty:
+        if (table := self.table(name)).empty:
             return pd.DataFrame()
-        trials, trial = self._table("trials"), table["trial"].astype(object)
+        trials, trial = self.table("trials"), table["trial"].astype(object)
         return table.assign(
             participant=self._participant,
             item=trial.map(dict(zip(trials["trial"], trials["item"], strict=True))),
             trial=self._prefix + trial,  # two recordings may use one name
         )
 
-    def _table(self, name: str) -> pd.DataFrame:
-        if name not in self._tables:
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self.tables:
             for earlier in STAGES[name].follows:
-                self._table(earlier)
-            self._tables[name] = STAGES[name].make(self._recording, self._config, self._tables)
-        return self._tables[name]
+                self.table(earlier)
+            self.tables[name] = STAGES[name].make(self._recording, self._config, self.tables)
+        return self.tables[name]
 
 
 def _joined(earlier: SequenceBatch | None, batch: SequenceBatch) -> SequenceBatch:

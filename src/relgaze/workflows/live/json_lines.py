@@ -66,13 +66,12 @@ class JsonLines:
             yield
             return
         self._stdout.flush()
-        number = self._stdout.fileno()
-        kept = os.dup(number)
-        os.dup2(2, number)
+        kept = os.dup(1)
+        os.dup2(2, 1)
         try:
             yield
         finally:
-            os.dup2(kept, number)
+            os.dup2(kept, 1)
             os.close(kept)
 
     def shares_stderr(self) -> bool:

@@ -1,12 +1,13 @@
 """From the gaze of a trial under way to its partial updates."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from relgaze.analysis.fixations import IncrementalDetector
+from relgaze.analysis.fixations.provisional import ProvisionalDetector
 from relgaze.analysis.lines.assignment import place
 from relgaze.analysis.lines.layout import layouts_by_trial
 from relgaze.data.arrays import Floats
@@ -20,11 +21,9 @@ INTERVAL_MS = 100.0
 """The gaze from one update to the next: half a fixation."""
 
 # Only the latest fixations are placed again, so that an update costs no more late in a trial.
-_REVISED_FIXATIONS = 40
+_REVISED_FIXATIONS = 20
 # Earlier ones, which show the drift.
-_CONTEXT_FIXATIONS = 20
-# The most unsettled gaze that is searched again. Only a stare or lost data leaves this much.
-_LONGEST_TAIL_MS = 2000.0
+_CONTEXT_FIXATIONS = 12
 
 
 class Reading:
@@ -41,11 +40,9 @@ class Reading:
         self._blank, self._config = blank, config
         self._estimator = ScreenEstimator(model, words, config.measures)
         self._layout = layouts_by_trial(words.assign(trial="")).get("")
-        self._detector = IncrementalDetector(screen, config.fixations)
-        self._tail_detector = IncrementalDetector(screen, config.fixations)
+        self._detector = ProvisionalDetector(screen, config.fixations)
         self._onset_ms = self._due_ms = self._words_from_ms = math.inf
         self._waiting: list[Floats] = []
-        self._tail: list[Floats] = []
         self._settled: Floats = np.empty((0, 4))
         self._word: Floats = np.empty(0)
 
@@ -54,7 +51,7 @@ class Reading:
         self._onset_ms, self._words_from_ms = onset_ms, words_from_ms
         self._due_ms = onset_ms + INTERVAL_MS
 
-    def push(self, samples: Floats, columns: pd.Index) -> Update | None:
+    def push(self, samples: Floats, columns: Sequence[str]) -> Update | None:
         """Take (samples, columns), with the time first. Returns an update if one is due."""
         samples = samples[samples[:, 0] >= self._onset_ms]
         if not len(samples):
@@ -65,40 +62,17 @@ class Reading:
             return None
         self._due_ms += INTERVAL_MS * ((now_ms - self._due_ms) // INTERVAL_MS + 1)
 
+        waiting, self._waiting = np.concatenate(self._waiting).T.copy(), []
+        found = self._detector.push(dict(zip(columns, waiting, strict=True)))
+        settled, guessed = (some[some[:, 0] >= self._words_from_ms] for some in found)
         n_placed = len(self._settled)
-        fixations = self._fixations(columns, now_ms)
-        start_ms, end_ms, x, y = fixations.T
-        kept = max(min(len(fixations) - _REVISED_FIXATIONS, n_placed), 0)
+        self._settled = np.concatenate([self._settled, settled])
+        start_ms, end_ms, x, y = np.concatenate([self._settled, guessed]).T
+
+        kept = max(min(len(x) - _REVISED_FIXATIONS, n_placed), 0)
         first = max(kept - _CONTEXT_FIXATIONS, 0)
-        if len(fixations) > first:
+        if len(x):
             placed = place(x[first:], y[first:], self._layout, self._config.lines)
             self._word = np.concatenate([self._word[:kept], placed.word[kept - first :]])
-        sentences = self._estimator.estimate(self._word[: len(fixations)], end_ms - start_ms)
+        sentences = self._estimator.estimate(self._word[: len(x)], end_ms - start_ms)
         return replace(self._blank, time_ms=round(now_ms - self._onset_ms, 3), sentences=sentences)
-
-    def _fixations(self, columns: pd.Index, now_ms: float) -> Floats:
-        """(fixations, 4): the settled ones, and then a guess at those since, the present one too.
-
-        The adaptive detector settles a fixation 0.6 s after its end. The guess is what it finds in
-        the rest of the gaze if the trial were to end now.
-        """
-        new, self._waiting = np.concatenate(self._waiting), []
-        found = self._detector.push(pd.DataFrame(new, columns=columns, copy=False)).to_numpy()
-        self._settled = np.concatenate([self._settled, self._accepted(found)])
-
-        tail = np.concatenate([*self._tail, new])
-        since_ms = max(found[:, 1].max(initial=-math.inf), now_ms - _LONGEST_TAIL_MS)
-        self._tail = [tail := tail[tail[:, 0] >= since_ms]]
-        guessed = self._tail_detector.push(pd.DataFrame(tail, columns=columns, copy=False))
-        rest = np.concatenate([guessed.to_numpy(), self._tail_detector.finish().to_numpy()])
-        return np.concatenate([self._settled, self._accepted(rest)])
-
-    def _accepted(self, fixations: Floats) -> Floats:
-        """The limits of `mark_fixations`, whose tables would take longer than all the rest."""
-        settings = self._config.fixations
-        duration_ms = fixations[:, 1] - fixations[:, 0]
-        return fixations[
-            (fixations[:, 0] >= self._words_from_ms)
-            & (duration_ms >= settings.min_duration_ms)
-            & (duration_ms <= (settings.max_duration_ms or math.inf))
-        ]

@@ -51,7 +51,7 @@ class _Trial:
     words: pd.DataFrame
     reading: Reading | None
     onset_ms: float | None = None
-    columns: pd.Index | None = None
+    columns: list[str] = field(default_factory=list)
     samples: list[Floats] = field(default_factory=list)
 
 
@@ -156,12 +156,16 @@ class LiveRelevance:
         return self._delivered(self._finals.judge(final, recording))
 
     def close(self) -> None:
-        """End a trial under way as "interrupted", and give `on_update` a while to catch up."""
+        """End a trial under way as "interrupted", and give `on_update` a while to catch up.
+
+        It warns if the gaze was unlike what the model was trained on.
+        """
         if self._trial:
             self.end_trial("interrupted")
         if self._delivery:
             self._delivery.close()
             self._delivery = None
+        self._finals.warn_of_doubts(Path("this session"))
 
     def __enter__(self) -> "LiveRelevance":
         return self
@@ -195,7 +199,7 @@ def _as_rows(samples: Any, trial: _Trial) -> Floats:
             "The samples lack a time or a position. Name their columns time_ms, x and y, or for "
             "two eyes left_x, left_y, right_x and right_y."
         )
-    if trial.columns is not None and names != trial.columns.tolist():
+    if trial.columns and names != trial.columns:
         raise InputError(
             f"The samples have {', '.join(names)}, and this trial's first had "
             f"{', '.join(trial.columns)}. Keep the columns, with NaN for what is lost."
@@ -213,6 +217,5 @@ def _as_rows(samples: Any, trial: _Trial) -> Floats:
             f"A sample of trial {trial.blank.trial!r} has no time, or an earlier one than the "
             "sample before. Give each sample once, in order."
         )
-    if trial.columns is None:
-        trial.columns = pd.Index(names, dtype=object)
+    trial.columns = names
     return rows

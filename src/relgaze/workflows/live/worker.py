@@ -28,7 +28,7 @@ from relgaze.workflows.live.reading import Reading
 from relgaze.workflows.live.updates import Update
 from relgaze.workflows.model_file import TrainedModel
 
-_COLUMNS = pd.Index(SAMPLE.names, dtype=object)
+_COLUMNS = SAMPLE.names or ()
 _ANALYSED = ("samples", "fixations", "blinks", "blocks", "trials", "words")
 
 
@@ -80,7 +80,9 @@ class Follower:
 
     def begin_trial(self, row: Mapping[str, Any], words: pd.DataFrame) -> None:
         self._row, brief = dict(row), self._brief
-        if brief.model.partial and len(words):
+        if words.empty:
+            _warn("A trial has no word boxes, and so no sentences to judge.")
+        elif brief.model.partial:
             blank = self._blank(row)
             self._reading = Reading(blank, words, brief.model.partial, self._screen, brief.config)
 
@@ -113,6 +115,9 @@ class Follower:
         if final.error:
             _warn(f"A final update has no probabilities. {final.error}")
         self._tell(final)
+
+    def end_session(self) -> None:
+        self._finals.warn_of_doubts(self._brief.study.absolute())
 
     def abandon_trial(self, cause: str) -> None:
         self._reading = None
