@@ -1,0 +1,102 @@
+"""The named models `hmm-posterior` and `dhmm-posterior`: `hmm` and `dhmm`, averaged over draws."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sklearn.exceptions import ConvergenceWarning
+
+from relgaze.data.arrays import Floats
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputWarning
+from relgaze.models.hmm.bayesian import BayesianHMMClassifier
+from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM
+from relgaze.models.hmm.visits import visit_sequences
+from relgaze.models.samplers import NoUTurn
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# `hmm` has no prior, and a posterior needs one.
+_LEAST_PRIOR_STRENGTH = 1.0
+_SHARED_SETTINGS = ("n_states", "families", "end_state", "variance_floor", "n_threads")
+
+
+class JointPosterior(JointHMM):
+    """`hmm`'s model under the ordinary posterior."""
+
+    # The depth bounds a fit at about 14,000 passes, however awkward the posterior.
+    sampling: ClassVar[Mapping[str, Any]] = {
+        "sampler": NoUTurn(max_depth=4),
+        "n_draws": 150,
+        "n_warmup": 60,
+        "n_kept": 200,
+    }
+
+    def estimator(self, batch: SequenceBatch) -> BayesianHMMClassifier:
+        """Unfitted, with the structure and prior of the point estimate, which this fits first."""
+        point = super().fit(batch).classifier_.get_params()
+        return BayesianHMMClassifier(
+            posterior="joint" if point["trainer"] == "em" else "discriminative",
+            prior_strength=max(point["prior_strength"], _LEAST_PRIOR_STRENGTH),
+            random_state=self.random_state,
+            **{name: point[name] for name in _SHARED_SETTINGS},
+            **self.sampling,
+        )
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.posterior_ = self.estimator(batch)
+        with warnings.catch_warnings():
+            # Its remedies are settings, which a named model does not have.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            self.posterior_.fit(self._sequences(batch), batch.index["label"].to_numpy(str))
+        if not (diagnostics := self.posterior_.diagnostics_).mixed:
+            warnings.warn(
+                f"{diagnostics.verdict} Try another --seed, or run longer chains with "
+                "relgaze.models.BayesianHMMClassifier.",
+                InputWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        return self.posterior_.predict_proba(self._sequences(batch))
+
+    def predict_intervals(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
+        """Low and high, each (sequences, classes). Each probability's 95% credible interval."""
+        return self.posterior_.predict_intervals(self._sequences(batch))
+
+    def training_summary(self) -> dict[str, Any]:
+        model = self.posterior_
+        return {
+            "posterior": model.posterior,
+            "prior_strength": model.prior_strength,
+            "chains": model.n_chains,
+            "draws": model.n_chains * model.n_draws,
+            "draws_kept": min(model.n_chains * model.n_draws, model.n_kept),
+            "passes": model.chains_.passes,
+            **asdict(model.diagnostics_),
+            "mixed": model.diagnostics_.mixed,
+            "acceptance": model.chains_.acceptance.tolist(),
+            "step_size": model.chains_.step_size.tolist(),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.posterior_.to_dict()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        posterior = BayesianHMMClassifier.from_dict(stored)
+        model = super().from_dict(stored["mode"])  # which checks that the features are its own
+        model.posterior_ = posterior
+        return model
+
+    def _sequences(self, batch: SequenceBatch) -> list[Floats]:
+        return visit_sequences(batch)
+
+
+class DiscriminativePosterior(JointPosterior, DiscriminativeHMM):
+    """`dhmm`'s model under the discriminative posterior, with the prior that `dhmm` chooses."""
