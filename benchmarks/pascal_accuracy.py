@@ -1,20 +1,37 @@
-"""The named models on the PASCAL table's new questions, and the tests of the thesis's claims.
+"""Every named model on the PASCAL table, what each part adds, and the thesis's claims.
 
 Run: python -m benchmarks.pascal_accuracy
 """
 
-from benchmarks.harness import pascal_batch, print_table
-from relgaze.models.evaluation.cross_validation import cross_validate
+import warnings
+from collections.abc import Mapping
+from typing import Any
+from unittest.mock import patch
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.harness import FIGURES, pascal_batch, print_table
+from relgaze.data.arrays import Floats
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputWarning
+from relgaze.models.competition import Competition
+from relgaze.models.evaluation.calibration import reliability_curves
+from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
 from relgaze.models.evaluation.scoring import Difference, Estimate
 from relgaze.models.hmm.relevance import DiscriminativeHMM
-from relgaze.models.named import MODELS
+from relgaze.models.named import MODELS, model_class, without_end_cues
+from relgaze.models.quota import USUAL_QUOTAS
+from relgaze.models.summaries import sentences
 
-# Each claim, and the pair of models that tests it.
-CLAIMS = {
-    ("hmm", "lda"): "The time series helps, as the thesis tests it",
-    ("dhmm", "one state"): "The order of visits helps, other things equal",
-    ("dhmm", "hmm"): "Discriminative training helps",
-}
+SCORES = {"accuracy": (100, ".1f"), "perplexity": (1, ".2f"), "auc": (1, ".2f")}
+HEADINGS = ["Accuracy, %", "Perplexity", "AUC"]
+ALSO_WITHOUT_END_CUES = ("hmm", "dhmm", "global", "logistic", "competition", "ensemble")
+ALSO_WITH_QUOTA = ("lda", "dhmm", "logistic", "ensemble")
+# Okabe and Ito's colours.
+CURVES = {"hmm": ("#009E73", "^"), "dhmm": ("#0072B2", "s"), "ensemble": ("#D55E00", "o")}
 
 
 class OneState(DiscriminativeHMM):
@@ -23,48 +40,141 @@ class OneState(DiscriminativeHMM):
     n_states = 1
 
 
+class Blinded(Competition):
+    """`competition` without the summaries whose names end in `hidden`."""
+
+    hidden: tuple[str, ...]
+
+    def _rows(self, batch: SequenceBatch) -> Floats:
+        return super()._rows(batch) * [not n.endswith(self.hidden) for n in self.summaries_.names]
+
+
+class WithoutReader(Blinded):
+    hidden = ("_for_reader",)
+
+
+class WithoutNeighbours(Blinded):
+    hidden = ("_above", "_below")
+
+
+class WithoutTrialMeans(Competition):
+    """`competition` on the measures as they are."""
+
+    def fit(self, batch: SequenceBatch) -> Any:
+        with patch.object(sentences, "_centred", lambda values, trials: values):
+            return super().fit(batch)
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        with patch.object(sentences, "_centred", lambda values, trials: values):
+            return super().predict_proba(batch)
+
+
+VARIANTS = {
+    "one state": OneState,
+    "no trial means": WithoutTrialMeans,
+    "no reader means": WithoutReader,
+    "no neighbours": WithoutNeighbours,
+}
+# Each part, and the pair of models that differ in it.
+PARTS = {
+    ("hmm", "lda"): "The time series, as the thesis tests it",
+    ("dhmm", "one state"): "The time series, other things equal",
+    ("dhmm", "hmm"): "Discriminative training",
+    ("dhmm-posterior", "hmm-posterior"): "The discriminative posterior, over the joint one",
+    ("dhmm-posterior", "dhmm"): "Averaging over that posterior",
+    ("global", "dhmm"): "Modelling the whole trial",
+    ("competition", "no trial means"): "Normalising by trial",
+    ("competition", "no reader means"): "Normalising by the reader's earlier trials",
+    ("competition", "no neighbours"): "The lines above and below",
+    ("crf", "logistic"): "A chain over the lines",
+    ("gp", "logistic"): "A kernel",
+    ("competition", "logistic"): "Rounds and rivalry",
+    ("ensemble", "competition"): "Adding `global`, and calibrating",
+    ("ensemble", "dhmm"): "All of it",
+}
+
+
 def shown(estimate: Estimate, scale: float, style: str) -> str:
     value, low, high = (format(scale * x, style) for x in (estimate.value, *estimate.interval))
     return f"{value} ({low} to {high})"
 
 
-def tested(difference: Difference, scale: float, style: str) -> str:
-    estimate = Estimate(difference.difference, difference.interval)
+def tested(difference: Difference, sign: int, scale: float, style: str) -> str:
+    low, high = sorted(sign * end for end in difference.interval)
+    estimate = Estimate(sign * difference.difference, (low, high))
     return f"{shown(estimate, scale, style)}, p = {difference.p:.2g}"
 
 
+def print_scores(title: str, evaluations: Mapping[str, Evaluation], names: list[str]) -> None:
+    header = [f"{split}{heading}" for split in evaluations for heading in HEADINGS]
+    rows = (
+        [f"`{name}`"]
+        + [
+            shown(evaluation.models[name].scores[score], *form)
+            for evaluation in evaluations.values()
+            for score, form in SCORES.items()
+        ]
+        for name in names
+    )
+    print_table(title, ["Model", *header], rows)
+
+
+def print_parts(evaluation: Evaluation) -> None:
+    pairs = {(each.model, each.against): (each, 1) for each in evaluation.comparisons}
+    pairs |= {(each.against, each.model): (each, -1) for each in evaluation.comparisons}
+    rows = (
+        [
+            part,
+            " − ".join(f"`{name}`" if name in MODELS else name for name in pair),
+            tested(comparison.accuracy, sign, 100, "+.1f"),
+            tested(comparison.log_loss, sign, 1, "+.3f"),
+        ]
+        for pair, part in PARTS.items()
+        for comparison, sign in [pairs[pair]]
+    )
+    print_table("What each part adds", ["Part", "Models", "Accuracy, points", "Log loss"], rows)
+
+
+def plot_calibration(evaluation: Evaluation) -> Figure:
+    classes = list(evaluation.classes)
+    figure, panels = plt.subplots(1, 3, figsize=(9, 3.2), sharey=True, layout="constrained")
+    for name, (colour, marker) in CURVES.items():
+        table = evaluation.models[name].predictions
+        labels = pd.Index(classes).get_indexer(table["label"])
+        curves = reliability_curves(classes, labels, table[[f"p_{c}" for c in classes]].to_numpy())
+        for axes, of_class in zip(panels, classes, strict=True):
+            bins = curves[curves["class"] == of_class]
+            axes.plot(bins["predicted"], bins["observed"], color=colour, linewidth=1)
+            sizes = 2.5 * np.sqrt(bins["sentences"])
+            axes.scatter(
+                "predicted", "observed", sizes, colour, marker=marker, data=bins, label=name
+            )
+    for axes, of_class in zip(panels, classes, strict=True):
+        axes.axline((0, 0), slope=1, color="0.6", linewidth=1, linestyle=":", zorder=0)
+        axes.set(xlabel=f"Predicted probability of {of_class}", aspect="equal")
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set(ylabel="Share that bear the label")
+    panels[0].legend(frameon=False)
+    return figure
+
+
 def main() -> None:
-    models = {name: MODELS[name].model_class for name in ("majority", "layout", "lda", "hmm")}
-    models |= {"one state": OneState, "dhmm": DiscriminativeHMM}
-    evaluation = cross_validate(pascal_batch(), models)
-    columns = [
-        ("accuracy", 100, ".1f"),
-        ("balanced_accuracy", 100, ".1f"),
-        ("perplexity", 1, ".2f"),
-        ("auc", 1, ".2f"),
-    ]
-    print_table(
-        "Five folds of new questions",
-        ["Model", "Accuracy, %", "Balanced, %", "Perplexity", "AUC, R against I"],
-        (
-            [name, *(shown(result.scores[score], *form) for score, *form in columns)]
-            for name, result in evaluation.models.items()
-        ),
-    )
-    pairs = {(each.model, each.against): each for each in evaluation.comparisons}
-    print_table(
-        "Paired differences",
-        ["Claim", "Models", "Accuracy, points", "Log loss"],
-        (
-            [
-                claim,
-                " − ".join(pair),
-                tested(pairs[pair].accuracy, 100, "+.1f"),
-                tested(pairs[pair].log_loss, 1, "+.3f"),
-            ]
-            for pair, claim in CLAIMS.items()
-        ),
-    )
+    warnings.simplefilter("ignore", InputWarning)
+    batch = pascal_batch()
+    named = {name: model_class(name) for name in MODELS if name != "screen"}
+    on_items = cross_validate(batch, named | VARIANTS)
+    exact = on_items.models["ensemble"].to_dict()
+    print({score: exact[score] for score in (*SCORES, "expected_calibration_error")})
+    print_parts(on_items)
+    plot_calibration(on_items).savefig(FIGURES / "calibration.png", dpi=130)
+
+    blind = {name: without_end_cues(named[name]) for name in ALSO_WITHOUT_END_CUES}
+    print_scores("Without end-of-trial cues", {"": cross_validate(batch, blind)}, list(blind))
+    counted = {name: named[name] for name in ALSO_WITH_QUOTA}
+    with_quota = cross_validate(batch, counted, quota=USUAL_QUOTAS["question"])
+    print_scores("With the quota", {"": with_quota}, list(counted))
+    on_both = cross_validate(batch, named, split="both")
+    print_scores("Every model", {"Questions: ": on_items, "Both: ": on_both}, list(named))
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ MODELS = {
     "kernel-crf": _ours("crf:KernelCRF", "a conditional random field with kernel potentials"),
     "competition": _ours("competition:Competition",
                          "a screen's sentences compete for each class in turn"),
-    "screen": _ours("screens:ScreenModel", "a model of screens that are labelled as a whole"),
+    "screen": _ours("screen:ScreenModel", "a model of screens that are labelled as a whole"),
     "ensemble": _ours("ensemble:Ensemble", "a calibrated combination of the best models"),
 }
 # fmt: on

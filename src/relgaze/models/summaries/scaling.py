@@ -13,6 +13,11 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
+from relgaze.models.summaries.screens import (
+    SCREEN_BATCH_FEATURES,
+    SCREEN_END_CUES,
+    screen_summaries,
+)
 from relgaze.models.summaries.sentences import sentence_summaries
 from relgaze.models.summaries.visits import BATCH_FEATURES
 
@@ -52,11 +57,7 @@ class Summaries:
     @property
     def batch_features(self) -> tuple[str, ...]:
         """The batch's features from which the summaries are made."""
-        if self.whole_trials:
-            from relgaze.models.screens.features import SCREEN_BATCH_FEATURES
-
-            return SCREEN_BATCH_FEATURES
-        return BATCH_FEATURES
+        return SCREEN_BATCH_FEATURES if self.whole_trials else BATCH_FEATURES
 
     def transform(self, batch: SequenceBatch) -> Floats:
         """(sequences, names). NaN is missing."""
@@ -90,7 +91,5 @@ class Summaries:
 
 def _summarise(batch: SequenceBatch, whole_trials: bool, end_cues: bool = True) -> pd.DataFrame:
     if whole_trials:
-        from relgaze.models.screens.features import screen_summaries
-
-        return screen_summaries(batch)
+        return screen_summaries(batch).drop(columns=[] if end_cues else list(SCREEN_END_CUES))
     return sentence_summaries(batch, end_cues)

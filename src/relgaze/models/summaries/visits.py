@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from relgaze.data.arrays import Bools, Floats
+from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 
 BATCH_FEATURES = ("visit_ms", "saccade_in_px", "word_in_sentence", "sentence_length")
@@ -46,7 +46,7 @@ class Visits:
     def total(self, values: Floats | Bools, where: Bools | bool = True) -> Floats:
         """(sequences,). The sum of the values that are known."""
         known = np.where(where, np.nan_to_num(values), 0)
-        return np.bincount(self.sentence, known, minlength=len(self.trial_numbers))
+        return np.bincount(self.sentence, known, len(self.trial_numbers)).astype(np.float64)
 
     def mean(self, values: Floats) -> Floats:
         """(sequences,). NaN where no value is known."""
@@ -75,7 +75,7 @@ class Visits:
         return _largest(masked, self.trial, len(self.trial_numbers))[self.trial]
 
 
-def _largest(values: Floats, groups: np.ndarray, n_groups: int) -> Floats:
+def _largest(values: Floats, groups: Ints, n_groups: int) -> Floats:
     largest = np.full(n_groups, np.nan)
     np.fmax.at(largest, groups, values)
     return largest

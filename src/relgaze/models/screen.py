@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.screens.features import SCREEN_END_CUES
 from relgaze.models.summary_model import SummaryModel
 
 # Of a weight, in log odds for a standard deviation of its summary. It is not tuned, since inner
@@ -26,8 +25,6 @@ class ScreenModel(SummaryModel):
 
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
         x = np.nan_to_num(x)
-        if not self.end_cues:
-            x[:, np.isin(self.summaries_.names, SCREEN_END_CUES)] = 0
         estimator = LogisticRegression(C=_PRIOR_VARIANCE, class_weight="balanced", max_iter=1000)
         self.linear_ = Linear.from_estimator(estimator.fit(x, labels))
         return {"prior_variance": _PRIOR_VARIANCE, "class_priors": "equal"}

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from relgaze.errors import InputError
+from relgaze.models.ensemble import Ensemble
+from relgaze.models.evaluation.cross_validation import cross_validate
+from relgaze.workflows.sources import load_source
+from tests.invented import invented_batch
+
+
+class WithMemoriser(Ensemble):
+    sentence_members = ("competition", "layout")
+
+
+def test_a_member_that_only_remembers_screens_earns_little_weight():
+    weights = WithMemoriser().fit(invented_batch(n_items=16)).training_summary()["weights"]
+    assert all(memoriser < gaze / 2 for gaze, memoriser in weights.values())
+
+
+def test_with_a_single_item_the_members_count_equally():
+    model = Ensemble().fit(invented_batch(n_items=1))
+    np.testing.assert_allclose(list(model.training_summary()["weights"].values()), 0.5)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "oracle"])
+def test_an_unknown_or_nested_member_is_refused(name):
+    with pytest.raises(InputError, match=name):
+        Ensemble.from_dict({"members": {name: {}}, "combination": None})
+
+
+def test_it_beats_the_discriminative_hmm_on_new_questions(pascal_csv):
+    batch = load_source(pascal_csv).batch
+    evaluation = cross_validate(batch, {"it": Ensemble}, n_folds=3, seed=1, n_jobs=1)
+    scores = evaluation.models["it"].scores
+    assert scores["accuracy"].value > 0.68
+    assert scores["perplexity"].value < 1.84
