@@ -41,7 +41,7 @@ def test_rivalry_is_learned(one_winner):
     else:
         won = rng.random(len(X)) < expit(X @ WEIGHTS)
     fitted = Round.fit(X, 2.0 * won - 1, TRIALS, variance=10)
-    assert fitted.rivalry == pytest.approx(one_winner, abs=0.15)
+    assert fitted.rivalry == pytest.approx(float(one_winner), abs=0.15)
     np.testing.assert_allclose(fitted.weights, WEIGHTS, atol=0.3)
 
 

@@ -26,9 +26,9 @@ from relgaze.models.named import MODELS, model_class, without_end_cues
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_INNER_FOLDS = 4
+_INNER_FOLDS = 3
 # Members agree closely, so the data say little about how to divide the weight among them.
-_WEIGHT_VARIANCE = 0.02
+_WEIGHT_VARIANCE = 0.1
 # No member alone can make the ensemble certain.
 _SMALLEST_PROBABILITY = 1e-6
 
