@@ -1,16 +1,19 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from relgaze.errors import InputError, InputWarning
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.models.partial.visits import recorded_trials
 from relgaze.models.summaries import Summaries
 from relgaze.workflows.builtin import BUILTIN_PATH, load_builtin
 from relgaze.workflows.provenance import PASCAL_CREDIT
-from relgaze.workflows.relevance import train
-from relgaze.workflows.sources import load_source
+from relgaze.workflows.relevance import adapt, predict, train
+from relgaze.workflows.sources import Source, load_source
+from tests.invented import as_batch, invented_visits
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +81,17 @@ def test_it_is_what_its_command_makes(pascal):
         assert np.abs(stored.partial.predict_proba(visits, lengths) - expected).mean() < 0.02, (
             remedy
         )
+
+
+def test_on_whole_trials_it_warns_and_cannot_be_adapted():
+    visits = invented_visits(1, 4).assign(sentence=1, line=1)
+    visits["label"] = np.where(visits["item"] < "3", "I", "R")
+    batch = replace(as_batch(visits), whole_trials=True)
+    source, builtin = Source("texts", Path("texts"), "0" * 64, batch, True), load_builtin()
+    with pytest.warns(InputWarning) as warned:
+        assert len(predict(source, builtin)) == 4
+    assert "C least of all" in str(warned[0].message)
+    with pytest.raises(InputError, match="--model screen"):
+        adapt(source, builtin)
+    with pytest.raises(InputError, match="Leave out --quota"):
+        predict(source, builtin, {"I": 1, "R": 1})

@@ -13,10 +13,11 @@ from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, class_counts, in_display_order
 from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
+from relgaze.models.evaluation.splits import with_their_trials
 from relgaze.models.gaze_profile import gaze_profile
 from relgaze.models.named import model_class
 from relgaze.models.partial import PartialTrialModel
-from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
+from relgaze.models.quota import Quota, apply_quota, check_quota, format_quota, rates_from_counts
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.provenance import count_trained_on, training_data
 from relgaze.workflows.sources import Source, require_classes
@@ -28,7 +29,9 @@ __all__ = ["adapt", "judges_whole_trials", "predict", "train"]
 def train(source: Source, name: str, seed: int = 0, n_threads: int | None = None) -> TrainedModel:
     """Fit the model called `name` to every labelled sentence, by default on all cores."""
     model = model_class(name)(random_state=seed, n_threads=n_threads or joblib.cpu_count())
-    model.fit(_labelled(source))
+    labelled = _labelled(source)
+    takes_unlabelled = getattr(model, "takes_unlabelled", False)
+    model.fit(_labelled_trials(source.batch) if takes_unlabelled else labelled)
     return _trained(name, model, source, seed)
 
 
@@ -69,6 +72,8 @@ def predict(source: Source, trained: TrainedModel, quota: Quota | None = None) -
             f"A quota counts the sentences on a screen, and {source.path} is judged in whole "
             "trials. Leave out --quota."
         )
+    if quota is not None and (own := getattr(model, "quota_", None)):
+        raise InputError(f"The model applies {format_quota(own)} itself. Leave out --quota.")
     probabilities = predict_blind(model, batch)
     if quota is not None:
         classes, probabilities = _under_quota(probabilities, batch, trained, quota)
@@ -98,22 +103,24 @@ def _labelled(source: Source) -> SequenceBatch:
     return source.batch.take(labelled)
 
 
+def _labelled_trials(batch: SequenceBatch) -> SequenceBatch:
+    return batch.take(with_their_trials(batch, np.flatnonzero(batch.index["label"].notna())))
+
+
 def _trained(
     name: str, model: RelevanceModel, source: Source, seed: int, base: TrainedModel | None = None
 ) -> TrainedModel:
     """A fitted model with all else that its file holds."""
-    batch, partial = source.batch, None
+    batch, partial = _labelled_trials(source.batch), None
     if not source.whole_trials:
         partial = PartialTrialModel(seed, base.partial if base else None).fit(batch)
-    trials = batch.trial_numbers
-    learnt_from = batch.take(np.isin(trials, trials[batch.index["label"].notna().to_numpy()]))
     return TrainedModel(
         name,
         model,
         training_data(source),
         model.training_summary() | ({WHOLE_TRIALS: True} if source.whole_trials else {}),
         partial,
-        gaze_profile(learnt_from),
+        gaze_profile(batch),
         base.training_data if base else None,
     )
 

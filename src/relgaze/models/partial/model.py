@@ -20,6 +20,7 @@ from relgaze.models.correction import (
     known_labels,
     tuned_correction,
 )
+from relgaze.models.evaluation.splits import with_their_trials
 from relgaze.models.partial.features import FEATURE_NAMES, sentence_features
 from relgaze.models.partial.visits import VisitsSoFar, recorded_trials
 
@@ -89,8 +90,7 @@ class PartialTrialModel:
         """Learn from a batch of sentences. Those without a label serve only as context."""
         self.classes_, labels = known_labels(batch)
         self.frequencies_: Floats = np.bincount(labels[labels >= 0]) / np.sum(labels >= 0)
-        trials = batch.trial_numbers
-        batch = batch.take(np.isin(trials, trials[labels >= 0]))
+        batch = batch.take(with_their_trials(batch, np.flatnonzero(labels >= 0)))
         features, sequences = cut_trials(batch, self.random_state)
         centres, scales = features.mean(axis=0), features.std(axis=0).clip(_SMALLEST_SCALE)
         (weights, intercepts), _ = tuned_correction(
