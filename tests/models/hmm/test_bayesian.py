@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from relgaze.errors import InputError
 from relgaze.models import BayesianHMMClassifier
 from relgaze.models.hmm import bayesian
+from relgaze.models.hmm.estimator import Training
 from relgaze.models.samplers import NoUTurn
 from relgaze.models.samplers.diagnostics import r_hat
 from tests.models.hmm.reference import ALL_FAMILIES, mixed_sequence
@@ -63,6 +64,23 @@ def test_swapped_states_are_not_taken_for_a_failure_to_mix():
     ).fit(sequences, labels)
     assert r_hat(model.chains_.positions).max() > 1.5
     assert model.diagnostics_.mixed
+
+
+def test_a_chain_starts_from_the_best_hmm_of_each_class():
+    model = brief()
+    given = model._training_set(*examples(), None)
+    training = Training(given, 1.0)
+    mode = training.best_run("em", 1, 100, 1e-9, np.random.RandomState(0)).point
+
+    def spoiled(number):
+        parameters = mode.parameters.copy()
+        named = given.structure.unflatten(parameters)
+        for part in (named.starts, named.moves, *named.emissions):
+            part[number] = part[1 - number]
+        return training.problem.evaluate(parameters, "joint")
+
+    best = training.best_of_each_class([spoiled(0), spoiled(1)])
+    np.testing.assert_array_equal(best.parameters, mode.parameters)
 
 
 def test_a_stored_model_predicts_the_same(fitted):

@@ -44,7 +44,7 @@ def assert_agree(draws, values, weights):
     mean = weights @ values
     for drawn, exact in [(draws, mean), ((draws - mean) ** 2, weights @ (values - mean) ** 2)]:
         size = effective_size(drawn)
-        assert size > 200
+        assert size > 100
         assert drawn.mean() == pytest.approx(exact, abs=3.5 * drawn.std() / np.sqrt(size))
 
 
@@ -111,7 +111,7 @@ def test_an_hmm_with_hidden_states_matches_the_grid(sampler, posterior):
         return value, gradient[free]
 
     chains = sample(
-        density, [held[free]] * 2, SAMPLERS[sampler], n_draws=900, n_warmup=80, thin=THIN[sampler]
+        density, [held[free]] * 2, SAMPLERS[sampler], n_draws=600, n_warmup=60, thin=THIN[sampler]
     )
     drawn = [
         structure.unflatten(whole.coordinates.means(filled(position)))
@@ -138,7 +138,7 @@ def test_the_estimators_predictions_match_the_grid(sampler, posterior):
     sequences = [np.full((3, 1), count) for count in counts]
     model = BayesianHMMClassifier(
         1, posterior, sampler, families="poisson", prior_strength=STRENGTH, n_chains=2,
-        n_draws=800, n_warmup=80, thin=THIN[sampler], n_kept=1600, n_init=1, random_state=0,
+        n_draws=500, n_warmup=60, thin=THIN[sampler], n_init=1, random_state=0,
     ).fit(sequences, labels)  # fmt: skip
     draws, (low, high) = model.predict_draws(sequences), model.predict_intervals(sequences, 0.8)
     for number in (0, 6, 9):

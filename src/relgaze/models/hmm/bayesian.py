@@ -21,6 +21,7 @@ from relgaze.models.hmm.storage import StoredHMM
 from relgaze.models.samplers import SAMPLERS, Posterior, Sampler, diagnose
 from relgaze.models.samplers.coordinates import Coordinates
 from relgaze.models.samplers.diagnostics import LEAST_DRAWS
+from relgaze.models.trainers.problem import Point
 
 # Posterior: its criterion, and the trainer that finds its modes.
 _POSTERIORS: dict[str, tuple[Literal["joint", "conditional"], str]] = {
@@ -125,8 +126,13 @@ class BayesianHMMClassifier(HMMEstimator):
                 "Add sequences that differ."
             )
         random = check_random_state(self.random_state)
+
+        def climb() -> Point:
+            return training.best_run(trainer, 1, _MODE_ITERATIONS, _MODE_TOLERANCE, random).point
+
+        # Each chain searches alone, so that their agreement means something.
         modes = [
-            training.best_run(trainer, self.n_init, _MODE_ITERATIONS, _MODE_TOLERANCE, random).point
+            training.best_of_each_class([climb() for _ in range(self.n_init)])
             for _ in range(self.n_chains)
         ]
         self.chains_ = posterior.sample(

@@ -1,6 +1,7 @@
 """What the HMM estimators share: the checks of their settings and data, and a training run."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from relgaze.models.hmm.storage import LEAST_VARIANCE_FLOOR
 from relgaze.models.hmm.structure import Structure
 from relgaze.models.trainers import TRAINERS
 from relgaze.models.trainers.monitor import Monitor
-from relgaze.models.trainers.problem import ConjugatePrior
+from relgaze.models.trainers.problem import ConjugatePrior, Point
 
 Ranges = Mapping[str, tuple[type, float, float]]
 """Setting: (type, least, greatest)."""
@@ -69,6 +70,23 @@ class Training:
             return self._train(trainer, start, max_iter, tol)
 
         return max((run() for _ in range(n_init)), key=lambda run: run.point.objective)
+
+    def best_of_each_class(self, points: Sequence[Point]) -> Point:
+        """The best point, with a class's HMM from another wherever that raises the objective.
+
+        The joint objective is a sum over classes, and one run seldom finds the best mode of all.
+        """
+        structure, best = self._given.structure, max(points, key=lambda point: point.objective)
+        for number, other in product(range(structure.topology.n_classes), points):
+            parameters = best.parameters.copy()
+            # These are views, so writing to them changes `parameters`.
+            own, offered = structure.unflatten(parameters), structure.unflatten(other.parameters)
+            own.starts[number], own.moves[number] = offered.starts[number], offered.moves[number]
+            for emission, replacement in zip(own.emissions, offered.emissions, strict=True):
+                emission[number] = replacement[number]
+            spliced = self.problem.evaluate(parameters, best.criterion)
+            best = max(best, spliced, key=lambda point: point.objective)
+        return best
 
     def _train(self, trainer: str, start: Floats, max_iter: int, tol: float) -> Monitor:
         monitor = Monitor(self.problem, max_iter, tol)

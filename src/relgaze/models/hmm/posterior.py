@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # `hmm` has no prior, and a posterior needs one.
 _LEAST_PRIOR_STRENGTH = 1.0
+# For each chain. The joint posterior has many modes, and most have next to no mass.
+_STARTS = {"joint": 12, "discriminative": 3}
 _SHARED_SETTINGS = ("n_states", "families", "end_state", "variance_floor", "n_threads")
 
 
@@ -39,12 +41,13 @@ class JointPosterior(JointHMM):
     def estimator(self, batch: SequenceBatch) -> BayesianHMMClassifier:
         """Unfitted, with the structure and prior of the point estimate, which this fits first."""
         point = super().fit(batch).classifier_.get_params()
+        posterior = "joint" if point["trainer"] == "em" else "discriminative"
         return BayesianHMMClassifier(
-            posterior="joint" if point["trainer"] == "em" else "discriminative",
+            posterior=posterior,
             prior_strength=max(point["prior_strength"], _LEAST_PRIOR_STRENGTH),
             random_state=self.random_state,
             **{name: point[name] for name in _SHARED_SETTINGS},
-            **self.sampling,
+            **{"n_init": _STARTS[posterior], **self.sampling},
         )
 
     def fit(self, batch: SequenceBatch) -> Self:

@@ -1,0 +1,14 @@
+import warnings
+
+import pytest
+
+from relgaze.models.hmm.posterior import JointPosterior
+from relgaze.models.samplers import NoUTurn
+
+
+@pytest.fixture(autouse=True)
+def short_chains(monkeypatch):
+    """The named posteriors take seconds a fit, however few the sentences."""
+    brief = {"n_chains": 2, "n_draws": 10, "n_warmup": 10, "n_init": 1}
+    monkeypatch.setattr(JointPosterior, "sampling", {"sampler": NoUTurn(max_depth=2), **brief})
+    warnings.filterwarnings("ignore", "The chains have not mixed")
