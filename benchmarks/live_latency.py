@@ -9,6 +9,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, nullcontext
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from relgaze.stimuli.trial import Trial
 from relgaze.workflows import session
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study
-from relgaze.workflows.live import JsonLines, LiveRelevance, Update
+from relgaze.workflows.live import InOwnProcess, JsonLines, LiveRelevance, Update
 
 FRAME_MS = 1000 / 60
 LONG_TRIAL_MS = 120_000
@@ -95,6 +96,7 @@ def frame_work(n_trials: int, consumer: Callable[[Path], Any]) -> list[str]:
         tempfile.TemporaryDirectory() as folder,
         patch.object(session, "open_display", open_display),
         patch.object(session, "make_tracker", lambda *given: made["tracker"]),
+        ExitStack() as stack,
     ):
         init_study(study := Path(folder, "study"))
         settings = load_config(study).model_dump() | {"screen": SCREEN}
@@ -105,7 +107,7 @@ def frame_work(n_trials: int, consumer: Callable[[Path], Any]) -> list[str]:
             tracker="simulated",
             headless=True,
             config=Config.model_validate(settings),
-            on_update=consumer(study),
+            on_update=stack.enter_context(consumer(study)),
         )
     frames = made["display"].frames[1 : made["display"].n_frames]
     frames = frames[frames["is_reading"]]
@@ -141,9 +143,10 @@ def main() -> None:
         )
     if options.real_trials:
         consumers = {
-            "Not live": lambda study: None,
+            "Not live": lambda study: nullcontext(),
             "JSON lines": lambda study: JsonLines(study / "live.jsonl"),
-            "A callback that spins": lambda study: spin,
+            "A callback that spins": lambda study: nullcontext(spin),
+            "The same, in its own process": lambda study: InOwnProcess(spin),
         }
         print_table(
             "A frame's work while reading: the median and 99th percentile, in ms",

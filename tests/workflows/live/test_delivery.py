@@ -1,11 +1,12 @@
 import json
+import os
 import sys
 import threading
 
 import pytest
 
 from relgaze.errors import InputWarning
-from relgaze.workflows.live import JsonLines, Update, delivery
+from relgaze.workflows.live import InOwnProcess, JsonLines, Update, delivery
 from relgaze.workflows.live.delivery import Delivery
 
 UPDATES = [Update(trial=name, time_ms=n, final=n == 9) for name in "abc" for n in range(10)]
@@ -61,3 +62,24 @@ def test_lines_are_added_to_a_file_even_after_one_that_was_cut_short(tmp_path):
         path.write_bytes(path.read_bytes() + b'{"partic')
     whole = path.read_text().splitlines()[::2]
     assert [json.loads(line) for line in whole] == [each.to_dict() for each in UPDATES[:2]]
+
+
+def test_a_callback_in_its_own_process_keeps_its_state_and_is_stopped_if_stuck(monkeypatch):
+    monkeypatch.setattr(delivery, "PATIENCE_S", 0.1)
+    seen, here = [], os.getpid()
+
+    def callback(update):
+        seen.append(update.trial)
+        if update.trial == "b":
+            raise KeyError("".join(seen), os.getpid() == here)
+        if update.trial == "c":
+            sum(range(10**12))  # one call, which never lets go of the interpreter's lock
+
+    with InOwnProcess(callback) as consumer:
+        consumer(UPDATES[9])
+        with pytest.raises(KeyError, match="'ab', False"):
+            consumer(UPDATES[19])
+        sending = Delivery(consumer)
+        sending.put(UPDATES[29])
+        with pytest.warns(InputWarning, match="blocked or too slow.*final update: c"):
+            sending.close()

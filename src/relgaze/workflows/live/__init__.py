@@ -2,7 +2,15 @@
 
 from relgaze.workflows.live.course import estimate_course
 from relgaze.workflows.live.json_lines import JsonLines
+from relgaze.workflows.live.own_process import InOwnProcess
 from relgaze.workflows.live.relevance import LiveRelevance
 from relgaze.workflows.live.updates import SentenceEstimate, Update
 
-__all__ = ["JsonLines", "LiveRelevance", "SentenceEstimate", "Update", "estimate_course"]
+__all__ = [
+    "InOwnProcess",
+    "JsonLines",
+    "LiveRelevance",
+    "SentenceEstimate",
+    "Update",
+    "estimate_course",
+]
