@@ -25,7 +25,7 @@ def test_with_a_single_item_the_members_count_equally():
 @pytest.mark.parametrize("name", ["ensemble", "oracle"])
 def test_an_unknown_or_nested_member_is_refused(name):
     with pytest.raises(InputError, match=name):
-        Ensemble.from_dict({"members": {name: {}}, "combination": None})
+        Ensemble.from_dict({"members": [{"name": name, "parameters": {}}], "combination": None})
 
 
 def test_it_beats_the_discriminative_hmm_on_new_questions(pascal_csv):

@@ -33,8 +33,13 @@ _WEIGHT_VARIANCE = 0.1
 _SMALLEST_PROBABILITY = 1e-6
 
 
+class _StoredMember(Stored):
+    name: str
+    parameters: dict[str, Any]
+
+
 class _StoredEnsemble(Stored):
-    members: dict[str, dict[str, Any]] = Field(min_length=1)
+    members: list[_StoredMember] = Field(min_length=1)
     combination: dict[str, Any] | None
 
 
@@ -88,19 +93,23 @@ class Ensemble:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "members": {name: member.to_dict() for name, member in self.members_.items()},
+            "members": [
+                {"name": name, "parameters": member.to_dict()}
+                for name, member in self.members_.items()
+            ],
             "combination": store_rounds(self.order_, self.rounds_) if self.rounds_ else None,
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         valid = _StoredEnsemble.model_validate(stored)
-        if unknown := [name for name in valid.members if name not in MODELS or name == "ensemble"]:
+        names = [member.name for member in valid.members]
+        if unknown := [name for name in names if name not in MODELS or name == "ensemble"]:
             raise InputError(f"members must be models that relgaze knows, unlike {unknown[0]!r}")
         model = cls()
         model.members_ = {
-            name: cls._member_class(name).from_dict(member)
-            for name, member in valid.members.items()
+            member.name: cls._member_class(member.name).from_dict(member.parameters)
+            for member in valid.members
         }
         model.classes_, *others = (member.classes_ for member in model.members_.values())
         if not all(np.array_equal(classes, model.classes_) for classes in others):
