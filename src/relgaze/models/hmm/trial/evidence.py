@@ -1,0 +1,123 @@
+"""From a batch's passes to the standardised arrays that the potentials are linear in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat, model_validator
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.data.sequences import SequenceBatch
+from relgaze.errors import InputError
+from relgaze.models.base import Stored
+from relgaze.models.hmm.trial.passes import Passes, find_passes
+
+PHASE_CUES = ("visits", "time", "rightmost", "is_return", "backs_in", "skips_in")
+"""The cues that tell phases apart, and whose meaning may differ between them."""
+
+N_STRETCHES = 5
+# The passes in a stretch, where the trial's length must not be known.
+_OPEN_STRETCH = 3
+# A sentence is judged against its trial's others, but the trial's own level says something too.
+_CENTRING = 0.6
+# In standard deviations. One wild value must not outweigh all the other evidence.
+_FURTHEST = 6.0
+
+
+class Evidence(NamedTuple):
+    """What the model sees of some trials.
+
+    Attributes:
+        sentences: (sentences, cues).
+        stretches: (sentences, stretches, 1 + phase cues). The passes over a sentence in each
+            stretch: their weight, and their weighted cues.
+        trials: (sentences,), numbered from 0.
+    """
+
+    sentences: Floats
+    stretches: Floats
+    trials: Ints
+
+    def take(self, which: Ints) -> Evidence:
+        trials = np.unique(self.trials[which], return_inverse=True)[1]
+        return Evidence(self.sentences[which], self.stretches[which], trials)
+
+
+class Scales(Stored):
+    """Each cue's mean and standard deviation in the training data."""
+
+    names: list[str]
+    centres: list[float]
+    spreads: list[PositiveFloat]
+
+    @model_validator(mode="after")
+    def _one_for_each_name(self) -> Scales:
+        if not len(self.names) == len(self.centres) == len(self.spreads):
+            raise ValueError("each name needs one centre and one spread")
+        return self
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Scales:
+        spreads = table.std().where(lambda spread: spread > 1e-9, 1.0)
+        centres = table.mean().fillna(0)
+        return cls(names=list(table.columns), centres=centres.tolist(), spreads=spreads.tolist())
+
+    def standardise(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A missing value becomes the mean, and so is no evidence."""
+        if list(table.columns) != self.names:
+            raise InputError(
+                "The model was trained on other cues than this relgaze computes. Train it again."
+            )
+        standard = (table - np.array(self.centres)) / np.array(self.spreads)
+        return standard.fillna(0).clip(-_FURTHEST, _FURTHEST)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Turns batches into `Evidence`, on the scales of a training batch."""
+
+    end_cues: bool
+    pass_scales: Scales
+    sentence_scales: Scales
+
+    @classmethod
+    def fit(cls, batch: SequenceBatch, end_cues: bool) -> Encoder:
+        passes = find_passes(batch, end_cues)
+        scales = Scales.of(passes.cues)
+        pooled = _pool(passes, scales.standardise(passes.cues), batch.trial_numbers)
+        return cls(end_cues, scales, Scales.of(pooled))
+
+    def encode(self, batch: SequenceBatch) -> Evidence:
+        passes, trials = find_passes(batch, self.end_cues), batch.trial_numbers
+        cues = self.pass_scales.standardise(passes.cues)
+        sentences = self.sentence_scales.standardise(_pool(passes, cues, trials))
+
+        stretches = np.zeros((len(batch), N_STRETCHES, 1 + len(PHASE_CUES)))
+        np.add.at(
+            stretches,
+            (passes.sequences, self._stretches(trials[passes.sequences])),
+            np.column_stack([np.ones(len(cues)), cues[list(PHASE_CUES)]]) * _weights(passes),
+        )
+        return Evidence(sentences.to_numpy(), stretches, trials)
+
+    def _stretches(self, trials: Ints) -> Ints:
+        """(passes,). The stretch of each pass, from the trial of each."""
+        counts = np.bincount(trials)
+        places = np.arange(len(trials)) - (np.cumsum(counts) - counts)[trials]
+        if self.end_cues:
+            return ((places + 0.5) / counts[trials] * N_STRETCHES).astype(np.int64)
+        return np.minimum(places // _OPEN_STRETCH, N_STRETCHES - 1)
+
+
+def _weights(passes: Passes) -> Floats:
+    """(passes, 1). Passes over one sentence are not independent: n of them count as √n."""
+    return np.bincount(passes.sequences)[passes.sequences, None] ** -0.5
+
+
+def _pool(passes: Passes, cues: pd.DataFrame, trials: Ints) -> pd.DataFrame:
+    """A row for each sentence: its passes' weighted cues and its totals, against its trial's."""
+    table = (cues * _weights(passes)).groupby(passes.sequences).sum().join(passes.totals)
+    return table - _CENTRING * table.groupby(trials).transform("mean")

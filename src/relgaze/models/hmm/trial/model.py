@@ -1,0 +1,122 @@
+"""The trial-level model as a `RelevanceModel`: tuning, prediction and storage."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.data.sequences import SequenceBatch
+from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.evaluation.splits import Fold, inner_folds
+from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Evidence, Scales
+from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
+from relgaze.models.hmm.trial.passes import BATCH_FEATURES
+from relgaze.models.hmm.trial.weights import Weights, fit_weights
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# The strongest first, since each fit starts from the one before.
+_PRIOR_STRENGTHS = (500.0, 150.0, 50.0, 15.0, 5.0)
+_UNTUNED_PRIOR_STRENGTH = 50.0
+
+# Far beyond any fit, and small enough that no potential overflows.
+_Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class _StoredWeights(Stored):
+    classes: list[_Weight]
+    choice: list[Annotated[float, Field(ge=-LARGEST_CHOICE, le=LARGEST_CHOICE)]]
+    cues: list[list[_Weight]]
+    phases: list[list[_Weight]]
+    phase_labels: list[list[list[_Weight]]]
+
+
+class _StoredModel(Stored):
+    classes: StoredClasses
+    end_cues: bool
+    pass_scales: Scales
+    sentence_scales: Scales
+    weights: _StoredWeights
+
+
+class GlobalHMM:
+    """All of a trial's labels at once, with hidden phases of reading and a hidden choice."""
+
+    end_cues: ClassVar[bool] = True
+    n_phases: ClassVar[int] = 3
+    feature_names: tuple[str, ...] = BATCH_FEATURES
+
+    def __init__(self, random_state: int = 0, n_threads: int = 1) -> None:
+        self.random_state = random_state
+        self.n_threads = n_threads
+
+    def fit(self, batch: SequenceBatch) -> Self:
+        self.classes_, labels = encode_labels(batch)
+        self.encoder_ = Encoder.fit(batch, self.end_cues)
+        evidence = self.encoder_.encode(batch)
+        strength = _tune(evidence, labels, inner_folds(batch, seed=self.random_state))
+        start = Weights.start(evidence, np.bincount(labels), self.n_phases)
+        self.weights_, iterations, stop_reason = fit_weights(start, evidence, labels, strength)
+        self._summary = {
+            "trainer": "lbfgs",
+            "prior_strength": strength,
+            "iterations": iterations,
+            "stop_reason": stop_reason,
+        }
+        return self
+
+    def predict_proba(self, batch: SequenceBatch) -> Floats:
+        if not len(batch):
+            return np.empty((0, len(self.classes_)))
+        return self.weights_.posterior(self.encoder_.encode(batch)).marginals()
+
+    def training_summary(self) -> dict[str, Any]:
+        return dict(self._summary)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes_.tolist(),
+            "end_cues": self.encoder_.end_cues,
+            "pass_scales": self.encoder_.pass_scales.model_dump(),
+            "sentence_scales": self.encoder_.sentence_scales.model_dump(),
+            "weights": {name: part.tolist() for name, part in self.weights_._asdict().items()},
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        valid = _StoredModel.model_validate(stored)
+        n_classes, phases = len(valid.classes), (1 + len(PHASE_CUES), cls.n_phases)
+        shapes = {
+            "classes": (n_classes,),
+            "choice": (n_classes,),
+            "cues": (n_classes, len(valid.sentence_scales.names)),
+            "phases": phases,
+            "phase_labels": (n_classes, *phases),
+        }
+        model = cls()
+        model.classes_ = np.array(valid.classes)
+        model.encoder_ = Encoder(valid.end_cues, valid.pass_scales, valid.sentence_scales)
+        model.weights_ = Weights(
+            **{name: stored_array(name, part, shapes[name]) for name, part in valid.weights}
+        )
+        model._summary = {}
+        return model
+
+
+def _tune(evidence: Evidence, labels: Ints, folds: list[Fold]) -> float:
+    """The prior strength that predicts held-out items best. One phase, for speed."""
+    if not folds:
+        return _UNTUNED_PRIOR_STRENGTH
+    held_out = np.zeros(len(_PRIOR_STRENGTHS))
+    for fold in folds:
+        train, test = evidence.take(fold.train), evidence.take(fold.test)
+        weights = Weights.start(train, np.bincount(labels), n_phases=1)
+        for number, strength in enumerate(_PRIOR_STRENGTHS):
+            weights = fit_weights(weights, train, labels[fold.train], strength).weights
+            held_out[number] += weights.log_likelihood(test, labels[fold.test])[0]
+    return _PRIOR_STRENGTHS[held_out.argmax()]

@@ -1,0 +1,105 @@
+"""The weights that turn evidence into potentials, and their fit by conditional likelihood."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.models.hmm.trial.evidence import Evidence
+from relgaze.models.hmm.trial.inference import LARGEST_CHOICE, Posterior, Potentials
+from relgaze.models.trainers.monitor import StopReason
+
+# Precisions of the Gaussian prior. Where phases meet labels, few screens are soon memorised.
+_LOOSE_PRECISION = 0.03
+_PHASE_PRECISION_OVER_STRENGTH = 5.0
+_FIRST_CHOICE = 3.0
+_OPTIONS = {"ftol": 1e-6, "maxiter": 300, "maxcor": 20}
+
+
+class Weights(NamedTuple):
+    """Weights, or anything else of which there is one for each weight.
+
+    Attributes:
+        classes, choice: (classes,).
+        cues: (classes, cues).
+        phases: (phase cues, phases). What tells the phase, whatever the label.
+        phase_labels: (classes, phase cues, phases). What tells the label, in one phase.
+    """
+
+    classes: Floats
+    choice: Floats
+    cues: Floats
+    phases: Floats
+    phase_labels: Floats
+
+    @classmethod
+    def start(cls, evidence: Evidence, counts: Ints, n_phases: int) -> Weights:
+        """Zeros, but for a guess that readers choose the rarest class: no choice is a saddle."""
+        n_classes, phases = len(counts), (evidence.stretches.shape[2], n_phases)
+        choice = _FIRST_CHOICE * np.eye(n_classes)[counts.argmin()]
+        cues = np.zeros((n_classes, evidence.sentences.shape[1]))
+        return cls(-choice, choice, cues, np.zeros(phases), np.zeros((n_classes, *phases)))
+
+    def flat(self) -> Floats:
+        return np.concatenate(self, axis=None)
+
+    def like(self, flat: Floats) -> Weights:
+        """Undo `flat`, into these shapes."""
+        parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
+        return Weights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+
+    def filled(self, *values: float) -> Floats:
+        """A flat vector with one value for each attribute."""
+        return np.repeat(values, [part.size for part in self])
+
+    def posterior(self, evidence: Evidence) -> Posterior:
+        n_sentences, n_stretches, n_cues = evidence.stretches.shape
+        labels = self.classes[:, None] + self.cues @ evidence.sentences.T
+        phases = evidence.stretches.reshape(-1, n_cues) @ (self.phases + self.phase_labels)
+        phases = phases.reshape(len(labels), n_sentences, n_stretches, -1)
+        return Posterior(Potentials(labels, phases, self.choice), evidence.trials)
+
+    def log_likelihood(self, evidence: Evidence, labels: Ints) -> tuple[float, Weights]:
+        """The sum over sentences of log p(label | its trial's gaze), and its gradient."""
+        value, by = self.posterior(evidence).log_likelihood(labels)
+        stretches = evidence.stretches.reshape(-1, evidence.stretches.shape[2])
+        by_phase = stretches.T @ by.phases.reshape(len(by.labels), len(stretches), -1)
+        cues = by.labels @ evidence.sentences
+        return value, Weights(by.labels.sum(axis=1), by.choice, cues, by_phase.sum(0), by_phase)
+
+
+class Fit(NamedTuple):
+    """Fitted weights, and how the optimiser got there."""
+
+    weights: Weights
+    iterations: int
+    stop_reason: StopReason
+
+
+def fit_weights(start: Weights, evidence: Evidence, labels: Ints, strength: float) -> Fit:
+    """The mode of the conditional posterior. `strength` is a cue weight's prior precision."""
+    loose, phase = _LOOSE_PRECISION, _PHASE_PRECISION_OVER_STRENGTH * strength
+    precisions = start.filled(loose, loose, strength, strength, phase)
+    # The choice and the classes' levels trade off along a flat valley, and need longer steps.
+    units = start.filled(5, 5, 1, 1, 1) / np.sqrt(len(labels))
+    limits = start.filled(np.inf, LARGEST_CHOICE, np.inf, np.inf, np.inf)
+
+    def loss_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
+        flat = coordinates * units
+        value, gradient = start.like(flat).log_likelihood(evidence, labels)
+        return precisions @ flat**2 / 2 - value, (precisions * flat - gradient.flat()) * units
+
+    result = minimize(
+        loss_and_gradient,
+        start.flat() / units,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(-limits / units, limits / units),
+        options=_OPTIONS,
+    )
+    reasons: tuple[StopReason, ...] = ("converged", "max_iter", "stalled")
+    flat = (result.x * units).clip(-limits, limits)
+    return Fit(start.like(flat), int(result.nit), reasons[result.status])
