@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -15,7 +15,7 @@ from relgaze.errors import InputError
 from relgaze.models.base import encode_labels
 from relgaze.models.evaluation.splits import inner_folds
 from relgaze.models.hmm.classifier import HMMClassifier
-from relgaze.models.hmm.visits import BATCH_FEATURES, FAMILY_OF_FEATURE, visit_sequences
+from relgaze.models.hmm.visits import BATCH_FEATURES, visit_families, visit_sequences
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -31,6 +31,7 @@ _TUNING = {"max_iter": 40, "tol": 1e-4}
 class JointHMM:
     """Two states for each class and an end state, fitted by maximum likelihood."""
 
+    end_cues: ClassVar[bool] = True
     feature_names = BATCH_FEATURES
     n_states = 2
 
@@ -40,12 +41,12 @@ class JointHMM:
 
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, numbers = encode_labels(batch)
-        sequences, labels = visit_sequences(batch), self.classes_[numbers]
+        sequences, labels = self._sequences(batch), self.classes_[numbers]
         self.classifier_ = self._fit(sequences, labels, n_init=3, **self._settings(batch))
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        return self.classifier_.predict_proba(visit_sequences(batch))
+        return self.classifier_.predict_proba(self._sequences(batch))
 
     def training_summary(self) -> dict[str, Any]:
         classifier = self.classifier_
@@ -65,9 +66,12 @@ class JointHMM:
         model = cls()
         model.classifier_ = HMMClassifier.from_dict(stored)
         model.classes_ = model.classifier_.classes_
-        if model.classifier_.families != list(FAMILY_OF_FEATURE.values()):
+        if model.classifier_.families != list(visit_families(cls.end_cues).values()):
             raise InputError("families must be those of this model's features")
         return model
+
+    def _sequences(self, batch: SequenceBatch) -> list[Floats]:
+        return visit_sequences(batch, self.end_cues)
 
     def _settings(self, batch: SequenceBatch) -> dict[str, Any]:
         return {"trainer": "em", "prior_strength": 0.0}
@@ -75,8 +79,8 @@ class JointHMM:
     def _fit(self, sequences: list[Floats], labels: Any, **settings: Any) -> HMMClassifier:
         classifier = HMMClassifier(
             self.n_states,
-            families=list(FAMILY_OF_FEATURE.values()),
-            end_state=True,
+            families=list(visit_families(self.end_cues).values()),
+            end_state=self.end_cues,
             variance_floor=_VARIANCE_FLOOR,
             n_threads=self.n_threads,
             random_state=self.random_state,
@@ -94,7 +98,7 @@ class DiscriminativeHMM(JointHMM):
     def _settings(self, batch: SequenceBatch) -> dict[str, Any]:
         if len(self.classes_) < 2:  # There is nothing to discriminate.
             return super()._settings(batch)
-        sequences, labels = visit_sequences(batch), batch.index["label"].to_numpy(str)
+        sequences, labels = self._sequences(batch), batch.index["label"].to_numpy(str)
         folds = [
             fold
             for fold in inner_folds(batch, seed=self.random_state)

@@ -35,9 +35,21 @@ BATCH_FEATURES = (
 )
 """The batch's features from which those are made."""
 
+# A trial's last visit has no saccade out.
+_END_CUES = ("saccade_out_px", "visits_to_trial_end")
 
-def visit_sequences(batch: SequenceBatch) -> list[Floats]:
-    """(length, features) for each sentence, with the columns of `FAMILY_OF_FEATURE`."""
+
+def visit_families(end_cues: bool = True) -> dict[str, str]:
+    """The family of each feature. Without `end_cues`, of those that do not tell a trial's end."""
+    return {
+        name: family
+        for name, family in FAMILY_OF_FEATURE.items()
+        if end_cues or name not in _END_CUES
+    }
+
+
+def visit_sequences(batch: SequenceBatch, end_cues: bool = True) -> list[Floats]:
+    """(length, features) for each sentence, with the columns of `visit_families`."""
     visits = pd.DataFrame(batch.columns(BATCH_FEATURES), columns=BATCH_FEATURES)
     steps = pd.Series(batch.steps)
     sentences = np.repeat(np.arange(len(batch)), batch.lengths)
@@ -54,4 +66,6 @@ def visit_sequences(batch: SequenceBatch) -> list[Floats]:
     # A length or a share can be rounded to zero, and then has no log.
     logged = [name for name, family in FAMILY_OF_FEATURE.items() if family == "lognormal"]
     visits[logged] = visits[logged].where(visits[logged] > 0)
-    return np.split(visits[list(FAMILY_OF_FEATURE)].to_numpy(np.float64), batch.offsets[1:-1])
+    return np.split(
+        visits[list(visit_families(end_cues))].to_numpy(np.float64), batch.offsets[1:-1]
+    )
