@@ -114,7 +114,8 @@ class Encoder:
 
 def _weights(passes: Passes) -> Floats:
     """(passes, 1). Passes over one sentence are not independent: n of them count as √n."""
-    return np.bincount(passes.sequences)[passes.sequences, None] ** -0.5
+    counts = np.bincount(passes.sequences).astype(np.float64)
+    return counts[passes.sequences, None] ** -0.5
 
 
 def _pool(passes: Passes, cues: pd.DataFrame, trials: Ints) -> pd.DataFrame:
