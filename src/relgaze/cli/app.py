@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import iter_modules
+from types import ModuleType
 from typing import Annotated
 
 import typer
@@ -13,17 +14,29 @@ from relgaze.cli import commands
 from relgaze.cli.terminal import print_message, reporting
 from relgaze.errors import InputError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    # Plain help, and usage errors that are neither boxed nor wrapped in the middle of a path.
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["--help", "-h"]},
-)
-for name in (module.name for module in iter_modules(commands.__path__)):
-    # `import` is a keyword, so its module and function are `import_`.
-    app.command(name.rstrip("_"))(getattr(import_module(f"{commands.__name__}.{name}"), name))
+
+def _group(package: ModuleType, description: str | None = None) -> typer.Typer:
+    """Each module of `package` as a command, and each package in it as a group of commands."""
+    group = typer.Typer(
+        help=description,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        # Plain help, and usage errors that are neither boxed nor wrapped in the middle of a path.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for _, name, is_package in iter_modules(package.__path__):
+        module = import_module(f"{package.__name__}.{name}")
+        if is_package:
+            group.add_typer(_group(module, module.__doc__), name=name)
+        else:
+            # `import` is a keyword, so its module and function are `import_`.
+            group.command(name.rstrip("_"))(getattr(module, name))
+    return group
+
+
+app = _group(commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""A study's ratings: importing and gathering them, and evaluating their model."""
