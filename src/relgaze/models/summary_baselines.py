@@ -23,7 +23,7 @@ from relgaze.models.trees import StoredTree, Tree
 _PRIOR_VARIANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)
 
 _ROUND_STEP = 10
-_ROUNDS = range(_ROUND_STEP, 121, _ROUND_STEP)
+_ROUNDS = range(_ROUND_STEP, 201, _ROUND_STEP)
 # Deeper trees and smaller leaves learn to recognise screens.
 _DEPTH = 2
 _LEAF_ROWS = 40

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import norm, qmc
 
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Floats
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
 
@@ -60,7 +61,7 @@ class Gaussian:
             completed[:, rows[:, None], columns] = means + deviations
         return completed
 
-    def _conditionals(self, x: Floats) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+    def _conditionals(self, x: Floats) -> Iterator[tuple[NDArray[Any], ...]]:
         """For rows that lack equally many values: which they are, and what each lacks.
 
         Yields rows (n,), columns (n, lacking), and those columns' means (n, lacking) and
@@ -80,7 +81,7 @@ class Gaussian:
 
     @cached_property
     def _precision(self) -> Floats:
-        return np.linalg.inv(self.covariance)
+        return np.asarray(np.linalg.inv(self.covariance), np.float64)
 
     def to_dict(self) -> dict[str, Any]:
         """What `from_dict` reads, in a form that JSON can hold."""
@@ -106,7 +107,7 @@ def random_normals(n_draws: int, shape: tuple[int, ...], seed: int) -> Floats:
 def even_normals(n_draws: int, n_columns: int) -> Floats:
     """(n_draws, 1, n_columns). Sobol' points in opposite pairs, the same on every call.
 
-    `n_draws` is a power of 2.
+    `n_draws` is a power of 2. The first `n_draws` / 2 columns have an exact mean and covariance.
     """
     # Unscrambled, so that no random generator's version can change a stored model's predictions.
     corners = qmc.Sobol(n_columns, scramble=False).random(n_draws // 2)
@@ -114,5 +115,7 @@ def even_normals(n_draws: int, n_columns: int) -> Floats:
     shifts = (np.arange(n_columns) * (np.sqrt(5) - 1) / 2 % 1 * len(corners)).astype(np.int64)
     cells = (corners * len(corners)).astype(np.int64) ^ shifts
     half = norm.ppf((cells + 0.5) / len(corners))
-    half /= half.std(axis=0)
+    # So few points leave columns correlated. Gram-Schmidt mends up to one column a point.
+    basis, triangle = np.linalg.qr(half[:, : len(half)])
+    half[:, : len(half)] = basis * np.sign(np.diag(triangle)) * np.sqrt(len(half))
     return np.concatenate([half, -half])[:, None]

@@ -33,7 +33,7 @@ class Loss(NamedTuple):
 
 
 LOG_LOSS = Loss(margin=0.0, temperature=1.0)
-HINGE = Loss(margin=1.0, temperature=0.05)
+HINGE = Loss(margin=1.0, temperature=0.03)
 
 
 class Examples(NamedTuple):
