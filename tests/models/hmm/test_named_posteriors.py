@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from relgaze.errors import InputError, InputWarning
+from relgaze.models.hmm.visits import visit_families
 from relgaze.models.named import model_class
 from tests.invented import invented_batch
 
@@ -29,3 +30,14 @@ def test_short_chains_warn_and_their_intervals_survive_the_file(name, posterior)
     stored["mode"]["families"][0] = "gaussian"
     with pytest.raises(InputError, match="families"):
         type(model).from_dict(stored)
+
+
+def test_without_end_cues_the_posterior_has_none():
+    class Blind(model_class("dhmm-posterior")):
+        end_cues = False
+
+    batch = invented_batch(n_participants=2, n_items=3)
+    stored = Blind().fit(batch).to_dict()
+    assert not stored["mode"]["end_state"]
+    assert stored["mode"]["families"] == list(visit_families(end_cues=False).values())
+    assert Blind.from_dict(stored).predict_proba(batch).shape == (len(batch), 3)

@@ -37,6 +37,8 @@ _RANGES: Ranges = {
     "n_kept": (Integral, 1, np.inf),
 }
 _MODE_ITERATIONS, _MODE_TOLERANCE = 100, 1e-5
+# Nats under the best mode. A chain would stay there, and count as much as one where the mass is.
+_NEGLIGIBLE_MODE = 20.0
 _DIAGNOSED_SEQUENCES = 100
 _SEQUENCES_AT_ONCE = 4096
 # Far finer than any posterior's width, and half the size in a model file.
@@ -135,8 +137,10 @@ class BayesianHMMClassifier(HMMEstimator):
             training.best_of_each_class([climb() for _ in range(self.n_init)])
             for _ in range(self.n_chains)
         ]
+        best = max(modes, key=lambda mode: mode.objective)
+        lowest = best.objective - _NEGLIGIBLE_MODE
         self.chains_ = posterior.sample(
-            [mode.parameters for mode in modes],
+            [(mode if mode.objective > lowest else best).parameters for mode in modes],
             SAMPLERS[self.sampler] if isinstance(self.sampler, str) else self.sampler,
             n_draws=self.n_draws,
             n_warmup=self.n_warmup,
@@ -146,7 +150,7 @@ class BayesianHMMClassifier(HMMEstimator):
         )
 
         self._adopt_structure(given.classes, given.families, given.structure)
-        self._mode = max(modes, key=lambda mode: mode.objective).parameters
+        self._mode = best.parameters
         positions = np.concatenate(self.chains_.positions)
         self._positions = positions[_spread(len(positions), self.n_kept)].round(_DECIMALS)
         self._draws = self._parameters_at(self._positions)

@@ -14,7 +14,6 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.hmm.bayesian import BayesianHMMClassifier
 from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM
-from relgaze.models.hmm.visits import visit_sequences
 from relgaze.models.samplers import NoUTurn
 
 if TYPE_CHECKING:
@@ -96,9 +95,6 @@ class JointPosterior(JointHMM):
         model = super().from_dict(stored["mode"])  # which checks that the features are its own
         model.posterior_ = posterior
         return model
-
-    def _sequences(self, batch: SequenceBatch) -> list[Floats]:
-        return visit_sequences(batch)
 
 
 class DiscriminativePosterior(JointPosterior, DiscriminativeHMM):
