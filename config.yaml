@@ -233,6 +233,44 @@ texts:
 
     F5: continue
 
+# What raters read on the web form, to translate likewise.
+form:
+  # Of these texts and the titles, for screen readers, such as fi.
+  language: "en"
+  # The form's name.
+  title: "Choosing titles"
+  # Above each list. If unset, the first paragraph of tasks.titles.instructions.
+  instructions: null
+  # The heading. May use {number} and {total}.
+  progress: "List {number} of {total}"
+  # The request. May use {choices}.
+  choose: "Choose {choices} of these titles."
+  # The button.
+  submit: "Save and continue"
+  # Under each list.
+  may_stop: "You can stop after any list. Open your link again to continue."
+  # After too few or too many. May use {chosen} and {choices}.
+  wrong_count: "You chose {chosen}. Please choose exactly {choices}."
+  # After a double click, or a list that is sent again.
+  repeated: >-
+    Your first answer to that list is saved already, and cannot be changed.
+  # After titles that were not on the list.
+  mismatch: >-
+    That answer does not fit your list, and was not saved. Please choose again.
+  # On the last page.
+  saved: "Your choices are saved. You can close this page."
+  # At any address that is nobody's link.
+  no_link: >-
+    Please open the personal link that you were given. If you did, check that all of it was
+    copied, or ask the researcher for it again.
+  # After a post that is too large, or from another site.
+  refused: >-
+    That did not come from the form, and was not saved. Please open your link again.
+  # When the study store cannot be used.
+  unavailable: >-
+    Something went wrong on our side. Your earlier lists are saved. Please reload this page in a
+    moment, and tell the researcher if that does not help.
+
 # How other programs' recordings are read.
 readers:
   # The messages that mark trials.

@@ -15,7 +15,9 @@ def fill(text: str, **values: object) -> str:
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
 
 
-def _using(*names: str) -> AfterValidator:
+def using(*names: str) -> AfterValidator:
+    """Validates that a text has no placeholder but these."""
+
     def check(text: str) -> str:
         if unknown := [name for name in _PLACEHOLDER.findall(text) if name not in names]:
             known = ", ".join(f"{{{name}}}" for name in names)
@@ -45,7 +47,7 @@ class Texts(Settings):
         default="That was the practice. The experiment begins now.",
         description="After the practice trials.",
     )
-    rest: Annotated[str, _using("done", "total")] = Field(
+    rest: Annotated[str, using("done", "total")] = Field(
         default="Time for a short break.\nYou have done {done} of {total} trials.",
         description="A break. May use {done} and {total}.",
     )
@@ -54,15 +56,15 @@ class Texts(Settings):
         description="At the start of a resumed session.",
     )
     end: str = Field(default="That was the last trial. Thank you!", description="The end screen.")
-    choose_one: Annotated[str, _using("lines")] = Field(
+    choose_one: Annotated[str, using("lines")] = Field(
         default="Type the number of your choice (1 to {lines}), then press Enter.",
         description="Asks for the response. May use {lines}.",
     )
-    choose_several: Annotated[str, _using("lines", "choice", "choices")] = Field(
+    choose_several: Annotated[str, using("lines", "choice", "choices")] = Field(
         default="Choice {choice} of {choices}: type its number (1 to {lines}), then press Enter.",
         description="Asks for each of several picks. May use {choice}, {choices} and {lines}.",
     )
-    no_such_line: Annotated[str, _using("lines")] = Field(
+    no_such_line: Annotated[str, using("lines")] = Field(
         default="Please type a number from 1 to {lines}, then press Enter.",
         description="After a number that is no line's. May use {lines}.",
     )

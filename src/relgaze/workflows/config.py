@@ -17,6 +17,7 @@ from relgaze.experiment.displays.settings import DisplaySettings
 from relgaze.experiment.texts import Texts
 from relgaze.experiment.trackers.settings import TrackerSettings
 from relgaze.stimuli.settings import PageStyle, TaskSettings
+from relgaze.workflows.ratings.form_texts import FormTexts
 
 CONFIG_NAME = "config.yaml"
 
@@ -43,6 +44,9 @@ class Config(Settings):
     texts: Texts = Field(
         default=Texts(),
         description="What participants read, to translate. Leave the names in braces as they are.",
+    )
+    form: FormTexts = Field(
+        default=FormTexts(), description="What raters read on the web form, to translate likewise."
     )
     readers: ReaderSettings = Field(
         default=ReaderSettings(), description="How other programs' recordings are read."
