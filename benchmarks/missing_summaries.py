@@ -56,7 +56,11 @@ def main() -> None:
             f"{name}, with {DELETED:.0%} of the values deleted, less the same integrated out",
             ["Missing values", "Accuracy, points", "Log loss"],
             (
-                [each.model, tested(each.accuracy, 100, "+.1f"), tested(each.log_loss, 1, "+.3f")]
+                [
+                    each.model,
+                    tested(each.accuracy, 1, 100, "+.1f"),
+                    tested(each.log_loss, 1, 1, "+.3f"),
+                ]
                 for each in evaluation.comparisons
                 if each.against == INTEGRATED
             ),
