@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timezone
 from pathlib import Path
 
 from sqlalchemy import Connection, NullPool, create_engine
@@ -91,6 +92,11 @@ class Database:
         if version < 1 and connection.exec_driver_sql("SELECT 1 FROM sqlite_master").first():
             raise InputError(f"{self.path} is another program's database. Move it elsewhere.")
         return version
+
+
+def now() -> str:
+    """The time as the store writes it: ISO 8601, in UTC."""
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def _migrate(connection: Connection) -> None:

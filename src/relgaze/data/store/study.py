@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,10 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from relgaze import __version__
 from relgaze.data.files import DATABASE, make_folder
 from relgaze.data.store import schema
-from relgaze.data.store.database import Database
+from relgaze.data.store.database import Database, now
 from relgaze.data.store.parts import TABLES, Part, PartFiles
+from relgaze.data.store.rating_imports import RatingImports
+from relgaze.data.store.ratings import FormRatings
 from relgaze.data.store.sessions import SOURCES, Session, SessionStatus
 from relgaze.errors import InputError, unknown_choice
 
@@ -25,6 +26,8 @@ class Store:
 
     Attributes:
         files: its tables. Write a part there first, and then append it to a session.
+        form: the web form's raters, and their picks.
+        rating_imports: the tables of ratings that were imported.
     """
 
     def __init__(self, study: Path, *, create: bool = False) -> None:
@@ -45,6 +48,8 @@ class Store:
                 "or make this one a study with 'relgaze import'."
             )
         self._database = Database(path)
+        self.form = FormRatings(self._database)
+        self.rating_imports = RatingImports(self._database)
 
     def sessions(self, *, superseded: bool = False) -> list[Session]:
         """Its sessions by participant and number. The superseded only if they are asked for."""
@@ -110,7 +115,7 @@ class Writer:
             task=task,
             source=source,
             status="recording",
-            created_at=_now(),
+            created_at=now(),
             relgaze_version=__version__,
             provenance=dict(provenance or {}),
             selection=None if selection is None else list(selection),
@@ -133,7 +138,7 @@ class Writer:
         row = schema.parts.insert().values(
             session_id=session_id,
             position=len(session.parts) + 1,
-            created_at=_now(),
+            created_at=now(),
             contents=part.model_dump(mode="json"),
         )
         self._connection.execute(row)
@@ -172,7 +177,3 @@ def _sessions(connection: Connection, *conditions: ColumnElement[bool]) -> list[
             rows.order_by(columns.participant, columns.number, columns.id)
         )
     ]
-
-
-def _now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="seconds")
