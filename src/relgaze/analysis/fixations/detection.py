@@ -52,7 +52,7 @@ class IncrementalDetector:
 
     def __init__(self, screen: Screen, settings: FixationSettings | None = None) -> None:
         self._settings = settings or FixationSettings()
-        self._stream = _Stream(working_scale(screen), self._settings)
+        self._stream = KernelStream(working_scale(screen), self._settings)
 
     def push(self, samples: pd.DataFrame) -> pd.DataFrame:
         """Take the next samples, of one eye or two. Returns the fixations that are now settled.
@@ -68,7 +68,7 @@ class IncrementalDetector:
         return _table(self._stream.finish())
 
 
-class _Stream:
+class KernelStream:
     """The eyes combined and fed to the C detector. Fixations come back as (n, 4) arrays."""
 
     def __init__(self, scale: tuple[float, float], settings: FixationSettings) -> None:
@@ -107,7 +107,7 @@ def _table(rows: Floats) -> pd.DataFrame:
 
 
 def _detect(samples: pd.DataFrame, screen: Screen, settings: FixationSettings) -> pd.DataFrame:
-    stream = _Stream(working_scale(screen), settings)
+    stream = KernelStream(working_scale(screen), settings)
     columns = chosen_columns(samples, settings.eye)
     found: list[Floats] = [np.empty((0, len(_MEASURED)))]
     trials: list[str] = []

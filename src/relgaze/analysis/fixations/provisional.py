@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from relgaze.analysis.fixations.detection import _Stream
+from relgaze.analysis.fixations.detection import KernelStream
 from relgaze.analysis.fixations.scale import working_scale
 from relgaze.analysis.fixations.settings import FixationSettings
 from relgaze.analysis.gaze import Columns, EyeCombiner, Floats
@@ -25,7 +25,10 @@ class ProvisionalDetector:
         scale = working_scale(screen)
         self._settings = settings
         self._eyes = EyeCombiner()
-        self._settling, self._guessing = _Stream(scale, settings), _Stream(scale, settings)
+        self._settling, self._guessing = (
+            KernelStream(scale, settings),
+            KernelStream(scale, settings),
+        )
         self._tail: Floats = np.empty((3, 0))
 
     def push(self, columns: Columns) -> tuple[Floats, Floats]:

@@ -80,7 +80,7 @@ def _visits(batch: SequenceBatch) -> pd.DataFrame:
     stride = word.diff().where(stays)
     fixations, length = visits[["fixation_count", "sentence_length"]].clip(lower=1).to_numpy().T
     duration = np.log1p(visits["visit_ms"] / fixations)
-    saccade = _in_trial(np.log1p(visits["saccade_in_px"]), trials)
+    saccade = _in_trial(np.log(visits["saccade_in_px"].replace(0, np.nan)), trials)
     is_new = ~visits.duplicated(["sequence", "word_in_sentence"])
     return visits.assign(
         **{"pass": (~stays).cumsum() - 1},
