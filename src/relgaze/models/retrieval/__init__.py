@@ -1,0 +1,1 @@
+"""Proactive retrieval: evidence of interest from ratings and words, and its combination."""
