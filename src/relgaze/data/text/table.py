@@ -86,7 +86,7 @@ def read_table(
     layout = check_layout(path, head, layout or find_layout(head, columns), columns)
     if len(layout.headings) > MAX_COLUMNS:
         raise InputError(f"{path} has over {MAX_COLUMNS:,} columns. Export only those needed.")
-    wanted = _wanted_columns(layout, columns, keep_others, missing)
+    wanted = wanted_columns(layout, columns, keep_others, missing)
     headings = {column.name: layout.headings[at] or column.name for at, column in wanted}
     gatherers = {column.name: gatherer(column) for _, column in wanted}
     positions = sorted({at for at, _ in wanted})
@@ -121,7 +121,7 @@ def read_table(
     return Table(path, rows, headings, parser.lacks_final_line_end)
 
 
-def _wanted_columns(
+def wanted_columns(
     layout: Layout, columns: Sequence[Column], keep_others: bool, missing: tuple[str, ...]
 ) -> list[tuple[int, Column]]:
     """Each column to be read, with its position in the row, in the file's order."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.data.text import Column
+from relgaze.data.text.spreadsheet import read_rows
 from relgaze.errors import InputError
 from relgaze.stimuli.sheets import read_sheet, sheet_path
-from relgaze.stimuli.spreadsheet import read_rows
 from relgaze.workflows.config import load_config
 
 _ID = Column("item", required=False, aliases=("id", "item id", "title id"))

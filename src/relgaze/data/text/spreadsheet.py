@@ -1,0 +1,156 @@
+"""The cells of a CSV file or a workbook, as the text that a person sees in them."""
+
+import datetime
+import re
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from relgaze.data.text.cells import WHITESPACE
+from relgaze.data.text.layout import MAX_PREAMBLE_LINES, Column, Layout, check_layout, find_layout
+from relgaze.data.text.stream import read_head
+from relgaze.data.text.table import Table, read_table, wanted_columns
+from relgaze.errors import InputError
+
+Rows = dict[int, dict[str, str]]
+"""By row number, the cells of the columns that are present. An empty cell is ""."""
+
+# These come along unseen when text is pasted or exported.
+_INVISIBLE = re.compile("[\0\xad\u200e\u2060\ufeff]|_x000D_")
+
+
+def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
+    """The rows that are not empty. Of several worksheets, `worksheet` names the one to prefer."""
+    if zipfile.is_zipfile(path):
+        return _tidied(_read_workbook(path, columns, worksheet, keep_others=False)[0])
+    return _tidied(_read_text(path, columns))
+
+
+def read_workbook(path: Path, columns: Sequence[Column], worksheet: str) -> Table:
+    """As `read_table`, for an xlsx file, but with text in every column, even those of numbers."""
+    rows, headings = _read_workbook(path, columns, worksheet, keep_others=True)
+    cells = pd.DataFrame.from_dict(_tidied(rows), "index").reindex(columns=list(headings))
+    return Table(path, cells.mask(cells == ""), headings)
+
+
+def _tidied(rows: Rows) -> Rows:
+    tidied = {at: {name: _tidy(cell) for name, cell in row.items()} for at, row in rows.items()}
+    return {at: row for at, row in tidied.items() if any(row.values())}
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+
+
+def _read_text(path: Path, columns: Sequence[Column]) -> Rows:
+    layout = find_layout(read_head(path), columns)
+    if layout and layout.separator == WHITESPACE and len(layout.headings) == 1:
+        layout = replace(layout, separator="\t")
+    table = read_table(path, columns, layout=layout, keep_others=False, short_rows=True)
+    return table.rows.astype(object).fillna("").to_dict("index")
+
+
+def _read_workbook(
+    path: Path, columns: Sequence[Column], name: str, keep_others: bool
+) -> tuple[Rows, dict[str, str]]:
+    """The rows, and each column's heading."""
+    values, formulas = _open(path, data_only=True), _open(path, data_only=False)
+    sheet, layout = _find_table(path, values, columns, name)
+    wanted = wanted_columns(layout, columns, keep_others, missing=())
+    positions = {column.name: at + 1 for at, column in wanted if layout.headings[at]}
+    asked = {column.name: column for column in columns}
+
+    first_of_merged = {
+        (row, merged.min_col): merged.min_row
+        for merged in sheet.merged_cells.ranges
+        for row in range(merged.min_row, merged.max_row + 1)
+    }
+    rows: Rows = {}
+    for row in range(layout.skipped_lines + 1, sheet.max_row + 1):
+        rows[row] = {}
+        for column, at in positions.items():
+            # A sentence in a tall cell is still one sentence.
+            source = row if column == "text" else first_of_merged.get((row, at), row)
+            cell = sheet.cell(source, at)
+            if column in asked and (
+                problem := _problem(cell, formulas[sheet.title].cell(source, at))
+            ):
+                raise InputError(
+                    f"{path}, row {source}, column {layout.headings[at - 1]}: {problem}"
+                )
+            rows[row][column] = _as_shown(
+                cell, rounded=not (column in asked and asked[column].number)
+            )
+    header = {column: layout.headings[at - 1] for column, at in positions.items()}
+    return {at: row for at, row in rows.items() if row != header}, header
+
+
+def _open(path: Path, data_only: bool) -> Any:
+    import openpyxl
+
+    try:
+        # It warns of styles and extensions that it drops, and judges a path by its suffix.
+        with warnings.catch_warnings(), path.open("rb") as file:
+            warnings.simplefilter("ignore")
+            return openpyxl.load_workbook(file, data_only=data_only)
+    except Exception as error:  # A damaged workbook raises whatever its parsers do.
+        raise InputError(
+            f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
+            "or CSV."
+        ) from error
+
+
+def _find_table(path: Path, book: Any, columns: Sequence[Column], name: str) -> tuple[Any, Layout]:
+    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    found = [(sheet, layout) for sheet in shown if (layout := _find_header(sheet, columns))]
+    fitting = [(sheet, layout) for sheet, layout in found if not layout.lacks(columns)]
+    fitting = [pair for pair in fitting if pair[0].title.strip().casefold() == name] or fitting
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path} has such a table on several worksheets: "
+            f"{', '.join(sheet.title for sheet, _ in fitting)}. Name the right one {name!r}."
+        )
+    sheet, nearest = next(iter(fitting or found), (None, None))
+    # It words a header's faults as for a text file, and needs some text in place of that file's.
+    return sheet, check_layout(path, path.name, nearest, columns)
+
+
+def _find_header(sheet: Any, columns: Sequence[Column]) -> Layout | None:
+    rows = sheet.iter_rows(max_row=min(sheet.max_row, MAX_PREAMBLE_LINES), values_only=True)
+    layouts = [
+        Layout(tuple(_tidy(str(cell or "")) for cell in cells), "\t", number, header="\t")
+        for number, cells in enumerate(rows, start=1)
+    ]
+    return max(
+        (layout for layout in layouts if layout.positions(columns)),
+        key=lambda layout: (-len(layout.lacks(columns)), len(layout.positions(columns))),
+        default=None,
+    )
+
+
+def _problem(cell: Any, as_typed: Any) -> str | None:
+    if cell.data_type == "e":
+        return f"the cell holds the error {cell.value}. Correct its formula."
+    # A formula whose result is empty text has the type "str".
+    if as_typed.data_type == "f" and cell.value is None and cell.data_type == "n":
+        return "the formula has no saved result. Open the workbook in a spreadsheet, and save it."
+    if isinstance(cell.value, datetime.date | datetime.time | datetime.timedelta):
+        return "the spreadsheet took this for a date. Format the cell as text, and type it again."
+    return None
+
+
+def _as_shown(cell: Any, rounded: bool) -> str:
+    value = cell.value
+    if value is None or isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    if rounded and (digits := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", cell.number_format)):
+        whole, decimals, percent = digits.groups("")
+        width = len(whole) + len(decimals) + bool(decimals)
+        return f"{value * (100 if percent else 1):0{width}.{len(decimals)}f}{percent}"
+    return f"{value:.15g}"
