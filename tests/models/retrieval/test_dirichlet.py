@@ -5,7 +5,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning
 from relgaze.models.retrieval.dirichlet import DirichletMixture, LinearMix, conditional_loss
 
 both = pytest.mark.parametrize("mixture", [DirichletMixture, LinearMix])
@@ -82,7 +82,7 @@ def test_sources_never_seen_together_count_as_independent():
 
 
 def test_a_source_never_seen_in_training_is_believed():
-    model = DirichletMixture().fit({"gaze": np.full((3, 2), np.nan)}, [0, 0, 1])
+    model = DirichletMixture().fit({"gaze": np.full((30, 2), np.nan)}, [0, 0, 1] * 10)
     assert model.predict_proba({"gaze": binary([0.9])}) == pytest.approx(binary([0.9]))
 
 
@@ -126,7 +126,13 @@ def test_contributions_sum_to_the_logits_and_are_zero_where_missing(mixture):
     assert predicted[0] == pytest.approx(np.bincount(labels) / 200)
 
 
+def test_few_examples_of_a_class_raise_a_warning():
+    with pytest.warns(InputWarning, match="only 2 of the rarest"):
+        DirichletMixture().fit({"a": binary([0.5] * 50)}, [0] * 48 + [1] * 2)
+
+
 @both
+@pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 def test_two_examples_and_certain_sources_give_no_certainty(mixture):
     model = mixture().fit({"a": np.eye(2), "b": np.eye(2)}, ["no", "yes"])
     predicted = model.predict_proba({"a": binary([0, 1, 1]), "b": binary([1, 0, 1])})
@@ -137,7 +143,7 @@ def test_two_examples_and_certain_sources_give_no_certainty(mixture):
 
 @both
 def test_no_rows_give_no_predictions(mixture):
-    assert mixture().fit(*drawn(30)).predict_proba({"gaze": np.empty((0, 3))}).shape == (0, 3)
+    assert mixture().fit(*drawn(100)).predict_proba({"gaze": np.empty((0, 3))}).shape == (0, 3)
 
 
 @both
@@ -164,7 +170,7 @@ def test_bad_training_data_is_refused(mixture, sources, labels, message):
 
 @both
 def test_a_source_unlike_trainings_is_refused(mixture):
-    model = mixture().fit(*drawn(30))
+    model = mixture().fit(*drawn(100))
     with pytest.raises(InputError, match="Did you mean 'gaze'"):
         model.predict_proba({"gaz": np.eye(3)})
     with pytest.raises(InputError, match="had 3 in training"):

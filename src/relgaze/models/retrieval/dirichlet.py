@@ -7,12 +7,14 @@ intercepts. Striking a factor from that product would leave the rest miscalibrat
 sources that is met gets its own Dirichlets, which estimate p(class | those sources) directly.
 """
 
+import warnings
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import digamma, gammaln, log_softmax, logsumexp
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.models.retrieval.linear_mix import LinearMix
 from relgaze.models.retrieval.sources import Mixture, presence
 
@@ -20,6 +22,7 @@ __all__ = ["DirichletMixture", "LinearMix"]
 
 # Keeps the line search where gammaln's differences are still accurate.
 _LOG_ALPHA_BOUNDS = (-16.0, 16.0)
+_FEWEST_OF_A_CLASS = 10
 
 
 class DirichletMixture(Mixture):
@@ -41,6 +44,8 @@ class DirichletMixture(Mixture):
         They are fitted on first use, since there are 2^sources such sets.
         """
         key = frozenset(names)
+        if not key or not key <= self.widths_.keys():
+            raise unknown_choice("source", min(key - self.widths_.keys(), default=""), self.widths_)
         if key not in self._alphas:
             self._alphas[key] = self._fit_together(sorted(key))
         return self._alphas[key]
@@ -48,12 +53,20 @@ class DirichletMixture(Mixture):
     def _fit(self, sources: dict[str, Floats], codes: Ints) -> None:
         if not 0 <= self.penalty < np.inf:
             raise InputError(f"The penalty is {self.penalty}. Give a number from 0 up.")
+        if (fewest := np.bincount(codes).min()) < _FEWEST_OF_A_CLASS:
+            warnings.warn(
+                f"The sources are weighed on only {fewest} of the rarest class's examples, so the "
+                f"probabilities may be too sure. Give {_FEWEST_OF_A_CLASS} or more of each class.",
+                InputWarning,
+                stacklevel=3,
+            )
         self._sources, self._codes = sources, codes
         self._alphas: dict[frozenset[str], dict[str, Floats]] = {}
 
     def _contributions(self, sources: dict[str, Floats]) -> dict[str, Floats]:
         present = presence(sources)
-        evidence = {name: np.zeros((len(present), len(self.classes_))) for name in sources}
+        shape = len(present), len(self.classes_)
+        evidence: dict[str, Floats] = {name: np.zeros(shape) for name in sources}
         for pattern in np.unique(present[present.any(axis=1)], axis=0):
             rows = (present == pattern).all(axis=1)
             names = [name for name, there in zip(sources, pattern, strict=True) if there]
