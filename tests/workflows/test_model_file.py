@@ -11,6 +11,7 @@ from relgaze.workflows.model_file import load_model, save_model
 from relgaze.workflows.relevance import train
 from relgaze.workflows.sources import load_source
 from tests.invented import invented_visits, write_pascal
+from tests.models.conftest import short_chains  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +118,9 @@ def test_any_wrong_value_is_refused_or_harmless(source, tmp_path, name):
     document = json.loads(path.read_bytes())
     if name == "layout":
         del document["parameters"]["trees"][1:]
+    if name == "trees":
+        for of_class in document["parameters"]["classifier"]["trees"]:
+            del of_class[1:]
     for *parents, key in places(document["parameters"]):
         for wrong in [None, "x", -1, 10**400, [], [[]], {}]:
             altered = copy.deepcopy(document)

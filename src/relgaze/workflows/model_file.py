@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import Field, PositiveInt, ValidationError
 
 from relgaze import __version__
 from relgaze.data.files import replacing
+from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, Stored
@@ -163,7 +165,15 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
         raise _damaged(path, "its classes are not those of its training data")
     if contents.features != list(model.feature_names):
         raise _damaged(path, "its features are not those that its model reads")
+    with _reading(path, "parameters"):
+        # Some faults show only in use, and a live session must not be the first to meet them.
+        model.predict_proba(_one_visit(contents.features))
     return model
+
+
+def _one_visit(features: list[str]) -> SequenceBatch:
+    visit = dict.fromkeys(INDEX_COLUMNS) | dict.fromkeys(("sentence", "line", *features), 1)
+    return SequenceBatch.from_table(pd.DataFrame([visit]), features)
 
 
 def _read_json(path: Path) -> Any:
