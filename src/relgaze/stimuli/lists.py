@@ -22,12 +22,17 @@ def plan_trials(
     Raises:
         InputError: if the sheet has a fault, or too few items.
     """
+    return plan_from_sheet(faultless_sheet(study, task, settings), task, settings, participant)
+
+
+def faultless_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
+    """The sheet of a task, or else an `InputError` with its first fault."""
     sheet = read_sheet(study, task, settings)
     if sheet.faults:
         n_more = len(sheet.faults) - 1
         more = f" `relgaze check` lists {n_more:,} more." if n_more else ""
         raise InputError(f"{sheet.faults[0]}{more}")
-    return plan_from_sheet(sheet, task, settings, participant)
+    return sheet
 
 
 def plan_from_sheet(

@@ -67,12 +67,16 @@ class FormRatings:
             row = schema.raters.insert().values(name=name, token=token, created_at=now())
             connection.execute(row)
             (rater,) = _raters(connection, schema.raters.c.token == token)
-            if screens:
-                connection.execute(
-                    schema.form_screens.insert().values(rater_id=rater.id, n_choices=n_choices),
-                    [{"position": at, "titles": list(each)} for at, each in enumerate(screens, 1)],
-                )
+            _insert_screens(connection, rater, screens, n_choices)
             return rater
+
+    def replan(self, rater: Rater, screens: Sequence[Sequence[str]], n_choices: int) -> None:
+        """Give a rater these screens in place of theirs, unless they have answered one."""
+        theirs = schema.form_screens.c.rater_id == rater.id
+        with self._database.writing() as connection:
+            if all(screen.picks is None for screen in _screens(connection, theirs)):
+                connection.execute(schema.form_screens.delete().where(theirs))
+                _insert_screens(connection, rater, screens, n_choices)
 
     def raters(self) -> list[Rater]:
         """In the order in which they were added."""
@@ -139,6 +143,16 @@ def rater_name(given: str) -> str:
             f"{MAX_NAME_CHARACTERS} printable characters, such as R01."
         )
     return name
+
+
+def _insert_screens(
+    connection: Connection, rater: Rater, screens: Sequence[Sequence[str]], n_choices: int
+) -> None:
+    if screens:
+        connection.execute(
+            schema.form_screens.insert().values(rater_id=rater.id, n_choices=n_choices),
+            [{"position": at, "titles": list(each)} for at, each in enumerate(screens, 1)],
+        )
 
 
 def _raters(connection: Connection, *conditions: ColumnElement[bool]) -> list[Rater]:

@@ -1,0 +1,68 @@
+"""A real browser for tests of pages. Import both fixtures: `chromium` and `open_page`."""
+
+import shutil
+from functools import partial
+
+import pytest
+
+from tests.conftest import skip_unless_in_ci
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    # Whatever is left of the browser's own traffic finds no host.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+# Not for the session: while Playwright runs, its thread can start no other event loop.
+@pytest.fixture(scope="module")
+def chromium():
+    """The Chromium on PATH, which can reach loopback only."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        skip_unless_in_ci("needs chromium on PATH")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        skip_unless_in_ci("needs playwright")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Open a URL in a fresh profile, with Playwright's options for a context, such as `PHONE`.
+
+    The page's `requests` lists all that it asked for. The test fails if a page breaks its content
+    security policy, or has a script that raises.
+    """
+    contexts, faults = [], []
+
+    def note_violation(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_(url, **options):
+        contexts.append(chromium.new_context(**options))
+        page = contexts[-1].new_page()
+        page.requests = []
+        # Playwright sets an attribute on a handler, which a built-in method cannot take.
+        page.on("request", partial(page.requests.append))
+        page.on("pageerror", partial(faults.append))
+        page.on("console", note_violation)
+        page.goto(url)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not faults
