@@ -113,6 +113,14 @@ def test_an_earlier_demo_with_any_other_session_is_left_alone(relgaze, no_sessio
     assert files("demo") == before
 
 
+def test_a_demo_that_has_raters_is_left_alone(relgaze, no_sessions):
+    earlier_demo("simulated")
+    Store(Path("demo")).form.add_rater("Ada", [["Red stars", "Old maps"]], 1)
+    before = files("demo")
+    ran = relgaze("demo")
+    assert (ran.status, "holds raters" in ran.err, files("demo")) == (2, True, before)
+
+
 @pytest.mark.parametrize("database", [None, b"", b"damaged" * 100])
 def test_recordings_whose_source_cannot_be_read_are_left_alone(relgaze, no_sessions, database):
     earlier_demo("tobii")

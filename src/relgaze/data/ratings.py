@@ -1,6 +1,7 @@
 """Read a table of `user, item, rating`, as people save it."""
 
 import re
+import unicodedata
 import warnings
 import zipfile
 from dataclasses import replace
@@ -74,6 +75,7 @@ def read_rating_rows(path: Path, scale: tuple[float, float] | None = None) -> Ta
     if scale is not None:
         problem = f"is off the scale from {scale[0]:g} to {scale[1]:g}. Correct it, or the scale."
         table.refuse(~rows["rating"].between(*scale), "rating", problem)
+    _warn_of_lookalikes(table)
     return table
 
 
@@ -99,6 +101,20 @@ def without_repeats(table: Table) -> pd.DataFrame:
             f"{repeats[0]}, which repeats line {first.iloc[0]}."
         )
     return rows.drop(index=repeats).reset_index(drop=True)
+
+
+def _warn_of_lookalikes(table: Table) -> None:
+    """They stay apart, since ids that differ only in letter case may well be two."""
+    for column in ("user", "item"):
+        first_spelling: dict[str, str] = {}
+        for line, name in table.rows[column].drop_duplicates().items():
+            key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+            if (first := first_spelling.setdefault(key, name)) != name:
+                _warn(
+                    f"{table.path}, line {line}: {name!r} and {first!r} were taken for two "
+                    f"{column}s. If they are one, spell them alike, and look for other such pairs."
+                )
+                break
 
 
 def _numbers(table: Table, separator: str) -> pd.Series:
@@ -174,7 +190,8 @@ def _read_headerless(path: Path, layout: Layout) -> Table:
         values = rows[name].dropna().unique()
         if n_levels > _MOST_LEVELS >= len(values) and all(map(_NUMBER.fullmatch, values)):
             raise InputError(
-                f"{path} has no header, and either of two columns could hold its ratings. {_ADD_HEADER}"
+                f"{path} has no header, and either of two columns could hold its ratings. "
+                f"{_ADD_HEADER}"
             )
     _warn(f"{path} has no header. Its columns were taken as {', '.join(layout.headings)}.")
     return table

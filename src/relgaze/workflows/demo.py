@@ -131,7 +131,13 @@ def _refuse_other_sessions(study: Path) -> None:
         (data / name).exists() for name in _STORE_FOLDERS
     ):
         return
-    for session in Store(study).sessions(superseded=True):
+    store = Store(study)
+    if store.form.raters() or len(store.rating_imports.ratings()):
+        raise InputError(
+            f"{study} holds raters or their ratings, so it is left as it is. Name a new folder "
+            "with --out."
+        )
+    for session in store.sessions(superseded=True):
         if session.source != "simulated":
             raise InputError(
                 f"{study} holds a session that is not simulated: {session.title}, of the source "

@@ -83,7 +83,7 @@ def export_ratings(study: Path, out: Path) -> pd.DataFrame:
 
 def some_of(names: Sequence[str]) -> str:
     """The first few, for a message."""
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
+    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + " and others" * (len(names) > _NAMES_SHOWN)
 
 
 def _session_ratings(store: Store) -> pd.DataFrame:
@@ -112,13 +112,13 @@ def _rating_sessions(sessions: Sequence[Session]) -> list[Session]:
     """Those of the titles task, but no replay, and pilots only while no real one exists."""
     chosen = [each for each in sessions if each.task == "titles" and each.source != "replay"]
     pilots = Counter(each.source for each in chosen if each.source in PILOT_SOURCES)
-    real = [each for each in chosen if each.source not in PILOT_SOURCES and each.trials]
-    if pilots and real:
+    has_real = any(each.source not in ("replay", *PILOT_SOURCES) for each in sessions)
+    if pilots and has_real:
         counts = ", ".join(f"{count:,} {source}" for source, count in sorted(pilots.items()))
         _warn(f"Left out the picks of these sessions, since real ones exist: {counts}.")
     elif pilots["simulated"]:
         _warn(f"The ratings include the picks of {pilots['simulated']:,} simulated session(s).")
-    return real or chosen
+    return [each for each in chosen if not (has_real and each.source in PILOT_SOURCES)]
 
 
 def _warn_of_shared_names(ratings: pd.DataFrame) -> None:

@@ -58,19 +58,19 @@ def import_ratings(
     digest = digest_of(sorted(ratings[[*_PAIR, "rating"]].to_numpy().tolist()))
     if liked_from is not None:
         _check_liked_from(liked_from, scale)
-    called = text_name(Path(name or path.name))
+    called = name or text_name(path)
 
     with Store(study, create=True).rating_imports.writing() as writer:
         tables = writer.tables()
         earlier = next((each for each in tables if each.name == called), None)
-        if name is None:
-            earlier = next((each for each in tables if each.digest == digest), earlier)
+        if not (name or earlier):
+            earlier = next((each for each in tables if each.digest == digest), None)
         if liked_from is None:
             liked_from = _default_liked_from(path, ratings["rating"], scale, earlier)
         called = earlier.name if earlier else called
         is_same = earlier and (earlier.digest, earlier.liked_from) == (digest, liked_from)
         if not is_same:
-            _make_room(writer, path, ratings, earlier, is_named=name is not None)
+            _make_room(writer, path, ratings, earlier, is_named=bool(name))
             writer.add(called, digest, liked_from, ratings)
 
     liked = int((ratings["rating"] >= liked_from).sum())

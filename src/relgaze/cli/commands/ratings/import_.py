@@ -65,7 +65,7 @@ def import_(
         return
     console().print(
         f"{file}: {_OUTCOMES[done.status].format(name=done.name)}.\n"
-        f"  Ratings: {done.ratings:,}, of which {done.liked:,} liked ({done.liked_from:g} or more)\n"
+        f"  Ratings: {done.ratings:,}, of which {done.liked:,} liked (from {done.liked_from:g})\n"
         f"  Users: {done.users:,}\n"
         f"  Items: {done.items:,}, of which {done.items - done.other_items:,} among the titles",
         soft_wrap=True,
