@@ -57,8 +57,8 @@ class Draws:
 
     def _mixtures(self) -> Iterator[Floats]:
         """For each draw, (users, attitudes): each user's mean mixture."""
-        for weights in self._counts(self.ratings.users, self.ratings.n_users):
-            weights += self.prior.of_users
+        for counts in self._counts(self.ratings.users, self.ratings.n_users):
+            weights = counts + self.prior.of_users
             yield weights / weights.sum(axis=1, keepdims=True)
 
     def _opinions(self) -> Iterator[Floats]:

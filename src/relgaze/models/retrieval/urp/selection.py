@@ -1,10 +1,10 @@
 """Choosing the number of attitudes and the priors' strengths, on held-out ratings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ FEWEST_RATINGS = 50
 
 _ENOUGH_HELD_OUT = 2_000
 _BURN_IN, _DRAWS = 50, 12
+
+_Point = TypeVar("_Point")
 
 
 def choose(
@@ -55,18 +57,16 @@ def choose(
     for name, values in CANDIDATES.items():
         if name not in given and len(ratings) >= FEWEST_RATINGS:
             line = [replace(best, **{name: value}) for value in values]
-            best = _descend(line, line.index(best), perplexity)
+            best = descend(line, best, perplexity)
         on_step()
     return best, tried
 
 
-def _descend(
-    line: list[Hyperparameters], at: int, loss: Callable[[Hyperparameters], float]
-) -> Hyperparameters:
+def descend(line: Sequence[_Point], start: _Point, loss: Callable[[_Point], float]) -> _Point:
     """Move along `line` while a point within two steps is better. One step is too noisy."""
     while True:
-        near = range(max(at - 2, 0), min(at + 3, len(line)))
-        best = min(near, key=lambda place: loss(line[place]))
-        if best == at:
-            return line[at]
-        at = best
+        at = line.index(start)
+        best = min(line[max(at - 2, 0) : at + 3], key=loss)
+        if best == start:
+            return best
+        start = best
