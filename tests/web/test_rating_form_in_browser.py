@@ -81,8 +81,7 @@ def test_a_double_click_stores_one_answer(server, open_page):
     first = titles(page)
     for line in 4, 5:
         page.get_by_role("checkbox").nth(line).check()
-    with page.expect_navigation():
-        page.get_by_role("button").dblclick()
+    page.get_by_role("button").dblclick()
     page.get_by_text("List 2 of 3").wait_for()
     assert picked(server, "rater-004") == first[4:]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from flask import Flask
-from waitress import create_server
+from waitress.server import create_server
 
 from relgaze.errors import InputError, InputWarning
 
@@ -71,7 +71,8 @@ def listening(
         )
         raise InputError(f"Cannot listen on {host}, port {port}: {remedy}.") from error
     with listener:
-        yield listener, site_of(name, *listener.getsockname()[:2], public_url)
+        address, port = listener.getsockname()[:2]
+        yield listener, site_of(name, address, port, public_url)
 
 
 def site_of(name: str, address: str, port: int, public_url: str | None = None) -> Site:
