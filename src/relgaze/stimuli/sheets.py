@@ -70,6 +70,11 @@ class Sheet:
     titles: list[Title] = field(default_factory=list)
     faults: list[Finding] = field(default_factory=list)
 
+    @property
+    def topics(self) -> dict[str, str]:
+        """The topic of each title that has one, by its text."""
+        return {title.line.text: title.topic for title in self.titles if title.topic}
+
     def add_fault(self, kind: str, row: int, message: str) -> None:
         self.faults.append(Finding(kind, message, self.path, row))
 

@@ -23,7 +23,9 @@ from relgaze.experiment.screens import Screens
 from relgaze.experiment.steps import Showing
 from relgaze.experiment.trackers.replay import ReplayTracker
 from relgaze.experiment.trackers.settings import TRACKERS
+from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.jobs import OnProgress, Progress, no_progress
+from relgaze.stimuli.sheets import read_sheet
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
 from relgaze.workflows.participants import pseudonym
 from relgaze.workflows.sitting import (
@@ -130,6 +132,8 @@ def run_session(
             if sitting.replay
             else make_tracker(source, clock, screen, config, sitting.participant)
         )
+        if isinstance(device, SimulatedTracker) and sitting.task == "titles":
+            device.reader.know_topics(read_sheet(study, "titles", config.tasks).topics)
         store = Store(study, create=True)
         recorder = sitting.open_recorder(store, screen)
         command = _resume_command(sitting, headless, speed, resume_options)

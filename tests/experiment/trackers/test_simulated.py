@@ -15,7 +15,13 @@ from relgaze.data.recording import Recording
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import View
-from relgaze.experiment.trackers.simulated import Reader, SimulatedTracker, Traits, word_interest
+from relgaze.experiment.trackers.simulated import (
+    Reader,
+    SimulatedTracker,
+    Traits,
+    topic_interest,
+    word_interest,
+)
 from relgaze.stimuli.trial import Line, Page
 from relgaze.workflows.analyzing.stages import analyze_recording
 from tests.experiment.trackers.driving import SCREEN, invented_trial, play, until_return
@@ -204,6 +210,14 @@ def test_hidden_interests_are_the_reader_s_own_and_carry_over_to_like_titles():
     likes = np.corrcoef([(own(a), own(b), other(a)) for a, b in pairs], rowvar=False)
     assert likes[0, 1] > 0.9
     assert abs(likes[0, 2]) < 0.2
+
+
+def test_titles_of_a_topic_appeal_alike_though_they_share_no_word():
+    pairs = [(f"first{number}", f"second{number}") for number in range(2000)]
+    topics = {title: pair[0] for pair in pairs for title in pair}
+    interest = topic_interest("P01", topics)
+    likes = np.cov([(interest(a), interest(b)) for a, b in pairs], rowvar=False)
+    np.testing.assert_allclose(likes, [[1, 0.5], [0.5, 1]], atol=0.1)
 
 
 def test_the_search_conditions_are_read_differently():

@@ -8,6 +8,7 @@ were seen before, and ends the trial. The constants were set by comparing with t
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -15,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
-from relgaze.experiment.trackers.simulated.traits import Interest, Traits, generator, word_interest
+from relgaze.experiment.trackers.simulated.traits import Interest, Traits, generator, topic_interest
 from relgaze.stimuli.trial import Trial
 
 State = Literal["scanning", "reading", "deciding"]
@@ -83,7 +84,7 @@ class Reader:
     """One person. The same name, seed and trial give the same reading, whatever came before.
 
     Args:
-        interest: decides the trials that have no correct line. By default, `word_interest`.
+        interest: decides the trials that have no correct line. By default, `topic_interest`.
         traits: by default, those that follow from the name and seed.
     """
 
@@ -95,9 +96,18 @@ class Reader:
         traits: Traits | None = None,
     ) -> None:
         self.participant, self.seed = participant, seed
-        self.interest = interest or word_interest(participant, seed)
+        self._topics: dict[str, str] = {}  # `know_topics` fills it for the default interest
+        self.interest = interest or topic_interest(participant, self._topics, seed)
         self.traits = traits or Traits.of(participant, seed)
         self._showings = Counter[str]()
+
+    def know_topics(self, topics: Mapping[str, str]) -> None:
+        """Let the default interest follow these titles' topics, which are given by text."""
+        self._topics.update(topics)
+
+    def choose(self, trial: Trial) -> tuple[int, ...]:
+        """The lines picked on a screen whose gaze nobody tracks."""
+        return self.read(trial, pd.DataFrame()).choices
 
     def read(self, trial: Trial, words: pd.DataFrame) -> Reading:
         """Read a screen with these word boxes. Seeing its item again gives another reading."""

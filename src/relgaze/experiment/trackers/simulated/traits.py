@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -13,6 +13,7 @@ Interest = Callable[[str], float]
 """How much a text appeals to a reader: about 0 on average, with a standard deviation near 1."""
 
 _CONTENT_WORD = re.compile(r"\w{4,}")
+_TASTE_GROUPS = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,24 @@ def word_interest(participant: str, seed: int = 0) -> Interest:
     def interest(text: str) -> float:
         words = sorted(set(_CONTENT_WORD.findall(text.casefold()))) or [text]
         return sum(_normal(participant, seed, "likes", word) for word in words) / len(words) ** 0.5
+
+    return interest
+
+
+def topic_interest(participant: str, topics: Mapping[str, str], seed: int = 0) -> Interest:
+    """Interest in titles whose `topics` are known, by their text. Others get `word_interest`.
+
+    It has four parts of equal variance: the title's appeal to everyone, its topic's to the
+    reader's group and to the reader alone, and the reader's liking for its words.
+    """
+    group = _digest((participant, seed, "group")) % _TASTE_GROUPS
+    in_words = word_interest(participant, seed)
+
+    def interest(text: str) -> float:
+        if (topic := topics.get(text)) is None:
+            return in_words(text)
+        shared = _normal(seed, "appeal", text) + _normal(seed, "group", group, topic)
+        return (shared + _normal(participant, seed, "topic", topic) + in_words(text)) / 2
 
     return interest
 
