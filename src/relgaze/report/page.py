@@ -1,18 +1,15 @@
 """The report: one HTML file, which needs no other file, no network and no script."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from relgaze import __version__
-from relgaze.data.files import make_folder, replacing
 from relgaze.jobs import OnProgress
 from relgaze.models.base import in_display_order
 from relgaze.report.contents import Contents, ModelResults
+from relgaze.report.html import write_page
 from relgaze.report.sessions import summarize_sessions
 from relgaze.report.trials import TrialView, TrialViews, records
 
@@ -46,10 +43,10 @@ def write_report(contents: Contents, path: Path, on_progress: OnProgress | None 
             on_progress(at, len(sessions))
         return views.of_session(sessions[at]["participant"], sessions[at]["session"])
 
-    page = _environment().get_template("index.html")
-    text = page.generate(
+    write_page(
+        path,
+        "index.html",
         title=contents.title,
-        version=__version__,
         cautions=contents.cautions,
         sessions=sessions,
         trials_of=trials_of,
@@ -58,31 +55,6 @@ def write_report(contents: Contents, path: Path, on_progress: OnProgress | None 
         models=contents.models,
         **(_model_tables(contents.models) if contents.models else {}),
     )
-    make_folder(path.parent)
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(text)
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("relgaze.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(number=_number, counted=_counted)
-    return environment
-
-
-def _number(value: float | None, decimals: int = 0, factor: float = 1, unit: str = "") -> str:
-    """What is unknown shows as a dash, never as 0."""
-    return "–" if value is None else f"{factor * value:,.{decimals}f}{unit}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _colours(contents: Contents) -> dict[str, str]:

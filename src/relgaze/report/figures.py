@@ -1,0 +1,140 @@
+"""The house style of every figure. Nothing here touches pyplot, so no window can open.
+
+@house_style()
+def draw(...) -> Figure:
+    figure = new_figure(6, 4)
+    axes = figure.subplots()
+"""
+
+import hashlib
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from cycler import cycler
+from markupsafe import Markup, escape
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from relgaze.data.files import replacing
+from relgaze.errors import unknown_choice
+from relgaze.models.base import in_display_order
+
+INK, SOFT, RULE = "#1c2430", "#566070", "#dde1e7"
+BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+PURPLE, SKY, YELLOW, GREY = "#cc79a7", "#56b4e9", "#f0e442", "#8d96a3"
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, "#000000")
+"""Okabe and Ito's, which people with any common colour blindness can tell apart."""
+# One fewer than the colours, so that a pair comes round only after 56 classes.
+MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+
+_FORMATS = ("png", "svg", "pdf")
+_DPI = 150
+_STYLE: dict[str, Any] = {
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "grid.color": RULE,
+    "legend.frameon": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": SOFT,
+    "ytick.labelcolor": SOFT,
+    "svg.hashsalt": "relgaze",
+}
+
+
+class ClassStyle(NamedTuple):
+    """How one class is drawn."""
+
+    colour: str
+    marker: str
+
+
+_RELEVANCE = {"I": ClassStyle(GREY, "o"), "R": ClassStyle(ORANGE, "^"), "C": ClassStyle(BLUE, "s")}
+
+
+def class_styles(classes: Iterable[str]) -> dict[str, ClassStyle]:
+    """A style for each class, in the order shown. I, R and C always get the same."""
+    names = in_display_order(list(set(classes)))
+    if _RELEVANCE.keys() >= set(names):
+        return {name: _RELEVANCE[name] for name in names}
+    return {
+        name: ClassStyle(COLOURS[at % len(COLOURS)], MARKERS[at % len(MARKERS)])
+        for at, name in enumerate(names)
+    }
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw within this block, or decorate the function that draws. A matplotlibrc has no say.
+
+    No text is read as mathtext, so a log axis needs a plain formatter such as `ScalarFormatter`.
+    """
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+def new_figure(width_in: float, height_in: float) -> Figure:
+    """An empty figure that lays itself out. A page's column is about 12 inches wide."""
+    figure = Figure((width_in, height_in), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def inline_svg(figure: Figure, description: str = "") -> Markup:
+    """An `<svg>` element for a page. Draw thousands of marks with `rasterized=True`.
+
+    Its text stays text, which the browser can search and can set in any script.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        svg = _encoded(figure, "svg", {"svg.fonttype": "none"}).decode()
+    svg = svg[svg.index("<svg") :]
+    # Styles and ids hold for a whole page. base.css has the one rule that is dropped.
+    svg = re.sub(r"<(style|metadata)\b.*?</\1>", "", svg, flags=re.DOTALL)
+    prefix = "f" + hashlib.sha256(svg.encode()).hexdigest()[:6]
+    svg = re.sub(r"<[^>]+>", lambda tag: _with_own_ids(tag[0], prefix), svg)
+    svg = re.sub(r"\n +", "\n", svg)
+    label = f' aria-label="{escape(description)}"' if description else ""
+    return Markup(svg.replace("<svg", f'<svg class="chart" role="img"{label}', 1))
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Replace `path` atomically with a PNG, SVG or PDF, as its suffix says."""
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in _FORMATS:
+        raise unknown_choice("figure format", kind, _FORMATS)
+    content = _encoded(figure, kind, {"pdf.fonttype": 42})
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _encoded(figure: Figure, kind: str, settings: Any) -> bytes:
+    # Some text may have been made outside `house_style`.
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    content = io.BytesIO()
+    with house_style(), matplotlib.rc_context(settings):
+        figure.savefig(content, format=kind, dpi=_DPI, metadata=undated)
+    return content.getvalue()
+
+
+def _with_own_ids(tag: str, prefix: str) -> str:
+    tag = re.sub(r'^<g id="[^"]*"', "<g", tag)
+    return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{prefix}", tag)

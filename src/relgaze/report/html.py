@@ -1,0 +1,53 @@
+"""Pages: each is one HTML file, which needs no other file, no network and no script.
+
+A template extends `base.html`, and fills the blocks `title`, `nav`, `main` and perhaps `style`.
+Values are escaped unless they are `Markup`. The filters `number` and `counted` format figures.
+"""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from relgaze import __version__
+from relgaze.data.files import make_folder, replacing
+
+
+def render(template: str, /, **values: Any) -> str:
+    """The page that `templates/<template>` makes of the values."""
+    return _environment().get_template(template).render(**values)
+
+
+def write_page(path: Path, template: str, /, **values: Any) -> None:
+    """Replace `path` atomically with the page, which is never all in memory."""
+    text = _environment().get_template(template).generate(**values)
+    make_folder(path.parent)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(text)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("relgaze.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=_number, counted=_counted)
+    environment.globals.update(version=__version__)
+    return environment
+
+
+def _number(value: float | None, decimals: int = 0, factor: float = 1, unit: str = "") -> str:
+    """What is unknown shows as a dash, never as 0."""
+    if value is None or math.isnan(value):
+        return "–"
+    return f"{factor * value:,.{decimals}f}{unit}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
