@@ -7,9 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from relgaze.models.retrieval.urp.baselines import predict_baselines
 
 
-@pytest.mark.parametrize("user_spread", [0.0, 3.0])
-def test_tuning_does_as_well_as_knowing_each_effects_spread(user_spread):
-    rng = np.random.default_rng(0)
+def errors(user_spread, seed):
+    rng = np.random.default_rng(seed)
     logits = (user_spread * rng.normal(size=(40, 1)) + rng.normal(size=40)).ravel()
     pairs = pd.DataFrame(np.indices((40, 40)).reshape(2, -1).T, columns=["user", "item"])
     ratings = np.round(logits + rng.logistic(size=len(logits)) - 0.5)
@@ -18,6 +17,12 @@ def test_tuning_does_as_well_as_knowing_each_effects_spread(user_spread):
     design = np.hstack([user_spread * np.eye(40)[pairs["user"]], np.eye(40)[pairs["item"]]])
     oracle = LogisticRegression().fit(design[seen], ratings[seen] >= 0)
     found["oracle"] = oracle.predict_proba(design[~seen])[:, 1]
-    error = {name: np.abs(p - expit(logits[~seen])).mean() for name, p in found.items()}
+    return {name: np.abs(p - expit(logits[~seen])).mean() for name, p in found.items()}
+
+
+@pytest.mark.parametrize("user_spread", [0.0, 3.0])
+def test_tuning_does_as_well_as_knowing_each_effects_spread(user_spread):
+    # In one small sample, users can differ by chance, and cross-validation rightly follows that.
+    error = pd.DataFrame([errors(user_spread, seed) for seed in range(4)]).mean()
     assert error["whole_scale"] < error["users_and_items"] < 1.05 * error["oracle"]
     assert error["items"] < error["base_rate"]
