@@ -136,9 +136,9 @@ def _notes(evidence: Evidence, ranking: Ranking) -> Iterator[str]:
     own, history = evidence.of(ranking.participant), evidence.history
     n_picks = own["liked"].count()
     n_by_gaze = (own["liked"].isna() & (own["sequence"] >= 0)).sum()
-    ways = {"their picks": n_picks, "gaze alone": n_by_gaze}
-    told = " and ".join(f"{way} on {n:,}" for way, n in ways.items() if n)
-    yield f"{ranking.participant} saw {len(own):,} titles. Their interests come from {told}."
+    ways = {"their picks": n_picks, "only their gaze": n_by_gaze}
+    told = " and ".join(f"{way} for {n:,}" for way, n in ways.items() if n)
+    yield f"{ranking.participant} saw {len(own):,} titles. The sources know {told}."
     models = {
         "study": "a model of this study's other screens and readers",
         "builtin": f"the built-in model, for want of {FEWEST_SCREENS} other screens with picks",
