@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relgaze.models.density.topics.classifier import (
+        TopicMixtureClassifier as TopicMixtureClassifier,
+    )
     from relgaze.models.hmm.bayesian import BayesianHMMClassifier as BayesianHMMClassifier
     from relgaze.models.hmm.classifier import HMMClassifier as HMMClassifier
 
@@ -11,6 +14,7 @@ if TYPE_CHECKING:
 _MODULE_OF = {
     "BayesianHMMClassifier": "hmm.bayesian",
     "HMMClassifier": "hmm.classifier",
+    "TopicMixtureClassifier": "density.topics.classifier",
 }
 
 __all__ = list(_MODULE_OF)

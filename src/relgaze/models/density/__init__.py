@@ -1,0 +1,1 @@
+"""Joint density models of rows of features, trained generatively or discriminatively."""
