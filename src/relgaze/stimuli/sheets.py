@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relgaze.data.text import Column
+from relgaze.data.text.spreadsheet import Rows, read_rows
 from relgaze.errors import InputError
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.settings import TaskSettings
-from relgaze.stimuli.spreadsheet import Rows, read_rows
 from relgaze.stimuli.trial import Line, Trial
 
 LABELS = ("C", "R", "I")

@@ -129,5 +129,5 @@ def code_version() -> str:
         for source in sorted(package.rglob("*.py"), key=Path.as_posix):
             digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     for kernel in (fixations, lines):
-        digest.update(Path(kernel.__file__).read_bytes())
+        digest.update(Path(str(kernel.__file__)).read_bytes())
     return f"{__version__}+{digest.hexdigest()[:12]}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from relgaze.data.store.ratings import rater_name
 from relgaze.data.text import Column, find_layout, read_chunks, read_head
 from relgaze.data.text.cells import WHITESPACE, split_line
+from relgaze.data.text.spreadsheet import read_rows
 from relgaze.errors import InputError, InputWarning
-from relgaze.stimuli.spreadsheet import read_rows
 
 _COLUMNS = [Column("name", aliases=("names", "rater", "raters", "user", "participant"))]
 _MAX_BYTES = 2**20
