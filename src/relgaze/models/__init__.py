@@ -4,6 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from relgaze.models.density.discriminant import (
+        LinearDiscriminantClassifier as LinearDiscriminantClassifier,
+    )
+    from relgaze.models.density.logistic import (
+        BayesianLogisticRegression as BayesianLogisticRegression,
+    )
+    from relgaze.models.density.logistic import DEMLogisticRegression as DEMLogisticRegression
+    from relgaze.models.density.mixture import MixtureClassifier as MixtureClassifier
+    from relgaze.models.density.naive_bayes import NaiveBayesClassifier as NaiveBayesClassifier
+    from relgaze.models.density.statistics import SufficientStatistics as SufficientStatistics
     from relgaze.models.density.topics.classifier import (
         TopicMixtureClassifier as TopicMixtureClassifier,
     )
@@ -13,7 +23,13 @@ if TYPE_CHECKING:
 # Imported on first use, so that `relgaze --help` can list the named models without numpy.
 _MODULE_OF = {
     "BayesianHMMClassifier": "hmm.bayesian",
+    "BayesianLogisticRegression": "density.logistic",
+    "DEMLogisticRegression": "density.logistic",
     "HMMClassifier": "hmm.classifier",
+    "LinearDiscriminantClassifier": "density.discriminant",
+    "MixtureClassifier": "density.mixture",
+    "NaiveBayesClassifier": "density.naive_bayes",
+    "SufficientStatistics": "density.statistics",
     "TopicMixtureClassifier": "density.topics.classifier",
 }
 

@@ -45,6 +45,10 @@ class Distribution(Protocol):
     def information(self, means: Floats) -> Floats:
         """One observation's Fisher information in those coordinates, or a diagonal bound on it."""
 
+
+class Emission(Distribution, Protocol):
+    """A family of one feature. The HMM kernel computes DEM's curvature from its score."""
+
     def score_statistics(self, size: int) -> Ints:
         """(scores,). The statistic that each component of the score depends on."""
 

@@ -14,9 +14,9 @@ from pydantic import Field
 from scipy.special import gammaln
 
 from relgaze.data.arrays import Bools, Floats
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.models.base import Stored
-from relgaze.models.distributions import FARTHEST, Categorical, Distribution, Gaussian, Poisson
+from relgaze.models.distributions import FARTHEST, Categorical, Emission, Gaussian, Poisson
 
 MOST_CATEGORIES = 256
 _LARGEST = 1e100  # Sums of squares of such values stay finite.
@@ -66,7 +66,7 @@ class GaussianTerm(Stored):
     def size(self) -> int:
         return 2
 
-    def distribution(self, variance_floor: float) -> Distribution:
+    def distribution(self, variance_floor: float) -> Emission:
         return Gaussian(variance_floor)
 
     def encode(self, x: Floats) -> Encoded:
@@ -106,7 +106,7 @@ class CategoricalTerm(Stored):
     def size(self) -> int:
         return len(self.categories)
 
-    def distribution(self, variance_floor: float) -> Distribution:
+    def distribution(self, variance_floor: float) -> Emission:
         return Categorical()
 
     def encode(self, x: Floats) -> Encoded:
@@ -129,7 +129,7 @@ class PoissonTerm(Stored):
     def size(self) -> int:
         return 1
 
-    def distribution(self, variance_floor: float) -> Distribution:
+    def distribution(self, variance_floor: float) -> Emission:
         return Poisson()
 
     def encode(self, x: Floats) -> Encoded:
@@ -141,6 +141,20 @@ class PoissonTerm(Stored):
 
 
 Term = Annotated[GaussianTerm | CategoricalTerm | PoissonTerm, Field(discriminator="kind")]
+
+
+def family_of_each(families: str | Sequence[str], n_features: int) -> list[str]:
+    """(features,). The checked names, from one for all or one for each."""
+    names = [families] * n_features if isinstance(families, str) else list(families)
+    if len(names) != n_features:
+        raise InputError(
+            f"There are {len(names)} families for {n_features} features. "
+            "Name one for each feature, or one for all."
+        )
+    for name in names:
+        if name not in FAMILIES:
+            raise unknown_choice("family", name, FAMILIES)
+    return names
 
 
 def check_support(values: Floats, families: Sequence[str], place: Callable[[int], str]) -> None:

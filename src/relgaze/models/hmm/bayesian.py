@@ -1,45 +1,38 @@
 """The scikit-learn estimator that averages class-conditional HMMs over a posterior."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Floats
 from relgaze.errors import InputError, unknown_choice
 from relgaze.models.base import Stored, stored_array
-from relgaze.models.hmm.estimator import HMMEstimator, Ranges, Training
+from relgaze.models.hmm.estimator import HMMEstimator, Training
 from relgaze.models.hmm.observations import Observations
 from relgaze.models.hmm.storage import StoredHMM
-from relgaze.models.samplers import SAMPLERS, Posterior, Sampler, diagnose
+from relgaze.models.samplers import Posterior, Sampler
+from relgaze.models.samplers.averaging import (
+    DIAGNOSED_EXAMPLES,
+    SAMPLING_RANGES,
+    chosen_sampler,
+    credible_intervals,
+    diagnose_and_warn,
+    sample_from_modes,
+    spread,
+)
 from relgaze.models.samplers.coordinates import Coordinates
-from relgaze.models.samplers.diagnostics import LEAST_DRAWS
-from relgaze.models.trainers.problem import Point
 
 # Posterior: its criterion, and the trainer that finds its modes.
 _POSTERIORS: dict[str, tuple[Literal["joint", "conditional"], str]] = {
     "discriminative": ("conditional", "dem"),
     "joint": ("joint", "em"),
 }
-_RANGES: Ranges = {
-    "prior_strength": (Real, 1e-3, 1e12),
-    "n_chains": (Integral, 1, np.inf),
-    "n_draws": (Integral, LEAST_DRAWS, np.inf),
-    "n_warmup": (Integral, 0, np.inf),
-    "thin": (Integral, 1, np.inf),
-    "n_kept": (Integral, 1, np.inf),
-}
 _MODE_ITERATIONS, _MODE_TOLERANCE = 100, 1e-5
-# Nats under the best mode. A chain would stay there, and count as much as one where the mass is.
-_NEGLIGIBLE_MODE = 20.0
-_DIAGNOSED_SEQUENCES = 100
 _SEQUENCES_AT_ONCE = 4096
 # Far finer than any posterior's width, and half the size in a model file.
 _DECIMALS = 5
@@ -128,31 +121,17 @@ class BayesianHMMClassifier(HMMEstimator):
                 "Add sequences that differ."
             )
         random = check_random_state(self.random_state)
-
-        def climb() -> Point:
-            return training.best_run(trainer, 1, _MODE_ITERATIONS, _MODE_TOLERANCE, random).point
-
         # Each chain searches alone, so that their agreement means something.
         modes = [
-            training.best_of_each_class([climb() for _ in range(self.n_init)])
+            training.spliced_mode(trainer, self.n_init, _MODE_ITERATIONS, _MODE_TOLERANCE, random)
             for _ in range(self.n_chains)
         ]
-        best = max(modes, key=lambda mode: mode.objective)
-        lowest = best.objective - _NEGLIGIBLE_MODE
-        self.chains_ = posterior.sample(
-            [(mode if mode.objective > lowest else best).parameters for mode in modes],
-            SAMPLERS[self.sampler] if isinstance(self.sampler, str) else self.sampler,
-            n_draws=self.n_draws,
-            n_warmup=self.n_warmup,
-            thin=self.thin,
-            seed=random.randint(2**31 - 1),
-            n_threads=self.n_threads,
-        )
+        self.chains_ = sample_from_modes(posterior, modes, self, random)
 
         self._adopt_structure(given.classes, given.families, given.structure)
-        self._mode = best.parameters
+        self._mode = max(modes, key=lambda mode: mode.objective).parameters
         positions = np.concatenate(self.chains_.positions)
-        self._positions = positions[_spread(len(positions), self.n_kept)].round(_DECIMALS)
+        self._positions = positions[spread(len(positions), self.n_kept)].round(_DECIMALS)
         self._draws = self._parameters_at(self._positions)
         self._diagnose(given.observations, self._parameters_at(positions))
         return self
@@ -170,11 +149,7 @@ class BayesianHMMClassifier(HMMEstimator):
         self, sequences: Iterable[ArrayLike], level: float = 0.95
     ) -> tuple[Floats, Floats]:
         """Low and high, each (sequences, classes). Equal-tailed, for p(class | sequence)."""
-        if not 0 < level < 1:
-            raise InputError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        low, high = np.hstack([np.quantile(p, tails, axis=0) for p in self._in_parts(sequences)])
-        return low, high
+        return credible_intervals(self._in_parts(sequences), level)
 
     def predict_draws(self, sequences: Iterable[ArrayLike]) -> Floats:
         """(kept draws, sequences, classes). p(class | sequence) under each draw."""
@@ -209,9 +184,8 @@ class BayesianHMMClassifier(HMMEstimator):
     def _check_settings(self) -> None:
         if self.posterior not in _POSTERIORS:
             raise unknown_choice("posterior", self.posterior, _POSTERIORS)
-        if not isinstance(self.sampler, Sampler) and self.sampler not in SAMPLERS:
-            raise unknown_choice("sampler", self.sampler, SAMPLERS)
-        self._check_ranges(_RANGES)
+        chosen_sampler(self.sampler)
+        self._check_ranges(SAMPLING_RANGES)
 
     def _parameters_at(self, positions: Floats) -> list[Floats]:
         space, draws = self._structure.space, []
@@ -224,19 +198,8 @@ class BayesianHMMClassifier(HMMEstimator):
         return draws
 
     def _diagnose(self, observations: Observations, draws: list[Floats]) -> None:
-        watched = observations.take(_spread(len(observations.lengths), _DIAGNOSED_SEQUENCES))
-        probabilities = self._probabilities(watched, draws)
-        self.diagnostics_ = diagnose(
-            self.chains_, probabilities.reshape(self.n_chains, self.n_draws, -1)
-        )
-        if not self.diagnostics_.mixed:
-            warnings.warn(
-                f"{self.diagnostics_.verdict} Raise n_draws, n_warmup or thin. If R-hat stays "
-                "high, the chains are in different modes: raise n_init or prior_strength, or use "
-                "fewer states. Against divergences, use sampler=NoUTurn(target_acceptance=0.99).",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        watched = observations.take(spread(len(observations.lengths), DIAGNOSED_EXAMPLES))
+        self.diagnostics_ = diagnose_and_warn(self.chains_, self._probabilities(watched, draws))
 
     def _in_parts(self, sequences: Iterable[ArrayLike]) -> Iterator[Floats]:
         """`predict_draws`, some sequences at a time, since a whole study's would fill memory."""
@@ -248,9 +211,3 @@ class BayesianHMMClassifier(HMMEstimator):
     def _probabilities(self, observations: Observations, draws: list[Floats]) -> Floats:
         likelihood = self._likelihood(observations)
         return softmax(np.array([likelihood.log_joint(draw) for draw in draws]), axis=2)
-
-
-def _spread(total: int, most: int) -> Ints:
-    """Up to `most` numbers under `total`, evenly spaced."""
-    count = min(total, most)
-    return np.arange(count) * total // count

@@ -1,28 +1,22 @@
 """The scikit-learn estimator for class-conditional HMMs."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import unknown_choice
-from relgaze.models.hmm.estimator import HMMEstimator, Ranges, Training, number_classes
+from relgaze.models.hmm.estimator import HMMEstimator, Training, number_classes
 from relgaze.models.hmm.storage import StoredHMM
 from relgaze.models.hmm.structure import Structure
-from relgaze.models.trainers import TRAINERS
+from relgaze.models.trainers import PRIOR_RANGE, TRAINERS, TRAINING_RANGES
 
 _DISCRIMINATIVE_PRIOR_STRENGTH = 1.0
-
-_RANGES: Ranges = {"max_iter": (Integral, 0, np.inf), "tol": (Real, 0, np.inf)}
-_PRIOR_RANGE: Ranges = {"prior_strength": (Real, 0, 1e12)}
 
 
 class HMMClassifier(HMMEstimator):
@@ -86,7 +80,7 @@ class HMMClassifier(HMMEstimator):
         if self.trainer not in TRAINERS:
             raise unknown_choice("trainer", self.trainer, TRAINERS)
         joint, strength = self.trainer == "em", self.prior_strength
-        self._check_ranges(_RANGES if strength is None else {**_RANGES, **_PRIOR_RANGE})
+        self._check_ranges({**TRAINING_RANGES, **({} if strength is None else PRIOR_RANGE)})
         if strength is None:
             strength = 0.0 if joint else _DISCRIMINATIVE_PRIOR_STRENGTH
         given = self._training_set(sequences, labels, None if joint else 'trainer="em"')
@@ -97,13 +91,7 @@ class HMMClassifier(HMMEstimator):
         self._adopt(given.classes, given.families, given.structure, run.point.parameters)
         self.history_, self.stop_reason_ = run.history(), run.stop_reason
         self.n_iter_ = len(self.history_.objective) - 1
-        if self.stop_reason_ == "max_iter" and self.tol and self.max_iter:
-            warnings.warn(
-                f"Training had not converged after {self.max_iter} iterations. "
-                "Raise max_iter, tol or prior_strength.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        run.warn_if_cut_short()
         return self
 
     def predict(self, sequences: Iterable[ArrayLike]) -> NDArray[Any]:
@@ -165,9 +153,7 @@ class HMMClassifier(HMMEstimator):
         self.start_probabilities_ = named.starts
         self.transition_probabilities_ = named.moves[..., :n_states]
         self.end_probabilities_ = named.moves[..., n_states:].sum(axis=2)
-        self.emissions_: list[dict[str, Floats]] = [{} for _ in families]
-        for term, means in zip(structure.terms, named.emissions, strict=True):
-            self.emissions_[term.feature].update(term.describe(means))
+        self.emissions_ = structure.describe(named.emissions, len(families))
 
     def _states(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike | None, best_path: bool

@@ -1,6 +1,6 @@
 """What the HMM estimators share: the checks of their settings and data, and a training run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -11,30 +11,28 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from relgaze.data.arrays import Floats, Ints
-from relgaze.errors import InputError, unknown_choice
-from relgaze.models.families import FAMILIES, check_support, choose_terms
+from relgaze.data.arrays import Ints
+from relgaze.errors import InputError
+from relgaze.models.families import check_support, choose_terms, family_of_each
 from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.likelihood import Likelihood, TrainingProblem
 from relgaze.models.hmm.observations import Columns, Observations
 from relgaze.models.hmm.starting_points import clustered_parameters, pooled_parameters
 from relgaze.models.hmm.storage import LEAST_VARIANCE_FLOOR
 from relgaze.models.hmm.structure import Structure
-from relgaze.models.trainers import TRAINERS
+from relgaze.models.ranges import Ranges, check_ranges
+from relgaze.models.trainers import train
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import ConjugatePrior, Point
 
-Ranges = Mapping[str, tuple[type, float, float]]
-"""Setting: (type, least, greatest)."""
-
 _WARM_UP_ITERATIONS = 20
 
-_RANGES: Ranges = {
-    "n_states": (Integral, 1, 256),
+SHARED_RANGES: Ranges = {
     "variance_floor": (Real, LEAST_VARIANCE_FLOOR, 1),
     "n_init": (Integral, 1, np.inf),
     "n_threads": (Integral, 1, np.inf),
 }
+STATES_RANGE = (Integral, 1, 256)
 
 
 class TrainingSet(NamedTuple):
@@ -66,10 +64,17 @@ class Training:
         def run() -> Monitor:
             start = clustered_parameters(structure, self._data, labels, self._pooled, random)
             if trainer != "em":
-                start = self._train("em", start, _WARM_UP_ITERATIONS, 0).point.parameters
-            return self._train(trainer, start, max_iter, tol)
+                start = train(self.problem, "em", start, _WARM_UP_ITERATIONS, 0).point.parameters
+            return train(self.problem, trainer, start, max_iter, tol)
 
         return max((run() for _ in range(n_init)), key=lambda run: run.point.objective)
+
+    def spliced_mode(
+        self, trainer: str, n_init: int, max_iter: int, tol: float, random: np.random.RandomState
+    ) -> Point:
+        """The best of each class, from `n_init` runs."""
+        runs = [self.best_run(trainer, 1, max_iter, tol, random) for _ in range(n_init)]
+        return self.best_of_each_class([run.point for run in runs])
 
     def best_of_each_class(self, points: Sequence[Point]) -> Point:
         """The best point, with a class's HMM from another wherever that raises the objective.
@@ -88,22 +93,12 @@ class Training:
             best = max(best, spliced, key=lambda point: point.objective)
         return best
 
-    def _train(self, trainer: str, start: Floats, max_iter: int, tol: float) -> Monitor:
-        monitor = Monitor(self.problem, max_iter, tol)
-        TRAINERS[trainer](self.problem, start, monitor)
-        return monitor
-
 
 class HMMEstimator(ClassifierMixin, BaseEstimator):
     """The base of estimators with an HMM for each class. A sample is a (length, features) array."""
 
     def _check_ranges(self, own: Ranges) -> None:
-        for name, (kind, least, greatest) in {**_RANGES, **own}.items():
-            value: Any = getattr(self, name)
-            if not (issubclass(type(value), kind) and least <= value <= greatest):
-                number = "a whole number" if kind is Integral else "a number"
-                limit = f"to {greatest:g}" if np.isfinite(greatest) else "upward"
-                raise InputError(f"{name} must be {number} from {least:g} {limit}, not {value!r}.")
+        check_ranges(self, {"n_states": STATES_RANGE, **SHARED_RANGES, **own})
 
     def _training_set(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike, joint_setting: str | None
@@ -116,7 +111,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
                 f"Every label is {classes.tolist()[0]!r}, and discriminative training needs two "
                 f"classes. Add sequences of another class, or use {joint_setting}."
             )
-        families = _family_of_each(self.families, observations.values.shape[1])
+        families = family_of_each(self.families, observations.values.shape[1])
         check_support(observations.values, families, observations.place)
         structure = Structure(
             Topology(len(classes), int(self.n_states), bool(self.end_state)),
@@ -160,16 +155,3 @@ def number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], I
     if (missing := pd.isna(cells)).any():
         raise InputError(f"Sequence {missing.argmax()} has no label. Label it, or leave it out.")
     return np.unique(np.array(cells.tolist()), return_inverse=True)
-
-
-def _family_of_each(families: str | Sequence[str], n_features: int) -> list[str]:
-    names = [families] * n_features if isinstance(families, str) else list(families)
-    if len(names) != n_features:
-        raise InputError(
-            f"There are {len(names)} families for {n_features} features. "
-            "Name one for each feature, or one for all."
-        )
-    for name in names:
-        if name not in FAMILIES:
-            raise unknown_choice("family", name, FAMILIES)
-    return names

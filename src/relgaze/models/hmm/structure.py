@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.models.distributions import Categorical
+from relgaze.models.distributions import Categorical, Emission
 from relgaze.models.families import Term
 from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.observations import Columns
@@ -48,6 +48,11 @@ class Structure:
         return [list(group) for _, group in groupby(range(len(keys)), keys.__getitem__)]
 
     @cached_property
+    def emission_families(self) -> list[Emission]:
+        """The distribution of each emission block."""
+        return [self.terms[g[0]].distribution(self.variance_floor) for g in self.term_groups]
+
+    @cached_property
     def space(self) -> ParameterSpace:
         """Three blocks for the chain, then one of (classes, states, terms) rows for each group."""
         n_classes, n_states, end_state = self.topology
@@ -56,10 +61,9 @@ class Structure:
             Block(Categorical(), n_classes, n_states),
             Block(Categorical(), n_classes * n_states, n_states + end_state),
         ]
-        for group in self.term_groups:
-            term = self.terms[group[0]]
+        for family, group in zip(self.emission_families, self.term_groups, strict=True):
             rows = n_classes * n_states * len(group)
-            blocks.append(Block(term.distribution(self.variance_floor), rows, term.size))
+            blocks.append(Block(family, rows, self.terms[group[0]].size))
         return ParameterSpace(blocks)
 
     def flatten(self, named: HMMParameters) -> NDArray[Any]:
@@ -77,6 +81,13 @@ class Structure:
             for term in np.moveaxis(block.reshape(*shape, -1, block.shape[1]), 2, 0)
         ]
         return HMMParameters(classes[0], starts, moves.reshape(*shape, -1), emissions)
+
+    def describe(self, emissions: Sequence[Floats], n_features: int) -> list[dict[str, Floats]]:
+        """Each feature's parameters by name, in its own units, from each term's means."""
+        described: list[dict[str, Floats]] = [{} for _ in range(n_features)]
+        for term, means in zip(self.terms, emissions, strict=True):
+            described[term.feature].update(term.describe(means))
+        return described
 
 
 class KernelLayout:
@@ -132,8 +143,9 @@ class KernelLayout:
     def scores(self, parameters: Floats) -> tuple[Ints, Floats]:
         """The kernel's `score_columns` and `score_weights`."""
         n_units = self._structure.topology.n_classes * self._structure.topology.n_states
-        blocks = zip(self._space.blocks[3:], self._space.split(parameters)[3:], strict=True)
-        weights = [b.distribution.score_weights(m).reshape(n_units, -1, 3) for b, m in blocks]
+        families, means = self._structure.emission_families, self._space.split(parameters)[3:]
+        blocks = zip(families, means, strict=True)
+        weights = [family.score_weights(m).reshape(n_units, -1, 3) for family, m in blocks]
         return self._score_columns, np.hstack([np.empty((n_units, 0, 3)), *weights])
 
 
@@ -141,9 +153,9 @@ def _score_columns(structure: Structure, data: Columns) -> Ints:
     """(score components, 2). The column that counts each one's term, and the one that it weighs."""
     statistics = [
         (data.counts_of_terms[number], data.statistics_of_terms[number][own])
-        for block, group in zip(structure.space.blocks[3:], structure.term_groups, strict=True)
+        for family, group in zip(structure.emission_families, structure.term_groups, strict=True)
         for number in group
-        for own in block.distribution.score_statistics(block.size)
+        for own in family.score_statistics(structure.terms[number].size)
     ]
     return np.array(statistics, np.int64).reshape(-1, 2) - data.n_squares
 

@@ -12,7 +12,7 @@ rates, and over a Gaussian's natural parameters. With strength s > 0 that is pro
 """
 
 from itertools import accumulate, pairwise
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from scipy.linalg import helmert
@@ -25,7 +25,7 @@ from relgaze.models.parameters import Block, ParameterSpace
 _WIDEST_LOG = 2.0
 
 
-class _Chart(Protocol):
+class Chart(Protocol):
     """One block's coordinates: (rows, `size`) positions for its (rows, block size) means."""
 
     size: int
@@ -40,6 +40,13 @@ class _Chart(Protocol):
 
     def widths(self, information: Floats) -> Floats:
         """Standard deviations after one observation, from its Fisher information."""
+
+
+@runtime_checkable
+class _Charted(Protocol):
+    """A distribution that brings coordinates of its own."""
+
+    def chart(self) -> Chart: ...
 
 
 class _GaussianChart:
@@ -119,7 +126,7 @@ class _PoissonChart:
         return (information**-0.5).clip(max=_WIDEST_LOG)
 
 
-def _chart(block: Block) -> _Chart:
+def _chart(block: Block) -> Chart:
     match block.distribution:
         case Gaussian() as family:
             return _GaussianChart(family)
@@ -127,6 +134,8 @@ def _chart(block: Block) -> _Chart:
             return _PoissonChart(family)
         case Categorical():
             return _CategoricalChart(block.size)
+        case _Charted() as family:
+            return family.chart()
     raise TypeError(f"{type(block.distribution).__name__} has no coordinates to sample in.")
 
 

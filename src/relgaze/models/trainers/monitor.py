@@ -1,10 +1,12 @@
 """The record of a training run, and the rule that ends it."""
 
+import warnings
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Literal
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.trainers.problem import Point, Problem
@@ -78,6 +80,16 @@ class Monitor:
         passes, seconds = self._problem.passes - self._first_pass, perf_counter() - self._began
         self._rows.append((point.objective, point.log_likelihood, passes, seconds))
         return self.stop_reason is None
+
+    def warn_if_cut_short(self) -> None:
+        """Tell `fit`'s caller if the iterations ran out, unless a fixed number was asked for."""
+        if self.stop_reason == "max_iter" and self._least_gain and self._max_iter:
+            warnings.warn(
+                f"Training had not converged after {self._max_iter} iterations. "
+                "Raise max_iter, tol or prior_strength.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
 
     def history(self) -> History:
         objective, log_likelihood, passes, seconds = map(np.array, zip(*self._rows, strict=True))
