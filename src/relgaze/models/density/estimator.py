@@ -137,6 +137,9 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from (rows, features) `X` and (rows,) labels. Warns if it did not converge."""
         self._check_settings()
+        # If this fit fails, the last one's parameters must not pass for its result.
+        for stale in ("class_probabilities_", "chains_", "diagnostics_"):
+            vars(self).pop(stale, None)
         given = labelled_rows(self, X, y, self._feature_families())
         self._density, search = self._prepare(given)
         self.classes_, self._families = given.classes, given.families
@@ -146,8 +149,6 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         run = search.run(trainer, random)
         self.history_, self.stop_reason_ = run.history(), run.stop_reason
         self.n_iter_ = len(self.history_.objective) - 1
-        for stale in ("chains_", "diagnostics_"):
-            vars(self).pop(stale, None)
         if self.sampler is None:
             run.warn_if_cut_short()
             best, self._draws = run.point, [run.point.parameters]
