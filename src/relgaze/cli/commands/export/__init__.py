@@ -1,0 +1,6 @@
+"""Write a study in forms that other programs and other people can use.
+
+\b
+Example:
+  relgaze export bids --study my-study --out my-study-bids
+"""
