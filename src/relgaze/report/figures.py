@@ -39,6 +39,7 @@ _DPI = 150
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "text.color": INK,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
@@ -108,7 +109,7 @@ def inline_svg(figure: Figure, description: str = "") -> Markup:
     # Styles and ids hold for a whole page. base.css has the one rule that is dropped.
     svg = re.sub(r"<(style|metadata)\b.*?</\1>", "", svg, flags=re.DOTALL)
     prefix = "f" + hashlib.sha256(svg.encode()).hexdigest()[:6]
-    svg = re.sub(r"<[^>]+>", lambda tag: _with_own_ids(tag[0], prefix), svg)
+    svg = re.sub(r"<[^>]+>", lambda tag: _tidy(tag[0], prefix), svg)
     svg = re.sub(r"\n +", "\n", svg)
     label = f' aria-label="{escape(description)}"' if description else ""
     return Markup(svg.replace("<svg", f'<svg class="chart" role="img"{label}', 1))
@@ -135,6 +136,8 @@ def _encoded(figure: Figure, kind: str, settings: Any) -> bytes:
     return content.getvalue()
 
 
-def _with_own_ids(tag: str, prefix: str) -> str:
+def _tidy(tag: str, prefix: str) -> str:
+    """Give the ids a prefix, and drop the decimals of a path that no screen can show."""
     tag = re.sub(r'^<g id="[^"]*"', "<g", tag)
+    tag = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), tag)
     return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{prefix}", tag)
