@@ -56,16 +56,34 @@ def load_source(
         to_learn: leave out the sessions that training and evaluation must not use.
         whole_trials: make each of a study's trials one sequence, whatever its labels.
     """
+    with progress("Reading"):
+        path = locate_source(source, task)
+        if not path.is_dir():
+            return _load_table(path, text_name(Path(source)))
+    return _load_study(path, task, to_learn, whole_trials, n_jobs, scheduler, progress)
+
+
+def locate_source(source: str | Path, task: str | None = None) -> Path:
+    """The study's folder or the table's file. The public table is fetched if need be."""
     path = Path(source)
     is_public = source == PUBLIC_TABLE and not (path.is_file() or (path / DATABASE).exists())
     if path.is_dir() and not is_public:
-        return _load_study(path, task, to_learn, whole_trials, n_jobs, scheduler, progress)
+        if not (path / DATABASE).exists():
+            raise InputError(
+                f"{path} is a folder, but no study: it has no {DATABASE}. Make it one with "
+                f"'relgaze import', name a PASCAL challenge table, or write {PUBLIC_TABLE!r} for "
+                "the public one."
+            )
+        return path
     if task is not None:
         raise InputError(
             f"--task picks a task of a study folder, and {path} is none. Leave it out."
         )
-    with progress("Reading"):
-        return _load_table(fetch_pascal() if is_public else path, text_name(path))
+    if is_public:
+        return fetch_pascal()
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a device or a pipe. Save the table to a file, and name that.")
+    return path
 
 
 def _load_study(
@@ -82,11 +100,6 @@ def _load_study(
     from relgaze.workflows.analyzing import analyzed
     from relgaze.workflows.study_sequences import choose_sessions, study_batch
 
-    if not (study / DATABASE).exists():
-        raise InputError(
-            f"{study} is a folder, but no study: it has no {DATABASE}. Make it one with 'relgaze "
-            f"import', name a PASCAL challenge table, or write {PUBLIC_TABLE!r} for the public one."
-        )
     # A mistaken task should not wait for the analysis.
     chosen = {each.id for each in choose_sessions(study, Store(study).sessions(), task, to_learn)}
     with analyzed(study, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
@@ -98,8 +111,6 @@ def _load_study(
 
 
 def _load_table(path: Path, name: str) -> Source:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a device or a pipe. Save the table to a file, and name that.")
     batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)
     return Source(name, path, hashlib.sha256(path.read_bytes()).hexdigest(), batch)
 
