@@ -1,0 +1,57 @@
+"""What a state emits: a fixation's duration, the kind of saccade, and whether its line is new.
+
+An HMM spends states on whatever its emissions get wrong. Gaussian lengths would earn return sweeps
+and refixations a state each, so direction and length make one categorical. Likewise a slow reader
+would earn one, and so would the fact that a line stays seen for as long as the gaze is on it.
+"""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.arrays import Floats
+from relgaze.data.sequences import SequenceBatch
+from relgaze.models.hmm.observations import Observations
+
+SHORT_WORDS, LONG_WORDS = 0.75, 2.5
+DIRECTIONS = ("forward", "backward", "next_line", "down", "up")
+"""The first two stay on the line. `down` passes over a line or more."""
+
+FAMILIES = ("lognormal", "categorical", "bernoulli", "bernoulli")
+
+
+def column(trials: SequenceBatch, name: str) -> Floats:
+    """(fixations,). One of MOVE_COLUMNS."""
+    return trials.columns([name])[:, 0]
+
+
+def directions(trials: SequenceBatch) -> Floats:
+    """(fixations,). The position in DIRECTIONS, or NaN."""
+    down, forward = column(trials, "lines_down"), column(trials, "forward")
+    level = down == 0
+    cases = [level & (forward == 1), level & (forward == 0), down == 1, down > 1, down < 0]
+    return np.select(cases, np.arange(float(len(DIRECTIONS))).tolist(), np.nan)
+
+
+def paces(trials: SequenceBatch) -> pd.Series:
+    """Each known participant's typical fixation, as a multiple of everyone's."""
+    logs = pd.Series(np.log(column(trials, "fixation_ms")))
+    readers = trials.index["participant"].to_numpy(object).repeat(trials.lengths)
+    return (logs.groupby(readers).mean() - logs.mean()).map(np.exp)
+
+
+def paced_durations(trials: SequenceBatch, pace: pd.Series) -> Floats:
+    """(fixations,). Milliseconds as at the common pace. A stranger is taken to have that."""
+    own = pace.reindex(trials.index["participant"].to_numpy(object)).fillna(1).to_numpy(float)
+    return column(trials, "fixation_ms") / own.repeat(trials.lengths)
+
+
+def emissions(trials: SequenceBatch, pace: pd.Series) -> Observations:
+    """A feature for each of FAMILIES."""
+    direction, length = directions(trials), column(trials, "saccade_words")
+    reach = np.where(np.isnan(length), np.nan, np.digitize(length, [SHORT_WORDS, LONG_WORDS]))
+    kind = 3 * direction + np.select([direction == 0, direction == 1], [reach, reach.clip(1)], 0)
+    down, seen = column(trials, "lines_down"), column(trials, "seen_before")
+    # Lines above are nearly always seen, whatever the state, so the two ways are kept apart.
+    entered = [np.where(way, seen, np.nan) for way in (down > 0, down < 0)]
+    values = np.column_stack([paced_durations(trials, pace), kind, *entered])
+    return Observations(np.asfortranarray(values), trials.lengths)

@@ -1,0 +1,45 @@
+"""The number of states: held-out joint likelihood, with a price on each state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.arrays import Floats, Ints
+from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
+
+LEAST_GAIN = 0.03
+"""The log likelihood for each fixation that a state must add: it makes each 3% likelier.
+
+No HMM is quite right for gaze, so with enough data any further state adds a little. A test of
+significance, or the one-standard-error rule, would choose more states as a study grows.
+"""
+
+
+def parsimonious(numbers: Sequence[int], per_fixation: Floats) -> int:
+    """Of `numbers` of states, the one whose log likelihood is highest after paying for each."""
+    return numbers[int(np.argmax(per_fixation - LEAST_GAIN * np.array(numbers)))]
+
+
+def selection_table(
+    numbers: Sequence[int], log_joint: Floats, lengths: Ints, groups: Ints
+) -> pd.DataFrame:
+    """A row for each number of states, from (numbers, trials) held-out log likelihoods.
+
+    `log_likelihood` is for each fixation, and so is `gain` over the row before. Its 95% interval
+    resamples `groups`.
+    """
+    per_fixation = log_joint.sum(axis=1) / lengths.sum()
+    gains = np.diff(log_joint, axis=0)
+    draws = np.array([gains @ each / (lengths @ each) for each in bootstrap_weights([groups])])
+    low, high = zip((np.nan, np.nan), *map(percentile_interval, draws.T), strict=True)
+    return pd.DataFrame(
+        {
+            "n_states": numbers,
+            "log_likelihood": per_fixation,
+            "gain": np.diff(per_fixation, prepend=np.nan),
+            "gain_low": low,
+            "gain_high": high,
+            "chosen": np.array(numbers) == parsimonious(numbers, per_fixation),
+        }
+    )
