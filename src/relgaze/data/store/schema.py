@@ -75,3 +75,17 @@ imported_ratings = Table(
     Column("item", Text, nullable=False),
     Column("rating", Float, nullable=False),
 )
+
+# A row has a `change`, or else `undoes` an earlier row.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("session_id", Integer, ForeignKey("sessions.id"), nullable=False),
+    Column("trial", Text, nullable=False),
+    Column("change", JSON(none_as_null=True)),
+    Column("undoes", Integer, ForeignKey("corrections.id"), unique=True),
+    Column("who", Text, nullable=False),
+    Column("why", Text, nullable=False),
+    Column("created_at", Text, nullable=False),
+)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from relgaze.data.corrections import Correction
 from relgaze.data.recording import Recording
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 
@@ -29,6 +30,8 @@ class Session:
         parts: its recording, in order.
         selection: its own trials, where the parts hold other participants' too.
         additions: the `words`, `trials`, `screen` and `participant` given beside the recording.
+        corrections: of its trials, oldest first, with those undone and those that were made on
+            the sessions that it supersedes.
     """
 
     id: int
@@ -43,6 +46,13 @@ class Session:
     parts: tuple[Part, ...]
     selection: tuple[str, ...] | None
     additions: Part | None
+    corrections: tuple[Correction, ...] = ()
+
+    @property
+    def corrections_in_force(self) -> list[Correction]:
+        """Those that were not undone, of the trials that it has."""
+        trials = set(self.trials)
+        return [each for each in self.corrections if not each.undone and each.trial in trials]
 
     @property
     def trials(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from relgaze import __version__
 from relgaze.data.files import DATABASE, make_folder
 from relgaze.data.store import schema
+from relgaze.data.store.corrections import CorrectionLog, by_session
 from relgaze.data.store.database import Database, now
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 from relgaze.data.store.rating_imports import RatingImports
@@ -28,6 +29,7 @@ class Store:
         files: its tables. Write a part there first, and then append it to a session.
         form: the web form's raters, and their picks.
         rating_imports: the tables of ratings that were imported.
+        corrections: where a researcher's corrections are added.
     """
 
     def __init__(self, study: Path, *, create: bool = False) -> None:
@@ -50,6 +52,7 @@ class Store:
         self._database = Database(path)
         self.form = FormRatings(self._database)
         self.rating_imports = RatingImports(self._database)
+        self.corrections = CorrectionLog(self._database)
 
     def sessions(self, *, superseded: bool = False) -> list[Session]:
         """Its sessions by participant and number. The superseded only if they are asked for."""
@@ -162,6 +165,7 @@ def _sessions(connection: Connection, *conditions: ColumnElement[bool]) -> list[
     stored = select(schema.parts).join(schema.sessions).where(*conditions)
     for row in connection.execute(stored.order_by(schema.parts.c.position)):
         parts[row.session_id].append(Part.model_validate(row.contents))
+    corrections = by_session(connection)
     columns = schema.sessions.c
     rows = select(schema.sessions).where(*conditions)
     return [
@@ -171,6 +175,7 @@ def _sessions(connection: Connection, *conditions: ColumnElement[bool]) -> list[
                 "parts": tuple(parts[row.id]),
                 "selection": None if row.selection is None else tuple(row.selection),
                 "additions": row.additions and Part.model_validate(row.additions),
+                "corrections": corrections.get(row.id, ()),
             }
         )
         for row in connection.execute(

@@ -6,7 +6,7 @@ A table that is out of date has another name, so it can never be taken for a cur
 import hashlib
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +53,7 @@ class SessionTables:
                 return screen.model_dump(mode="json")
             return [part.tables[read] for part in parts if read in part.tables], session.selection
 
+        corrections = session.corrections_in_force
         keys: dict[str, str] = {}
         for name, stage in STAGES.items():
             keys[name] = digest_of(
@@ -61,6 +62,7 @@ class SessionTables:
                 [state_of(read) for read in _reads(stage, session)],
                 [getattr(config, section).model_dump(mode="json") for section in stage.settings],
                 [keys[earlier] for earlier in stage.follows],
+                [asdict(each) for each in stage.own(corrections)],
             )
         paths = {name: folder / f"{name}-{key}.parquet" for name, key in keys.items()}
         return cls(session, files, config, screen, paths)
@@ -98,13 +100,14 @@ class SessionTables:
             "screen"
         }
         recording = as_analyzed(self.session.read(self.files, needed), self.config)
+        corrections = self.session.corrections_in_force
         tables: dict[str, pd.DataFrame] = {}
         for name in stages:
             stage = STAGES[name]
             tables |= {each: self.read(each) for each in stage.follows if each not in tables}
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", InputWarning)
-                tables[name] = stage.make(recording, self.config, tables)
+                tables[name] = stage.run(recording, self.config, tables, corrections)
             notes = {"warnings": [str(warning.message) for warning in caught]}
             write_table(tables[name], self.paths[name], notes)
 

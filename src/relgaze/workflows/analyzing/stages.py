@@ -1,11 +1,13 @@
 """From one recording to its tables, stage by stage. Nothing here reads or writes a file."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
+from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures import sentence_measures, word_measures
@@ -13,10 +15,11 @@ from relgaze.analysis.quality import measure_quality
 from relgaze.analysis.screens import screen_measures
 from relgaze.analysis.visits import visit_features
 from relgaze.analysis.words import assign_words
+from relgaze.data.corrections import Correction, Kind
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.store.journal.entries import RECORDED_FORMAT
 from relgaze.errors import InputWarning
-from relgaze.workflows.analyzing.trials import trials_table
+from relgaze.workflows.analyzing.trials import exclusion_reasons, trials_table
 from relgaze.workflows.config import Config
 
 Tables = Mapping[str, pd.DataFrame]
@@ -36,6 +39,7 @@ class Stage:
         reads_if_recorded: further tables, of a session that the runner recorded.
         settings: sections of the configuration.
         follows: earlier stages.
+        corrected_by: the kinds of correction that `correct` applies to what `make` gives.
     """
 
     make: Callable[[Recording, Config, Tables], pd.DataFrame]
@@ -43,6 +47,28 @@ class Stage:
     settings: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
     reads_if_recorded: tuple[str, ...] = ()
+    corrected_by: tuple[Kind, ...] = ()
+    correct: (
+        Callable[[pd.DataFrame, Sequence[Correction], Recording, Config, Tables], pd.DataFrame]
+        | None
+    ) = None
+
+    def own(self, corrections: Sequence[Correction]) -> list[Correction]:
+        """Those that its table depends on."""
+        return [each for each in corrections if each.kind in self.corrected_by]
+
+    def run(
+        self,
+        recording: Recording,
+        config: Config,
+        tables: Tables,
+        corrections: Sequence[Correction],
+    ) -> pd.DataFrame:
+        """Its table, with the corrections that are in force."""
+        table = self.make(recording, config, tables)
+        if self.correct and (own := self.own(corrections)):
+            return self.correct(table, own, recording, config, tables)
+        return table
 
 
 def analyze_recording(recording: Recording, config: Config | None = None) -> Tables:
@@ -53,6 +79,19 @@ def analyze_recording(recording: Recording, config: Config | None = None) -> Tab
     for name, stage in STAGES.items():
         tables[name] = stage.make(recording, config, tables)
     return tables
+
+
+def corrected_trial(
+    recording: Recording, config: Config, detected: pd.DataFrame, corrections: Sequence[Correction]
+) -> Tables:
+    """The fixations, words and sentences of one trial, from its detected fixations."""
+    tables = {"detected": detected}
+    fixations = _automatic(recording, config, tables)
+    tables["fixations"] = _corrected(fixations, corrections, recording, config, tables)
+    measures = {
+        name: STAGES[name].make(recording, config, tables) for name in ("words", "sentences")
+    }
+    return {"fixations": tables["fixations"], **measures}
 
 
 def as_analyzed(recording: Recording, config: Config) -> Recording:
@@ -97,8 +136,27 @@ def _fixations(recording: Recording, config: Config, tables: Tables) -> pd.DataF
             InputWarning,
             stacklevel=2,
         )
+    return _automatic(recording, config, tables)
+
+
+def _automatic(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
     detected = tables["detected"]
     accepted = detected[detected["accepted"]].reset_index(drop=True)
+    return uncorrected(_placed(accepted, recording, config))
+
+
+def _corrected(
+    fixations: pd.DataFrame,
+    corrections: Sequence[Correction],
+    recording: Recording,
+    config: Config,
+    tables: Tables,
+) -> pd.DataFrame:
+    place = partial(_placed, recording=recording, config=config)
+    return correct_fixations(fixations, corrections, tables["detected"], recording.words, place)
+
+
+def _placed(accepted: pd.DataFrame, recording: Recording, config: Config) -> pd.DataFrame:
     on_target = _on_drift_target(accepted, recording)
     if not on_target.any():
         return assign_words(accepted, recording.words, config.lines)
@@ -174,13 +232,24 @@ def _pupil(samples: pd.DataFrame, trials: list[str]) -> pd.DataFrame:
 
 
 def _on_text(tables: Tables, recording: Recording) -> pd.DataFrame:
-    """The fixations of the trials that have word boxes."""
-    fixations = tables["fixations"]
+    """The fixations of the trials that have word boxes, after any shift."""
+    fixations = shifted(tables["fixations"])
     return fixations[fixations["trial"].isin(recording.words["trial"].unique())]
 
 
 def _trials(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
     return trials_table(recording, tables["quality"], tables["fixations"])
+
+
+def _excluded(
+    trials: pd.DataFrame,
+    corrections: Sequence[Correction],
+    recording: Recording,
+    config: Config,
+    tables: Tables,
+) -> pd.DataFrame:
+    reasons = exclusion_reasons(check_corrections(corrections, tables["detected"], recording.words))
+    return trials.assign(excluded_by_reviewer=trials["trial"].map(reasons).astype("string"))
 
 
 _SIGNAL = ("samples", "fixations", "blinks", "blocks", "screen")
@@ -190,11 +259,23 @@ STAGES = {
     "detected": Stage(_detected, reads=_SIGNAL, settings=("fixations",)),
     "rejected_fixations": Stage(_rejected, follows=("detected",)),
     "fixations": Stage(
-        _fixations, ("words",), ("lines",), follows=("detected",), reads_if_recorded=("trials",)
+        _fixations,
+        ("words",),
+        ("lines",),
+        follows=("detected",),
+        reads_if_recorded=("trials",),
+        corrected_by=("move", "shift", "discard"),
+        correct=_corrected,
     ),
     "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
     "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
     "screens": Stage(_screens, ("words",), ("measures",), follows=("fixations",)),
     "visits": Stage(_visits, ("words", "samples"), ("measures",), follows=("fixations",)),
-    "trials": Stage(_trials, ("words", "trials"), follows=("quality", "fixations")),
+    "trials": Stage(
+        _trials,
+        ("words", "trials"),
+        follows=("quality", "detected", "fixations"),
+        corrected_by=("exclude",),
+        correct=_excluded,
+    ),
 }

@@ -1,7 +1,10 @@
 """The table with a row for each trial: its item, its status and its quality."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
+from relgaze.data.corrections import Correction
 from relgaze.data.recording import Recording
 from relgaze.data.store.digests import digest_of
 
@@ -37,11 +40,24 @@ def trials_table(
             "fixation_count": counts(fixations),
             "fixations_on_words": counts(fixations[fixations["word"].notna()]),
             "word_count": counts(recording.words),
+            "excluded_by_reviewer": pd.Series(None, names, dtype="string"),
         },
         index=names,
     )
     given = given.rename(columns={name: f"given_{name}" for name in own})
     return pd.concat([own, given], axis=1).rename_axis("trial").reset_index()
+
+
+def exclusion_reasons(corrections: Iterable[Correction]) -> dict[str, str]:
+    """For each trial that these checked corrections exclude, why."""
+    reasons: dict[str, list[str]] = {}
+    for each in corrections:
+        if each.kind == "exclude" and not each.stale:
+            reasons.setdefault(each.trial, []).append(each.why)
+    return {
+        trial: "; ".join(dict.fromkeys(filter(None, given))) or "no reason given"
+        for trial, given in reasons.items()
+    }
 
 
 def screen_items(words: pd.DataFrame) -> dict[str, str]:

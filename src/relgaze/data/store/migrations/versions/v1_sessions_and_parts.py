@@ -1,4 +1,4 @@
-"""Sessions, the parts of their recordings, and ratings."""
+"""Sessions, the parts of their recordings, ratings and corrections."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -74,4 +74,19 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["import_id"], ["rating_imports.id"], name="fk_imported_ratings_import_id"
         ),
+    )
+    op.create_table(
+        "corrections",
+        sa.Column("id", sa.Integer, nullable=False),
+        sa.Column("session_id", sa.Integer, nullable=False),
+        sa.Column("trial", sa.Text, nullable=False),
+        sa.Column("change", sa.JSON),
+        sa.Column("undoes", sa.Integer),
+        sa.Column("who", sa.Text, nullable=False),
+        sa.Column("why", sa.Text, nullable=False),
+        sa.Column("created_at", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_corrections"),
+        sa.UniqueConstraint("undoes", name="uq_corrections_undoes"),
+        sa.ForeignKeyConstraint(["session_id"], ["sessions.id"], name="fk_corrections_session_id"),
+        sa.ForeignKeyConstraint(["undoes"], ["corrections.id"], name="fk_corrections_undoes"),
     )

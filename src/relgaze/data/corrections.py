@@ -1,0 +1,78 @@
+"""A researcher's correction of a trial, in terms that outlast a change of settings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["move", "shift", "discard", "exclude"]
+Span = tuple[float, float]
+"""A start and an end, in ms."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of text as the researcher saw it. `x` and `y` are its middle, in pixels."""
+
+    number: int
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """What is to be done to a trial.
+
+    Attributes:
+        trial_ms: from the trial's first fixation to its last, if it had any. Other reader settings
+            may give the trial's name to another stretch of the recording.
+        fixations: those to move or discard.
+        line: where to move them.
+        dx, dy: a shift in pixels, to the right and down.
+    """
+
+    kind: Kind
+    trial_ms: Span | None = None
+    fixations: tuple[Span, ...] = ()
+    line: Line | None = None
+    dx: float = 0.0
+    dy: float = 0.0
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Who made an entry, when (ISO 8601, in UTC) and why."""
+
+    who: str
+    when: str
+    why: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction(Change):
+    """A stored change.
+
+    Attributes:
+        id: unique in its study, and higher for a later one.
+        trial: as its session calls it, so never with the "@2" of the study's tables.
+        undone: set if it is no longer in force.
+        stale: why it no longer fits, once it has been checked against the trial.
+    """
+
+    id: int
+    trial: str
+    who: str
+    when: str
+    why: str
+    undone: Signature | None = None
+    stale: str | None = None
+
+    @property
+    def description(self) -> str:
+        """Such as "move 3 fixations to line 2"."""
+        count = len(self.fixations)
+        fixations = f"{count:,} fixation{'' if count == 1 else 's'}"
+        if self.line:
+            return f"move {fixations} to line {self.line.number}"
+        if self.kind == "shift":
+            return f"shift by {self.dx:g}, {self.dy:g} px"
+        return f"discard {fixations}" if self.kind == "discard" else "exclude the trial"
