@@ -20,20 +20,21 @@ from relgaze.errors import InputError, unknown_choice
 from relgaze.models.density.topics.likelihood import Likelihood
 from relgaze.models.density.topics.posterior import Layout, Parameters, TopicPosterior
 from relgaze.models.ranges import Ranges, check_ranges
-from relgaze.models.samplers import SAMPLERS, Sampler, diagnose, sample
-from relgaze.models.samplers.diagnostics import LEAST_DRAWS
+from relgaze.models.samplers import Sampler, diagnose, sample
+from relgaze.models.samplers.averaging import (
+    DIAGNOSED_EXAMPLES,
+    SAMPLING_RANGES,
+    chosen_sampler,
+    spread,
+)
 
 _POSTERIORS = ("discriminative", "joint")
 _RANGES: Ranges = {
     "word_scale": (Real, 0.01, 10),
     "max_exact_words": (Integral, 0, 12),
-    "n_chains": (Integral, 1, np.inf),
-    "n_draws": (Integral, LEAST_DRAWS, np.inf),
-    "n_warmup": (Integral, 0, np.inf),
-    "thin": (Integral, 1, np.inf),
+    **{name: SAMPLING_RANGES[name] for name in ("n_chains", "n_draws", "n_warmup", "thin")},
 }
 _THESIS_TOPICS = 4
-_DIAGNOSED_DOCUMENTS = 100
 _DOCUMENTS_AT_ONCE = 256
 
 
@@ -50,7 +51,7 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
             None predicts from the best mode found, which is far quicker.
         word_scale: the prior's standard deviation of a topic's word logits. Less is smoother.
         max_exact_words: the longest document whose topic proportions are integrated exactly. Each
-            word triples its cost. Longer ones, and fractional counts, use 512 fixed proportions.
+            word triples its cost. Longer ones, and fractional counts, use 512 quasi-random draws.
         n_chains: chains, or searches for the mode, each from its own start.
         n_draws: draws from each chain, after `n_warmup` that tune the sampler and are dropped.
         thin: iterations for each draw.
@@ -95,6 +96,7 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> "TopicMixtureClassifier":
         """Learn from (documents, words) counts, dense or sparse. Warns if it did not mix."""
         self._check_settings()
+        sampler = None if self.sampler is None else chosen_sampler(self.sampler)
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
@@ -122,11 +124,11 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         modes = [density.mode(layout.start(class_counts, random)) for _ in range(self.n_chains)]
         best = layout.parameters(max(modes, key=lambda mode: mode.log_density).position)
         draws, chains = [best], None
-        if self.sampler is not None:
+        if sampler is not None:
             chains = sample(
                 density,
                 np.array([mode.position for mode in modes]),
-                SAMPLERS[self.sampler] if isinstance(self.sampler, str) else self.sampler,
+                sampler,
                 n_draws=self.n_draws,
                 n_warmup=self.n_warmup,
                 thin=self.thin,
@@ -162,8 +164,6 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
     def _check_settings(self) -> None:
         if self.posterior not in _POSTERIORS:
             raise unknown_choice("posterior", self.posterior, _POSTERIORS)
-        if not isinstance(self.sampler, Sampler | None) and self.sampler not in SAMPLERS:
-            raise unknown_choice("sampler", self.sampler, SAMPLERS)
         check_ranges(self, _RANGES)
         if self.n_topics is not None:
             check_ranges(self, {"n_topics": (Integral, 2, np.inf)})
@@ -178,8 +178,7 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         self.diagnostics_ = None
         if self.chains_ is None:
             return
-        stride = -(-counts.shape[0] // _DIAGNOSED_DOCUMENTS)
-        watched = self._probabilities(counts[::stride])
+        watched = self._probabilities(counts[spread(counts.shape[0], DIAGNOSED_EXAMPLES)])
         self.diagnostics_ = diagnose(self.chains_, watched)
         if not self.diagnostics_.mixed:
             warnings.warn(

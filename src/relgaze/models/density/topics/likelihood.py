@@ -9,15 +9,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.sparse import csr_array, kron, vstack
-from scipy.special import factorial, gammaincinv, gammaln, logsumexp, softmax
+from scipy.special import factorial, gammaincinv, gammaln, log_softmax, ndtr, ndtri, softmax
 from scipy.stats import qmc
 
 from relgaze.data.arrays import Floats, Ints
 
-_NODES_FROM_EACH = 256
-# The sums of the symmetric Dirichlets that nodes come from: near the corners, and inside.
-_NODE_CONCENTRATIONS = (1.0, 4.0)
+_N_NODES = 512
 _TINY = 1e-200
 
 
@@ -137,31 +136,41 @@ class _Partitions:
 
 
 class _Nodes:
-    """The integral by importance sampling, on the same quasi-random proportions every time.
+    """The integral as a weighted mean over quasi-random draws of π from each class's Dirichlet.
 
-    The weights sum to 1, so the result is itself a distribution over documents, and smooth.
+    A node is a vector of Gamma(α_k) quantiles over its sum. The quantiles' levels are fixed, so the
+    mean is smooth in α, and is itself a distribution over documents.
     """
 
     def __init__(self, counts: csr_array) -> None:
-        self._counts, self._counts_by_word = counts, csr_array(counts.T)
+        self._words = np.unique(counts.indices)
+        self._counts = counts[:, self._words]
+        self._counts_by_word = csr_array(self._counts.T)
 
     def __call__(self, log_topics: Floats, concentrations: Floats) -> Integral:
-        nodes, log_nodes, log_proposal = _nodes(len(log_topics))
-        shares = softmax(concentrations @ log_nodes.T - log_proposal, axis=1)  # (classes, nodes)
-        topics = np.exp(log_topics)
-        mixed = topics.T @ nodes.T + _TINY  # (words, nodes)
-        log_at_nodes = self._counts @ np.log(mixed)
-        peaks = log_at_nodes.max(axis=1, keepdims=True)
-        at_nodes = np.exp(log_at_nodes - peaks)
-        means = at_nodes @ shares.T + _TINY
+        places, log_weights, log_quantiles = _rule(len(log_topics))
+        log_gammas, slopes = (
+            np.take_along_axis(log_quantiles(np.log(concentrations), derivative), places, axis=2)
+            for derivative in (0, 1)
+        )
+        nodes = softmax(log_gammas, axis=1)  # (classes, topics, nodes)
+        topics = np.exp(log_topics[:, self._words])
+        mixed = topics.T @ nodes + _TINY  # (classes, words, nodes)
+        at_nodes = np.array([self._counts @ np.log(each) for each in mixed]) + log_weights
+        peaks = at_nodes.max(axis=2, keepdims=True)
+        at_nodes = np.exp(at_nodes - peaks)  # (classes, documents, nodes)
+        sums = at_nodes.sum(axis=2, keepdims=True)
 
         def pull_back(weights: Floats) -> tuple[Floats, Floats]:
-            by_means = weights / means
-            by_mixed = self._counts_by_word @ (at_nodes * (by_means @ shares)) / mixed
-            by_shares = shares * (by_means.T @ at_nodes - weights.sum(axis=0)[:, None])
-            return topics * (by_mixed @ nodes).T, concentrations * (by_shares @ log_nodes)
+            shares = at_nodes * (weights.T[:, :, None] / sums)
+            by_mixed = np.array([self._counts_by_word @ each for each in shares]) / mixed
+            by_topics = np.zeros_like(log_topics)
+            by_topics[:, self._words] = topics * (nodes @ by_mixed.swapaxes(1, 2)).sum(axis=0)
+            by_log_nodes = nodes * (topics @ by_mixed)
+            by_log_gammas = by_log_nodes - nodes * by_log_nodes.sum(axis=1, keepdims=True)
+            return by_topics, (by_log_gammas * slopes).sum(axis=2)
 
-        return Integral(np.log(means) + peaks, pull_back)
+        return Integral((np.log(sums) + peaks)[:, :, 0].T, pull_back)
 
 
 def _bits(length: int) -> Ints:
@@ -180,13 +189,22 @@ def _splits(length: int) -> list[Ints]:
 
 
 @cache
-def _nodes(n_topics: int) -> tuple[Floats, Floats, Floats]:
-    """(nodes, topics) proportions, their logs, and the log density of those logs' source."""
-    sobol = qmc.Sobol(n_topics, seed=0)
-    shapes = np.array(_NODE_CONCENTRATIONS) / n_topics
-    gammas = np.vstack([gammaincinv(a, sobol.random(_NODES_FROM_EACH)) for a in shapes]) + _TINY
-    nodes = gammas / gammas.sum(axis=1, keepdims=True)
-    log_nodes = np.log(nodes)
-    normalisers = gammaln(n_topics * shapes) - n_topics * gammaln(shapes)
-    log_proposal = logsumexp(normalisers + np.outer(log_nodes.sum(axis=1), shapes), axis=1)
-    return nodes, log_nodes, log_proposal
+def _rule(n_topics: int) -> tuple[Ints, Floats, CubicSpline]:
+    """Each node's (1, topics, nodes) places among the levels, its log weight, and the quantiles."""
+    places = (_N_NODES * qmc.Sobol(n_topics, seed=0).random(_N_NODES).T).astype(np.int64)
+    scores = ndtri((np.arange(_N_NODES) + 0.5) / _N_NODES)
+    # A document unlike its class has its mass in the tails, so the levels are spread wider, and
+    # weighted back. Many topics bear less of that, since their weights multiply.
+    excess_variance = 4 / n_topics
+    log_weights = log_softmax(-excess_variance / 2 * (scores[places] ** 2).sum(axis=0))
+    return places[None], log_weights, _log_quantiles(ndtr(np.sqrt(1 + excess_variance) * scores))
+
+
+def _log_quantiles(levels: Floats) -> CubicSpline:
+    """From log α to the logs of Gamma(α)'s quantiles at `levels`. scipy's have no slope in α."""
+    log_shapes = np.linspace(-15, 15, 151)
+    shapes = np.exp(log_shapes)[:, None]
+    quantiles = gammaincinv(shapes, levels)
+    near_zero = (np.log(levels) + gammaln(shapes + 1)) / shapes
+    logs = np.where(quantiles > _TINY, np.log(quantiles + _TINY), near_zero)
+    return CubicSpline(log_shapes, logs, extrapolate=False)
