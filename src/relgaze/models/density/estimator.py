@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,6 +39,8 @@ _USUAL_TRAINER = {"conditional": "dem", "joint": "em"}
 _THREADS_RANGE: Ranges = {"n_threads": (Integral, 1, np.inf)}
 _ROWS_AT_ONCE = 4096
 
+_Method = TypeVar("_Method")
+
 
 class Density(Protocol):
     """A model of p(class, row), without the values of its parameters."""
@@ -61,6 +63,11 @@ class Search(Protocol):
 
     def mode(self, trainer: str, random: np.random.RandomState) -> Point:
         """Where a chain should start."""
+
+
+def _only_if(check: Callable[[DensityClassifier], bool]) -> Callable[[_Method], _Method]:
+    """scikit-learn's `available_if`, with the method's type kept."""
+    return available_if(check)
 
 
 def _samples(estimator: DensityClassifier) -> bool:
@@ -139,7 +146,7 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         self._check_settings()
         # If this fit fails, the last one's parameters must not pass for its result.
         for stale in ("class_probabilities_", "chains_", "diagnostics_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         given = labelled_rows(self, X, y, self._feature_families())
         self._density, search = self._prepare(given)
         self.classes_, self._families = given.classes, given.families
@@ -175,25 +182,25 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         sums = np.concatenate([logsumexp(part, axis=0) for part in self._in_parts(X)])
         return log_softmax(sums, axis=1)
 
-    @available_if(_trains)
+    @_only_if(_trains)
     def predict_joint_log_proba(self, X: ArrayLike) -> Floats:
         """(rows, classes). log p(class, row), in the features' own units."""
         values = self._rows(X)
         return self._density.log_joint(values)(self._draws[0])
 
-    @available_if(_samples)
+    @_only_if(_samples)
     def predict_intervals(self, X: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
         """Low and high, each (rows, classes). Equal-tailed, for p(class | row)."""
         self._check_is_sampled()
         return credible_intervals(map(np.exp, self._in_parts(X)), level)
 
-    @available_if(_samples)
+    @_only_if(_samples)
     def predict_draws(self, X: ArrayLike) -> Floats:
         """(kept draws, rows, classes). p(class | row) under each draw."""
         self._check_is_sampled()
         return np.exp(np.hstack(list(self._in_parts(X))))
 
-    @available_if(_samples)
+    @_only_if(_samples)
     def parameter_draws(self) -> list[dict[str, Any]]:
         """For each kept draw, the fitted parameters by name, without the final underscore."""
         self._check_is_sampled()

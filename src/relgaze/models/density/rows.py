@@ -78,7 +78,7 @@ def warn_of_scarce_classes(given: LabelledRows, n_components: int) -> None:
 
 def _unmasked(X: ArrayLike) -> ArrayLike:
     """scikit-learn would drop a mask, and use the values under it."""
-    return X.astype(np.float64).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+    return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def _check_values(estimator: BaseEstimator, values: Floats, families: list[str]) -> None:

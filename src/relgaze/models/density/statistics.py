@@ -47,7 +47,7 @@ class SufficientStatistics(OneToOneFeatureMixin, TransformerMixin, BaseEstimator
             if term.kind == "gaussian":
                 columns.append(statistics**2)
             if term.kind != "categorical":
-                columns.append(1.0 - observed[None])
+                columns.append(np.where(observed, 0.0, 1.0)[None])
         return np.vstack(columns).T
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:

@@ -62,7 +62,7 @@ class TiedGaussians:
 
     def natural(self, means: Floats) -> tuple[Floats, float]:
         probabilities, centres, covariance = self.moments(means)
-        precision = np.linalg.inv(covariance)
+        precision = np.linalg.inv(covariance).astype(float, copy=False)
         weights = centres @ precision
         intercepts = np.log(probabilities) - 0.5 * (weights * centres).sum(axis=1)
         quadratic = -packed(precision)  # An entry off the diagonal stands for two.
