@@ -13,8 +13,16 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, Percent
 from relgaze.report import figures
 from relgaze.report.figures import house_style, new_figure
 
-_NAMED = {"scanning": figures.ORANGE, "reading": figures.BLUE, "deciding": figures.VERMILION}
-_OTHERS = (figures.GREEN, figures.PURPLE, figures.SKY, "#000000", "#b5a800", "#5b3a94", "#7a4a1d")
+_NAMED = {"scanning": figures.ORANGE, "reading": figures.BLUE, "deciding": figures.PURPLE}
+_OTHERS = (
+    figures.GREEN,
+    figures.VERMILION,
+    figures.SKY,
+    "#000000",
+    "#b5a800",
+    "#5b3a94",
+    "#7a4a1d",
+)
 _MORE = ("#00565c", "#8f1d4b", *_NAMED.values())
 _PANELS_ACROSS, _LONGEST_TITLE = 4, 32
 
@@ -33,7 +41,7 @@ def state_styles(states: pd.DataFrame) -> dict[int, StateStyle]:
     """By the state's number. A name has one colour on every page, unless two states share it."""
     named, others = dict(_NAMED), iter((*_OTHERS, *_MORE))
     return {
-        number: StateStyle(f"{number} {name}", named.pop(name, None) or next(others))
+        number: StateStyle(f"{number} {name}", named.pop(name, "") or next(others))
         for number, name in zip(states["state"], states["name"].fillna("unnamed"), strict=True)
     }
 

@@ -16,6 +16,9 @@ SHORT_WORDS, LONG_WORDS = 0.75, 2.5
 DIRECTIONS = ("forward", "backward", "next_line", "down", "up")
 """The first two stay on the line. `down` passes over a line or more."""
 
+# Beyond these lie fragments and stares, and a few of them would earn a state of their own.
+_USUAL_MS = (50, 2000)
+
 FAMILIES = ("lognormal", "categorical", "bernoulli", "bernoulli")
 
 
@@ -34,7 +37,7 @@ def directions(trials: SequenceBatch) -> Floats:
 
 def paces(trials: SequenceBatch) -> pd.Series:
     """Each known participant's typical fixation, as a multiple of everyone's."""
-    logs = pd.Series(np.log(column(trials, "fixation_ms")))
+    logs = pd.Series(np.log(_usual_durations(trials)))
     readers = trials.index["participant"].to_numpy(object).repeat(trials.lengths)
     return (logs.groupby(readers).mean() - logs.mean()).map(np.exp)
 
@@ -42,7 +45,12 @@ def paces(trials: SequenceBatch) -> pd.Series:
 def paced_durations(trials: SequenceBatch, pace: pd.Series) -> Floats:
     """(fixations,). Milliseconds as at the common pace. A stranger is taken to have that."""
     own = pace.reindex(trials.index["participant"].to_numpy(object)).fillna(1).to_numpy(float)
-    return column(trials, "fixation_ms") / own.repeat(trials.lengths)
+    return _usual_durations(trials) / own.repeat(trials.lengths)
+
+
+def _usual_durations(trials: SequenceBatch) -> Floats:
+    durations_ms = column(trials, "fixation_ms")
+    return np.where(durations_ms == durations_ms.clip(*_USUAL_MS), durations_ms, np.nan)
 
 
 def emissions(trials: SequenceBatch, pace: pd.Series) -> Observations:

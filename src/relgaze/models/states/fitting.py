@@ -21,7 +21,7 @@ from relgaze.models.states.description import progress_in_trial
 from relgaze.models.states.emissions import column, directions, emissions, paces
 from relgaze.models.states.folds import Partition, is_between_participants, partition
 from relgaze.models.states.prediction import MODELS, Prediction, baselines
-from relgaze.models.states.selection import parsimonious, selection_table
+from relgaze.models.states.selection import close_rivals, parsimonious, selection_table
 
 DEFAULT_NUMBERS, MOST_STATES = range(1, 7), 12
 _LEAST_TRIALS, _LEAST_FIXATIONS = 5, 100
@@ -74,9 +74,8 @@ def fit_states(
     _check(trials, conditions, list(names))
     split = partition(trials.index, conditions, seed)
     # Between participants, their pace may be just what the condition changes.
-    fitter = _Fitter(
-        trials, conditions, numbers, seed, not is_between_participants(trials.index, conditions)
-    )
+    evens_pace = not is_between_participants(trials.index, conditions)
+    fitter = _Fitter(trials, conditions, numbers, seed, evens_pace)
     jobs: dict[int, Any] = {-1: fitter.shared}
     jobs |= {at: partial(fitter.held_out, fold) for at, fold in enumerate(split.folds)}
     results: dict[int, Any] = {}
@@ -95,6 +94,11 @@ def fit_states(
     chosen = int(selection["chosen"].argmax())
     if 0 < chosen == len(numbers) - 1:
         _warn(f"{numbers[chosen]} states are the most that were tried. Try more, with --states.")
+    if rivals := close_rivals(selection):
+        _warn(
+            f"The number of states is not clear: {' or '.join(map(str, rivals))} would do nearly "
+            f"as well as {numbers[chosen]}. Compare them, with --states."
+        )
     prediction = None
     if conditions.any():
         probabilities = {
@@ -167,7 +171,7 @@ def _check(trials: SequenceBatch, conditions: Ints, names: Sequence[str]) -> Non
     counts = np.bincount(conditions)
     if counts.min() < _LEAST_TRIALS:
         raise InputError(
-            f"Too few trials have the condition {names[counts.argmin()]!r}: {counts.min()}, and "
+            f"Too few trials have the condition {names[int(counts.argmin())]!r}: {counts.min()}, and "
             f"each of the {len(names):,} conditions needs {_LEAST_TRIALS}. Add trials, name "
             "another column with --condition, or pool them with --condition none."
         )

@@ -54,11 +54,6 @@ class Prediction:
         shown = {model: {name: of[name] for name in _SCORES} for model, of in scores.items()}
         return cls(probabilities, shown, comparisons, n_states)
 
-    @property
-    def against_logistic(self) -> Comparison:
-        """The HMM's scores minus logistic regression's."""
-        return next(each for each in self.comparisons if each.against == "logistic")
-
     def to_dict(self) -> dict[str, Any]:
         models = {
             model: {

@@ -15,10 +15,18 @@ No HMM is quite right for gaze, so with enough data any further state adds a lit
 significance, or the one-standard-error rule, would choose more states as a study grows.
 """
 
+_CLOSE = LEAST_GAIN / 3
+
 
 def parsimonious(numbers: Sequence[int], per_fixation: Floats) -> int:
     """Of `numbers` of states, the one whose log likelihood is highest after paying for each."""
     return numbers[int(np.argmax(per_fixation - LEAST_GAIN * np.array(numbers)))]
+
+
+def close_rivals(selection: pd.DataFrame) -> list[int]:
+    """The other numbers in a `selection_table` that come within a third of a state's price."""
+    net = selection["log_likelihood"] - LEAST_GAIN * selection["n_states"]
+    return list(selection["n_states"][(net >= net.max() - _CLOSE) & ~selection["chosen"]])
 
 
 def selection_table(

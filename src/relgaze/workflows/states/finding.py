@@ -18,7 +18,7 @@ from relgaze.errors import InputError
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.states.emissions import DIRECTIONS, directions
 from relgaze.models.states.fitting import DEFAULT_NUMBERS, MOST_STATES, StateFit, fit_states
-from relgaze.models.states.selection import LEAST_GAIN
+from relgaze.models.states.selection import LEAST_GAIN, close_rivals
 from relgaze.models.states.tables import TABLES, state_tables
 from relgaze.report.states import write_states_page
 from relgaze.report.trials import records
@@ -144,6 +144,7 @@ def _summary(
         "n_folds": len(fit.partition.folds),
         "least_gain": LEAST_GAIN,
         "n_states": len(tables["states"]),
+        "close_rivals": close_rivals(fit.selection),
         **{
             table: records(tables[table])
             for table in ("states", "states_by_condition", "selection", "transitions")

@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.states import NAMES, simulate, with_true_states
+
+HOSTILE = "<script>$^$"
+
+
+def test_the_simulated_reader_s_states_and_their_number_are_recovered(relgaze):
+    truth = simulate(Path("study"), "search", ["U01", "U02", "U03"])
+    found = relgaze("states study --states 1-4 --jobs 1 --json").json()
+    assert (found["n_states"], found["condition"], found["real_gaze"]) == (3, "condition", False)
+    assert tuple(state["name"] for state in found["states"]) == NAMES
+    assert found["prediction"]["models"]["dhmm"]["intervals"]["accuracy"][0] > 1 / 3
+
+    fixations = pd.read_csv("study/results/states/fixation_states.csv")
+    assert len(fixations) > 2000
+    both = with_true_states(fixations, truth)
+    agrees = both["name"] == both["true"]
+    assert agrees.mean() > 0.85
+    assert agrees.groupby(both["true"]).mean().min() > 0.7
+
+
+@pytest.fixture
+def imported(relgaze):
+    """Two readers of ten screens. One trial has no group, and each begins off the text."""
+    rng = np.random.default_rng(0)
+    names = [f"t{number}" for number in range(20)]
+    trials = pd.DataFrame({"trial": names, "participant": [*"A" * 10, *"B" * 10]})
+    trials = trials.assign(item=2 * [*range(10)], label=10 * ["R", "I"], room=1)
+    trials.assign(group=[None, *(10 * [HOSTILE, "b"])[1:]]).to_csv("trials.csv", index=False)
+    place = np.tile(np.arange(18), 20)
+    left, top = 100 + 60 * (place % 6), 100 + 60 * (place // 6)
+    rows = pd.DataFrame({"trial": np.repeat(names, 18)})
+    boxes = rows.assign(left=left, top=top, right=left + 60, bottom=top + 60)
+    boxes.assign(word=place + 1, text="<b>x").to_csv("words.csv", index=False)
+    rows.assign(
+        start_ms=500 * rows.index,
+        end_ms=500 * rows.index + rng.integers(100, 400, 360),
+        x=left + rng.uniform(10, 50, 360),
+        y=np.where(place, top + 30, 740),
+    ).to_csv("gaze.csv", index=False)
+    ran = relgaze("import gaze.csv --study study --words words.csv --trials trials.csv")
+    assert ran.status == 0, ran.err
+
+
+def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, imported):
+    command = "states study --states 2 --jobs 1 --out out"
+    assert relgaze(f"{command} --json").json()["conditions"] == {"I": 10, "R": 10}
+    alike = relgaze(f"{command} --json --condition room").json()
+    assert (alike["prediction"], alike["criterion"]) == (None, "joint")
+    assert any("one condition" in warning for warning in alike["warnings"])
+    misspelt = relgaze(f"{command} --condition grup")
+    assert (misspelt.status, "Did you mean 'group'?" in misspelt.err) == (2, True)
+
+    ran = relgaze(f"{command} --condition group")
+    assert "Left out 1 of 20 trials, whose group is empty" in ran.err
+    assert f"9 {HOSTILE}" in ran.out
+    page = Path("out/states.html").read_text(encoding="utf-8")
+    assert (page.count("coloured by state"), "<script" in page, "<b>x" in page) == (
+        19,
+        False,
+        False,
+    )
+    fixations = pd.read_csv("out/fixation_states.csv")
+    assert fixations["state"].isna().tolist() == 19 * [True, *17 * [False]]
+
+
+def test_a_pascal_table_has_one_condition_and_no_scanpaths(relgaze, pascal_csv):
+    found = relgaze("states --states 2 --jobs 1 --json", pascal_csv).json()
+    assert (found["n_states"], found["n_fixations"], found["prediction"]) == (2, 10936, None)
+    assert "no scanpaths are drawn" in Path("states/states.html").read_text(encoding="utf-8")
+    assert "has one condition" in relgaze("states --condition label", pascal_csv).err
+
+
+@pytest.mark.parametrize("numbers", ["0", "4-2", "three", "99"])
+def test_a_bad_number_of_states_is_refused(relgaze, numbers):
+    ran = relgaze(f"states pascal --states {numbers}")
+    assert (ran.status, "such as 2-5" in ran.err) == (2, True)
