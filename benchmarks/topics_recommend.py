@@ -30,7 +30,7 @@ POSTERIORS = ("discriminative", "joint")
 
 
 class Topics:
-    """A source that classifies titles as liked or not, from a mode: a ranking takes 21 fits."""
+    """A source that classifies titles as liked or not, from a mode, since each fold needs a fit."""
 
     needs = "titles that were liked, and others that were not"
     posterior = POSTERIORS[0]

@@ -135,7 +135,8 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
                 widths=layout.widths,
                 seed=random.randint(2**31 - 1),
             )
-            draws = [_matched(layout.parameters(at), best) for at in np.vstack(chains.positions)]
+            positions = np.concatenate(chains.positions)
+            draws = [_matched(layout.parameters(position), best) for position in positions]
 
         self.classes_, self.chains_, self._words, self._draws = classes, chains, words, draws
         self._summarise(draws)
