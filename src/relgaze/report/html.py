@@ -46,8 +46,9 @@ def _number(value: float | None, decimals: int = 0, factor: float = 1, unit: str
     """What is unknown shows as a dash, never as 0."""
     if value is None or math.isnan(value):
         return "–"
-    return f"{factor * value:,.{decimals}f}{unit}"
+    # Adding zero turns -0.0 into 0.0.
+    return f"{round(float(factor * value), decimals) + 0.0:,.{decimals}f}{unit}"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

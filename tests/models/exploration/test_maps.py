@@ -42,4 +42,7 @@ def test_the_learning_map_follows_the_classes_of_new_rows_and_uses_its_units():
     learning = SelfOrganisingMap.fit(x, LearningMetric.fit(x, labels))
     right = [(m.unit_classes(x, labels)[m.units(new)] == truth).mean() for m in (plain, learning)]
     assert right[1] > max(0.8, right[0] + 0.15)
-    assert np.bincount(learning.units(x)).max() < 0.1 * len(x)
+    units = learning.units(x)
+    fullest = np.bincount(units).argmax()
+    assert learning.means(x)[fullest] == pytest.approx(x[units == fullest].mean(axis=0), abs=0.1)
+    assert np.bincount(units).max() < 0.1 * len(x)

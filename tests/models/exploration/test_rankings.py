@@ -82,7 +82,7 @@ def test_importance_finds_a_curve_and_credits_twins_together():
     assert (
         found.group_importance.loc[0, "low"] > importance.loc[["twin", "other_twin"], "high"].max()
     )
-    assert found.accuracy.loc["gain", "low"] > 0
+    assert found.accuracy.loc["map_gain", "low"] > 0
 
 
 def test_a_feature_that_only_names_the_item_earns_nothing():

@@ -26,8 +26,8 @@ class HeldOut:
         grouping: what a fold holds out: "item", or failing that "participant" or "trial".
         importance: by feature, in bits for each row.
         group_importance: the same for each group of correlated features, shuffled together.
-        accuracy: of `majority`, `plain_map`, `learning_map` and `trees`. `gain` is the learning
-            map's less the plain one's.
+        accuracy: of `majority`, `plain_map`, `learning_map` and `trees`. `map_gain` is the
+            learning map's less the plain one's, and `trees_gain` the trees' less the majority's.
     """
 
     grouping: str
@@ -48,7 +48,7 @@ def hold_out(
     on_progress: OnProgress = lambda done, total: None,
 ) -> HeldOut | None:
     """Cross-validate on a labelled batch. None unless two folds have two classes to learn."""
-    grouping, groups = _grouping(batch)
+    grouping, groups = choose_groups(batch)
     if groups.nunique() < 2:
         return None
     folds = make_folds(replace(batch, index=batch.index.assign(item=groups)), seed=seed)
@@ -60,8 +60,10 @@ def hold_out(
     rows, results = table.to_numpy(float), []
     for done, fold in enumerate(folds):
         on_progress(done, len(folds))
-        results.append(_test(fold, rows, labels, sets, seed))
+        results.append(_test(fold, rows, labels, pd.factorize(groups)[0], sets, seed))
     increases, right = (pd.concat(part) for part in zip(*results, strict=True))
+    right["map_gain"] = right["learning_map"] - right["plain_map"]
+    right["trees_gain"] = right["trees"] - right["majority"]
     numbers = pd.factorize(groups.iloc[np.concatenate([fold.test for fold in folds])])[0]
     importance = _means(increases, numbers)
     return HeldOut(
@@ -71,11 +73,12 @@ def hold_out(
         n_rows=len(numbers),
         importance=importance.iloc[: len(names)].set_axis(names),
         group_importance=importance.iloc[len(names) :].reset_index(drop=True),
-        accuracy=_means(right.assign(gain=right["learning_map"] - right["plain_map"]), numbers),
+        accuracy=_means(right, numbers),
     )
 
 
-def _grouping(batch: SequenceBatch) -> tuple[str, pd.Series]:
+def choose_groups(batch: SequenceBatch) -> tuple[str, pd.Series]:
+    """What can be held out, and each sequence's group, which may be unknown."""
     for name in ("item", "participant"):
         groups = batch.index[name]
         if groups.nunique() > 1 and groups.notna().mean() > 0.5:
@@ -84,7 +87,7 @@ def _grouping(batch: SequenceBatch) -> tuple[str, pd.Series]:
 
 
 def _test(
-    fold: Fold, rows: Floats, labels: Ints, sets: Sequence[Sequence[int]], seed: int
+    fold: Fold, rows: Floats, labels: Ints, groups: Ints, sets: Sequence[Sequence[int]], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """For each test row, each set's rise in loss, and whether each model is right."""
     scaling = Scaling.fit(rows[fold.train])
@@ -92,10 +95,8 @@ def _test(
     known, truth = labels[fold.train], labels[fold.test]
     trees = fit_trees(train, known, seed)
     predicted: dict[str, Any] = {"majority": np.full(len(test), np.bincount(known).argmax())}
-    for name, metric in (
-        ("plain_map", None),
-        ("learning_map", LearningMetric.fit(train, known, seed)),
-    ):
+    learnt = LearningMetric.fit(train, known, groups[fold.train], seed)
+    for name, metric in ("plain_map", None), ("learning_map", learnt):
         som = SelfOrganisingMap.fit(train, metric)
         predicted[name] = som.unit_classes(train, known)[som.units(test)]
     predicted["trees"] = trees.predict(test)

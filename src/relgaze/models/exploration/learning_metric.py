@@ -12,12 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GroupShuffleSplit
 from sklearn.neural_network import MLPClassifier
 
 from relgaze.data.arrays import Floats, Ints
 
 _HIDDEN_UNITS = 8
-_PRIOR_PRECISION = 10.0
+_PRIOR_PRECISIONS = (3.0, 10.0, 30.0, 100.0)
+_TUNING_SHARE = 1 / 3
 _ITERATIONS = 100
 
 
@@ -36,14 +38,36 @@ class LearningMetric:
     bias: Floats
 
     @classmethod
-    def fit(cls, x: Floats, labels: Ints, seed: int = 0) -> "LearningMetric":
-        """From standardised (rows, features), and labels of at least two classes."""
+    def fit(
+        cls, x: Floats, labels: Ints, groups: Ints | None = None, seed: int = 0
+    ) -> "LearningMetric":
+        """From standardised (rows, features), and labels of at least two classes.
+
+        A network that overfits makes a metric of noise, so the prior on its weights is the one that
+        best predicts a third of the `groups` (rows,) from the rest. By default a row is a group.
+        """
+        classes, labels = np.unique(labels, return_inverse=True)
+        groups = np.arange(len(x)) if groups is None else groups
+        precision = _PRIOR_PRECISIONS[0]
+        if len(np.unique(groups)) > 1:
+            splitter = GroupShuffleSplit(1, test_size=_TUNING_SHARE, random_state=seed)
+            train, test = next(splitter.split(x, groups=groups))
+
+            def log_likelihood(precision: float) -> float:
+                p = cls._train(x[train], labels[train], precision, seed).predict_proba(x[test])
+                return float(np.log(p[np.arange(len(test)), labels[test]].clip(1e-12)).sum())
+
+            if len(np.unique(labels[train])) == len(classes):
+                precision = max(_PRIOR_PRECISIONS, key=log_likelihood)
+        return cls._train(x, labels, precision, seed)
+
+    @classmethod
+    def _train(cls, x: Floats, labels: Ints, precision: float, seed: int) -> "LearningMetric":
         network = MLPClassifier(
             (_HIDDEN_UNITS,),
             activation="tanh",
             solver="lbfgs",
-            # On a few dozen rows the full prior would flatten the network, and leave no metric.
-            alpha=min(_PRIOR_PRECISION, len(x) / 30),
+            alpha=precision,
             max_iter=_ITERATIONS,
             random_state=seed,
         )

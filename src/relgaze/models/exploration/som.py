@@ -63,8 +63,18 @@ class SelfOrganisingMap:
 
     def unit_classes(self, x: Floats, labels: Ints) -> Ints:
         """(units,). The commonest class on each. Neighbours settle ties and empty units."""
-        near = np.exp(-4 * cdist(self.grid, self.grid))
-        return np.asarray((near @ self.counts(x, labels)).argmax(axis=1))
+        return np.asarray((self._nearness() @ self.counts(x, labels)).argmax(axis=1))
+
+    def means(self, x: Floats) -> Floats:
+        """(units, features). The mean of each one's rows, or of its neighbours' if it has none.
+
+        In a learning metric a prototype need not resemble its rows, so these describe the map.
+        """
+        weights = self._nearness()[:, self.units(x)]
+        return np.asarray(weights @ x / weights.sum(axis=1, keepdims=True))
+
+    def _nearness(self) -> Floats:
+        return np.asarray(np.exp(-4 * cdist(self.grid, self.grid)))
 
 
 def _hexagonal_grid(n_rows: int) -> Floats:

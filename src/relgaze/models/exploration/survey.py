@@ -19,7 +19,7 @@ from relgaze.models.exploration.features import (
     rank_correlations,
     unusable_features,
 )
-from relgaze.models.exploration.held_out import HeldOut, hold_out
+from relgaze.models.exploration.held_out import HeldOut, choose_groups, hold_out
 from relgaze.models.exploration.learning_metric import LearningMetric
 from relgaze.models.exploration.projections import (
     Projection,
@@ -132,11 +132,13 @@ def explore(
     with threadpool_limits(1):
         supervised = None
         if classes:
+            sampled = batch.take(picked)
+            groups = pd.factorize(choose_groups(sampled)[1])[0]
             supervised = Supervised(
                 discriminant_directions(x, codes),
-                SelfOrganisingMap.fit(x, LearningMetric.fit(x, codes, seed)),
+                SelfOrganisingMap.fit(x, LearningMetric.fit(x, codes, groups, seed)),
                 pd.Series(ard_relevance(x, codes), table.columns),
-                hold_out(batch.take(picked), rows, codes, correlated, seed, on_progress),
+                hold_out(sampled, rows, codes, correlated, seed, on_progress),
             )
             notes += _doubts(supervised.held_out, x, unit)
         components, plain_map = principal_components(x), SelfOrganisingMap.fit(x)

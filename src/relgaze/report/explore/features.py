@@ -11,7 +11,7 @@ from relgaze.data.arrays import Floats
 from relgaze.models.exploration.features import STRONG_CORRELATION, compress
 from relgaze.models.exploration.survey import Exploration, Supervised
 from relgaze.report.explore.legend import WIDTH_IN, Styles, add_class_legend
-from relgaze.report.figures import BLUE, GREY, INK, RULE, SOFT, house_style, new_figure
+from relgaze.report.figures import BLUE, GREY, INK, SOFT, house_style, new_figure
 
 _COLUMNS = 5
 _MOST_BINS = 18
@@ -133,7 +133,7 @@ def draw_correlations(found: Exploration) -> Figure:
     figure = new_figure(side_in + 1, side_in)
     axes = figure.subplots()
     image = axes.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
-    axes.set_facecolor(RULE)
+    axes.set_facecolor(GREY)
     for row, column in np.argwhere(np.tril(np.abs(values) >= STRONG_CORRELATION, -1)):
         text = f"{values[row, column]:.2f}".replace("0.", ".").replace("1.00", "1")
         axes.text(column, row, text, color="white", size=6.5, ha="center", va="center")

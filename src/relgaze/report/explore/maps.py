@@ -44,7 +44,7 @@ def draw_maps(found: Exploration, styles: Styles) -> Figure:
 
 @house_style()
 def draw_planes(found: Exploration) -> Figure:
-    """The prototypes' values of the leading features, in a row for each map."""
+    """Each unit's mean of the leading features, in a row for each map."""
     maps, names = _maps(found), list(found.table)
     shown = found.ranking[:_PLANES]
     if not found.classes:
@@ -53,9 +53,10 @@ def draw_planes(found: Exploration) -> Figure:
     figure = new_figure(1 + (WIDTH_IN - 1) * len(shown) / _PLANES, 0.1 + 1.8 * len(maps))
     panels = figure.subplots(len(maps), len(shown), squeeze=False)
     for row, (title, som) in zip(panels, maps.items(), strict=True):
+        means = som.means(found.sample)
         for axes, name in zip(row, shown, strict=True):
             cells = _hexagons(axes, som.grid)
-            cells.set(array=som.prototypes[:, names.index(name)], cmap="RdBu_r", rasterized=True)
+            cells.set(array=means[:, names.index(name)], cmap="RdBu_r", rasterized=True)
             cells.set_clim(-_PLANE_SD, _PLANE_SD)
             axes.set_title(name, size=9)
         row[0].set_ylabel(title)
