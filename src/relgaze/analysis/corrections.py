@@ -10,7 +10,7 @@ import pandas as pd
 from relgaze.analysis.lines.assignment import Placement
 from relgaze.analysis.lines.layout import SAME_LINE, Layout, layouts_by_trial
 from relgaze.analysis.lines.nearest import nearest_line, nearest_word
-from relgaze.data.arrays import Ints
+from relgaze.data.arrays import Floats, Ints
 from relgaze.data.corrections import Correction, Line, Span
 
 # Settings move a fixation's edges by a sample or two. A split or a merge moves one much further.
@@ -198,7 +198,7 @@ def _lines(layout: Layout, words: pd.DataFrame) -> list[Line]:
     ]
 
 
-def _fate(overlapping: np.ndarray, start: float, end: float) -> str:
+def _fate(overlapping: Floats, start: float, end: float) -> str:
     if not len(overlapping):
         return "is gone"
     if len(overlapping) > 1:

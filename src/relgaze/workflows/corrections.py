@@ -1,6 +1,7 @@
 """Correcting a study's trials, and seeing the effect at once. See docs/corrections.md."""
 
 import getpass
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -244,8 +245,10 @@ def _spans(trial: _Trial, starts_ms: Iterable[float]) -> tuple[Span, ...]:
 
 
 def _is_number(value: object) -> bool:
-    # JSON's whole numbers may be too large for a float.
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def _or_login(who: str | None) -> str:
