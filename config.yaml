@@ -337,3 +337,38 @@ measures:
   # The width of a letter. By default it is measured from the words' boxes, and regions without text
   # then have no measures in letters.
   letter_width_px: null
+
+# Who and what models do not learn from. Settle these before you look at results. `null` switches a
+# rule off, and what was not measured is not judged.
+exclusions:
+  # A participant is judged for each task.
+  participants:
+    # Accuracy: the mean error of the validations in force.
+    max_validation_error_deg: 1
+    # Precision, as RMS sample to sample, in the median trial.
+    max_rms_s2s_deg: 0.5
+    # The mean share of a trial without gaze, in the better eye.
+    max_data_loss: 0.3
+    # How much the error grows after a session's first third, by the drift checks or else the line
+    # correction.
+    max_drift_deg: 1
+    # The share of answers that are correct. Set it above chance.
+    min_correct_share: 0.5
+    # The share of their trials that break a rule for trials.
+    max_failed_trial_share: 0.5
+  # Single trials.
+  trials:
+    # The mean error of the last validation before it.
+    max_validation_error_deg: 1.5
+    # Precision, as RMS sample to sample.
+    max_rms_s2s_deg: 1
+    # The share of it without gaze, in the better eye.
+    max_data_loss: 0.5
+    # The error at the drift check before it.
+    max_drift_deg: 2
+    # Exclude it if the answer was wrong.
+    require_correct: false
+  # The trials' column that says if the answer was right: 1 or 0, true or false.
+  correct_column: "correct"
+  # Participants to exclude from every task, and why: {P07: "fell asleep"}.
+  by_hand: {}

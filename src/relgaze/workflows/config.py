@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from relgaze.analysis.exclusions import ExclusionSettings
 from relgaze.analysis.fixations import FixationSettings
 from relgaze.analysis.lines import LineSettings
 from relgaze.analysis.measures import MeasureSettings
@@ -58,6 +59,11 @@ class Config(Settings):
         default=LineSettings(), description="How fixations get their lines."
     )
     measures: MeasureSettings = Field(default=MeasureSettings(), description="Reading measures.")
+    exclusions: ExclusionSettings = Field(
+        default=ExclusionSettings(),
+        description="Who and what models do not learn from. Settle these before you look at "
+        "results. `null` switches a rule off, and what was not measured is not judged.",
+    )
 
 
 def load_config(folder: Path | str) -> Config:

@@ -53,7 +53,7 @@ def load_source(
 
     Args:
         task: which of a study's, if it holds several.
-        to_learn: leave out the sessions that training and evaluation must not use.
+        to_learn: leave out the sessions and excluded trials that no model may learn from.
         whole_trials: make each of a study's trials one sequence, whatever its labels.
     """
     with progress("Reading"):
@@ -104,7 +104,7 @@ def _load_study(
     chosen = {each.id for each in choose_sessions(study, Store(study).sessions(), task, to_learn)}
     with analyzed(study, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
         results = [result for result in analysis.sessions if result.session.id in chosen]
-        batch, has_whole_trials = study_batch(study, results, whole_trials)
+        batch, has_whole_trials = study_batch(study, results, whole_trials, to_learn=to_learn)
     digest = hashlib.sha256(batch.index.to_csv(lineterminator="\n").encode())
     digest.update(batch.values.astype("<f8").tobytes())
     return Source(text_name(study.resolve()), study, digest.hexdigest(), batch, has_whole_trials)

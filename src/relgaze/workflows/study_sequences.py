@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from relgaze.analysis.exclusions.verdicts import OF_PARTICIPANT
 from relgaze.data.features import POSITION_NAMES, SCREEN_MEASURES, VISIT_FEATURE_NAMES
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
@@ -42,14 +43,48 @@ def choose_sessions(
     return chosen
 
 
+def require_included(study: Path, results: Sequence[SessionResult]) -> None:
+    """Count the excluded trials in a warning, for a caller that leaves them out.
+
+    Raises:
+        InputError: if every complete trial is excluded.
+    """
+    if not any(result.reasons for result in results):
+        return
+    tables = [table for result in results if len(table := result.read("trials"))]
+    trials = pd.concat([table[["status", "excluded", "exclusion"]] for table in tables])
+    complete = trials[trials["status"] == "complete"]
+    if not (n_excluded := int(complete["excluded"].sum())):
+        return
+    reasons = complete["exclusion"].dropna()
+    n_inherited = int(reasons.str.startswith(OF_PARTICIPANT).sum())
+    ways = {"with their participant": n_inherited, "singly": n_excluded - n_inherited}
+    counts = _counts(+Counter(ways))
+    listed = f"The reasons are in {study / 'results' / 'exclusions.csv'}"
+    if n_excluded == len(complete):
+        raise InputError(
+            f"All {n_excluded:,} complete trials of {study} are excluded ({counts}), so nothing is "
+            f"left to learn from. The first: {reasons.iloc[0]}. {listed}. If the rules are too "
+            "strict, change them under 'exclusions' in config.yaml."
+        )
+    _warn(f"Left out {n_excluded:,} of {len(complete):,} trials as excluded: {counts}. {listed}.")
+
+
 def study_batch(
-    study: Path, results: Sequence[SessionResult], whole_trials: bool = False
+    study: Path,
+    results: Sequence[SessionResult],
+    whole_trials: bool = False,
+    *,
+    to_learn: bool = False,
 ) -> tuple[SequenceBatch, bool]:
     """The visits of the complete trials, and whether any sequence is a whole trial.
 
     A trial is one sequence if its screen has a label, or if others have and its words have none.
     `whole_trials` makes every trial one. If all are, their rows also bear SCREEN_MEASURES.
+    `to_learn` leaves the excluded trials out.
     """
+    if to_learn:
+        require_included(study, results)
     for result in results:
         if result.failure:
             _warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
@@ -58,6 +93,8 @@ def study_batch(
         trials = result.read("trials")
         if result.failure or trials.empty:
             continue
+        if to_learn:
+            trials = trials[~trials["excluded"]]
         statuses.update(trials["status"])
         labels = trials[trials["status"] == "complete"].set_index("trial")["label"]
         visits = result.read("visits")

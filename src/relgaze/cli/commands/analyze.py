@@ -17,12 +17,13 @@ def analyze(
     """Turn a study's sessions into tables of fixations, words, sentences and trials.
 
     They go to results/ in the study. Only what a new recording or a change in config.yaml affects
-    is worked out again.
+    is worked out again. Participants and trials are judged by the exclusion rules in config.yaml.
 
     \b
     Example:
       relgaze analyze --study my-study --jobs 4
     """
+    from relgaze.cli.exclusion_counts import exclusion_counts, exclusion_lines
     from relgaze.workflows.analyzing import analyzed
 
     with analyzed(study, n_jobs=jobs, scheduler=scheduler, progress=progress) as analysis:
@@ -33,6 +34,7 @@ def analyze(
     n_redone = sum(bool(result.redone) for result in results)
     n_current = len(results) - n_redone - len(failed)
     rows = {name: file["rows"] for name, file in analysis.record["files"].items()}
+    excluded = exclusion_counts(analysis.participants, analysis.exclusions)
     if as_json:
         sessions = [
             {
@@ -44,11 +46,13 @@ def analyze(
             for result in results
         ]
         counts = {"analyzed": n_redone, "up_to_date": n_current, "failed": len(failed)}
-        print_json({"out": str(analysis.folder), **counts, "rows": rows, "sessions": sessions})
+        details = {"rows": rows, "sessions": sessions, "exclusions": excluded}
+        print_json({"out": str(analysis.folder), **counts, **details})
     else:
         console().print(
             f"Sessions: {n_redone:,} analysed, {n_current:,} up to date, {len(failed):,} failed.",
             *(f"  {analysis.folder / name}: {count:,} rows" for name, count in rows.items()),
+            *exclusion_lines(excluded),
             sep="\n",
             soft_wrap=True,
         )

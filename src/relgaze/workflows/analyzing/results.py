@@ -6,7 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,8 @@ RECORD = "analysis.json"
 _ROWS_AT_ONCE = 2000
 _SESSIONS_AT_ONCE = 20
 _IDS = ("participant", "session", "item", "trial")
-_TRIAL_IDS = (*_IDS, "task", "source", "status")
+_TRIAL_IDS = (*_IDS, "task", "source", "status", "excluded", "exclusion")
+_ADDED_TO_TRIALS = ("session", "task", "source", "excluded", "exclusion")
 # They say the same on every row of their file.
 _LEFT_OUT = {"fixations": ("accepted", "reason"), "rejected_fixations": ("accepted",)}
 
@@ -51,12 +52,14 @@ class SessionResult:
         trial_names: what the study's tables call each of its trials.
         redone: the stages that this run made.
         failure: why it has no tables, if it has none.
+        reasons: why each excluded trial is, by its name in the study's tables.
     """
 
     tables: SessionTables
     trial_names: Mapping[str, str]
     redone: Sequence[str]
     failure: str | None
+    reasons: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def session(self) -> Session:
@@ -80,6 +83,8 @@ class SessionResult:
         }
         if name == "trials":
             ids |= {"task": self.session.task, "source": self.session.source}
+            exclusion = pd.Series(ids["trial"]).map(self.reasons).astype("string")
+            ids |= {"excluded": exclusion.notna(), "exclusion": exclusion}
         own = _own_columns(name, list(table))
         return pd.DataFrame(ids | {own[column]: table[column] for column in own}, copy=False)
 
@@ -107,28 +112,41 @@ def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]
 
 
 def write_results(
-    folder: Path, results: Sequence[SessionResult], config: Config, on_progress: OnProgress
+    folder: Path,
+    results: Sequence[SessionResult],
+    of_study: Mapping[str, pd.DataFrame],
+    config: Config,
+    on_progress: OnProgress,
 ) -> dict[str, Any]:
-    """Bring the CSV files and their record up to date, and return the record."""
+    """Bring the CSV files and their record up to date, and return the record.
+
+    Args:
+        of_study: further tables, by name, which follow from the results and the settings.
+    """
+    names = [*RESULTS, *of_study]
     made_from = {
         "relgaze_version": __version__,
         "code_version": code_version(),
         "settings": config.model_dump(
-            mode="json", include={"screen", "fixations", "lines", "measures"}
+            mode="json", include={"screen", "fixations", "lines", "measures", "exclusions"}
         ),
         "sessions": [_inputs(result) for result in results],
     }
     record: dict[str, Any] = {"digest": digest_of(made_from), **made_from}
-    if (earlier := _intact_record(folder)) and earlier.get("digest") == record["digest"]:
+    if (earlier := _intact_record(folder, names)) and earlier.get("digest") == record["digest"]:
         return earlier
     # No file takes its place until all are whole, and the record is absent while they do.
     with ExitStack() as stack:
         record_draft = stack.enter_context(replacing(folder / RECORD))
         record["files"] = {}
-        for done, name in enumerate(RESULTS):
-            on_progress(done, len(RESULTS))
+        for done, name in enumerate(names):
+            on_progress(done, len(names))
             draft = stack.enter_context(replacing(folder / f"{name}.csv"))
-            rows = _write_table(name, results, draft)
+            if name in of_study:
+                write_csv(of_study[name], draft)
+                rows = len(of_study[name])
+            else:
+                rows = _write_table(name, results, draft)
             record["files"][f"{name}.csv"] = {"rows": rows, "sha256": _sha256(draft)}
         record_draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
         (folder / RECORD).unlink(missing_ok=True)
@@ -138,7 +156,7 @@ def write_results(
 def _own_columns(name: str, columns: Sequence[str]) -> dict[str, str]:
     """A stage's columns beside the ids, and their headings. A user's may be called as an id is."""
     left_out = ("participant", "item", "trial", *_LEFT_OUT.get(name, ()))
-    reserved = ("session", "task", "source") if name == "trials" else ("session",)
+    reserved = _ADDED_TO_TRIALS if name == "trials" else ("session",)
     return {
         column: f"given_{column}" if column in reserved else column
         for column in columns
@@ -206,11 +224,11 @@ def _inputs(result: SessionResult) -> dict[str, Any]:
     }
 
 
-def _intact_record(folder: Path) -> dict[str, Any] | None:
+def _intact_record(folder: Path, names: Sequence[str]) -> dict[str, Any] | None:
     """The last run's record, if its files are still as it wrote them."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-        files = [f"{name}.csv" for name in RESULTS]
+        files = [f"{name}.csv" for name in names]
         is_intact = all(record["files"][file]["sha256"] == _sha256(folder / file) for file in files)
     except (OSError, ValueError, LookupError, TypeError):
         return None

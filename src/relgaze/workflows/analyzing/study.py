@@ -9,23 +9,35 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from relgaze.data.files import holding_lock, make_folder, remove_old_drafts
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.claims import recover
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
 from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
+from relgaze.workflows.analyzing.excluding import apply_rules, measures_path, require_known_names
 from relgaze.workflows.analyzing.results import SessionResult, distinct_trial_names, write_results
 from relgaze.workflows.config import load_config
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A study's results, which are current. `record` is what results/analysis.json holds."""
+    """A study's results, which are current.
+
+    Attributes:
+        record: what results/analysis.json holds.
+        participants, exclusions: the verdicts and their reasons, as in docs/exclusions.md.
+        judged: the trials of those participants, with what the rules measured.
+    """
 
     folder: Path
     sessions: list[SessionResult]
     record: Mapping[str, Any]
+    participants: pd.DataFrame
+    exclusions: pd.DataFrame
+    judged: pd.DataFrame
 
 
 @contextmanager
@@ -55,6 +67,7 @@ def analyzed(
                 f"The study {study} has no recordings. Add some with 'relgaze run' or "
                 "'relgaze import'."
             )
+        require_known_names(store, config.exclusions)
         with progress("Analysing sessions") as on_progress:
             planned = [SessionTables.of(each, store.files, config, cache) for each in sessions]
             redone, failures = _make_missing(planned, n_jobs, scheduler, on_progress)
@@ -65,13 +78,18 @@ def analyzed(
             )
         ]
         with progress("Writing tables") as on_progress:
-            record = write_results(folder, results, config, on_progress)
-        remove_all_but(cache, {path for tables in planned for path in tables.paths.values()})
+            results, verdicts = apply_rules(results, config.exclusions)
+            of_study = {"participants": verdicts.participants, "exclusions": verdicts.exclusions}
+            record = write_results(folder, results, of_study, config, on_progress)
+        current = {path for tables in planned for path in tables.paths.values()}
+        remove_all_but(cache, current | set(map(measures_path, planned)))
         remove_old_drafts(cache, older_than_s=0)
         # Another command may be writing its predictions there.
         remove_old_drafts(folder, older_than_s=3600)
         _pass_on_warnings(results, record)
-        yield Analysis(folder, results, record)
+        yield Analysis(
+            folder, results, record, verdicts.participants, verdicts.exclusions, verdicts.trials
+        )
 
 
 def _has_anything_to_analyze(session: Session) -> bool:

@@ -1,0 +1,18 @@
+"""Which participants and trials are excluded, and why. See docs/exclusions.md."""
+
+from relgaze.analysis.exclusions.measures import trial_measures
+from relgaze.analysis.exclusions.rules import PARTICIPANT_RULES, TRIAL_RULES, Rule, rule_title
+from relgaze.analysis.exclusions.settings import ExclusionSettings
+from relgaze.analysis.exclusions.verdicts import Verdicts, count_by_rule, judge
+
+__all__ = [
+    "PARTICIPANT_RULES",
+    "TRIAL_RULES",
+    "ExclusionSettings",
+    "Rule",
+    "Verdicts",
+    "count_by_rule",
+    "judge",
+    "rule_title",
+    "trial_measures",
+]

@@ -1,0 +1,126 @@
+"""What the rules judge, for each trial of one session. What is unknown is NaN."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.recording import Recording
+
+MEASURES = (
+    *("validation_error_deg", "rms_s2s_deg", "data_loss"),
+    *("drift_check_deg", "line_offset_deg", "correct"),
+)
+
+# With fewer or less certain lines, an offset may as well be one to the neighbouring line.
+_FEWEST_PLACED = 10
+_LEAST_CONFIDENCE = 0.9
+_ANSWERS = {
+    **dict.fromkeys(("true", "1", "1.0", "yes", "correct"), 1.0),
+    **dict.fromkeys(("false", "0", "0.0", "no", "incorrect", "wrong"), 0.0),
+}
+# What Experiment Builder and Data Viewer write for a variable that was not set.
+_NO_ANSWER = ("", ".", "undefined", "undefinednull")
+
+
+def trial_measures(
+    recording: Recording,
+    tables: Mapping[str, pd.DataFrame],
+    eye: str = "both",
+    correct_column: str = "correct",
+) -> pd.DataFrame:
+    """`trial` and MEASURES, in the order of the trials.
+
+    Args:
+        recording: its `calibrations`, `blocks` and `screen` are read.
+        tables: the session's `trials`, `quality` and `fixations`.
+        eye: the one that fixations were found in, or "both".
+    """
+    trials = tables["trials"].astype({"trial": object}).set_index("trial")
+    scale = recording.screen.scale()
+    quality = _of_eye(tables["quality"], eye).astype({"trial": object}).groupby("trial")
+    onsets_ms = _onsets_ms(trials, recording.blocks)
+    events = _of_eye(recording.calibrations, eye)
+    measures = {
+        "validation_error_deg": _validation_errors(events, onsets_ms),
+        "rms_s2s_deg": quality["rms_s2s_deg"].mean() if scale else np.nan,
+        # While one eye is lost, fixations are found in the other.
+        "data_loss": quality["data_loss"].min(),
+        "drift_check_deg": _drift_errors(events, onsets_ms),
+        "line_offset_deg": _line_offsets_px(tables["fixations"]) / (scale[1] if scale else np.nan),
+        "correct": _answers(trials, correct_column),
+    }
+    return pd.DataFrame(measures, trials.index, dtype=float).reset_index()
+
+
+def _of_eye(table: pd.DataFrame, eye: str) -> pd.DataFrame:
+    if eye == "both" or "eye" not in table:
+        return table
+    return table[~table["eye"].isin([{"left": "right", "right": "left"}[eye]])]
+
+
+def _onsets_ms(trials: pd.DataFrame, blocks: pd.DataFrame) -> pd.Series:
+    """When each trial's gaze begins. None is known if the clock starts again within the session."""
+    starts = trials.reindex(columns=["start_ms"])["start_ms"]
+    starts = pd.to_numeric(starts, errors="coerce").astype(float).dropna()
+    if not starts.is_monotonic_increasing:
+        return starts[:0]
+    if blocks.empty or not blocks["end_ms"].is_monotonic_increasing:
+        return starts
+    # A trial's first message often comes before its drift check, and any recalibration.
+    following = np.searchsorted(blocks["end_ms"].to_numpy(float), starts.to_numpy(), "right")
+    return starts.clip(lower=np.append(blocks["start_ms"].to_numpy(float), -np.inf)[following])
+
+
+def _validation_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
+    """The eyes' mean in the last validation. A new calibration voids it, unless that failed."""
+    if "mean_error_deg" not in events:
+        return pd.Series(dtype=float)
+    has_failed = events.reindex(columns=["result"])["result"].isin(["failed", "aborted"])
+    is_calibration = (events["kind"] == "calibration") & ~has_failed
+    is_validation = (events["kind"] == "validation") & events["mean_error_deg"].notna()
+    rounds = _rounds(events[is_calibration | is_validation])
+    return _last_before(rounds, onsets_ms)["error_deg"]
+
+
+def _drift_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
+    """The last check since the trial before, unless the tracker was calibrated again after it."""
+    if "mean_error_deg" not in events:
+        return pd.Series(dtype=float)
+    last = _last_before(_rounds(events[events["kind"] != "validation"]), onsets_ms)
+    return last["error_deg"].where(last["time_ms"] > onsets_ms.shift(fill_value=-np.inf))
+
+
+def _rounds(events: pd.DataFrame) -> pd.DataFrame:
+    """`time_ms, error_deg`, with the two eyes' rows of one event as one."""
+    same_event_ms = 100
+    events = events.sort_values("time_ms", kind="stable").astype({"kind": object})
+    time_ms = events["time_ms"].astype(float)
+    is_new = (time_ms.diff() > same_event_ms) | (events["kind"] != events["kind"].shift())
+    rows = pd.DataFrame({"time_ms": time_ms, "error_deg": events["mean_error_deg"].astype(float)})
+    return rows.groupby(is_new.cumsum()).agg({"time_ms": "min", "error_deg": "mean"})
+
+
+def _last_before(rounds: pd.DataFrame, onsets_ms: pd.Series) -> pd.DataFrame:
+    at = np.searchsorted(rounds["time_ms"].to_numpy(), onsets_ms.to_numpy(), "right") - 1
+    return rounds.reset_index(drop=True).reindex(at).set_axis(onsets_ms.index)
+
+
+def _line_offsets_px(fixations: pd.DataFrame) -> pd.Series:
+    """How far below its lines the median fixation lay. Only a method with confidences knows."""
+    if "line_confidence" not in fixations:
+        return pd.Series(dtype=float)
+    placed = fixations.dropna(subset=["corrected_y", "line_confidence"]).astype({"trial": object})
+    trials = placed.assign(offset=placed["y"] - placed["corrected_y"]).groupby("trial")
+    is_sure = trials["line_confidence"].mean() >= _LEAST_CONFIDENCE
+    return trials["offset"].median()[is_sure & (trials.size() >= _FEWEST_PLACED)]
+
+
+def _answers(trials: pd.DataFrame, column: str) -> pd.Series:
+    """1 or 0. A column that holds anything else, such as the right key, says nothing."""
+    names = {str(name).casefold(): name for name in trials} | {name: name for name in trials}
+    if (name := names.get(column, names.get(column.casefold()))) is None:
+        return pd.Series(dtype=float)
+    given = trials[name].dropna().astype(str).str.strip().str.casefold()
+    answers = given[~given.isin(_NO_ANSWER)].map(_ANSWERS).astype(float)
+    return answers if answers.notna().all() else answers[:0]

@@ -1,0 +1,84 @@
+"""The rules: what each measures, its setting, and its words."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from relgaze.data.settings import Settings
+
+BY_HAND = "by_hand"
+"""The rule of an exclusion that the researcher made: in config.yaml, or on the review page."""
+
+_MOST_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A limit on one measure.
+
+    Attributes:
+        name: in the column `rule` of the exclusions.
+        setting: holds the limit. It is a floor unless its name starts with "max".
+        column: holds the measured value, in degrees or as a share.
+    """
+
+    name: str
+    title: str
+    setting: str
+    column: str
+
+    @property
+    def is_ceiling(self) -> bool:
+        return self.setting.startswith("max")
+
+    def limit(self, limits: Settings) -> float | None:
+        """None if the rule is switched off. A switch that is on asks for a share of 1."""
+        given = getattr(limits, self.setting)
+        return None if given is None or given is False else float(given)
+
+    def is_broken(self, values: pd.Series, limit: float) -> pd.Series:
+        """Never by an unknown value, nor by one at the limit but for rounding."""
+        excess = (values.astype(float) - limit).round(9)
+        return excess > 0 if self.is_ceiling else excess < 0
+
+    def show(self, value: float, more_decimals: int = 0) -> str:
+        """Such as "0.62°" or "31%"."""
+        if self.column.endswith("_deg"):
+            return f"{value:.{2 + more_decimals}f}°"
+        return f"{value:.{more_decimals}%}"
+
+    def show_limit(self, limit: float) -> str:
+        return f"{limit:g}°" if self.column.endswith("_deg") else f"{100 * limit:g}%"
+
+    def reason(self, value: float, limit: float) -> str:
+        """Such as "data loss 42%, over 30%", with digits enough to tell the two apart."""
+        if self.column == "correct":
+            return self.title
+        differing = (n for n in range(_MOST_DECIMALS) if self.show(value, n) != self.show(limit, n))
+        shown = self.show(value, next(differing, _MOST_DECIMALS))
+        side = "over" if self.is_ceiling else "under"
+        return f"{self.title} {shown}, {side} {self.show_limit(limit)}"
+
+
+_OF_SIGNAL = (
+    Rule("validation", "validation error", "max_validation_error_deg", "validation_error_deg"),
+    Rule("precision", "RMS noise", "max_rms_s2s_deg", "rms_s2s_deg"),
+    Rule("data_loss", "data loss", "max_data_loss", "data_loss"),
+)
+PARTICIPANT_RULES = (
+    *_OF_SIGNAL,
+    Rule("drift", "drift over time", "max_drift_deg", "drift_deg"),
+    Rule("answers", "correct answers", "min_correct_share", "correct_share"),
+    Rule("failed_trials", "failed trials", "max_failed_trial_share", "failed_trial_share"),
+)
+TRIAL_RULES = (
+    *_OF_SIGNAL,
+    Rule("drift", "drift check error", "max_drift_deg", "drift_check_deg"),
+    Rule("answers", "wrong answer", "require_correct", "correct"),
+)
+
+
+def rule_title(level: str, name: str) -> str:
+    """The words for a rule of the level "participant" or "trial"."""
+    rules = PARTICIPANT_RULES if level == "participant" else TRIAL_RULES
+    return next((rule.title for rule in rules if rule.name == name), "by hand")

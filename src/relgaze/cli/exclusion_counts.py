@@ -1,0 +1,51 @@
+"""The counts of exclusions that `relgaze analyze` prints."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from relgaze.analysis.exclusions import count_by_rule, rule_title
+
+
+def exclusion_counts(participants: pd.DataFrame, exclusions: pd.DataFrame) -> dict[str, Any]:
+    """For each task, as JSON."""
+    counts = {}
+    for task, people in participants.groupby("task", sort=False):
+        reasons = exclusions[exclusions["task"] == task]
+        excluded = people[people["verdict"] == "excluded"]
+        unknown = Counter(name for names in people["not_judged"] for name in names.split(", "))
+        counts[str(task)] = {
+            "simulated": bool((people["source"] == "simulated").all()),
+            "participants": len(people),
+            "participants_excluded": len(excluded),
+            "participants_by_rule": count_by_rule(reasons, "participant"),
+            "participants_not_judged": {name: n for name, n in unknown.items() if name},
+            "trials": int(people["trials"].sum()),
+            "trials_excluded": int(people["trials_excluded"].sum()),
+            "trials_of_excluded_participants": int(excluded["trials"].sum()),
+            "trials_by_rule": count_by_rule(reasons, "trial"),
+        }
+    return counts
+
+
+def exclusion_lines(counts: Mapping[str, Any]) -> Iterator[str]:
+    """The same in words."""
+    for task, own in counts.items():
+        yield (
+            f"Excluded in the task {task}: {own['participants_excluded']:,} of "
+            f"{own['participants']:,} {'simulated ' * own['simulated']}participants, "
+            f"{own['trials_excluded']:,} of {own['trials']:,} complete trials."
+        )
+        if by_rule := own["participants_by_rule"]:
+            n_trials = own["trials_of_excluded_participants"]
+            yield f"  Participants, with {n_trials:,} trials: {_listed('participant', by_rule)}"
+        if by_rule := own["trials_by_rule"]:
+            yield f"  Trials that fail by themselves: {_listed('trial', by_rule)}"
+        if unknown := own["participants_not_judged"]:
+            yield f"  Participants not judged, for lack of data: {_listed('participant', unknown)}"
+
+
+def _listed(level: str, counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{rule_title(level, name)} ({count:,})" for name, count in counts.items())
