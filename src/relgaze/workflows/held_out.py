@@ -1,0 +1,298 @@
+"""A prediction for each of a study's trials, never from a model that was trained on that trial."""
+
+import hashlib
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import relgaze.models
+from relgaze.data.files import make_folder
+from relgaze.data.sequences import SequenceBatch
+from relgaze.data.store.digests import digest_of
+from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
+from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.jobs import Progress, no_progress
+from relgaze.models.base import class_counts
+from relgaze.models.correction import in_classes
+from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
+from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blind, predictions_table
+from relgaze.models.named import DEFAULT_MODEL, model_class
+from relgaze.workflows import relevance
+from relgaze.workflows.analyzing import Analysis, analyzed
+from relgaze.workflows.analyzing.excluding import counted
+from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.builtin import BUILTIN, model_path
+from relgaze.workflows.model_file import TrainedModel, load_model
+from relgaze.workflows.provenance import trial_digests
+from relgaze.workflows.sources import Source
+from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.suitability import doubts
+
+COMPARED = ("majority", "lda", "dhmm", DEFAULT_MODEL)
+# Each fold tunes its own models, so five would take twice as long.
+FOLDS = 3
+
+_TRIAL = ["participant", "trial"]
+_COLUMNS = [*SENTENCE_COLUMNS, "predicted", "origin"]
+
+
+@dataclass(frozen=True, eq=False)
+class TaskPredictions:
+    """One task's predictions.
+
+    Attributes:
+        table: the predictions table, with each row's `origin` in words. It may be empty.
+        model: the one whose out-of-fold predictions the table has, if any.
+        evaluation: as `evaluate --json` gives it, if the labels allow one.
+        whole_trials: a row is a whole trial, as its sentence 1.
+        cautions: what limits the scores or the predictions, or why there are none.
+    """
+
+    task: str
+    table: pd.DataFrame
+    model: str | None = None
+    evaluation: dict[str, Any] | None = None
+    whole_trials: bool = False
+    cautions: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyPredictions:
+    """The predictions for all tasks.
+
+    Attributes:
+        table: the tasks' tables, joined. A class that a row's model lacks has NaN.
+        origin: where they came from, in words.
+    """
+
+    table: pd.DataFrame
+    origin: str
+    tasks: list[TaskPredictions]
+
+
+def study_predictions(
+    study: Path,
+    analysis: Analysis | None = None,
+    *,
+    task: str | None = None,
+    models: Sequence[str] = COMPARED,
+    using: str | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> StudyPredictions:
+    """Predict each sentence that was looked at in a complete trial, or read that from the cache.
+
+    Labelled, included trials are predicted out of fold. The others are predicted by the model file
+    `using`, or else the built-in model, or else, if that knows other classes, by the study's own.
+
+    Args:
+        analysis: the study's, from a caller that is inside `analyzed`.
+        models: those to compare. The table has the default model's, or else the last one's.
+    """
+    if analysis is None:
+        with analyzed(study, n_jobs=n_jobs, progress=progress) as current:
+            return study_predictions(
+                study,
+                current,
+                task=task,
+                models=models,
+                using=using,
+                n_jobs=n_jobs,
+                progress=progress,
+            )
+    tasks = sorted({result.session.task for result in analysis.sessions})
+    if task is not None and task not in tasks:
+        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    plan = _Plan(study, list(dict.fromkeys(models)), using, n_jobs, progress)
+    found = [_cached(plan, analysis, name) for name in tasks if task in (None, name)]
+    tables = [each.table for each in found if len(each.table)]
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
+    counts = table.drop_duplicates(_TRIAL)["origin"].value_counts()
+    origins = [f"{origin} ({n:,} trial{'s' * (n != 1)})" for origin, n in counts.items()]
+    return StudyPredictions(table, "; ".join(origins) or "no model", found)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    study: Path
+    models: list[str]
+    using: str | None
+    n_jobs: int | None
+    progress: Progress
+
+    @property
+    def shown(self) -> str:
+        return DEFAULT_MODEL if DEFAULT_MODEL in self.models else self.models[-1]
+
+
+def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
+    results = [result for result in analysis.sessions if result.session.task == task]
+    ids = {each.id for each in counted([result.session for result in analysis.sessions])}
+    # A task that only pilots have done still gets their scores, which are called simulated.
+    learnable = [result for result in results if result.session.id in ids] or [
+        result for result in results if result.session.source != "replay"
+    ]
+    trained = load_model(model_path(plan.using)) if plan.using else None
+    key = digest_of(
+        _code_version(),
+        [_inputs(result) for result in results],
+        [result.session.id for result in learnable],
+        hashlib.sha256(model_path(plan.using or BUILTIN).read_bytes()).hexdigest(),
+    )
+    name = digest_of(task, plan.models, plan.using)
+    path = analysis.folder / ".cache" / "predictions" / f"{name}.parquet"
+    if not is_sound(path) or read_notes(path).get("key") != key:
+        made = _predict_task(plan, task, results, learnable, trained)
+        make_folder(path.parent)
+        facts = {name: value for name, value in vars(made).items() if name != "table"}
+        write_table(made.table, path, {"key": key, "facts": facts})
+    return TaskPredictions(table=read_tables([path]), **read_notes(path)["facts"])
+
+
+def _inputs(result: SessionResult) -> list[object]:
+    tables = [path.name for path in result.tables.paths.values()]
+    return [result.session.participant, tables, result.trial_names, result.reasons, result.failure]
+
+
+@cache
+def _code_version() -> str:
+    digest = hashlib.sha256()
+    models, here = Path(relgaze.models.__file__).parent, Path(__file__)
+    sources = sorted(models.rglob("*.py"), key=Path.as_posix)
+    for source in [*sources, here, here.with_name("study_sequences.py")]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def _predict_task(
+    plan: _Plan,
+    task: str,
+    results: Sequence[SessionResult],
+    learnable: Sequence[SessionResult],
+    trained: TrainedModel | None,
+) -> TaskPredictions:
+    cautions: list[str] = []
+    tables, evaluation, source = [], None, None
+    with _noting(cautions):
+        source = _source(plan.study, results, to_learn=False)
+    if source is None:
+        return TaskPredictions(task, pd.DataFrame(columns=_COLUMNS), cautions=cautions)
+    taught = source.batch
+    if learnable and len(class_counts(source.batch)) > 1:
+        with _noting(cautions):
+            if len(learnable) < len(results) or any(result.reasons for result in results):
+                taught = _source(plan.study, learnable, to_learn=True).batch
+            evaluation = _evaluate(plan, taught)
+    is_left = np.ones(len(source.batch), bool)
+    if evaluation:
+        tested = evaluation.models[plan.shown].predictions.drop(columns="fold")
+        tables.append(tested.assign(origin=f"{plan.shown}, out of fold"))
+        is_left = ~_is_among(source.batch.index, tested)
+    if is_left.any():
+        rest = _with_batch(source, source.batch.take(is_left))
+        with _noting(cautions), plan.progress("Predicting other trials"):
+            model, origin = _model_for(plan, rest, trained), _origin(plan.using or BUILTIN)
+            if model is None and evaluation:
+                own = _with_batch(source, taught.take(_is_among(taught.index, tables[0])))
+                model = relevance.train(own, plan.shown, n_threads=plan.n_jobs)
+                origin = f"{plan.shown}, trained on the study's other trials"
+            if model is None:
+                raise InputError(
+                    "The built-in model knows other classes or units than this study's, so it "
+                    "predicts nothing here. Name a model of your own with --using."
+                )
+            classes = list(class_counts(source.batch))
+            tables.append(_unseen(rest, model, classes).assign(origin=origin))
+    return TaskPredictions(
+        task,
+        pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS),
+        plan.shown if evaluation else None,
+        evaluation.to_dict() if evaluation else None,
+        source.whole_trials,
+        list(dict.fromkeys(cautions)),
+    )
+
+
+@contextmanager
+def _noting(cautions: list[str]) -> Iterator[None]:
+    """Keep the block's warnings, and the fault in the data that ends it, if one does."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        try:
+            yield
+        except InputError as error:
+            cautions.append(str(error))
+    cautions += [str(each.message) for each in caught]
+
+
+def _source(study: Path, results: Sequence[SessionResult], *, to_learn: bool) -> Source:
+    # The cautions may be sent on in a report, so they name no folder above the study.
+    name = Path(study.resolve().name)
+    with warnings.catch_warnings():
+        # They count the trials that are left out, which the study's tables tell in full.
+        warnings.filterwarnings("ignore", "Left out")
+        batch, whole_trials = study_batch(name, results, to_learn=to_learn)
+    return Source(str(name), name, digest_of() * 2, batch, whole_trials)
+
+
+def _with_batch(source: Source, batch: SequenceBatch) -> Source:
+    return Source(source.name, source.path, source.sha256, batch, source.whole_trials)
+
+
+def _evaluate(plan: _Plan, batch: SequenceBatch) -> Evaluation:
+    labelled = batch.index.dropna(subset="label")
+    by_reader = labelled["item"].nunique() < 2 <= labelled["participant"].nunique()
+    with plan.progress("Evaluating models") as on_progress:
+        return cross_validate(
+            batch,
+            {name: model_class(name) for name in plan.models},
+            split="participants" if by_reader else "items",
+            n_folds=FOLDS,
+            n_jobs=plan.n_jobs,
+            on_progress=on_progress,
+        )
+
+
+def _is_among(rows: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray[Any, Any]:
+    return pd.MultiIndex.from_frame(rows[_TRIAL]).isin(pd.MultiIndex.from_frame(trials[_TRIAL]))
+
+
+def _model_for(plan: _Plan, source: Source, named: TrainedModel | None) -> TrainedModel | None:
+    """The named model, or else the built-in one if it suits the source's unit and labels."""
+    if named:
+        return named
+    builtin = load_model(model_path(BUILTIN))
+    suits = set(class_counts(source.batch)) <= set(builtin.model.classes_)
+    return builtin if suits and not source.whole_trials else None
+
+
+def _origin(using: str) -> str:
+    return "the built-in model" if using == BUILTIN else f"the model {Path(using).name}"
+
+
+def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.DataFrame:
+    """The predictions for the trials that the model never learnt from, under any name."""
+    learnt = {digest for data in trained.origins for digest in data.trial_digests}
+    is_new = np.array([digest not in learnt for digest in trial_digests(source.batch)])
+    if n_seen := int(np.sum(~is_new)):
+        _warn(f"No prediction for {n_seen:,} trials whose gaze the model was trained on.")
+    if not n_seen < len(is_new):
+        return pd.DataFrame(columns=_COLUMNS)
+    batch = source.batch.take(is_new[source.batch.trial_numbers])
+    classes, probabilities = trained.model.classes_.tolist(), predict_blind(trained.model, batch)
+    if set(labels) == {"I", "R"} and set(classes) == {"I", "R", "C"}:
+        classes, probabilities = labels, in_classes(probabilities, classes, labels)
+    for doubt in doubts(_with_batch(source, batch), trained, classes):
+        _warn(doubt)
+    return predictions_table(batch.index, classes, probabilities)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
