@@ -143,6 +143,11 @@ def _refuse_other_sessions(study: Path) -> None:
                 f"{study} holds a session that is not simulated: {session.title}, of the source "
                 f"{session.source}. So it is left as it is. Name a new folder with --out."
             )
+        if session.corrections_in_force:
+            raise InputError(
+                f"{study} holds corrections, of {session.title}, so it is left as it is. Undo "
+                "them in 'relgaze review', or name a new folder with --out."
+            )
 
 
 def _remove_earlier_demo(study: Path) -> None:

@@ -6,7 +6,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -220,6 +220,7 @@ def _inputs(result: SessionResult) -> dict[str, Any]:
         "screen": result.tables.screen.model_dump(mode="json"),
         "parts": [part.tables for part in session.parts],
         "additions": session.additions.tables if session.additions else {},
+        "corrections": digest_of([asdict(each) for each in session.corrections]),
         "tables": digest_of([path.name for path in result.tables.paths.values()]),
     }
 

@@ -17,6 +17,7 @@ from relgaze.data.store.journal.claims import recover
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
 from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
+from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
 from relgaze.workflows.analyzing.excluding import apply_rules, measures_path, require_known_names
 from relgaze.workflows.analyzing.results import SessionResult, distinct_trial_names, write_results
 from relgaze.workflows.config import load_config
@@ -80,6 +81,7 @@ def analyzed(
         with progress("Writing tables") as on_progress:
             results, verdicts = apply_rules(results, config.exclusions)
             of_study = {"participants": verdicts.participants, "exclusions": verdicts.exclusions}
+            of_study["corrections"] = corrections_table(results)
             record = write_results(folder, results, of_study, config, on_progress)
         current = {path for tables in planned for path in tables.paths.values()}
         remove_all_but(cache, current | set(map(measures_path, planned)))
@@ -87,6 +89,7 @@ def analyzed(
         # Another command may be writing its predictions there.
         remove_old_drafts(folder, older_than_s=3600)
         _pass_on_warnings(results, record)
+        warn_of_stale(of_study["corrections"])
         yield Analysis(
             folder, results, record, verdicts.participants, verdicts.exclusions, verdicts.trials
         )
