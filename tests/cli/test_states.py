@@ -80,3 +80,10 @@ def test_a_pascal_table_has_one_condition_and_no_scanpaths(relgaze, pascal_csv):
 def test_a_bad_number_of_states_is_refused(relgaze, numbers):
     ran = relgaze(f"states pascal --states {numbers}")
     assert (ran.status, "such as 2-5" in ran.err) == (2, True)
+
+
+def test_excluded_trials_are_left_out(relgaze, imported):
+    Path("study/config.yaml").write_text("exclusions: {by_hand: {B: slept}}", encoding="utf-8")
+    found = relgaze("states study --states 1 --condition none --jobs 1 --json").json()
+    assert found["n_trials"] == 10
+    assert any("10 of 20 trials as excluded" in warning for warning in found["warnings"])

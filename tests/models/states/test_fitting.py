@@ -98,7 +98,7 @@ def test_a_state_must_pay_its_price_even_after_one_that_does_not():
 
 
 READING = {"saccade_words": 1.2, "forward": 0.7, "backward": 0.1, "next_line": 0.15}
-READING |= {"seen_before": 0.1, "relative_duration": 0.95, "share": 0.3, "ends": 0.1}
+READING |= {"seen_before": 0.1, "relative_duration": 0.95, "ends": 0.1}
 
 
 @pytest.mark.parametrize(

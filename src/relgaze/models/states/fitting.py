@@ -169,9 +169,9 @@ def _check(trials: SequenceBatch, conditions: Ints, names: Sequence[str]) -> Non
             "fixations."
         )
     counts = np.bincount(conditions)
-    if counts.min() < _LEAST_TRIALS:
+    if counts[rarest := int(counts.argmin())] < _LEAST_TRIALS:
         raise InputError(
-            f"Too few trials have the condition {names[int(counts.argmin())]!r}: {counts.min()}, and "
+            f"Too few trials have the condition {names[rarest]!r}: {counts.min()}, and "
             f"each of the {len(names):,} conditions needs {_LEAST_TRIALS}. Add trials, name "
             "another column with --condition, or pool them with --condition none."
         )

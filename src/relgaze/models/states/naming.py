@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from relgaze.models.states.emissions import LONG_WORDS
 
 _LEAST_READING_WORDS = 0.5
-_MOST, _NEARLY_ALL, _SOME = 0.5, 0.75, 0.1
+_MOST, _SOME, _REREADING = 0.5, 0.1, 0.65
 
 RULES = {
     "scanning": f"The median saccade is over {LONG_WORDS} words. Under {_MOST:.0%} of saccades go "
@@ -13,9 +13,8 @@ RULES = {
     "reading": f"The median saccade is {_LEAST_READING_WORDS} to {LONG_WORDS} words. At least "
     f"{_MOST:.0%} of saccades go forward. Under {_MOST:.0%} of fixations are on lines seen before.",
     "deciding": f"The median saccade is at most {LONG_WORDS} words. At least {_SOME:.0%} of "
-    f"saccades go forward, and at least {_SOME:.0%} backward. At least {_NEARLY_ALL:.0%} of "
-    "fixations are on lines seen before. Its share of the trials' ends exceeds its share of "
-    "fixations.",
+    f"saccades go forward, and at least {_SOME:.0%} backward. At least {_REREADING:.0%} of "
+    "fixations are on lines seen before. Most trials end in it.",
 }
 """`state_name` in words. No state can meet two."""
 
@@ -29,7 +28,7 @@ def state_name(state: Mapping[str, float]) -> str | None:
     if _LEAST_READING_WORDS <= length <= LONG_WORDS and forward >= _MOST and seen < _MOST:
         return "reading"
     goes_both_ways = forward >= _SOME and state["backward"] >= _SOME
-    ends_trials = state["ends"] > state["share"]
-    if length <= LONG_WORDS and goes_both_ways and seen >= _NEARLY_ALL and ends_trials:
+    ends_trials = state["ends"] > _MOST
+    if length <= LONG_WORDS and goes_both_ways and seen >= _REREADING and ends_trials:
         return "deciding"
     return None

@@ -18,7 +18,7 @@ from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
-from relgaze.workflows.study_sequences import choose_sessions
+from relgaze.workflows.study_sequences import choose_sessions, require_included
 
 NO_CONDITION = "none"
 TRIAL = ["participant", "trial"]
@@ -67,7 +67,7 @@ def table_gaze(path: Path, condition: str | None) -> Gaze:
 def study_gaze(
     study: Path, task: str | None, condition: str | None, n_jobs: int | None, progress: Progress
 ) -> Gaze:
-    """The complete trials of the sessions that a model may learn from."""
+    """The complete trials that are not excluded, of the sessions that a model may learn from."""
     sessions = choose_sessions(study, Store(study).sessions(), task, to_learn=True)
     chosen = {session.id for session in sessions}
     with analyzed(study, n_jobs=n_jobs, progress=progress) as analysis:
@@ -102,7 +102,8 @@ def _complete_trials(study: Path, results: Sequence[SessionResult]) -> pd.DataFr
         _warn(f"Left out trials that are not complete: {counts}.")
     if not (is_complete := trials["status"] == "complete").any():
         raise InputError(f"{study} has no complete trial. 'relgaze analyze' shows what it holds.")
-    return trials[is_complete]
+    require_included(study, results)
+    return trials[is_complete & ~trials["excluded"].astype(bool)]
 
 
 def _condition_column(study: Path, trials: pd.DataFrame, asked: str | None) -> str | None:
