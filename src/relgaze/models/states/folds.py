@@ -45,8 +45,9 @@ def partition(index: pd.DataFrame, conditions: Ints, seed: int) -> Partition:
         groups = np.arange(len(index))
         found = Partition("trials", groups, _folds(groups, conditions, seed))
     if found.held_out != f"{wanted[0]}s":
+        where = " in some condition" if conditions.any() else ""
         warnings.warn(
-            f"There are too few known {wanted[0]}s in some condition to hold them out, so the "
+            f"There are too few known {wanted[0]}s{where} to hold them out, so the "
             f"folds hold out {found.held_out}. Held-out scores may be flattered.",
             InputWarning,
             stacklevel=2,

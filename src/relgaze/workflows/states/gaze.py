@@ -18,7 +18,7 @@ from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
-from relgaze.workflows.study_sequences import choose_sessions, require_included
+from relgaze.workflows.study_sequences import choose_sessions, require_included, require_included
 
 NO_CONDITION = "none"
 TRIAL = ["participant", "trial"]
@@ -94,6 +94,7 @@ def study_gaze(
 
 
 def _complete_trials(study: Path, results: Sequence[SessionResult]) -> pd.DataFrame:
+    require_included(study, results)
     tables = [result.read("trials").astype(object) for result in results if not result.failure]
     trials = pd.concat([pd.DataFrame(columns=[*TRIAL, "status"]), *tables], ignore_index=True)
     others = Counter(trials["status"][~trials["status"].isin(["complete", "practice"])])
