@@ -18,7 +18,7 @@ from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
-from relgaze.workflows.study_sequences import choose_sessions, require_included, require_included
+from relgaze.workflows.study_sequences import choose_sessions, require_included
 
 NO_CONDITION = "none"
 TRIAL = ["participant", "trial"]
@@ -103,7 +103,6 @@ def _complete_trials(study: Path, results: Sequence[SessionResult]) -> pd.DataFr
         _warn(f"Left out trials that are not complete: {counts}.")
     if not (is_complete := trials["status"] == "complete").any():
         raise InputError(f"{study} has no complete trial. 'relgaze analyze' shows what it holds.")
-    require_included(study, results)
     return trials[is_complete & ~trials["excluded"].astype(bool)]
 
 
