@@ -23,7 +23,8 @@ _NAMES_SHOWN = 5
 
 def import_(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Recordings, or folders of them, BIDS too."),
     ],
     study: StudyOption = Path(),
     words: Annotated[

@@ -11,6 +11,7 @@ from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, print_json, progress
 
 _FORMATS = {
+    "bids": "BIDS eye tracking",
     "eyelink-asc": "EyeLink ASC",
     "eyelink-edf": "EyeLink EDF",
     "dataviewer-fixations": "Data Viewer fixation report",
@@ -26,7 +27,7 @@ _SHOWN_RECORDINGS = 20
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, gzipped or not.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or a BIDS folder.")],
     study: StudyOption = Path(),
     as_json: JsonOption = False,
 ) -> None:

@@ -1,10 +1,10 @@
-"""Choose the reader for a file by what the file holds, never by its name."""
+"""Choose the reader for a file by what the file holds. Only BIDS goes by names."""
 
 from pathlib import Path
 
 from pydantic import Field
 
-from relgaze.data.readers import assembly, dataviewer, eyelink, mapping, plain, tobii
+from relgaze.data.readers import assembly, bids, dataviewer, eyelink, mapping, plain, tobii
 from relgaze.data.readers.mapping import ColumnMapping
 from relgaze.data.readers.refusal import WHAT_IS_READ, NoRecordingError, no_recording
 from relgaze.data.readers.trials import TrialMessages
@@ -40,6 +40,8 @@ def read_recordings(
         InputError: the file is no recording, is damaged, or needs the screen's size.
     """
     path, settings, screen = Path(path), settings or ReaderSettings(), screen or Screen()
+    if bids.is_physio(path):
+        return [bids.read_run(path, settings.trials, screen).recording]
     if eyelink.is_edf(path):
         return [eyelink.read_edf(path, settings.trials)]
     try:

@@ -14,8 +14,8 @@ from relgaze.errors import InputError
 
 WHAT_IS_READ = (
     "The recordings that relgaze reads are EyeLink's ASC, EDF and fixation reports; Tobii's Pro "
-    "Lab, Studio and SDK files; and tables of samples (time_ms, x, y) or of fixations (trial, "
-    "start_ms, end_ms, x, y)."
+    "Lab, Studio and SDK files; BIDS physio files; and tables of samples (time_ms, x, y) or of "
+    "fixations (trial, start_ms, end_ms, x, y)."
 )
 _MAP_IT = "For another tracker's table, name its columns under readers.columns in config.yaml."
 _AS_WORDS = "Give it with --words, beside a recording."

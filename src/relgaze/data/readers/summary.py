@@ -1,6 +1,6 @@
 """What a file holds, in a few figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relgaze.data.readers import checks, dataviewer, eyelink
+from relgaze.data.readers import bids, checks, dataviewer, eyelink
 from relgaze.data.readers.formats import ReaderSettings, read_recordings
 from relgaze.data.readers.mapping import UnknownScreenError
+from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.readers.timing import typical_interval_ms
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen
@@ -25,8 +26,10 @@ _STEPS_LOOKED_AT = 500_000
 
 def summarise_file(path: Path, settings: ReaderSettings, screen: Screen) -> dict[str, Any]:
     """Figures for the whole file, and under `recordings` for each of its recordings, as JSON."""
-    recordings = _recordings(path, settings, screen)
-    each = [summarise(recording) for recording in recordings]
+    each, format = [], ""
+    for recording in _recordings(path, settings, screen):
+        each.append(summarise(recording))
+        format = recording.format
     # The figures that are no counts are those of the longest recording.
     whole = dict(max(each, key=lambda one: one["samples"]))
     for key in ("name", "participant"):
@@ -41,7 +44,7 @@ def summarise_file(path: Path, settings: ReaderSettings, screen: Screen) -> dict
     participants = [one["participant"] for one in each if one["participant"]]
     return {
         "file": str(path),
-        "format": recordings[0].format,
+        "format": format,
         **whole,
         "participants": list(dict.fromkeys(participants)),
         "recordings": each,
@@ -59,7 +62,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "name": recording.name,
         "participant": recording.participant,
         **{key: len(getattr(recording, key)) for key in (*_COUNTED, "calibrations")},
-        "sampling_rate_hz": _rate_hz(recording),
+        "sampling_rate_hz": rate_hz(recording),
         "eyes": _in_order(eyes),
         "valid_samples": {eye: int(valid.sum()) for eye, valid in is_valid.items()},
         "duration_s": _duration_s(recording),
@@ -68,8 +71,10 @@ def summarise(recording: Recording) -> dict[str, Any]:
     }
 
 
-def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> list[Recording]:
+def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> Iterable[Recording]:
     """As `read_recordings`, but also for two kinds of file that can be counted and not analysed."""
+    if bids.is_physio(path) or (path.is_dir() and bids.is_bids_folder(path)):
+        return _runs(path, settings, screen)
     if _is_area_report(path):
         words = dataviewer.read_area_report(path)
         checks.warn(f"{path} holds words and no gaze. Give it with --words, beside a recording.")
@@ -84,6 +89,21 @@ def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> list[Re
     return [replace(recording, screen=Screen()) for recording in counted]
 
 
+def _runs(path: Path, settings: ReaderSettings, screen: Screen) -> Iterator[Recording]:
+    """Those of a BIDS file or folder, one in memory at a time."""
+    found = False
+    for file in bids.runs_in(path) if path.is_dir() else [path]:
+        try:
+            run = bids.read_run(file, settings.trials, screen)
+        except NoRecordingError:
+            continue
+        found = True
+        source = {"source": run.origin.source} if run.origin else {}
+        yield replace(run.recording, format="bids", facts={**source, **run.recording.facts})
+    if not found:
+        raise NoRecordingError(f'{path} holds no physio file whose PhysioType is "eyetrack".')
+
+
 def _is_area_report(path: Path) -> bool:
     try:
         return not eyelink.is_edf(path) and dataviewer.is_area_report(read_head(path))
@@ -96,7 +116,7 @@ def _in_order(eyes: Iterable[str]) -> list[str]:
     return [eye for eye in (*EYES, "unknown") if eye in found]
 
 
-def _rate_hz(recording: Recording) -> float | None:
+def rate_hz(recording: Recording) -> float | None:
     """The rate that the file states, unless its samples show another."""
     blocks, measured = recording.blocks, None
     if len(recording.samples):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from relgaze.data.files import DATABASE, remove_old_drafts, text_name
-from relgaze.data.readers import read_recordings
+from relgaze.data.readers import bids, read_recordings
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
@@ -17,8 +17,9 @@ from relgaze.jobs import OnProgress
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.faults import unexpected
 from relgaze.workflows.importing.additions import Given
+from relgaze.workflows.importing.bids import store_run
 from relgaze.workflows.importing.identity import bare_name, file_sha256
-from relgaze.workflows.importing.one_file import Stored, store_file
+from relgaze.workflows.importing.one_file import Stated, Stored, store_file
 
 # What relgaze itself writes in a study. Some of it would pass for recordings.
 _OUR_FOLDERS = ("results", "report")
@@ -74,10 +75,17 @@ def import_files(
 
     def import_file(path: Path) -> FileOutcome:
         nonlocal store
-        recordings = read_recordings(path, config.readers, given.screen.completed_by(config.screen))
+        known_screen = given.screen.completed_by(config.screen)
+        if bids.is_physio(path):
+            run = bids.read_run(path, config.readers.trials, known_screen)
+            store = store or Store(study, create=True)
+            with _naming(path):
+                return _outcome(path, store_run(store, run, given, task, provenance))
+        recordings = read_recordings(path, config.readers, known_screen)
         store = store or Store(study, create=True)
         with _naming(path):
-            return _outcome(path, store_file(store, path, recordings, given, task, provenance))
+            stored = store_file(store, path, recordings, given, task, provenance, Stated())
+            return _outcome(path, stored)
 
     files = [(file, path) for path in paths for file in _files_in(path, study)]
     outcomes = []
@@ -117,12 +125,15 @@ def _described(path: Path) -> dict[str, str]:
 
 
 def _files_in(path: Path, study: Path) -> list[Path]:
-    """A folder's files at any depth, without hidden ones and the study's own."""
+    """A folder's files at any depth, without hidden ones and the study's own. Of BIDS, runs."""
     if not path.is_dir():
         return [path]
     ours = {(study / folder).resolve() for folder in _OUR_FOLDERS}
 
     def walk(folder: Path) -> Iterator[Path]:
+        if bids.is_bids_folder(folder):
+            yield from bids.runs_in(folder)
+            return
         for entry in sorted(folder.iterdir()):
             if entry.name.startswith((".", DATABASE.name)) or entry.suffix == ".parquet":
                 continue

@@ -27,6 +27,20 @@ class Stored:
     changes: list[str] | None
 
 
+@dataclass(frozen=True)
+class Stated:
+    """What a data set says of a recording's session. Most files say none of it.
+
+    Attributes:
+        position: what tells the recording from others whose files have the same bytes.
+    """
+
+    task: str | None = None
+    position: str | None = None
+    source: str = "imported"
+    number: int | None = None
+
+
 def store_file(
     store: Store,
     path: Path,
@@ -34,6 +48,7 @@ def store_file(
     given: Given,
     task: str | None,
     provenance: Mapping[str, Any],
+    stated: Stated,
 ) -> list[Stored]:
     """Store the recordings that were read from `path`, or update the sessions that hold them."""
     origin = {
@@ -47,8 +62,8 @@ def store_file(
     parts = [store.files.write(recording) for recording in recordings]
     with store.writing() as writer:
         return [
-            _Import(writer, store.files, recording, part).run(
-                given, task, {**origin, "position": str(position)}, people
+            _Import(writer, store.files, recording, part, stated).run(
+                given, task, {**origin, "position": stated.position or str(position)}, people
             )
             for position, (recording, part) in enumerate(zip(recordings, parts, strict=True), 1)
         ]
@@ -60,15 +75,18 @@ class _Import:
     files: PartFiles
     recording: Recording
     part: Part
+    stated: Stated
 
     def run(
         self, given: Given, task: str | None, origin: dict[str, Any], people: set[str]
     ) -> Stored:
         contents = identity.contents_digest(self.part)
+        is_simulated = self.stated.source == "simulated"
         origin = {
             **origin,
             "contents": contents,
-            "opening": identity.opening_digest(self.recording),
+            # Simulated sessions may well begin alike.
+            "opening": "" if is_simulated else identity.opening_digest(self.recording),
         }
         # Under other reader settings, the same file has other contents.
         earlier = self.writer.sessions(contents=contents) or self.writer.sessions(
@@ -90,7 +108,7 @@ class _Import:
         additions = given.additions(self.recording, additions, origin["name"], people)
         groups = trials_by_participant(self.recording, additions, origin["name"])
         added = self.files.write(additions)
-        task = task or DEFAULT_TASK
+        task = task or self.stated.task or DEFAULT_TASK
         changes = _changes(earlier, part, added, groups, task) if earlier else None
         if changes == []:
             return Stored(earlier, changes)
@@ -101,10 +119,10 @@ class _Import:
         for participant, trials in groups.items():
             session_id = self.writer.begin(
                 participant,
-                source="imported",
+                source=self.stated.source,
                 task=task,
                 provenance=origin,
-                number=numbers.get(participant),
+                number=numbers.get(participant, self.stated.number),
                 selection=trials if len(groups) > 1 else None,
                 additions=added,
             )

@@ -1,0 +1,4 @@
+"""Eye tracking in BIDS 1.11: its names and tables, and how they are written. See docs/bids.md.
+
+The reader is `relgaze.data.readers.bids`.
+"""
