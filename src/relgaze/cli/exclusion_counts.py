@@ -40,7 +40,7 @@ def exclusion_lines(counts: Mapping[str, Any]) -> Iterator[str]:
         )
         if by_rule := own["participants_by_rule"]:
             n_trials = own["trials_of_excluded_participants"]
-            yield f"  Participants, with {n_trials:,} trials: {_listed('participant', by_rule)}"
+            yield f"  Participants, with {n_trials:,} trial(s): {_listed('participant', by_rule)}"
         if by_rule := own["trials_by_rule"]:
             yield f"  Trials that fail by themselves: {_listed('trial', by_rule)}"
         if unknown := own["participants_not_judged"]:

@@ -57,6 +57,7 @@ def study_ratings(study: Path) -> pd.DataFrame:
             "Their ratings are kept under the text that was shown."
         )
     ratings["item"] = ids.where(ids.notna(), ratings["item"]).astype(str)
+    ratings = _without_named(ratings, store)
     _warn_of_shared_names(ratings)
     return ratings.drop_duplicates(["user", "item"], keep="last", ignore_index=True)
 
@@ -88,8 +89,9 @@ def some_of(names: Sequence[str]) -> str:
 
 def _session_ratings(store: Store) -> pd.DataFrame:
     """`user, item, rating` for each title of each complete trial, with its text as the item."""
-    rows = []
-    for session in _rating_sessions(store.sessions()):
+    rows, sessions = [], _rating_sessions(store.sessions())
+    excluded = _excluded_trials(store.study, sessions)
+    for session in sessions:
         recording = session.read(store.files, ("trials", "words"))
         trials, words = recording.trials, recording.words
         if not {"sentence", "label"} <= set(words):
@@ -99,6 +101,7 @@ def _session_ratings(store: Store) -> pd.DataFrame:
                 trials["status"].astype(object).fillna("complete") != "complete"
             ]
             words = words[~words["trial"].isin(others)]
+        words = words[~words["trial"].isin(excluded.get(session.id, ()))]
         words = words[words["label"].isin(("I", "R", "C"))].dropna(subset="text")
         titles = words.groupby(["trial", "sentence"], sort=False, observed=True)
         rows += [
@@ -106,6 +109,37 @@ def _session_ratings(store: Store) -> pd.DataFrame:
             for _, title in titles
         ]
     return pd.DataFrame(rows, columns=["user", "item", "rating"])
+
+
+def _excluded_trials(study: Path, sessions: Sequence[Session]) -> dict[int, set[str]]:
+    """By each session's id, and under its own names for them."""
+    if not (ids := {session.id for session in sessions if session.trials}):
+        return {}
+    # Ratings from the form or a table need no analysis, which is slow to import.
+    from relgaze.workflows.analyzing import analyzed
+
+    with analyzed(study, n_jobs=1) as analysis:
+        excluded = {
+            each.session.id: {own for own, name in each.trial_names.items() if name in each.reasons}
+            for each in analysis.sessions
+            if each.session.id in ids
+        }
+    if n_trials := sum(map(len, excluded.values())):
+        _warn(f"Left out the picks of {n_trials:,} excluded trial(s). See results/exclusions.csv.")
+    return excluded
+
+
+def _without_named(ratings: pd.DataFrame, store: Store) -> pd.DataFrame:
+    """Less those of the people who are excluded by hand, whatever their source."""
+    if not (settings := load_config(store.study).exclusions).by_hand:
+        return ratings
+    from relgaze.workflows.analyzing.excluding import require_known_names
+
+    require_known_names(store, settings)
+    if (is_named := ratings["user"].isin(list(settings.by_hand))).any():
+        names = some_of(list(ratings["user"][is_named].unique()))
+        _warn(f"Left out {is_named.sum():,} rating(s) of people who are excluded by hand: {names}.")
+    return ratings[~is_named]
 
 
 def _rating_sessions(sessions: Sequence[Session]) -> list[Session]:

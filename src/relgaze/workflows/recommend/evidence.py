@@ -22,7 +22,7 @@ from relgaze.workflows.config import load_config
 from relgaze.workflows.ratings.collected import some_of, study_ratings
 from relgaze.workflows.ratings.simulating import is_simulated
 from relgaze.workflows.ratings.titles import title_ids, titles_if_any
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.study_sequences import require_included, study_batch
 
 _HISTORY = ["user", "item", "text", "screen", "liked", "sequence"]
 _LIKED = {"I": 0.0, "R": 1.0, "C": 1.0}
@@ -82,6 +82,14 @@ def gather(
     rated = _with_screens(ratings, store, titles, settings.per_screen)
     shown, gaze = _browsed(study, sessions, titles, n_jobs, progress)
     history = _merged(rated, shown)
+    if not (history["user"] == participant).any() and any(
+        each.participant == participant for each in sessions
+    ):
+        raise InputError(
+            f"{participant} has no complete trial that is not excluded, and no rating. "
+            f"{study / 'results' / 'trials.csv'} has each trial's status and reasons; the rules "
+            "are under 'exclusions' in config.yaml."
+        )
     simulated = {each.participant for each in sessions if each.source == "simulated"}
     simulated |= set(filter(is_simulated, ratings["user"].unique()))
     if participant not in simulated:
@@ -168,6 +176,7 @@ def _browsed(
     if sessions:
         with analyzed(study, n_jobs=n_jobs, progress=progress) as analysis:
             results = [result for result in analysis.sessions if result.session.id in ids]
+            require_included(study, results)
             tables = [table for table in map(_titles_shown, results) if len(table)]
             gaze = _gaze(study, results)
     if not tables:
@@ -188,14 +197,15 @@ def _titles_shown(result: SessionResult) -> pd.DataFrame:
     trials, sentences = result.read("trials"), result.read("sentences")
     if sentences.empty:
         return sentences
-    complete = sentences[sentences["trial"].isin(trials["trial"][trials["status"] == "complete"])]
+    is_used = (trials["status"] == "complete") & ~trials["excluded"]
+    complete = sentences[sentences["trial"].isin(trials["trial"][is_used])]
     columns = ["participant", "trial", "sentence", "text", "label"]
     return complete.reindex(columns=columns).astype(object).dropna(subset="text")
 
 
 def _gaze(study: Path, results: Sequence[SessionResult]) -> SequenceBatch | None:
     try:
-        batch, has_whole_trials = study_batch(study, results)
+        batch, has_whole_trials = study_batch(study, results, to_learn=True)
     except InputError as error:
         _warn(f"Gaze is not used. {error}")
         return None

@@ -1,0 +1,54 @@
+"""The pieces of a methods paragraph: text, gaps for what is unknown, and English for numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A fact that was not recorded, for the researcher to fill in."""
+
+    what: str
+
+
+Parts = list[str | Gap]
+
+
+def as_text(parts: Iterable[str | Gap]) -> str:
+    """Plain text, with each gap as "[fill in: ...]". The parts hold their own spaces."""
+    return "".join(f"[fill in: {part.what}]" if isinstance(part, Gap) else part for part in parts)
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 trial" or "1,200 trials"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def was(number: int) -> str:
+    return "was" if number == 1 else "were"
+
+
+def listed(phrases: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *others, final = phrases
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def spanned(values: Iterable[float], form: str) -> str:
+    """The one value, or else the range, each in a `form` such as "{:.0f}"."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(form.format, (ordered[0], ordered[-1]))))
+
+
+def of_sessions(facts: Sequence[str | None], what: str) -> Parts:
+    """A fact that each session has or lacks. Where they differ, each says in how many."""
+    counts = Counter(facts).most_common()
+    parts: Parts = []
+    for at, (fact, n) in enumerate(sorted(counts, key=lambda pair: pair[0] is None)):
+        if at:
+            parts.append(" or " if at == len(counts) - 1 else ", ")
+        parts.append(fact or Gap(what))
+        if len(counts) > 1:
+            parts.append(f" ({counted(n, 'session')})")
+    return parts

@@ -1,0 +1,125 @@
+"""The methods paragraph's sentences on measured quality, and on who and what was excluded."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from relgaze.analysis.exclusions import (
+    PARTICIPANT_RULES,
+    TRIAL_RULES,
+    ExclusionSettings,
+    Rule,
+    count_by_rule,
+    rule_title,
+)
+from relgaze.analysis.exclusions.rules import BY_HAND
+from relgaze.data.settings import Settings
+from relgaze.report.methods import Gap, Parts, counted, listed, was
+
+_QUALITY = {
+    "validation": "accuracy at validation",
+    "precision": "precision (RMS sample to sample)",
+    "data_loss": "data loss",
+}
+
+
+def quality(participants: pd.DataFrame) -> Iterator[Parts]:
+    """Over all participants, before exclusions. One with several tasks counts once."""
+    parts: Parts = []
+    for rule in PARTICIPANT_RULES:
+        if rule.name not in _QUALITY:
+            continue
+        everyone = participants.groupby("participant")[rule.column].mean()
+        values, name = everyone.dropna(), _QUALITY[rule.name]
+        parts.append("; " if parts else "Before exclusions, the participants' mean ")
+        if values.empty:
+            parts += [f"{name} was ", Gap(f"{name}, which was not measured")]
+            continue
+        mean, low, high = (
+            rule.show(value, more_decimals=int(rule.name == "data_loss"))
+            for value in (values.mean(), values.min(), values.max())
+        )
+        notes = [f"range {low} to {high}"] * (low != high)
+        notes += [f"known for {len(values):,} of {len(everyone):,}"] * (len(values) < len(everyone))
+        parts.append(f"{name} was {mean}" + f" ({', '.join(notes)})" * bool(notes))
+    yield [*parts, "."]
+
+
+def exclusions(
+    settings: ExclusionSettings, participants: pd.DataFrame, reasons: pd.DataFrame
+) -> Iterator[Parts]:
+    """The rules that were switched on, those that could not be applied, and each task's counts."""
+    of_people = _criteria(PARTICIPANT_RULES, settings.participants)
+    of_trials = _criteria(TRIAL_RULES, settings.trials)
+    if of_trials:
+        yield [f"The criteria for excluding a trial were {listed(of_trials, 'or')}."]
+    if of_people:
+        yield [f"The criteria for excluding a participant were {listed(of_people, 'or')}."]
+    if not (of_people or of_trials):
+        yield ["No automatic exclusion criteria were applied."]
+    origins = sorted(set(participants["drift_from"].dropna()))
+    if origins and settings.participants.max_drift_deg:
+        seen_in = listed(origins, "or")
+        yield [f"Drift over time was the change in {seen_in} after a session's first third."]
+    by_task = participants.groupby("task", sort=False)
+    for task, people in by_task:
+        where = f" in the {task} task" * (len(by_task) > 1)
+        yield from _outcome(people, reasons[reasons["task"] == task], where)
+
+
+def _criteria(rules: tuple[Rule, ...], limits: Settings) -> list[str]:
+    phrases = []
+    for rule in rules:
+        if (limit := rule.limit(limits)) is None:
+            continue
+        side, shown = "above" if rule.is_ceiling else "below", rule.show_limit(limit)
+        own = {
+            "correct": "a wrong answer",
+            "correct_share": f"fewer than {shown} correct answers",
+            "failed_trial_share": f"more than {shown} of trials failing their criteria",
+        }
+        phrases.append(own.get(rule.column, f"{rule.title} {side} {shown}"))
+    return phrases
+
+
+def _outcome(people: pd.DataFrame, reasons: pd.DataFrame, where: str) -> Iterator[Parts]:
+    unknown = people["not_judged"].str.split(", ").explode().value_counts()
+    if lacking := [
+        f"{rule.title} for {counted(int(unknown[rule.name]), 'participant')}"
+        for rule in PARTICIPANT_RULES
+        if rule.name in unknown
+    ]:
+        yield [f"For lack of data{where}, we could not judge {listed(lacking)}."]
+    excluded = people[people["verdict"] == "excluded"]
+    singly = reasons[
+        (reasons["level"] == "trial") & ~reasons["participant"].isin(excluded["participant"])
+    ]
+    n_singly = len(singly.drop_duplicates(["participant", "trial"]))
+    if excluded.empty and not n_singly:
+        yield [f"No participant or trial was excluded{where}."]
+        return
+    if n := len(excluded):
+        yield [
+            f"Of {counted(len(people), 'participant')}{where}, {n:,} {was(n)} excluded, with "
+            f"{counted(int(excluded['trials'].sum()), 'trial')} ({_why(reasons, 'participant')})."
+        ]
+    else:
+        yield [f"No participant was excluded{where}."]
+    if n_singly:
+        yield [
+            f"Among the {'remaining ' * bool(n)}trials, {n_singly:,} {was(n_singly)} excluded "
+            f"({_why(singly, 'trial')})."
+        ]
+    n_left, n_trials = int(people["trials_included"].sum()), int(people["trials"].sum())
+    n_people = int((people["trials_included"] > 0).sum())
+    left = f"{n_left:,} of {counted(n_trials, 'trial')}"
+    yield [f"This left {left}, from {counted(n_people, 'participant')}."]
+
+
+def _why(reasons: pd.DataFrame, level: str) -> str:
+    """Each reason with its count. One exclusion may have several."""
+    counts = count_by_rule(reasons, level)
+    phrases = [f"{rule_title(level, name)}: {n:,}" for name, n in counts.items() if name != BY_HAND]
+    own = reasons["reason"][(reasons["level"] == level) & (reasons["rule"] == BY_HAND)]
+    phrases += [f"{str(why).replace(':', ',', 1)}: {n:,}" for why, n in own.value_counts().items()]
+    return "; ".join(phrases)
