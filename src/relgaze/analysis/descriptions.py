@@ -1,0 +1,97 @@
+"""A few numbers that say how each trial went, none of which depends on a label or an answer."""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns
+from relgaze.data.arrays import Bools, Floats
+
+_OF_TEXT = ("text_letters", "down_lines", "right_letters", "stray_share", "coverage")
+# Fewer fixations say little about where gaze lies.
+_FEWEST_FIXATIONS = 10
+_WHOLE_LINES = np.array([0, -1, 1, -2, 2, -3, 3])
+# Each whole line of offset must bring so many fixations onto the text, and such a share of them.
+_GAIN_FIXATIONS, _GAIN_SHARE = 1.5, 0.03
+_MARGIN_LETTERS = 3.0
+_LEADING_SHARE = 0.15
+
+
+def describe_trials(
+    trials: pd.DataFrame, fixations: pd.DataFrame, words: pd.DataFrame
+) -> pd.DataFrame:
+    """A row for each of one session's `trials`, on its index. What is unknown is NaN.
+
+    Returns:
+        `data_loss`, `noise_px`, `duration_ms`, `response_ms`, `fixation_count`, and
+        `fixation_ms`: the median fixation.
+        `text_letters`: the length of all lines, in letter widths.
+        `down_lines`: how far gaze lies below the text, in line spacings.
+        `right_letters`: how far right of the lines' starts the gaze nearest to them lies.
+        `stray_share`: of fixations, those on no word.
+        `coverage`: of lines, those with a fixation.
+    """
+    layouts = layouts_by_trial(words)
+    columns = ["start_ms", "end_ms", "x", "y", "line"]
+    values = numeric_columns(fixations.reindex(columns=columns), columns, "fixations")
+    rows_of = fixations.groupby("trial", observed=True).indices if len(fixations) else {}
+    rows = []
+    for trial in trials["trial"]:
+        start_ms, end_ms, x, y, line = values[:, rows_of.get(trial, [])]
+        row = _on_text(x, y, line, layouts[trial]) if trial in layouts else {}
+        if len(x):
+            row["span_ms"] = end_ms.max() - start_ms.min()
+        if len(x) >= _FEWEST_FIXATIONS:
+            row["fixation_ms"] = float(np.median(end_ms - start_ms))
+        rows.append(row)
+    found = pd.DataFrame(rows, trials.index, ["span_ms", "fixation_ms", *_OF_TEXT], dtype=float)
+
+    def given(name: str) -> pd.Series:
+        # A user's column of that name may hold anything.
+        column = trials.reindex(columns=[name])[name]
+        numbers = pd.to_numeric(column, errors="coerce").astype(float)
+        return numbers.where(np.isfinite(numbers) & (numbers >= 0))
+
+    return found.drop(columns="span_ms").assign(
+        data_loss=given("data_loss"),
+        noise_px=given("rms_s2s_px"),
+        duration_ms=given("duration_ms").fillna(found["span_ms"]),
+        response_ms=given("response_ms"),
+        fixation_count=given("fixation_count"),
+    )
+
+
+def _on_text(x: Floats, y: Floats, line: Floats, layout: Layout) -> dict[str, float]:
+    placed = np.isin(line, layout.line_numbers)
+    at = np.searchsorted(layout.line_numbers, line[placed])
+    row = {
+        "text_letters": (layout.line_right - layout.line_left).sum() / layout.letter_width,
+        "coverage": len(set(at)) / len(layout.line_numbers),
+    }
+    if len(x) >= _FEWEST_FIXATIONS:
+        row["stray_share"] = 1 - placed.mean()
+    if len(at) >= _FEWEST_FIXATIONS:
+        down_px = float(np.median(y[placed] - layout.line_y[at]))
+        row["down_lines"] = down_px / layout.spacing + _whole_lines(x, y - down_px, layout)
+        if layout.right_to_left:
+            right_px = np.quantile(x[placed] - layout.line_right[at], 1 - _LEADING_SHARE)
+        else:
+            right_px = np.quantile(x[placed] - layout.line_left[at], _LEADING_SHARE)
+        row["right_letters"] = right_px / layout.letter_width
+    return row
+
+
+def _whole_lines(x: Floats, y: Floats, layout: Layout) -> int:
+    """The offset that line assignment missed by taking each line for another.
+
+    It shows in gaze above or below the text, and beyond the ends of short lines.
+    """
+    hits = _is_on_line(x, y - layout.spacing * _WHOLE_LINES[:, None], layout).sum(axis=1)
+    price = max(_GAIN_FIXATIONS, _GAIN_SHARE * len(x))
+    return int(_WHOLE_LINES[np.argmax(hits - price * np.abs(_WHOLE_LINES))])
+
+
+def _is_on_line(x: Floats, y: Floats, layout: Layout) -> Bools:
+    margin = _MARGIN_LETTERS * layout.letter_width
+    across = (x[:, None] > layout.line_left - margin) & (x[:, None] < layout.line_right + margin)
+    level = np.abs(y[..., None] - layout.line_y) <= layout.spacing / 2
+    return np.asarray((across & level).any(axis=-1))

@@ -1,0 +1,79 @@
+"""The ways in which a trial can be odd: the scale on which each is compared, and its words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Oddity:
+    """One measure of `describe_trials`.
+
+    Attributes:
+        words: says it, from the trial's value and the usual one.
+        least_spread: on its scale. Where trials hardly differ, a trifle would else stand out.
+        scale: amounts are compared by their ratio.
+        only: 1 if only a high value is odd, and -1 if only a low one.
+        per_text: whether it grows with the amount of text.
+    """
+
+    words: Callable[[float, float], str]
+    least_spread: float
+    scale: Literal["linear", "log"] = "linear"
+    only: Literal[-1, 0, 1] = 0
+    per_text: bool = False
+
+    def scaled(self, values: pd.Series) -> pd.Series:
+        if self.scale == "log":
+            return pd.Series(np.log(values + _ADDED), values.index)
+        return values
+
+    def unscaled(self, value: float) -> float:
+        if self.scale == "log":
+            return max(float(np.exp(value)) - _ADDED, 0)
+        return value
+
+
+# So that none at all has a logarithm.
+_ADDED = 0.5
+
+
+def _down(lines: float, usual: float) -> str:
+    def side(offset: float) -> str:
+        return f"{abs(offset):.1f} lines {'below' if offset > 0 else 'above'}"
+
+    return f"gaze lies {side(lines)} the text; usually {side(usual) if abs(usual) >= 0.05 else 0}"
+
+
+def _across(letters: float, usual: float) -> str:
+    side = "right" if letters > usual else "left"
+    return f"gaze at the lines' starts lies {abs(letters - usual):.0f} letters {side} of usual"
+
+
+def _count(count: float, usual: float) -> str:
+    return f"{count:.0f} fixation{'' if count == 1 else 's'}; usually {usual:.0f}"
+
+
+def _seconds(what: str) -> Callable[[float, float], str]:
+    return lambda ms, usual: f"{what} took {ms / 1000:.1f} s; usually {usual / 1000:.1f} s"
+
+
+def _share(what: str) -> Callable[[float, float], str]:
+    return lambda share, usual: f"{share:.0%} of {what}; usually {usual:.0%}"
+
+
+ODDITIES = {
+    "data_loss": Oddity(_share("samples are lost"), 0.04, only=1),
+    "noise_px": Oddity("noise is {:.1f} px RMS; usually {:.1f}".format, 0.15, "log", only=1),
+    "down_lines": Oddity(_down, 0.08),
+    "right_letters": Oddity(_across, 1.0),
+    "stray_share": Oddity(_share("fixations are off the text"), 0.05, only=1),
+    "coverage": Oddity(_share("lines were looked at"), 0.12, only=-1),
+    "duration_ms": Oddity(_seconds("reading"), 0.25, "log", per_text=True),
+    "fixation_count": Oddity(_count, 0.25, "log", per_text=True),
+    "fixation_ms": Oddity("the median fixation is {:.0f} ms; usually {:.0f}".format, 0.12, "log"),
+    "response_ms": Oddity(_seconds("the response"), 0.35, "log"),
+}

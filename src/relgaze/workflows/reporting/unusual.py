@@ -1,0 +1,142 @@
+"""Which trials are unlike the rest of their study, and in what way."""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.analysis.corrections import shifted
+from relgaze.analysis.descriptions import describe_trials
+from relgaze.models.novelty import novelty
+from relgaze.workflows.analyzing.excluding import counted
+from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.study import Analysis
+from relgaze.workflows.reporting.oddities import ODDITIES, Oddity
+
+FLAGGED_ABOVE = 5.0
+"""The score, in robust standard deviations beyond the ordinary trials, that flags a trial."""
+FEWEST_TRIALS = 8
+"""Fewer cannot say what is usual."""
+
+_IDS = ["participant", "session", "trial"]
+_KIND = ["task", "source", "has_text"]
+_FEWEST_IN_CONDITION = 20
+_MAD_TO_SD = 1.4826
+_WORTH_SAYING = 3.0
+_MOST_SAID = 3
+
+
+def unusual_trials(analysis: Analysis) -> pd.DataFrame:
+    """`participant, session, trial, score, flagged, oddities` of complete trials, worst first.
+
+    `oddities` is sentences, the oddest first, and is empty unless the trial is flagged. A trial
+    with too few others of its kind has the score NaN. Replays are left out, and so are pilots
+    once there are participants.
+    """
+    ids = {session.id for session in counted([each.session for each in analysis.sessions])}
+    results = [each for each in analysis.sessions if each.session.id in ids and not each.failure]
+    described = [table for table in map(described_session, results) if len(table)]
+    return rank_trials(pd.concat(described, ignore_index=True) if described else pd.DataFrame())
+
+
+def described_session(result: SessionResult) -> pd.DataFrame:
+    """Its complete trials, with their ids, `task, source, condition` and `describe_trials`."""
+    trials, fixations = result.read("trials"), result.read("fixations")
+    if trials.empty:
+        return trials
+    trials = trials[trials["status"] == "complete"]
+    fixations = shifted(fixations) if len(fixations) else fixations
+    known = trials.reindex(columns=[*_IDS, "task", "source", "condition"])
+    known["condition"] = known["condition"].astype("string").fillna("")
+    return known.join(describe_trials(trials, fixations, result.read("words")))
+
+
+def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
+    """The table of `unusual_trials`, from the joined tables of `described_session`."""
+    table = described.reindex(columns=_IDS).assign(score=np.nan, flagged=False, oddities="")
+    if described.empty:
+        return table
+    for _, kind in described.assign(has_text=described["text_letters"] > 0).groupby(_KIND):
+        if len(kind) < FEWEST_TRIALS:
+            continue
+        compared = {name: _compare(kind, name, oddity) for name, oddity in ODDITIES.items()}
+        deviations = pd.DataFrame({name: each["deviation"] for name, each in compared.items()})
+        scores = novelty(deviations.to_numpy())
+        table.loc[kind.index, "score"] = scores
+        flagged = kind.index[scores > FLAGGED_ABOVE]
+        table.loc[flagged, "flagged"] = True
+        if len(flagged):
+            table.loc[flagged, "oddities"] = _explain(compared, flagged)
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
+    """Each trial's `deviation` from the study or from its participant, whichever is larger.
+
+    Also its `value`, the `usual` one on the oddity's scale, whether that `is_own` (the
+    participant's), and whether the deviation `is_shared` by most of its session.
+    """
+    values = oddity.scaled(trials[name])
+    per_text = oddity.per_text and trials["has_text"].all()
+    allowance = np.log(trials["text_letters"]) if per_text else 0.0
+    values = values - allowance
+    if values.count() < FEWEST_TRIALS:
+        values = values * np.nan
+
+    conditions = trials["condition"]
+    centre = _medians(values, conditions, _FEWEST_IN_CONDITION).fillna(_median(values))
+    residuals = values - centre
+    from_study = residuals / _spread(residuals, conditions, oddity)
+    habit = _medians(residuals, trials["participant"], FEWEST_TRIALS)
+    from_own = (residuals - habit) / _spread(residuals - habit, conditions, oddity)
+    # The sound trials of a participant whose others are mostly bad differ too, but toward the study.
+    is_own = (from_own.abs() > from_study.abs()) & (residuals.abs() > habit.abs())
+    deviation = from_own.where(is_own, from_study)
+    if oddity.only:
+        deviation = deviation.mask(deviation * oddity.only < 0, 0.0)
+    sessions = trials.groupby(["participant", "session"]).ngroup()
+    of_session = _medians(from_study, sessions, FEWEST_TRIALS)
+    return pd.DataFrame(
+        {
+            "deviation": deviation,
+            "value": trials[name],
+            "usual": centre + habit.where(is_own, 0.0) + allowance,
+            "is_own": is_own,
+            "is_shared": of_session * np.sign(deviation) > _WORTH_SAYING,
+            "per_text": per_text,
+        }
+    )
+
+
+def _median(values: pd.Series) -> float:
+    return float(values.median()) if values.count() else np.nan
+
+
+def _medians(values: pd.Series, groups: pd.Series, fewest: int) -> pd.Series:
+    """Each value's group's median, or NaN if the group has too few."""
+    grouped = values.groupby(groups)
+    return grouped.transform("median").where(grouped.transform("count") >= fewest)
+
+
+def _spread(residuals: pd.Series, conditions: pd.Series, oddity: Oddity) -> pd.Series:
+    sizes = residuals.abs()
+    mad = _medians(sizes, conditions, _FEWEST_IN_CONDITION).fillna(_median(sizes))
+    # Few trials often give too small a spread.
+    caution = 1 + FEWEST_TRIALS / 2 / max(sizes.count(), 1)
+    return (_MAD_TO_SD * caution * mad).clip(lower=oddity.least_spread)
+
+
+def _explain(compared: dict[str, pd.DataFrame], flagged: pd.Index) -> list[str]:
+    rows = {name: table.loc[flagged].to_dict("records") for name, table in compared.items()}
+    explanations = []
+    for at in range(len(flagged)):
+        sizes = {name: np.nan_to_num(abs(own[at]["deviation"])) for name, own in rows.items()}
+        oddest, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_SAID]
+        sentences = []
+        for name in [oddest, *(name for name in others if sizes[name] > _WORTH_SAYING)]:
+            oddity, row = ODDITIES[name], rows[name][at]
+            words = oddity.words(row["value"], oddity.unscaled(row["usual"]))
+            words += " for this participant" * row["is_own"]
+            words += " with this much text" * row["per_text"]
+            words += " (most of this session is so)" * row["is_shared"]
+            sentences.append(f"{words[0].upper()}{words[1:]}.")
+        explanations.append(" ".join(sentences))
+    return explanations
