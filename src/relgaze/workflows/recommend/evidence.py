@@ -22,7 +22,7 @@ from relgaze.workflows.config import load_config
 from relgaze.workflows.ratings.collected import some_of, study_ratings
 from relgaze.workflows.ratings.simulating import is_simulated
 from relgaze.workflows.ratings.titles import title_ids, titles_if_any
-from relgaze.workflows.study_sequences import require_included, study_batch
+from relgaze.workflows.study_sequences import study_batch
 
 _HISTORY = ["user", "item", "text", "screen", "liked", "sequence"]
 _LIKED = {"I": 0.0, "R": 1.0, "C": 1.0}
@@ -176,7 +176,6 @@ def _browsed(
     if sessions:
         with analyzed(study, n_jobs=n_jobs, progress=progress) as analysis:
             results = [result for result in analysis.sessions if result.session.id in ids]
-            require_included(study, results)
             tables = [table for table in map(_titles_shown, results) if len(table)]
             gaze = _gaze(study, results)
     if not tables:

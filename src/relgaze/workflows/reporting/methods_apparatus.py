@@ -139,10 +139,11 @@ def _calibration(
     yield ["Calibration used ", *of_sessions(layouts, "the calibration procedure"), "."]
     if criteria:
         yield ["The limits on validation error were ", *of_sessions(criteria, "the limits"), "."]
-    for n, done in (n_validated, "validation"), (n_checked, "drift checks"):
-        if n == len(layouts):
-            yield [f"Every session included {done}."]
-        else:
+    counts = {"validation": n_validated, "drift checks": n_checked}
+    if always := [done for done, n in counts.items() if n == len(layouts)]:
+        yield [f"Every session included {listed(always)}."]
+    for done, n in counts.items():
+        if n < len(layouts):
             known = f"{n:,} of {counted(len(layouts), 'session')}" if n else "no session"
             yield [f"There is a record of {done} for {known} (", Gap(f"any other {done}"), ")."]
 

@@ -25,13 +25,13 @@ _QUALITY = {
 
 def quality(participants: pd.DataFrame) -> Iterator[Parts]:
     """Over all participants, before exclusions. One with several tasks counts once."""
-    parts: Parts = []
+    parts: Parts = ["Averaged over participants, before exclusions, "]
     for rule in PARTICIPANT_RULES:
         if rule.name not in _QUALITY:
             continue
         everyone = participants.groupby("participant")[rule.column].mean()
         values, name = everyone.dropna(), _QUALITY[rule.name]
-        parts.append("; " if parts else "Before exclusions, the participants' mean ")
+        parts += ["; "] * (len(parts) > 1)
         if values.empty:
             parts += [f"{name} was ", Gap(f"{name}, which was not measured")]
             continue

@@ -1,0 +1,153 @@
+"""Each rule, on studies with a planted fault, and the models' respect for the verdicts."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from relgaze.analysis.exclusions import trial_measures
+from relgaze.data.screen import Screen
+from relgaze.errors import InputError, InputWarning
+from relgaze.workflows.analyzing import analyze_recording, analyzed
+from relgaze.workflows.config import load_config
+from relgaze.workflows.corrections import Corrections
+from relgaze.workflows.ratings.collected import study_ratings
+from relgaze.workflows.sources import load_source
+from tests.invented_readings import SCREEN, add_session, reading, result
+
+pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+TRIALS = list("abcdef")
+
+
+def session(error=0.4, checks=(0.3,) * 6, correct=(1,) * 6, lost=(), noise=0, sink=0):
+    """Six trials. Noise, and the last two trials' sinking, are in pixels: 38 to a degree."""
+    recording = reading(0, TRIALS, correct=list(correct))
+    samples = recording.samples.copy()
+    starts = samples.groupby("trial", observed=True)["time_ms"].min().to_numpy()
+    samples["x"] += np.random.default_rng(0).normal(0, noise, len(samples))
+    samples["y"] += sink * samples["trial"].isin(TRIALS[4:])
+    samples.loc[samples["trial"].isin(list(lost)) & (samples.index % 200 < 120), ["x", "y"]] = None
+    events = [(-9000, "calibration", None), (-5000, "validation", error)]
+    events += [(at - 1, "drift check", e) for at, e in zip(starts, checks, strict=False)]
+    events = pd.DataFrame(events, columns=["time_ms", "kind", "mean_error_deg"]).assign(eye="left")
+    trials = recording.trials.assign(start_ms=starts)
+    return replace(recording, samples=samples, trials=trials, calibrations=events)
+
+
+def analyze(study, **exclusions):
+    (study / "config.yaml").write_text(yaml.safe_dump({"exclusions": exclusions}), "utf-8")
+    with analyzed(study, n_jobs=1) as analysis:
+        return analysis
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule", "setting", "value"),
+    [
+        ({"error": 1.2}, "validation", "max_validation_error_deg", 1.2),
+        ({"noise": 20}, "precision", "max_rms_s2s_deg", 20 * 2**0.5 / SCREEN.scale()[0]),
+        ({"checks": [0.2, 0.2, 0.8, 0.8, 1.4, 1.4]}, "drift", "max_drift_deg", 1.2),
+        ({"checks": [], "sink": 42}, "drift", "max_drift_deg", 42 / SCREEN.scale()[1]),
+        ({"correct": [1, 0, 0, 0, 1, 0]}, "answers", "min_correct_share", 1 / 3),
+    ],
+)
+def test_a_participant_s_fault_breaks_its_rule_alone(tmp_path, fault, rule, setting, value):
+    add_session(tmp_path, "007", session(**fault))
+    (row,) = analyze(tmp_path).exclusions.itertuples()
+    assert (row.level, row.participant, row.rule) == ("participant", "007", rule)
+    assert row.value == pytest.approx(value, rel=0.1)
+    assert result(tmp_path, "trials")["excluded"].tolist() == [True] * 6
+    assert analyze(tmp_path, participants={setting: None}).exclusions.empty
+    assert not result(tmp_path, "trials")["excluded"].any()
+
+
+@pytest.mark.parametrize(
+    ("fault", "rule", "trials", "of_participant"),
+    [
+        ({"lost": "b"}, "data_loss", "b", []),
+        ({"lost": "abcd"}, "data_loss", "abcd", ["data_loss", "failed_trials"]),
+        ({"checks": [0.3, 0.3, 2.1, 0.3, 2, 0.3]}, "drift", "c", []),
+        ({"correct": ["yes"] * 5 + ["No"]}, "answers", "f", []),
+        ({"error": 1.6}, "validation", "abcdef", ["validation", "failed_trials"]),
+        ({"noise": 40}, "precision", "abcdef", ["precision", "failed_trials"]),
+    ],
+)
+def test_a_trial_s_fault_breaks_its_rule(tmp_path, fault, rule, trials, of_participant):
+    add_session(tmp_path, "P1", session(**fault))
+    found = analyze(tmp_path, trials={"require_correct": True}).exclusions
+    own = found[found["level"] == "trial"]
+    assert ("".join(own["trial"]), set(own["rule"])) == (trials, {rule})
+    assert found["rule"][found["level"] == "participant"].tolist() == of_participant
+
+
+def test_what_is_unknown_is_not_judged(tmp_path):
+    keys = reading(0, TRIALS, correct=[0, 0, 0, 0, 2, 3])  # the right key, and no verdict
+    add_session(tmp_path, "P1", replace(keys, screen=Screen()))
+    (row,) = analyze(tmp_path).participants.itertuples()
+    assert (row.verdict, row.not_judged) == ("included", "validation, precision, drift, answers")
+    assert np.isnan([row.validation_error_deg, row.rms_s2s_deg, row.correct_share]).all()
+
+
+def test_a_validation_holds_until_the_next_calibration():
+    recording = session(checks=[])
+    at = recording.trials["start_ms"] - 10
+    events = [
+        (-900, "validation", "left", 3.0, "poor"),
+        *[(-500, "validation", eye, error, "good") for eye, error in [("left", 1), ("right", 2)]],
+        (at[1], "calibration", "left", None, "failed"),
+        (at[2], "calibration", "left", None, "good"),
+        (at[4], "validation", "left", 0.5, "good"),
+    ]
+    events = pd.DataFrame(events, columns=["time_ms", "kind", "eye", "mean_error_deg", "result"])
+    recording = replace(recording, calibrations=events)
+    tables = analyze_recording(recording)
+    errors = trial_measures(recording, tables)["validation_error_deg"]
+    np.testing.assert_equal(errors.tolist(), [1.5, 1.5, np.nan, np.nan, 0.5, 0.5])
+    assert trial_measures(recording, tables, "right")["validation_error_deg"][0] == 2
+
+
+def test_tasks_are_judged_apart_and_pilots_and_replays_not_at_all(tmp_path):
+    for source, task, error in [("simulated", "a", 9), ("tobii", "a", 0.4), ("tobii", "b", 1.2)]:
+        add_session(tmp_path, "P1", session(error), source, task)
+    add_session(tmp_path, "again", session(9), "replay", "a")
+    verdicts = analyze(tmp_path).participants[["task", "verdict"]]
+    assert verdicts.to_numpy().tolist() == [["a", "included"], ["b", "excluded"]]
+
+
+def test_models_learn_from_no_excluded_trial_but_predict_them_all(tmp_path):
+    add_session(tmp_path, "007", session(), task="titles")
+    add_session(tmp_path, "P2", session(lost="b"), task="titles")
+    Corrections(tmp_path).exclude("P2", "c", who="me", why="sneezed")
+    (tmp_path / "config.yaml").write_text("exclusions:\n  by_hand:\n    007: asleep\n", "utf-8")
+    with pytest.warns(InputWarning, match="8 of 12 trials as excluded: 2 singly, 6 with their"):
+        index = load_source(tmp_path, n_jobs=1).batch.index
+    assert set(index["participant"] + index["trial"]) == {"P2a", "P2d", "P2e", "P2f"}
+    reasons = result(tmp_path, "trials")["exclusion"]
+    assert [reasons[0], reasons[8]] == [
+        "participant excluded (by hand: asleep)",
+        "by hand: sneezed",
+    ]
+    predicted = load_source(tmp_path, to_learn=False, n_jobs=1).batch.index
+    assert len(predicted.groupby(["participant", "trial"])) == 12
+    assert study_ratings(tmp_path)["user"].tolist() == ["P2"] * 4 * 3
+
+    analyze(tmp_path, by_hand={"007": "asleep", "P2": "left"})
+    with pytest.raises(InputError, match=r"All 12 complete trials .* are excluded"):
+        load_source(tmp_path, n_jobs=1)
+    with pytest.raises(InputError, match=r"no participant 'p2'\. Did you mean 'P2'"):
+        analyze(tmp_path, by_hand={"p2": "left"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("by_hand: [P1]", "give each participant a reason"),
+        ("by_hand: {P1: }", "give each participant a reason"),
+        ("trials: {max_data_loss: 30}", "0.3 for 30%"),
+    ],
+)
+def test_a_slip_in_the_settings_is_explained(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(f"exclusions:\n  {text}\n", "utf-8")
+    with pytest.raises(InputError, match=f"line 2.*{message}"):
+        load_config(tmp_path)
