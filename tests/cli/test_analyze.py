@@ -87,7 +87,8 @@ def test_only_what_a_change_affects_is_redone(relgaze, study, monkeypatch):
 
     add_session(HERE, "P2", reading(2))
     assert redone(relgaze) == [set(), set(), set(stages.STAGES)]
-    assert len(list(Path("results/.cache").glob("*.parquet"))) == 3 * len(stages.STAGES)
+    per_session = len(stages.STAGES) + 1  # and the measures that exclusion rules judge
+    assert len(list(Path("results/.cache").glob("*.parquet"))) == 3 * per_session
 
 
 def test_results_that_were_edited_or_damaged_are_made_again(relgaze, study):

@@ -106,6 +106,13 @@ def test_a_validation_holds_until_the_next_calibration():
     np.testing.assert_equal(errors.tolist(), [1.5, 1.5, np.nan, np.nan, 0.5, 0.5])
     assert trial_measures(recording, tables, "right")["validation_error_deg"][0] == 2
 
+    blocks = pd.DataFrame({"start_ms": [0, 20_000], "end_ms": [20_000, 30_000]})
+    tables["trials"].loc[0, "start_ms"] = at[1] + 20  # after the next one's, by a late message
+    late = trial_measures(replace(recording, blocks=blocks), tables)
+    assert late["validation_error_deg"][0] == 1.5
+    restarted = trial_measures(replace(recording, blocks=blocks[::-1]), tables)
+    assert restarted["validation_error_deg"].isna().all()
+
 
 def test_tasks_are_judged_apart_and_pilots_and_replays_not_at_all(tmp_path):
     for source, task, error in [("simulated", "a", 9), ("tobii", "a", 0.4), ("tobii", "b", 1.2)]:

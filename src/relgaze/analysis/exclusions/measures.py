@@ -63,10 +63,12 @@ def _onsets_ms(trials: pd.DataFrame, blocks: pd.DataFrame) -> pd.Series:
     """When each trial's gaze begins. None is known if the clock starts again within the session."""
     starts = trials.reindex(columns=["start_ms"])["start_ms"]
     starts = pd.to_numeric(starts, errors="coerce").astype(float).dropna()
-    if not starts.is_monotonic_increasing:
+    if blocks.empty:
+        return starts if starts.is_monotonic_increasing else starts[:0]
+    # Blocks are the better witness, since a backdated message may put trials out of order.
+    if not blocks["end_ms"].is_monotonic_increasing:
         return starts[:0]
-    if blocks.empty or not blocks["end_ms"].is_monotonic_increasing:
-        return starts
+    starts = starts.sort_values(kind="stable")
     # A trial's first message often comes before its drift check, and any recalibration.
     following = np.searchsorted(blocks["end_ms"].to_numpy(float), starts.to_numpy(), "right")
     return starts.clip(lower=np.append(blocks["start_ms"].to_numpy(float), -np.inf)[following])

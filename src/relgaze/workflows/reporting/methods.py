@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relgaze.analysis.corrections import check_corrections
+from relgaze.data.corrections import Kind
 from relgaze.data.store import Session
 from relgaze.report.methods import Gap, Parts, counted, listed
 from relgaze.workflows.analyzing import Analysis, excluding
@@ -13,7 +14,7 @@ from relgaze.workflows.reporting.methods_apparatus import apparatus
 from relgaze.workflows.reporting.methods_exclusions import exclusions, quality
 from relgaze.workflows.reporting.methods_processing import processing
 
-_CORRECTIONS = {
+_CORRECTIONS: dict[Kind, str] = {
     "move": "fixations were moved to another line in {}",
     "shift": "all fixations were shifted in {}",
     "discard": "fixations were discarded in {}",
@@ -36,6 +37,7 @@ def methods_paragraph(study: Path, analysis: Analysis) -> list[str | Gap]:
         *apparatus(tables),
         *quality(analysis.participants),
         *processing(config, [each.screen for each in tables], _has_words(analysis)),
+        *_without_samples(tables),
         *_corrections(tables),
         *exclusions(config.exclusions, analysis.participants, analysis.exclusions),
         _versions(sessions, analysis),
@@ -80,6 +82,12 @@ def _sample(
         yield [f"These counts leave out {listed(left_out)}."]
     if n_failed:
         yield [f"Of the sessions, {n_failed:,} could not be analysed (", Gap("why"), ")."]
+
+
+def _without_samples(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
+    lacking = [each for each in sessions if each.read("quality").empty]
+    if n := sum(not each.read("detected").empty for each in lacking):
+        yield [f"In {counted(n, 'session')} without samples, the file's own fixations were used."]
 
 
 def _corrections(sessions: Sequence[SessionTables]) -> Iterator[Parts]:

@@ -21,6 +21,7 @@ _MARKS = {
     "offset": "the text disappeared",
 }
 _MOST_LISTED = 3
+_EYELINK_HOST = re.compile(r"EYELINK\b.*?\bv\s*(\d[\d.]*)")
 
 
 def apparatus(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
@@ -31,7 +32,7 @@ def apparatus(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
     rates = [quality["sampling_rate_hz"].dropna().median() for quality in qualities]
     yield [
         "The tracker was ",
-        *of_sessions([_tracker(each) for each in recordings], "the tracker's make and model"),
+        *of_sessions(_trackers(recordings), "the tracker's make and model"),
         ". It followed ",
         *of_sessions(eyes, "which eyes"),
         ", at a measured rate of ",
@@ -51,14 +52,15 @@ def _recording(tables: SessionTables) -> Recording:
     return recording
 
 
-def _tracker(recording: Recording) -> str | None:
-    name = recording.facts.get("model") or recording.facts.get("tracker")
-    if name in ("simulated reader", "mouse"):
-        return "relgaze's simulator" if name == "simulated reader" else "a mouse"
+def _trackers(recordings: Sequence[Recording]) -> list[str | None]:
+    names = [each.facts.get("model") or each.facts.get("tracker") for each in recordings]
+    said = {"simulated reader": "relgaze's simulator", "mouse": "a mouse"}
     # An EyeLink's file names its host's software and the day that it was built, not the model.
-    if name and (host := re.match(r"EYELINK\b.*?\bv\s*(\d[\d.]*)", name)):
-        return f"an SR Research EyeLink with host software {host[1]}"
-    return f"the model {name}" if name else None
+    hosts = {name: hit[1] for name in names if name and (hit := _EYELINK_HOST.match(name))}
+    if hosts:
+        versions = listed(sorted(set(hosts.values())), "or")
+        said |= dict.fromkeys(hosts, f"an SR Research EyeLink with host software {versions}")
+    return [said.get(name, f"the model {name}") if name else None for name in names]
 
 
 def _amounts(values: Sequence[float | None], unit: str, what: str) -> Parts:
@@ -103,7 +105,7 @@ def _geometry(sessions: Sequence[SessionTables], own: Sequence[Screen]) -> Itera
         yield [Gap(f"{what} and not from the recording")]
     if n := sum(is_assumed):
         yield [f"In {counted(n, 'session')}, degrees are those of an assumed, typical screen."]
-    given = [screen.px_per_degree for screen in used if not (screen.size_cm and screen.distance_cm)]
+    given = [screen.px_per_degree for screen in used if screen.scale() == screen.px_per_degree]
     if across := [scale[0] for scale in given if scale]:
         yield [
             f"In {counted(len(across), 'session')}, degrees come from a stated scale of "

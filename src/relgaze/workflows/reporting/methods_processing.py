@@ -59,8 +59,8 @@ def _detection(settings: FixationSettings) -> str:
         "idt": f"a dispersion threshold (I-DT) of {settings.dispersion_deg:g}°, as width plus "
         f"height, over {settings.dispersion_window_ms:g} ms",
     }[settings.detector]
-    eye = "the mean of the tracked eyes" if settings.eye == "both" else f"the {settings.eye} eye"
-    return f"Fixations were detected in {eye} with {method}."
+    gaze = "the mean of the tracked eyes" if settings.eye == "both" else f"the {settings.eye} eye"
+    return f"Fixations were detected in {gaze} with {method}."
 
 
 def _cleaning(settings: FixationSettings) -> str:
