@@ -105,9 +105,14 @@ def _load_study(
     with analyzed(study, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
         results = [result for result in analysis.sessions if result.session.id in chosen]
         batch, has_whole_trials = study_batch(study, results, whole_trials, to_learn=to_learn)
+    return Source(text_name(study.resolve()), study, batch_digest(batch), batch, has_whole_trials)
+
+
+def batch_digest(batch: SequenceBatch) -> str:
+    """The `sha256` of a study's sequences."""
     digest = hashlib.sha256(batch.index.to_csv(lineterminator="\n").encode())
     digest.update(batch.values.astype("<f8").tobytes())
-    return Source(text_name(study.resolve()), study, digest.hexdigest(), batch, has_whole_trials)
+    return digest.hexdigest()
 
 
 def _load_table(path: Path, name: str) -> Source:
