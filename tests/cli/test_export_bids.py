@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from relgaze.data.bids import runs
+from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store import Store
 from relgaze.data.store.parts import TABLES
@@ -217,6 +218,30 @@ def test_an_assumed_screen_is_not_passed_off_as_measured(relgaze, plain):
     assert "m, session 1 has no measured" in relgaze("export bids --study s --out b --eye left").err
 
 
+def test_an_interrupted_session_with_one_tracked_eye(relgaze):
+    store = Store(Path("s"), create=True)
+    screen = Screen(size_px=(800, 600), size_cm=(40.1 / 3, 30), distance_cm=60)
+    gaze = {f"{eye}_{name}": np.nan for eye in ("left", "right") for name in ("x", "y", "pupil")}
+    trial = pd.Categorical([None] * 10 + ["1"] * 40)
+    samples = pd.DataFrame({"time_ms": np.arange(50) * 2.0, "trial": trial, **gaze})
+    trials = {"trial": ["1", "2"], "status": ["skipped", "interrupted"], "start_ms": [20, np.nan]}
+    recording = Recording(
+        "relgaze",
+        samples.assign(right_x=5.5, right_y=7.0),
+        trials=pd.DataFrame(trials),
+        screen=screen,
+    )
+    part = store.files.write(recording)
+    with store.writing() as writer:
+        made = writer.begin("P", source="eyelink", task="t", number=3)
+        writer.append(made, part)
+        writer.set_status(made, "interrupted")
+    assert_round_trip(relgaze, "s")
+    (sidecar,) = Path("bids").rglob("*_physio.json")
+    assert json.loads(sidecar.read_text())["RecordedEye"] == "right"
+    assert validator_errors("bids") == []
+
+
 def test_a_study_without_samples_is_refused(relgaze):
     Path("f.csv").write_text("trial,start_ms,end_ms,x,y\n1,0,200,100,100\n")
     relgaze("import f.csv --study s --json").json()
@@ -255,5 +280,10 @@ def test_corrections_to_an_export_are_read(relgaze, plain):
     relgaze("import --study back --json", next(Path("bids").rglob("*_physio.tsv.gz"))).json()
     (recording,) = sessions_of("back").values()
     assert recording.screen.distance_cm == 70
-    next(Path("bids").rglob("*_events.tsv")).unlink()
+    events = next(Path("bids").rglob("*_events.tsv"))
+    events.write_text(events.read_text() + "\t\t\n")
+    assert relgaze("inspect bids --json").json()["trials"] == 2
+    events.write_text(events.read_text().replace("0.133333333\ttrial", "9\ttrial"))
+    assert "line 2: " in relgaze("inspect bids").err
+    events.unlink()
     assert "without its trials" in relgaze("inspect bids").err

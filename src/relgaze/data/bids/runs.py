@@ -125,7 +125,7 @@ def _sidecar(recording: Recording, eye: str, headings: list[str], notes: Notes) 
     maker = _MAKERS.get(source) or _MAKERS.get(recording.format.partition("-")[0])
     columns = described(headings, PHYSIO)
     if "pupil_size" in columns:
-        columns["pupil_size"] = _pupil(recording)
+        columns["pupil_size"] = {**_pupil(recording), "Format": "number"}
     if "time_ms" in columns:
         columns["timestamp"]["Description"] = "The trials end to end. time_ms has their own times."
     entries = {

@@ -146,7 +146,10 @@ class Cells:
 
     def _column(self, heading: str) -> pa.Array:
         if heading not in self:
-            raise InputError(f"{self.path} has no column {heading}. Restore the file from a copy.")
+            raise InputError(
+                f"{self.path} has no column {heading}. Check its name, and that tabs separate "
+                "the columns."
+            )
         return self.table[heading].combine_chunks()
 
     def _converted(self, heading: str, kind: pa.DataType) -> pa.Array:
@@ -181,6 +184,9 @@ def read_tsv(path: Path, headings: Sequence[str] | None = None) -> Cells:
                 found = [cell.strip(' "') for cell in line.decode().split("\t")]
                 if headings is None or found == list(headings):
                     headings, rows, first_line = found, rest, 2
+            if path.suffix != ".gz":
+                # A spreadsheet leaves rows of empty cells.
+                rows = re.sub(rb"(?m)^[ \t]+$", b"", rows)
             if rows.strip():
                 tables.append(_parsed(path, rows, headings or ()))
     if not headings or len(set(headings)) < len(headings):

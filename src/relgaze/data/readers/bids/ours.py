@@ -38,7 +38,9 @@ def restore(eyes: Sequence[Described], notes: Notes, stated: Screen) -> Recordin
     files = {"trials": events_of(first), "words": words_path(root_of(first), run_name(first))}
     for name, path in files.items():
         if name in notes.tables and path and path.is_file():
-            tables[name] = _table(read_tsv(path), notes.tables[name])
+            cells = read_tsv(path)
+            tables[name] = _table(cells, notes.tables[name])
+            _check_rows(cells, tables[name], tables["samples"])
         elif name in notes.tables:
             _warn_of_missing(first, name)
     if layouts := {name: each for name, each in notes.tables.items() if name in EVENT_TYPES}:
@@ -93,6 +95,22 @@ def _table(cells: Cells, layout: Layout) -> pd.DataFrame:
     return pd.DataFrame(
         {name: cells.restored(each) for name, each in layout.items() if each.heading}
     )
+
+
+def _check_rows(cells: Cells, table: pd.DataFrame, samples: pd.DataFrame) -> None:
+    """Samples name their own trials, so a trial cannot be renamed or timed anew by editing."""
+    is_wrong = table["trial"].isna().to_numpy(copy=True)
+    if "duration" in cells and {"start_ms", "end_ms"} <= set(table):
+        span_ms = (table["end_ms"] - table["start_ms"]).astype(float)
+        is_wrong |= ((cells.numbers("duration") * 1000 - span_ms).abs() > 1).to_numpy()
+        is_wrong |= table["trial"].duplicated().to_numpy()
+    if is_wrong.any():
+        raise InputError(
+            f"{cells.path}, line {cells.lines[int(is_wrong.argmax())]}: the trial's name is "
+            "missing or repeated, or its times and duration disagree. Restore the file from a copy."
+        )
+    if "duration" in cells and (lost := set(samples["trial"].dropna()) - set(table["trial"])):
+        warn(f"{cells.path} has no row for trial {min(lost)!r}, whose samples are still read.")
 
 
 def _exact(stated: Screen, noted: Screen) -> Screen:

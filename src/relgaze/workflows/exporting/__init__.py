@@ -1,0 +1,1 @@
+"""Writing a study in forms that other programs read."""
