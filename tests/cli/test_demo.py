@@ -11,6 +11,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError
 from relgaze.workflows import demo
 from relgaze.workflows.model_file import load_model
+from tests.report_pages import page_data
 
 
 def files(folder):
@@ -68,16 +69,17 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     evaluation = result["evaluation"]
     accuracy = (predictions["label"] == predictions["predicted"]).mean()
     assert evaluation["overlap"]["item"] == {"shared": 0, "unknown": 0}
-    assert accuracy == pytest.approx(evaluation["models"]["dhmm"]["accuracy"])
+    assert accuracy == pytest.approx(evaluation["models"]["ensemble"]["accuracy"])
     assert accuracy > evaluation["models"]["majority"]["intervals"]["accuracy"][1]
     assert load_model(Path(result["model"])).training_data.trials == 80
 
     page = Path(result["report"]).read_text(encoding="utf-8")
     assert "The gaze is simulated" in page
     assert f"{100 * accuracy:.1f}" in page
-    assert page.count("<image ") == 80
-    assert page.count('class="beside"') == 80
-    assert page.count('class="wrong"') == (predictions["label"] != predictions["predicted"]).sum()
+    shown = page_data(result["report"])["trials"]
+    judged = [sentence for trial in shown for sentence in trial["judged"] if sentence[2:]]
+    assert (len(shown), len(judged)) == (80, len(predictions))
+    assert np.mean([label == predicted for _, label, predicted, _ in judged]) == accuracy
     assert str(Path.cwd()) not in page
 
     monkeypatch.setattr(demo, "run_demo", lambda *given: made[0])

@@ -60,6 +60,9 @@ DEFAULT_MODEL = "ensemble"
 COMPARED = ("majority", "layout", "lda", "hmm", "dhmm", DEFAULT_MODEL)
 """What `evaluate` scores unless told otherwise."""
 
+REPORTED = ("majority", "lda", "dhmm", DEFAULT_MODEL)
+"""What a report compares unless told otherwise."""
+
 
 def model_class(name: str) -> type[RelevanceModel]:
     """The class of the model called `name`."""

@@ -1,32 +1,36 @@
 """What a report is made from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
-from PIL import Image
+
+from relgaze.analysis.exclusions import ExclusionSettings
+from relgaze.report.methods import Gap
 
 
 @dataclass(frozen=True, eq=False)
-class ModelResults:
-    """An evaluation.
+class TaskModels:
+    """What the models made of one task.
 
     Attributes:
-        scores: `model, score, value, low, high`, with the bounds of a 95% interval.
-        predictions: the held-out predictions table of the model `shown`.
-        descriptions: what each model is, by its name.
-        method: how the scores were obtained, in words.
+        evaluation: as `evaluate --json` gives it, if there is one.
+        shown: the model whose out-of-fold predictions the trials have.
+        whole_trials: a prediction is of a whole trial, as its sentence 1.
+        cautions: what limits the scores or the predictions, or why there are none.
     """
 
-    scores: pd.DataFrame
-    predictions: pd.DataFrame
-    shown: str
-    descriptions: Mapping[str, str]
-    method: str
+    task: str
+    evaluation: Mapping[str, Any] | None = None
+    shown: str | None = None
+    whole_trials: bool = False
+    simulated: bool = False
+    cautions: Sequence[str] = ()
 
     @property
-    def classes(self) -> list[str]:
-        return [name[2:] for name in self.predictions if name.startswith("p_")]
+    def unit(self) -> str:
+        return "trial" if self.whole_trials else "sentence"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +38,28 @@ class Contents:
     """A study's results. Any table may be empty.
 
     Attributes:
-        trials, words, fixations: as `analyze` writes them.
+        trials, words, fixations, participants, exclusions: as `analyze` writes them.
         validations: `participant, session, mean_error_deg`, a row for each validation and eye.
-        screen: the image that a trial's `screen` names, or None if there is none.
-        cautions: what the reader should know before trusting the page.
+        screens: width and height in pixels, where known, by participant and session.
+        unusual: `participant, trial, score, flagged, oddities`, worst first.
+        predictions: the predictions table, with each row's `origin` in words.
+        models: none if they were not asked for.
+        failures: the sessions that could not be analysed, each in a sentence.
+        cautions: what else the reader should know before trusting the page.
     """
 
     title: str
-    trials: pd.DataFrame
-    words: pd.DataFrame
-    fixations: pd.DataFrame
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    words: pd.DataFrame = field(default_factory=pd.DataFrame)
+    fixations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    participants: pd.DataFrame = field(default_factory=pd.DataFrame)
+    exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rules: ExclusionSettings = field(default_factory=ExclusionSettings)
     validations: pd.DataFrame = field(default_factory=pd.DataFrame)
-    models: ModelResults | None = None
-    screen: Callable[[str], Image.Image | None] = lambda name: None
+    screens: Mapping[tuple[str, int], tuple[int, int] | None] = field(default_factory=dict)
+    unusual: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    models: Sequence[TaskModels] = ()
+    methods: Sequence[str | Gap] = ()
+    failures: Sequence[str] = ()
     cautions: Sequence[str] = ()

@@ -117,12 +117,16 @@ def inline_svg(figure: Figure, description: str = "") -> Markup:
 
 def save_figure(figure: Figure, path: Path) -> None:
     """Replace `path` atomically with a PNG, SVG or PDF, as its suffix says."""
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in _FORMATS:
-        raise unknown_choice("figure format", kind, _FORMATS)
-    content = _encoded(figure, kind, {"pdf.fonttype": 42})
+    content = figure_file(figure, path.suffix.lower().lstrip("."))
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def figure_file(figure: Figure, kind: str) -> bytes:
+    """The content of a "png", "svg" or "pdf" file."""
+    if kind not in _FORMATS:
+        raise unknown_choice("figure format", kind, _FORMATS)
+    return _encoded(figure, kind, {"pdf.fonttype": 42})
 
 
 def _encoded(figure: Figure, kind: str, settings: Any) -> bytes:

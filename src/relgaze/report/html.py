@@ -1,6 +1,7 @@
-"""Pages: each is one HTML file, which needs no other file, no network and no script.
+"""Pages: each is one HTML file, which needs no other file and no network.
 
 A template extends `base.html`, and fills the blocks `title`, `nav`, `main` and perhaps `style`.
+No script runs unless the block `policy` allows it.
 Values are escaped unless they are `Markup`. The filters `number` and `counted` format figures.
 """
 

@@ -1,82 +1,150 @@
-"""The report: one HTML file, which needs no other file, no network and no script."""
+"""The report: one HTML file, which needs no other file and no network."""
 
-from collections.abc import Iterator, Mapping
+import base64
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from relgaze.jobs import OnProgress
+from relgaze.analysis.exclusions import PARTICIPANT_RULES
+from relgaze.data.files import make_folder
 from relgaze.models.base import in_display_order
-from relgaze.report.contents import Contents, ModelResults
-from relgaze.report.html import write_page
+from relgaze.models.named import MODELS
+from relgaze.report.contents import Contents, TaskModels
+from relgaze.report.figures import figure_file, inline_svg, save_figure
+from relgaze.report.html import render, write_page
+from relgaze.report.methods import Gap, as_text
+from relgaze.report.model_figures import FEWEST_IN_A_BIN, model_figures, scores_of
+from relgaze.report.scanpaths import EDGES, draw_scanpath, text_area
 from relgaze.report.sessions import summarize_sessions
-from relgaze.report.trials import TrialView, TrialViews, records
+from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS, shown_trials, trial_data
+from relgaze.report.trials import Row, TrialView, records
+from relgaze.report.verdicts import limits_in_words, task_verdicts
 
+FIGURE_FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
-class Score(NamedTuple):
-    """How a score is shown: under a heading, times a factor, to some decimals."""
-
-    heading: str
-    factor: int
-    decimals: int
-
-
-_SCORES = {
-    "accuracy": Score("Accuracy, %", 100, 1),
-    "balanced_accuracy": Score("Balanced accuracy, %", 100, 1),
-    "perplexity": Score("Perplexity", 1, 2),
-    "auc": Score("AUC, R against I", 1, 2),
-}
 # Each has a colour of its own in report.css. Other classes share the colours `k0` to `k4`.
 _MEANINGS = {"I": "irrelevant", "R": "relevant", "C": "correct answer"}
 _OTHER_COLOURS = 5
+# For a browser that runs no script. Each takes about 10 kB.
+_MOST_DRAWN = 6
 
 
-def write_report(contents: Contents, path: Path, on_progress: OnProgress | None = None) -> None:
-    """Replace `path` atomically with the page. Progress is counted in sessions."""
-    sessions = records(summarize_sessions(contents.trials, contents.validations))
-    views = TrialViews(contents)
+@dataclass(frozen=True)
+class Chart:
+    """A figure for the page, and as a data URL in each of `FIGURE_FORMATS`."""
 
-    def trials_of(at: int) -> Iterator[TrialView]:
-        if on_progress:
-            on_progress(at, len(sessions))
-        return views.of_session(sessions[at]["participant"], sessions[at]["session"])
+    stem: str
+    svg: Markup
+    downloads: dict[str, str]
 
+
+def write_report(contents: Contents, path: Path, figure_format: str | None = None) -> list[Path]:
+    """Replace `path` atomically with the page.
+
+    Returns:
+        The figures' files, in figures/ beside the page, if a format is given for them.
+    """
+    figures = [model_figures(models) for models in contents.models]
+    stems = list(_stems(contents.models, figures))
+    trials = shown_trials(contents)
+    data = trial_data(contents, trials)
+    colours = _colours(data)
+    numbers = {(row["participant"], row["trial"]): at for at, row in enumerate(trials, start=1)}
+    unusual = records(contents.unusual)
+    flagged = [row for row in unusual if row["flagged"]]
+    script = render("report.js")
     write_page(
         path,
         "index.html",
-        title=contents.title,
-        cautions=contents.cautions,
-        sessions=sessions,
-        trials_of=trials_of,
-        colours=_colours(contents),
+        contents=contents,
+        sessions=records(summarize_sessions(contents.trials, contents.validations)),
+        verdicts=list(task_verdicts(contents)),
+        rules=PARTICIPANT_RULES,
+        limits=limits_in_words(contents.rules, "participant"),
+        n_screened=len(unusual),
+        flagged=flagged,
+        trials=trials,
+        numbers=numbers,
+        data=data,
+        data_json=htmlsafe_json_dumps(
+            data | {"colours": list(colours.items())}, separators=(",", ":"), ensure_ascii=False
+        ),
+        drawn=list(_drawn(contents, [*flagged, *trials[:_MOST_DRAWN]])),
+        colours=colours,
         meanings=_MEANINGS,
-        models=contents.models,
-        **(_model_tables(contents.models) if contents.models else {}),
+        charts=[
+            {name: _chart(figure, own_stems[name]) for name, figure in own.items()}
+            for own, own_stems in zip(figures, stems, strict=True)
+        ],
+        scores_of=scores_of,
+        fewest_in_a_bin=FEWEST_IN_A_BIN,
+        descriptions={name: model.description for name, model in MODELS.items()},
+        gaps=[part for part in contents.methods if isinstance(part, Gap)],
+        as_text=as_text,
+        script=Markup(script),
+        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
-
-
-def _colours(contents: Contents) -> dict[str, str]:
-    """Each class in the order shown, and the name of its colour."""
-    labels = set(contents.words["label"].dropna()) if "label" in contents.words else set()
-    classes = in_display_order(
-        list(labels.union(contents.models.classes if contents.models else []))
-    )
-    if _MEANINGS.keys() >= set(classes):
-        return {name: name for name in classes}
-    return {name: f"k{at % _OTHER_COLOURS}" for at, name in enumerate(classes)}
-
-
-def _model_tables(models: ModelResults) -> Mapping[str, Any]:
-    estimates: dict[str, dict[str, Any]] = {}
-    for row in records(models.scores):
-        estimates.setdefault(row["model"], {})[row["score"]] = row
-    confusion = pd.crosstab(models.predictions["label"], models.predictions["predicted"])
-    confusion = confusion.reindex(index=models.classes, columns=models.classes, fill_value=0)
-    known = set(models.scores["score"])
-    return {
-        "scores": {name: score for name, score in _SCORES.items() if name in known},
-        "estimates": estimates,
-        "confusion": confusion.to_dict("index"),
+    saved = {
+        path.parent / "figures" / f"{own_stems[name]}.{figure_format}": figure
+        for own, own_stems in zip(figures, stems, strict=True)
+        for name, figure in own.items()
+        if figure_format
     }
+    for file, figure in saved.items():
+        make_folder(file.parent)
+        save_figure(figure, file)
+    return list(saved)
+
+
+def _stems(
+    tasks: Sequence[TaskModels], figures: Sequence[Mapping[str, Figure]]
+) -> Iterator[dict[str, str]]:
+    """Each figure's file name. A task's own name may hold anything, so it is also numbered."""
+    for number, (models, own) in enumerate(zip(tasks, figures, strict=True), start=1):
+        task = re.sub(r"\W+", "-", models.task)[:40].strip("-")
+        yield {name: f"{number}-{task}-{name}" if len(tasks) > 1 else name for name in own}
+
+
+def _chart(figure: Figure, stem: str) -> Chart:
+    svg = inline_svg(figure, stem)
+    # It is laid out now, and doing that again for each format would double the time.
+    figure.set_layout_engine("none")
+    downloads = {
+        kind: f"data:{media};base64,{_base64(figure_file(figure, kind))}"
+        for kind, media in FIGURE_FORMATS.items()
+    }
+    return Chart(stem, svg, downloads)
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode("ascii")
+
+
+def _colours(data: Mapping[str, Any]) -> dict[str, str]:
+    """Each class in the order shown, and the name of its colour."""
+    labels = {judged[1] for trial in data["trials"] for judged in trial["judged"]} - {None}
+    classes = labels.union(data["classes"])
+    others = in_display_order(list(classes - _MEANINGS.keys()))
+    return {name: name for name in _MEANINGS if name in classes} | {
+        name: f"k{at % _OTHER_COLOURS}" for at, name in enumerate(others)
+    }
+
+
+def _drawn(contents: Contents, trials: Sequence[Row]) -> Iterator[TrialView]:
+    words = contents.words.reindex(columns=WORD_COLUMNS)
+    fixations = contents.fixations.reindex(columns=FIXATION_COLUMNS)
+    distinct = {(row["participant"], row["trial"]): row for row in trials}
+    for (participant, trial), row in list(distinct.items())[:_MOST_DRAWN]:
+        boxes, gaze = (
+            table[(table["participant"] == participant) & (table["trial"] == trial)]
+            for table in (words, fixations)
+        )
+        boxes = boxes.dropna(subset=EDGES)
+        yield TrialView(row, draw_scanpath(gaze, text_area(boxes)), records(boxes))

@@ -1,13 +1,10 @@
 """A trial's scanpath over its screen, as shapes in screen pixels for the page's SVG."""
 
-import base64
-import io
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from relgaze.data.arrays import Floats
 
@@ -18,8 +15,6 @@ Area = tuple[float, float, float, float]
 _MARGIN_ACROSS, _MARGIN_DOWN, _RADIUS = 0.11, 0.03, 0.016
 _TYPICAL_FIXATION_MS = 200
 _SMALLEST_SIDE_PX = 100
-# Enough for smooth text in one colour, and a fraction of the stored image's size.
-_COLOURS = 4
 
 
 class Frame(NamedTuple):
@@ -36,13 +31,11 @@ class Scanpath:
     """What is drawn of a trial.
 
     Attributes:
-        image: the framed part of the screen as a data URL, if the screen is known.
         fixations: x, y and radius in time order. The area is in proportion to the duration.
         radius: that of a typical fixation.
     """
 
     frame: Frame
-    image: str | None
     fixations: list[tuple[int, int, int]]
     radius: int
 
@@ -57,40 +50,23 @@ def text_area(words: pd.DataFrame) -> Area | None:
     return left - across, top - down, right + down, bottom + down
 
 
-def draw_scanpath(
-    fixations: pd.DataFrame,
-    area: Area | None,
-    screen: Image.Image | None,
-) -> Scanpath:
-    """Frame the text's `area` and all fixations that are on the screen."""
+def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> Scanpath:
+    """Frame the text's `area` and all fixations."""
     values = fixations[["start_ms", "end_ms", "x", "y"]].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values).all(axis=1)]
     values = values[values[:, 0].argsort()]
     points, durations_ms = values[:, 2:], (values[:, 1] - values[:, 0]).clip(0)
-    frame = _frame(points, area, screen)
+    frame = _frame(points, area)
     radius = _RADIUS * frame.width
     radii = (radius * np.sqrt(durations_ms / _TYPICAL_FIXATION_MS)).clip(1)
     circles = np.column_stack([points, radii]).round().astype(int).tolist()
-    image = None if screen is None else _data_url(screen, frame)
-    return Scanpath(frame, image, [tuple(circle) for circle in circles], max(1, round(radius)))
+    return Scanpath(frame, [tuple(circle) for circle in circles], max(1, round(radius)))
 
 
-def _frame(points: Floats, area: Area | None, screen: Image.Image | None) -> Frame:
-    if area is None:
-        area = (0, 0, *(screen.size if screen else (0, 0)))
+def _frame(points: Floats, area: Area | None) -> Frame:
+    area = area or (0, 0, 0, 0)
     margin = _MARGIN_DOWN * (area[2] - area[0])
     corners = np.vstack([np.reshape(area, (2, 2)), points - margin, points + margin])
     start = np.floor(corners.min(axis=0))
     end = np.maximum(np.ceil(corners.max(axis=0)), start + _SMALLEST_SIDE_PX)
-    if screen:
-        start = start.clip(0, np.subtract(screen.size, 1))
-        end = end.clip(start + 1, screen.size)
     return Frame(*map(int, start), *map(int, end - start))
-
-
-def _data_url(screen: Image.Image, frame: Frame) -> str:
-    left, top, width, height = frame
-    shown = screen.crop((left, top, left + width, top + height)).convert("RGB")
-    png = io.BytesIO()
-    shown.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(png, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode('ascii')}"

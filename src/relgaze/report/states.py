@@ -84,6 +84,6 @@ def _coloured(
     area = text_area(words)
     for row in records(trials):
         own = fixations[fixations["trial"] == row["trial"]]
-        path = draw_scanpath(own, area, None)
-        view = TrialView(row, path, records(words[words["trial"] == row["trial"]]), [])
+        path = draw_scanpath(own, area)
+        view = TrialView(row, path, records(words[words["trial"] == row["trial"]]))
         yield ColouredTrial(view, own["state"].tolist())

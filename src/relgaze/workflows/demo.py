@@ -3,10 +3,11 @@
 import math
 import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE, LockHeldError, cannot_write, holding_lock, make_folder
@@ -14,22 +15,17 @@ from relgaze.data.store import Store
 from relgaze.data.store.parts import TABLES
 from relgaze.errors import InputError
 from relgaze.jobs import Progress, no_progress
-from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
-from relgaze.models.named import model_class
+from relgaze.models.named import DEFAULT_MODEL
 from relgaze.workflows import relevance
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study
 from relgaze.workflows.model_file import save_model
-from relgaze.workflows.reporting import REPORT, model_results, report_study
+from relgaze.workflows.reporting.study import REPORT, report_study
 from relgaze.workflows.session import SessionSummary, run_session
 from relgaze.workflows.sources import load_source
 
 PARTICIPANTS = ("sim01", "sim02", "sim03", "sim04")
 TRIALS = 20
-COMPARED = ("majority", "lda", "dhmm")
-TRAINED = "dhmm"
-# Each fold tunes its own model, so the usual five would take a quarter of the demo's time.
-FOLDS = 3
 
 MODEL = Path("model.json")
 PREDICTIONS = Path("results", "predictions.csv")
@@ -37,16 +33,16 @@ MARKER = ".relgaze-demo"
 """Says that a demo made the folder, and is the lock of a demo that is running."""
 
 _STORE_FOLDERS = (*TABLES, "screens", "journals", "trackers")
-# The work is so short that starting other processes would cost more than it saves.
+# The analysis is so short that starting other processes would cost more than it saves.
 _JOBS = 1
 
 
 @dataclass(frozen=True)
 class Demo:
-    """What a demo made. The evaluation holds questions out."""
+    """What a demo made. The evaluation is the report's, and holds questions out."""
 
     sessions: list[SessionSummary]
-    evaluation: Evaluation
+    evaluation: Mapping[str, Any] | None
     model: Path
     predictions: Path
     report: Path
@@ -68,17 +64,13 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
             # Of a demo, this is no surprise.
             warnings.filterwarnings("ignore", "These sessions are not real gaze")
             source = load_source(study, n_jobs=_JOBS, progress=progress)
-        models = {name: model_class(name) for name in COMPARED}
-        with progress("Evaluating models") as on_progress:
-            evaluation = cross_validate(
-                source.batch, models, n_folds=FOLDS, n_jobs=_JOBS, on_progress=on_progress
-            )
-        with progress(f"Training {TRAINED}"):
-            save_model(relevance.train(source, TRAINED, n_threads=_JOBS), study / MODEL)
-        results = model_results(evaluation, TRAINED)
-        write_csv(results.predictions.drop(columns="fold"), study / PREDICTIONS)
-        report = report_study(study, results, n_jobs=_JOBS, progress=progress)
-    return Demo(sessions, evaluation, study / MODEL, study / PREDICTIONS, report)
+        with progress(f"Training {DEFAULT_MODEL}"):
+            save_model(relevance.train(source, DEFAULT_MODEL, n_threads=_JOBS), study / MODEL)
+        report = report_study(study, progress=progress)
+        held_out = report.contents.predictions
+        write_csv(held_out.drop(columns="origin"), study / PREDICTIONS)
+    evaluation = report.contents.models[0].evaluation
+    return Demo(sessions, evaluation, study / MODEL, study / PREDICTIONS, report.page)
 
 
 def _shortened(config: Config) -> Config:

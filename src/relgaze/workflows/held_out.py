@@ -4,7 +4,7 @@ import hashlib
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import relgaze.models
-from relgaze.data.files import make_folder
+from relgaze.data.arrays import Bools
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
@@ -23,7 +23,7 @@ from relgaze.models.base import class_counts
 from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
 from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blind, predictions_table
-from relgaze.models.named import DEFAULT_MODEL, model_class
+from relgaze.models.named import DEFAULT_MODEL, REPORTED, model_class
 from relgaze.workflows import relevance
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.excluding import counted
@@ -31,11 +31,10 @@ from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.provenance import trial_digests
-from relgaze.workflows.sources import Source
+from relgaze.workflows.sources import Source, batch_digest
 from relgaze.workflows.study_sequences import study_batch
 from relgaze.workflows.suitability import doubts
 
-COMPARED = ("majority", "lda", "dhmm", DEFAULT_MODEL)
 # Each fold tunes its own models, so five would take twice as long.
 FOLDS = 3
 
@@ -82,7 +81,7 @@ def study_predictions(
     analysis: Analysis | None = None,
     *,
     task: str | None = None,
-    models: Sequence[str] = COMPARED,
+    models: Sequence[str] = REPORTED,
     using: str | None = None,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
@@ -150,7 +149,6 @@ def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
     path = analysis.folder / ".cache" / "predictions" / f"{name}.parquet"
     if not is_sound(path) or read_notes(path).get("key") != key:
         made = _predict_task(plan, task, results, learnable, trained)
-        make_folder(path.parent)
         facts = {name: value for name, value in vars(made).items() if name != "table"}
         write_table(made.table, path, {"key": key, "facts": facts})
     return TaskPredictions(table=read_tables([path]), **read_notes(path)["facts"])
@@ -196,11 +194,11 @@ def _predict_task(
         tables.append(tested.assign(origin=f"{plan.shown}, out of fold"))
         is_left = ~_is_among(source.batch.index, tested)
     if is_left.any():
-        rest = _with_batch(source, source.batch.take(is_left))
+        rest = replace(source, batch=source.batch.take(is_left))
         with _noting(cautions), plan.progress("Predicting other trials"):
-            model, origin = _model_for(plan, rest, trained), _origin(plan.using or BUILTIN)
+            model, origin = trained or _builtin_for(source), _origin(plan.using or BUILTIN)
             if model is None and evaluation:
-                own = _with_batch(source, taught.take(_is_among(taught.index, tables[0])))
+                own = replace(source, batch=taught.take(_is_among(taught.index, tables[0])))
                 model = relevance.train(own, plan.shown, n_threads=plan.n_jobs)
                 origin = f"{plan.shown}, trained on the study's other trials"
             if model is None:
@@ -209,7 +207,8 @@ def _predict_task(
                     "predicts nothing here. Name a model of your own with --using."
                 )
             classes = list(class_counts(source.batch))
-            tables.append(_unseen(rest, model, classes).assign(origin=origin))
+            if len(table := _unseen(rest, model, classes)):
+                tables.append(table.assign(origin=origin))
     return TaskPredictions(
         task,
         pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS),
@@ -239,11 +238,7 @@ def _source(study: Path, results: Sequence[SessionResult], *, to_learn: bool) ->
         # They count the trials that are left out, which the study's tables tell in full.
         warnings.filterwarnings("ignore", "Left out")
         batch, whole_trials = study_batch(name, results, to_learn=to_learn)
-    return Source(str(name), name, digest_of() * 2, batch, whole_trials)
-
-
-def _with_batch(source: Source, batch: SequenceBatch) -> Source:
-    return Source(source.name, source.path, source.sha256, batch, source.whole_trials)
+    return Source(str(name), name, batch_digest(batch), batch, whole_trials)
 
 
 def _evaluate(plan: _Plan, batch: SequenceBatch) -> Evaluation:
@@ -260,14 +255,12 @@ def _evaluate(plan: _Plan, batch: SequenceBatch) -> Evaluation:
         )
 
 
-def _is_among(rows: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray[Any, Any]:
+def _is_among(rows: pd.DataFrame, trials: pd.DataFrame) -> Bools:
     return pd.MultiIndex.from_frame(rows[_TRIAL]).isin(pd.MultiIndex.from_frame(trials[_TRIAL]))
 
 
-def _model_for(plan: _Plan, source: Source, named: TrainedModel | None) -> TrainedModel | None:
-    """The named model, or else the built-in one if it suits the source's unit and labels."""
-    if named:
-        return named
+def _builtin_for(source: Source) -> TrainedModel | None:
+    """The built-in model, if it suits the source's unit and labels."""
     builtin = load_model(model_path(BUILTIN))
     suits = set(class_counts(source.batch)) <= set(builtin.model.classes_)
     return builtin if suits and not source.whole_trials else None
@@ -289,7 +282,7 @@ def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.Data
     classes, probabilities = trained.model.classes_.tolist(), predict_blind(trained.model, batch)
     if set(labels) == {"I", "R"} and set(classes) == {"I", "R", "C"}:
         classes, probabilities = labels, in_classes(probabilities, classes, labels)
-    for doubt in doubts(_with_batch(source, batch), trained, classes):
+    for doubt in doubts(replace(source, batch=batch), trained, classes):
         _warn(doubt)
     return predictions_table(batch.index, classes, probabilities)
 

@@ -9,6 +9,7 @@ import typer
 
 from relgaze.cli.options import JsonOption
 from relgaze.cli.terminal import console, print_json, print_message, progress
+from relgaze.models.named import DEFAULT_MODEL
 
 _SIMULATED = "The gaze is simulated, so the scores say nothing about real readers."
 
@@ -27,9 +28,8 @@ def demo(
     Example:
       relgaze demo --out demo
     """
-    from relgaze.cli.evaluation_tables import print_evaluation
     from relgaze.jobs import OnProgress
-    from relgaze.workflows.demo import TRAINED, run_demo
+    from relgaze.workflows.demo import run_demo
 
     begun = set()
 
@@ -55,16 +55,20 @@ def demo(
                 "model": str(made.model),
                 "predictions": str(made.predictions),
                 "report": str(made.report),
-                "evaluation": made.evaluation.to_dict(),
+                "evaluation": made.evaluation,
             }
         )
         return
     console().print(f"\n{len(made.sessions)} simulated participants read {n_trials} trials.")
-    print_evaluation(made.evaluation, "Simulated gaze")
+    if made.evaluation:
+        console().print("\nAccuracy on held-out questions, with 95% intervals:")
+        for name, scores in made.evaluation["models"].items():
+            low, high = scores["intervals"]["accuracy"]
+            console().print(f"  {name:<9} {scores['accuracy']:.1%}  ({low:.1%} to {high:.1%})")
     console().print(f"\n{_SIMULATED}", style="bold", soft_wrap=True)
     console().print(
         f"\nWrote the study {out}, with",
-        f"  {made.model}: {TRAINED}, trained on all trials",
+        f"  {made.model}: {DEFAULT_MODEL}, trained on all trials",
         f"  {made.predictions}: its predictions for held-out questions",
         f"  {made.report}: the report",
         f"\nOpen {made.report.resolve().as_uri()}",

@@ -1,0 +1,199 @@
+"""Gathering a study's results for its report."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from relgaze.data.files import DATABASE, check_writable, make_folder, text_name
+from relgaze.data.store import Store
+from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.jobs import Progress, no_progress
+from relgaze.models.named import REPORTED, model_class
+from relgaze.report.contents import Contents, TaskModels
+from relgaze.report.page import FIGURE_FORMATS, write_report
+from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS
+from relgaze.workflows.analyzing import Analysis, analyzed
+from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.builtin import model_path
+from relgaze.workflows.config import CONFIG_NAME, load_config
+from relgaze.workflows.held_out import StudyPredictions, study_predictions
+from relgaze.workflows.model_file import load_model
+from relgaze.workflows.reporting.methods import methods_paragraph
+from relgaze.workflows.reporting.unusual import unusual_trials
+
+REPORT = Path("report", "index.html")
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report that was written: its page, the figures saved beside it, and what it shows."""
+
+    page: Path
+    figures: list[Path]
+    contents: Contents
+
+
+def report_study(
+    study: Path,
+    *,
+    task: str | None = None,
+    models: Sequence[str] = REPORTED,
+    using: str | None = None,
+    figure_format: str | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Report:
+    """Bring the study's results up to date, and write its report. One without sessions has one too.
+
+    Args:
+        task: the only one to report on.
+        models, using: as for `study_predictions`. Without models, nothing is predicted.
+    """
+    if figure_format not in (None, *FIGURE_FORMATS):
+        raise unknown_choice("figure format", str(figure_format), FIGURE_FORMATS)
+    # A mistaken name should not wait for the analysis.
+    for name in models:
+        model_class(name)
+    if using:
+        load_model(model_path(using))
+    contents = Contents(text_name(study.resolve()))
+    with ExitStack() as stack:
+        analysis = _analysis(stack, study, n_jobs, progress)
+        make_folder((study / REPORT).parent)
+        check_writable(study / REPORT)
+        if analysis:
+            with progress("Gathering results"):
+                contents = _contents(study, _of_task(study, analysis, task))
+            if models:
+                found = study_predictions(
+                    study,
+                    analysis,
+                    task=task,
+                    models=models,
+                    using=using,
+                    n_jobs=n_jobs,
+                    progress=progress,
+                )
+                contents = _with_predictions(contents, found)
+    with progress("Writing the report"):
+        figures = write_report(contents, study / REPORT, figure_format)
+    return Report(study / REPORT, figures, contents)
+
+
+def _analysis(
+    stack: ExitStack, study: Path, n_jobs: int | None, progress: Progress
+) -> Analysis | None:
+    """None if the folder is a study in which no trial has been recorded."""
+    if (study / CONFIG_NAME).is_file():
+        load_config(study)
+        if not any((study / DATABASE).parent.glob("*")):
+            return None
+    store = Store(study)
+    try:
+        return stack.enter_context(analyzed(study, n_jobs=n_jobs, progress=progress))
+    except InputError:
+        if any(session.trials for session in store.sessions()):
+            raise
+        return None
+
+
+def _of_task(study: Path, analysis: Analysis, task: str | None) -> Analysis:
+    if task is None:
+        return analysis
+    if task not in (tasks := sorted({each.session.task for each in analysis.sessions})):
+        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    people, reasons, judged = (
+        table[table["task"] == task]
+        for table in (analysis.participants, analysis.exclusions, analysis.judged)
+    )
+    results = [each for each in analysis.sessions if each.session.task == task]
+    return replace(
+        analysis, sessions=results, participants=people, exclusions=reasons, judged=judged
+    )
+
+
+def _contents(study: Path, analysis: Analysis) -> Contents:
+    results = analysis.sessions
+    sound = [result for result in results if not result.failure]
+    failures = [
+        f"{result.session.title} could not be analysed. {result.failure}"
+        for result in results
+        if result.failure
+    ]
+    for failure in failures:
+        warnings.warn(failure, InputWarning, stacklevel=3)
+    return Contents(
+        title=text_name(study.resolve()),
+        trials=_joined(result.read("trials") for result in results),
+        words=_joined(result.read("words").filter(WORD_COLUMNS) for result in sound),
+        fixations=_joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
+        participants=analysis.participants,
+        exclusions=analysis.exclusions,
+        rules=results[0].tables.config.exclusions,
+        validations=_joined(map(_validations, sound)),
+        screens={
+            (result.session.participant, result.session.number): result.tables.screen.size_px
+            for result in sound
+        },
+        unusual=unusual_trials(analysis).dropna(subset="score"),
+        methods=methods_paragraph(study, analysis) if len(analysis.participants) else [],
+        failures=[_without_folders(failure, study) for failure in failures],
+        cautions=[_without_folders(caution, study) for caution in _cautions(sound)],
+    )
+
+
+def _with_predictions(contents: Contents, found: StudyPredictions) -> Contents:
+    tasks = []
+    trials = contents.trials.reindex(columns=["task", "source"])
+    for each in found.tasks:
+        sources = set(trials["source"][trials["task"] == each.task]) - {"replay"}
+        is_simulated = "simulated" in sources and sources <= set(PILOT_SOURCES)
+        tasks.append(
+            TaskModels(
+                each.task,
+                each.evaluation,
+                each.model,
+                each.whole_trials,
+                is_simulated,
+                each.cautions,
+            )
+        )
+        for caution in each.cautions:
+            warnings.warn(caution, InputWarning, stacklevel=3)
+    return replace(contents, predictions=found.table, models=tasks)
+
+
+def _cautions(results: Sequence[SessionResult]) -> Iterator[str]:
+    titles = defaultdict(list)
+    for result in results:
+        for message in result.tables.warnings():
+            titles[message].append(result.session.title)
+    return (f"{'; '.join(own)}: {message}" for message, own in titles.items())
+
+
+def _without_folders(message: str, study: Path) -> str:
+    """A report is sent on, and the folders above a study often name its owner."""
+    for folder in (study.absolute(), study.resolve()):
+        message = message.replace(f"{folder}{os.sep}", "")
+    return message
+
+
+def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    # An empty column would have a say in the joined one's type.
+    filled = [table.dropna(axis=1, how="all") for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+
+
+def _validations(result: SessionResult) -> pd.DataFrame:
+    session = result.session
+    rows = session.read_raw(result.tables.files, ["calibrations"]).calibrations
+    rows = rows.reindex(columns=["kind", "mean_error_deg"])
+    validations = rows[rows["kind"] == "validation"]
+    return validations.assign(participant=session.participant, session=session.number)

@@ -1,0 +1,169 @@
+"""`relgaze report`, and the predictions that it shows."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from relgaze.workflows import held_out
+from relgaze.workflows.analyzing import analyzed
+from relgaze.workflows.held_out import study_predictions
+from tests.browser import chromium, open_page  # noqa: F401
+from tests.invented_readings import add_session, reading
+from tests.report_pages import page_data
+
+HERE, PAGE = Path(), Path("report/index.html")
+QUICK = "report --jobs 1 --model majority --model lda"
+pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+
+
+@pytest.fixture(scope="module")
+def analysed_study(tmp_path_factory):
+    study = tmp_path_factory.mktemp("study")
+    for seed, name in enumerate(["007", "P1", "P2"]):
+        add_session(study, name, reading(seed, "abcd"))
+    rules = "exclusions: {by_hand: {P2: fell asleep}}"
+    (study / "config.yaml").write_text(rules, encoding="utf-8")
+    with analyzed(study, n_jobs=1):
+        return study
+
+
+@pytest.fixture
+def study(relgaze, analysed_study):
+    """Three participants read the same four screens, and P2 is excluded."""
+    shutil.copytree(analysed_study, HERE, dirs_exist_ok=True)
+
+
+def predictions(**options):
+    return study_predictions(HERE, models=["lda"], n_jobs=1, **options)
+
+
+def origins(table):
+    return table.groupby("participant")["origin"].agg(set).to_dict()
+
+
+def relabelled(recording, labels):
+    words = recording.words
+    return replace(recording, words=words.assign(label=words["label"].map(labels)))
+
+
+def test_included_trials_get_the_predictions_of_evaluate_and_others_the_builtin(relgaze, study):
+    table = predictions().table
+    assert origins(table) == {
+        "007": {"lda, out of fold"},
+        "P1": {"lda, out of fold"},
+        "P2": {"the built-in model"},
+    }
+    assert relgaze("evaluate . --model lda --folds 3 --jobs 1 --out held.csv").status == 0
+    own = table[table["participant"] != "P2"]
+    assert own["p_R"].tolist() == pytest.approx(pd.read_csv("held.csv")["p_R"].tolist(), abs=1e-4)
+    assert (table["p_I"] + table["p_R"]).tolist() == pytest.approx([1] * len(table))
+
+
+def test_predictions_are_cached_until_an_input_changes(study, monkeypatch):
+    first, fits = predictions(), []
+    evaluate = held_out.cross_validate
+    monkeypatch.setattr(
+        held_out, "cross_validate", lambda *a, **k: fits.append(1) or evaluate(*a, **k)
+    )
+    pd.testing.assert_frame_equal(predictions().table, first.table)
+    assert not fits
+    Path("config.yaml").unlink()
+    assert predictions().origin == "lda, out of fold (12 trials)"
+
+
+def test_a_named_model_never_predicts_gaze_that_it_was_trained_on(relgaze, study):
+    assert relgaze("train . --model lda --out mine.json").status == 0
+    add_session(HERE, "again", reading(0, "abcd"), source="replay")
+    found = predictions(using="mine.json")
+    assert origins(found.table)["P2"] == {"the model mine.json"}
+    assert "again" not in origins(found.table)
+    assert any("No prediction for 4 trials" in each for each in found.tasks[0].cautions)
+
+
+def test_classes_that_the_builtin_lacks_are_predicted_by_the_studys_own_model(relgaze):
+    add_session(HERE, "P1", relabelled(reading(0, "abcd"), {"I": "dull", "R": "gripping"}))
+    add_session(HERE, "P2", relabelled(reading(1, "abcd"), {}))
+    table = predictions().table
+    assert origins(table)["P2"] == {"lda, trained on the study's other trials"}
+    assert set(table["predicted"]) == {"dull", "gripping"}
+
+
+def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_page):  # noqa: F811
+    result = relgaze(f"{QUICK} --model hmm --figures pdf --json").json()
+    names = ["comparison.pdf", "confusion.pdf", "calibration.pdf", "training.pdf"]
+    assert [Path(each).name for each in result["figures"]] == names
+    assert all(Path(each).read_bytes().startswith(b"%PDF") for each in result["figures"])
+    page = open_page(PAGE.resolve().as_uri())
+    summary = page.inner_text(".findings")
+    assert "2 of 3 participants and 8 of 12 complete trials are included" in summary
+    assert "P2 is excluded: by hand: fell asleep" in summary
+    assert "× excluded" in page.locator(".verdicts tbody tr").first.inner_text()
+    assert page.locator(".counts tr", has_text="by hand").inner_text().split()[-1] == "1"
+    # One line in three is relevant.
+    assert "66.7" in page.locator(".scores tbody tr").first.inner_text()
+    assert page.text_content("#paragraph") == result["methods"]
+    with page.expect_download() as download:
+        page.locator(".save >> text=SVG").first.click()
+    assert download.value.suggested_filename == "comparison.svg"
+    assert b"<svg" in Path(download.value.path()).read_bytes()
+    assert [each.url for each in page.requests if not each.url.startswith("data:")] == [page.url]
+
+
+def test_tasks_of_every_kind_share_one_report(relgaze):
+    whole = reading(1, "abcd", label=["yes", "no", "no", "yes"])
+    add_session(HERE, "P1", relabelled(whole, {}), task="whole")
+    add_session(HERE, "P2", relabelled(reading(2), {}), task="unlabelled")
+    add_session(HERE, "P3", replace(reading(3), words=reading().words[:0]), task="wordless")
+    result = relgaze(f"{QUICK} --json").json()
+    assert [task for task, scores in result["evaluations"].items() if scores] == ["whole"]
+    data = page_data(PAGE)
+    first = {data["sessions"][each["session"]]["task"]: each for each in reversed(data["trials"])}
+    assert [each[:2] for each in first["whole"]["judged"]] == [[1, "yes"]]
+    assert data["origins"][first["unlabelled"]["origin"]] == "the built-in model"
+    assert (first["wordless"]["lines"], len(first["wordless"]["gaze"])) == ([], 4 * 12)
+    assert relgaze("report --task wordless --no-models").status == 0
+    assert len(page_data(PAGE)["sessions"]) == 1
+
+
+@pytest.mark.parametrize("n_sound", [0, 1])
+def test_a_failed_session_is_named_and_its_folder_is_not(relgaze, n_sound):
+    add_session(HERE, "P1", reading(0))
+    next(Path("data/samples").iterdir()).write_bytes(b"damaged")
+    for seed in range(n_sound):
+        add_session(HERE, "P2", reading(seed + 1))
+    assert relgaze(QUICK).status == 0
+    page = PAGE.read_text(encoding="utf-8")
+    assert "P1, session 1 could not be analysed" in page
+    assert str(Path.cwd()) not in page
+
+
+def test_a_study_of_replays_has_no_participant(relgaze):
+    add_session(HERE, "P1", reading(), source="replay")
+    assert relgaze(f"{QUICK} --json").json()["evaluations"] == {"question": None}
+    assert "There is no participant yet" in PAGE.read_text(encoding="utf-8")
+
+
+def test_a_new_study_is_told_how_to_get_sessions(relgaze):
+    assert relgaze("report").status == 2
+    assert not PAGE.parent.exists()
+    relgaze("init .")
+    assert relgaze("report").status == 0
+    assert "relgaze import" in PAGE.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("--model ldb", "lda"),
+        ("--task titles", "question"),
+        ("--figures gif", "svg"),
+        ("--using none.json", "none.json"),
+        ("--no-models --model lda", "contradicts"),
+    ],
+)
+def test_a_mistaken_option_writes_nothing(relgaze, study, options, said):
+    ran = relgaze(f"report {options}")
+    assert (ran.status, said in ran.err, PAGE.exists()) == (2, True, False)
