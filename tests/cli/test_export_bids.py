@@ -191,10 +191,18 @@ def test_local_folders_and_replaced_names_stay_private(relgaze):
     assert set(recording.samples["sound"]) == {"/ba/ and /da/"}
 
 
-def test_nothing_required_is_invented(relgaze):
+def test_gaze_of_no_named_eye_is_exported_with_a_warning_and_a_note(relgaze):
+    write_samples("p.csv")
+    relgaze("import p.csv --study s --screen-px 1920x1080 --screen-cm 53x30 --distance-cm 65")
+    (warning,) = relgaze("export bids --study s --out bids --json").json()["warnings"]
+    assert "--eye left" in warning
+    sidecar = json.loads(next(Path("bids").rglob("*_physio.json")).read_text())
+    assert (sidecar["RecordedEye"], "no eye" in sidecar["RecordedEyeNote"]) == ("cyclopean", True)
+
+
+def test_no_geometry_is_invented(relgaze):
     write_samples("p.csv")
     relgaze("import p.csv --study s --screen-px 1920x1080 --json").json()
-    assert "--eye left" in relgaze("export bids --study s --out bids").err
     ran = relgaze("export bids --study s --out bids --eye left")
     assert ran.status == 2
     assert "no measured size_cm, distance_cm" in ran.err

@@ -135,6 +135,7 @@ def _sidecar(recording: Recording, eye: str, headings: list[str], notes: Notes) 
         "SamplingFrequency": rate_hz(recording),
         "StartTime": 0,
         "RecordedEye": eye,
+        "RecordedEyeNote": "The recording names no eye." if eye == "cyclopean" else None,
         "SampleCoordinateSystem": "gaze-on-screen",
         "Manufacturer": maker,
         "ManufacturersModelName": facts.get("model") or facts.get("tracker"),

@@ -79,8 +79,8 @@ def export_bids(
         if reason := _reason_to_leave_out(session, recording):
             export.left_out.append((session, reason))
             return
-        unnamed_eye = _unnamed_eye(session, recording, eye)
         screen = _measured_screen(session, recording.screen, config.screen)
+        unnamed_eye = _unnamed_eye(session, recording, eye)
         recording = anonymiser.recording(_with_all_trials(replace(recording, screen=screen)))
         origin = Origin(
             participant=session.participant,
@@ -133,10 +133,12 @@ def _unnamed_eye(session: Session, recording: Recording, given: str | None) -> s
     # Tobii's one gaze point is the mean of both eyes.
     if eye := "cyclopean" if recording.format.startswith("tobii") else given:
         return eye
-    raise InputError(
-        f"{session.title} does not say which eye it holds, and BIDS requires that. Give "
-        "--eye left, --eye right, or --eye cyclopean for both eyes combined."
+    _warn(
+        f"{session.title} does not say which eye it holds, and BIDS requires that. It is written "
+        "as cyclopean, with a note that no eye was named. If it is one eye's, export it again "
+        "with --eye left or --eye right."
     )
+    return "cyclopean"
 
 
 def _measured_screen(session: Session, recorded: Screen, configured: Screen) -> Screen:
