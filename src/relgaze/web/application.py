@@ -1,6 +1,7 @@
 """A Flask application with the guards, the error pages and the style that every page shares."""
 
 import logging
+import mimetypes
 import traceback
 from collections.abc import Mapping
 
@@ -9,10 +10,13 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
 from relgaze.errors import InputError
-from relgaze.web.guards import HEADERS, is_from_own_page, is_own_host
+from relgaze.web.guards import HEADERS, OWN_SCRIPTS, has_token, is_from_own_page, is_own_host
 from relgaze.web.server import Site
 
 _log = logging.getLogger(__name__)
+
+# Windows' registry may call it text/plain, which browsers refuse to run.
+mimetypes.add_type("text/javascript", ".js")
 
 
 def make_application(
@@ -20,29 +24,48 @@ def make_application(
     *,
     title: str,
     language: str = "en",
+    token: str | None = None,
+    scripts: bool = False,
     max_post_bytes: int = 16_384,
     explanations: Mapping[int, str] | None = None,
 ) -> Flask:
     """An application without routes. Its templates extend `base.html`.
 
     Args:
+        token: what every path must begin with, those of the static files too. Other sites may
+            then not even link to it.
+        scripts: whether pages may run the static scripts, and those may ask this server.
         explanations: what the error page says for each HTTP status, if not Werkzeug's words.
     """
-    app = Flask(__package__)
+    app = Flask(__package__, static_url_path=f"/{token}/static" if token else "/static")
     app.config["MAX_CONTENT_LENGTH"] = max_post_bytes
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(title=title, language=language)
+
+    def is_admitted() -> bool:
+        return is_own_host(request, site) and (
+            not token or (has_token(request, token) and is_from_own_page(request, site))
+        )
+
+    @app.context_processor
+    def locate_static_files() -> dict[str, str | None]:
+        # A refusal goes without them, since their address holds the token.
+        return {"static": app.static_url_path if not token or is_admitted() else None}
 
     @app.before_request
     def refuse_other_sites() -> None:
         if not is_own_host(request, site):
             abort(400)
+        if not is_admitted():
+            abort(403)
         if request.method not in ("GET", "HEAD") and not is_from_own_page(request, site):
             abort(403)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(HEADERS)
+        if scripts:
+            response.headers["Content-Security-Policy"] += OWN_SCRIPTS
         return response
 
     @app.errorhandler(HTTPException)
@@ -57,8 +80,8 @@ def make_application(
         """In place of Flask's own report, which would log the path."""
         is_input = isinstance(error, InputError)
         account = f"Error: {error}" if is_input else "".join(traceback.format_exception(error))
-        if token := (request.view_args or {}).get("token"):
-            account = account.replace(token, "TOKEN")
+        if secret := token or (request.view_args or {}).get("token"):
+            account = account.replace(secret, "TOKEN")
         _log.error("%s", account)
         return explain(ServiceUnavailable() if is_input else InternalServerError())
 

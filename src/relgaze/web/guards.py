@@ -1,6 +1,7 @@
-"""What keeps other sites out: checks of a request's host and origin, and the security headers."""
+"""What keeps others out: checks of a request's host, origin and token, and security headers."""
 
 import ipaddress
+import secrets
 from urllib.parse import urlsplit
 
 from flask import Request
@@ -19,6 +20,13 @@ HEADERS = {
     "X-Frame-Options": "DENY",
     "X-Robots-Tag": "noindex, nofollow",
 }
+OWN_SCRIPTS = "; script-src 'self'; connect-src 'self'"
+
+
+def has_token(request: Request, token: str) -> bool:
+    """Whether the path begins with it. The time taken tells nothing of a near miss."""
+    first = request.path.removeprefix("/").partition("/")[0]
+    return first.isascii() and secrets.compare_digest(first, token)
 
 
 def is_own_host(request: Request, site: Site) -> bool:

@@ -126,13 +126,19 @@ def _revoke(connection: Connection, correction_id: int, who: str, why: str) -> C
     return _entries(connection)[correction_id][1]
 
 
-def _append(connection: Connection, who: object, why: object, **entry: object) -> int:
+def checked_name(who: object) -> str:
+    """The name that a correction is signed with."""
     who = who.strip() if isinstance(who, str) else ""
     if not (who and who.isprintable() and len(who) <= MAX_WHO_CHARACTERS):
         raise InputError(
             "A correction must say who made it. Give a name of 1 to "
             f"{MAX_WHO_CHARACTERS} printable characters."
         )
+    return who
+
+
+def _append(connection: Connection, who: object, why: object, **entry: object) -> int:
+    who = checked_name(who)
     why = " ".join(why.split()) if isinstance(why, str) else None
     if why is None or len(why) > MAX_WHY_CHARACTERS or any(map(_is_not_text, why)):
         raise InputError(f"Give the reason as text of at most {MAX_WHY_CHARACTERS:,} characters.")

@@ -1,0 +1,160 @@
+// The screen, with its line numbers and fixations. Coordinates are the screen's pixels.
+
+import { lineColour } from "./colours.js";
+import { fill, find, setAttributes, svg } from "./elements.js";
+import { currentFixation, isPartway, state, watch } from "./state.js";
+import { drawWords } from "./words.js";
+
+// In the page's pixels, so that marks keep their size whatever the screen's.
+const RADIUS_OF_200_MS = 8;
+const MARGIN = 26;
+const GUTTER = 30;
+const SMALLEST_FRAME = 400;
+
+export const stage = find("#stage svg");
+const [backdrop, lit, numbers, gaze] = [0, 1, 2, 3].map(() => stage.appendChild(svg("g", {})));
+const ring = stage.appendChild(svg("circle", { class: "gaze" }));
+const box = stage.appendChild(svg("rect", { class: "box" }));
+
+let framed = null; // kept while a trial is corrected, so that the text stays still
+let view = null; // all that is visible
+let unit = 1; // screen pixels in one of the page's
+let marks = [];
+
+export const pagePixels = (count) => count * unit;
+
+export function pointOf(event) {
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(stage.getScreenCTM().inverse());
+  return { x, y };
+}
+
+/** Where a fixation is drawn. One far off the screen is held at the edge, within reach. */
+export function positionOf(fixation) {
+  const isOnLine = fixation.line_y !== null && (state.snap || fixation.correction === "moved");
+  const within = (value, low, high) => Math.min(Math.max(value, low + 6 * unit), high - 6 * unit);
+  return {
+    x: within(fixation.x + state.nudge.x, view.left, view.right),
+    y: within(isOnLine ? fixation.line_y : fixation.y + state.nudge.y, view.top, view.bottom),
+  };
+}
+
+export function nearestLine({ x, y }) {
+  // Across counts for little: it only tells columns apart.
+  const distance = (line) => Math.abs(line.y - y) + Math.abs(line.x - x) / 100;
+  return state.trial.lines.reduce((best, line) => (best && distance(best) <= distance(line) ? best : line), null);
+}
+
+/** Show the selected fixations displaced, during a drag. */
+export function carry(dy) {
+  for (const at of state.selected) marks[at].circle.setAttribute("transform", `translate(0 ${dy})`);
+}
+
+function bounds(boxes) {
+  const edge = (name, extreme) => boxes.map((each) => each[name]).reduce((a, b) => extreme(a, b));
+  return { left: edge("left", Math.min), top: edge("top", Math.min), right: edge("right", Math.max), bottom: edge("bottom", Math.max) };
+}
+
+const rectangle = ({ left, top, right, bottom }) => ({ x: left, y: top, width: right - left, height: bottom - top });
+
+function frameOf({ words, fixations, screen_px: size }) {
+  const screen = size && { left: 0, top: 0, right: size[0], bottom: size[1] };
+  if (screen && (state.wholeScreen || !words.length)) return screen;
+  const isOnScreen = ({ x, y }) => !size || (x >= 0 && y >= 0 && x <= size[0] && y <= size[1]);
+  const points = fixations.filter(isOnScreen).map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y }));
+  const boxes = [...words, ...points];
+  return boxes.length ? bounds(boxes) : { left: 0, top: 0, right: 0, bottom: 0 };
+}
+
+function drawScreen() {
+  const { trial } = state;
+  const key = `${trial.entry.id} ${state.wholeScreen}`;
+  if (framed?.key !== key) framed = { key, ...rectangle(frameOf(trial)) };
+  const page = stage.getBoundingClientRect();
+  unit = Math.max(
+    Math.max(framed.width, SMALLEST_FRAME) / Math.max(page.width - 2 * MARGIN - GUTTER, 1),
+    framed.height / Math.max(page.height - 2 * MARGIN, 1),
+  );
+  const [width, height] = [page.width * unit, page.height * unit];
+  const left = framed.x + (framed.width - width - GUTTER * unit) / 2;
+  const top = framed.y + (framed.height - height) / 2;
+  view = { left, top, right: left + width, bottom: top + height };
+  stage.setAttribute("viewBox", `${left} ${top} ${width} ${height}`);
+  const size = trial.screen_px && { width: trial.screen_px[0], height: trial.screen_px[1] };
+  const asWords = () => fill(backdrop, svg("rect", { class: "screen", ...(size ?? rectangle(view)) }), drawWords(trial.words));
+  const href = `trials/${trial.entry.id}/screen.png`;
+  if (!trial.has_image) asWords();
+  else if (backdrop.firstChild?.getAttribute("href") !== href) fill(backdrop, svg("image", { href, ...size, onerror: asWords }));
+  fill(numbers, trial.lines.map(drawLineNumber));
+  drawFixations();
+}
+
+function drawLineNumber({ number, y }) {
+  const { left, right } = bounds(state.trial.words.filter((word) => word.line === number));
+  const x = Math.max(left - 24 * unit, view.left + 14 * unit);
+  return svg(
+    "g",
+    { class: "line-number", "data-line": number, color: lineColour(number) },
+    svg("title", {}, `Move the selected fixations to line ${number}`),
+    svg("line", { class: "guide", x1: left, x2: right, y1: y, y2: y }),
+    svg("circle", { cx: x, cy: y, r: 10 * unit }),
+    svg("text", { x, y, "font-size": 11 * unit }, String(number)),
+  );
+}
+
+function drawFixations() {
+  const { fixations } = state.trial;
+  const points = fixations.map(positionOf);
+  marks = fixations.map((fixation, at) => {
+    const [{ x, y }, from] = [points[at], points[at - 1]];
+    const r = unit * Math.min(Math.max(RADIUS_OF_200_MS * Math.sqrt((fixation.end - fixation.start) / 200), 4), 22);
+    const isMoved = fixation.correction === "moved";
+    const otherEnd = state.snap ? null : isMoved ? fixation.y + state.nudge.y : fixation.line_y;
+    const circle = svg("circle", { class: "fixation", "data-at": at, cx: x, cy: y, r }, svg("title", {}, describe(at)));
+    const slash = (side) => svg("line", { class: "cross", x1: x - 0.7 * r, x2: x + 0.7 * r, y1: y - side * r, y2: y + side * r });
+    const group = svg(
+      "g",
+      { class: fixation.correction === "discarded" || fixation.line !== null || !state.trial.lines.length ? fixation.correction ?? "" : "stray", color: lineColour(fixation.line) },
+      from && svg("line", { class: "saccade", x1: from.x, y1: from.y, x2: x, y2: y }),
+      otherEnd !== null && svg("line", { class: "tether", x1: x, y1: y, x2: x, y2: otherEnd }),
+      otherEnd !== null && isMoved && svg("circle", { class: "origin", cx: x, cy: otherEnd, r: 2.5 * unit }),
+      circle,
+      fixation.correction === "discarded" && [slash(0.7), slash(-0.7)],
+    );
+    return { group, circle, x, y, r };
+  });
+  fill(gaze, marks.map((mark) => mark.group));
+  drawMoment();
+}
+
+export function describe(at) {
+  const { start, end, line, word, correction } = state.trial.fixations[at];
+  const place = line === null ? "on no line" : `line ${line}`;
+  const text = word !== null && `“${state.trial.words[word].text}”`;
+  return [`Fixation ${at + 1}`, `${Math.round(end - start)} ms`, place, text, correction].filter(Boolean).join(", ");
+}
+
+function drawMoment() {
+  const now = currentFixation();
+  marks.forEach(({ group }, at) => {
+    group.classList.toggle("future", at > now);
+    group.classList.toggle("selected", state.selected.has(at));
+  });
+  const mark = isPartway() && marks[now];
+  setAttributes(ring, mark ? { cx: mark.x, cy: mark.y, r: mark.r + 4 * unit } : { r: 0 });
+  const looked = mark ? state.trial.fixations[now].word : null;
+  const isLit = (word, at) => at === looked || (word.sentence !== null && word.sentence === state.litSentence);
+  fill(lit, state.trial.words.filter(isLit).map((word) => svg("rect", { class: "lit", ...rectangle(word) })));
+}
+
+watch(["trial", "wholeScreen"], drawScreen);
+watch(["snap", "nudge"], drawFixations);
+watch(["time", "selected", "litSentence"], drawMoment);
+watch(["dragsTrial"], () => stage.classList.toggle("shifting", state.dragsTrial));
+watch(["target"], () => {
+  for (const each of numbers.children) each.classList.toggle("target", Number(each.dataset.line) === state.target);
+});
+watch(["box"], () => {
+  const corners = Object.values(state.box ?? {}).map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y }));
+  setAttributes(box, state.box ? rectangle(bounds(corners)) : { width: 0, height: 0 });
+});
+new ResizeObserver(() => state.trial && drawScreen()).observe(stage.parentElement);

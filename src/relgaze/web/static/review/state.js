@@ -1,0 +1,39 @@
+// What the page shows. Each view watches the fields that it draws.
+
+export const state = {
+  trial: null, // as the server gives it
+  loading: true, // another trial is on its way, so this one takes no changes
+  course: null,
+  labels: null, // fetched only when asked for
+  time: 0, // ms from the trial's onset
+  playing: false,
+  selected: new Set(), // places in trial.fixations
+  box: null, // {from, to}, while one is drawn
+  nudge: { x: 0, y: 0 }, // a shift that is shown, and not yet saved
+  target: null, // the line that a drag would drop on
+  litSentence: null,
+  snap: false,
+  wholeScreen: false,
+  dragsTrial: false,
+};
+
+const watchers = [];
+
+export function watch(fields, draw) {
+  watchers.push({ fields, draw });
+}
+
+export function update(changes) {
+  const changed = Object.keys(changes).filter((field) => state[field] !== changes[field]);
+  Object.assign(state, changes);
+  if (!state.trial) return;
+  for (const { fields, draw } of watchers) if (fields.some((field) => changed.includes(field))) draw();
+}
+
+export const duration = (trial = state.trial) => trial.fixations.at(-1)?.end ?? 0;
+
+/** The place of the last fixation that has begun, or -1. */
+export const currentFixation = () => state.trial.fixations.findLastIndex((each) => each.start <= state.time);
+
+/** Whether the trial is shown partway, and not whole. */
+export const isPartway = () => state.time < duration();

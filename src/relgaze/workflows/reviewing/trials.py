@@ -1,0 +1,135 @@
+"""The trials to review, as the analysis and the predictions stood when the review began."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from relgaze.analysis.exclusions.rules import BY_HAND
+from relgaze.data.store import Store
+from relgaze.errors import InputError, unknown_choice
+from relgaze.workflows.analyzing import Analysis
+from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.config import load_config
+from relgaze.workflows.held_out import StudyPredictions
+
+Key = tuple[str, str]
+"""A participant and a trial, as results/ names them."""
+
+
+@dataclass(frozen=True, eq=False)
+class ListedTrial:
+    """One trial.
+
+    Attributes:
+        row: its row of trials.csv, labels and all, without the empty cells.
+        predictions: each class's probability, by sentence. A `whole` trial is its sentence 1.
+        origin: where those came from, in words.
+        line_doubt: the mean chance that a fixation is on another line than it was given.
+        broken_rules: the exclusion rules that it or its participant breaks, in words.
+    """
+
+    key: Key
+    row: dict[str, Any]
+    screen_px: tuple[int, int] | None
+    predictions: dict[int, dict[str, float]]
+    origin: str | None
+    whole: bool
+    line_doubt: float | None
+    broken_rules: list[str]
+
+    @property
+    def uncertainty(self) -> float | None:
+        """The mean entropy of its predictions: 0 if they are sure, 1 if all classes are alike."""
+        if not self.predictions:
+            return None
+        probabilities = np.array([list(each.values()) for each in self.predictions.values()])
+        most = np.log(max(probabilities.shape[1], 2))
+        return float(entr(probabilities).sum(axis=1).mean() / most)
+
+
+def check_request(study: Path, task: str | None) -> None:
+    """Refuse what can be refused without analysing the study."""
+    sessions = Store(study).sessions()
+    load_config(study)
+    if not sessions:
+        raise InputError(
+            f"The study {study} has no recordings to review. Add some with 'relgaze run' or "
+            "'relgaze import'."
+        )
+    if task is not None and task not in (tasks := sorted({each.task for each in sessions})):
+        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+
+
+def list_trials(
+    results: Sequence[SessionResult], analysis: Analysis, predictions: StudyPredictions
+) -> Iterator[ListedTrial]:
+    """The trials of those sessions, in the order recorded."""
+    probabilities, origins = _by_trial(predictions.table)
+    whole_tasks = {each.task for each in predictions.tasks if each.whole_trials}
+    rules = _broken_rules(analysis.exclusions)
+    for result in results:
+        session, doubts = result.session, _line_doubts(result.read("fixations"))
+        for cells in result.read("trials").to_dict("records"):
+            row = {str(name): cell for name, cell in cells.items() if not _is_empty(cell)}
+            key = session.participant, row["trial"]
+            yield ListedTrial(
+                key=key,
+                row=row,
+                screen_px=result.tables.screen.size_px,
+                predictions=probabilities.get(key, {}),
+                origin=origins.get(key),
+                whole=session.task in whole_tasks,
+                line_doubt=doubts.get(row["trial"]),
+                broken_rules=rules["participant", key[0], session.task] + rules[("trial", *key)],
+            )
+
+
+def count_corrections(corrections: pd.DataFrame) -> dict[Key, Counter[str]]:
+    """For each trial of corrections.csv, how many are "applied", "stale", and "excluding"."""
+    counts: dict[Key, Counter[str]] = defaultdict(Counter)
+    for row in corrections.to_dict("records"):
+        own = counts[row["participant"], row["trial"]]
+        own[row["state"]] += 1
+        own["excluding"] += (row["kind"], row["state"]) == ("exclude", "applied")
+    return counts
+
+
+def _is_empty(cell: Any) -> bool:
+    return pd.isna(cell) is True
+
+
+def _by_trial(table: pd.DataFrame) -> tuple[dict[Key, dict[int, dict[str, float]]], dict[Key, str]]:
+    classes = {name.removeprefix("p_"): name for name in table.columns if name.startswith("p_")}
+    probabilities: dict[Key, dict[int, dict[str, float]]] = defaultdict(dict)
+    origins = {}
+    for row in table.to_dict("records"):
+        key = row["participant"], row["trial"]
+        known = {name: row[column] for name, column in classes.items() if pd.notna(row[column])}
+        probabilities[key][int(row["sentence"])] = known
+        origins[key] = row["origin"]
+    return probabilities, origins
+
+
+def _line_doubts(fixations: pd.DataFrame) -> dict[Any, float]:
+    if "line_confidence" not in fixations:
+        return {}
+    confidence = fixations["line_confidence"].astype(float).groupby(fixations["trial"]).mean()
+    return (1 - confidence.dropna()).to_dict()
+
+
+def _broken_rules(exclusions: pd.DataFrame) -> defaultdict[tuple[str, ...], list[str]]:
+    rules = defaultdict[tuple[str, ...], list[str]](list)
+    for row in exclusions.to_dict("records"):
+        if row["level"] == "participant":
+            key = "participant", row["participant"], row["task"]
+            rules[key].append(f"participant: {row['reason']}")
+        # A reviewer's own are read afresh, and "wrong answer" would tell of the response.
+        elif row["rule"] not in (BY_HAND, "answers"):
+            rules["trial", row["participant"], row["trial"]].append(row["reason"])
+    return rules
