@@ -1,5 +1,7 @@
 """Invented recordings of reading, whose fixations are known, and studies that hold them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,11 @@ SCREEN = Screen(size_px=(1280, 1024), size_cm=(38, 30.4), distance_cm=65)
 LINES, WORDS_IN_LINE = 3, 4
 WORDS = LINES * WORDS_IN_LINE
 FIXATION_MS = {"I": 160, "R": 320}
+AWKWARD_TEXTS = [
+    *("=1+1", "007", "NA", "TRUE", "1e5", "<script>", "#N/A", "'=1", "-", "-1", "@a", "'tis"),
+    *("a\x01\x1bb", "a\rb", "a\nb", "\tb", " a ", '"a",b', 'a\\"', "_x0041_"),
+    *("שלום", "日本語", "Ääni", "🙂"),
+]
 
 
 def screen_words(trial, item):
@@ -50,6 +57,12 @@ def reading(seed=0, trials=("1", "2"), **trial_columns):
     )
     table = pd.DataFrame({"trial": list(trials), **trial_columns})
     return Recording("invented", samples=samples, words=words, trials=table, screen=SCREEN)
+
+
+def awkward_reading():
+    """Its words are those that spreadsheets and CSV readers take for something else."""
+    recording = reading()
+    return replace(recording, words=recording.words.assign(text=AWKWARD_TEXTS))
 
 
 def add_session(study, participant, recording, source="tobii", task="question"):

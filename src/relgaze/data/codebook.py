@@ -1,0 +1,20 @@
+"""What a column of a result table means."""
+
+from typing import Literal, NamedTuple
+
+ColumnType = Literal["text", "integer", "number", "boolean"]
+
+
+class Column(NamedTuple):
+    """One entry of a codebook.
+
+    Attributes:
+        unit: "" for a name, a flag or a serial number.
+        empty: what an empty cell means.
+    """
+
+    name: str
+    type: ColumnType
+    unit: str
+    meaning: str
+    empty: str = "never empty"

@@ -1,0 +1,5 @@
+"""A study as tidy tables, with a codebook and R scripts. See docs/export.md."""
+
+from relgaze.workflows.exporting.tables.study import TablesExport, export_tables
+
+__all__ = ["TablesExport", "export_tables"]
