@@ -1,4 +1,4 @@
-"""A few numbers that say how each trial went, none of which depends on a label or an answer."""
+"""A few numbers that say how each trial went, none of which depends on a label."""
 
 import numpy as np
 import pandas as pd
@@ -6,20 +6,28 @@ import pandas as pd
 from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns
 from relgaze.data.arrays import Bools, Floats
 
-_OF_TEXT = ("text_letters", "down_lines", "right_letters", "stray_share", "coverage")
+_OF_TEXT = (
+    *("text_letters", "down_lines", "right_letters", "stray_share", "coverage"),
+    *("needed_share", "choice_fixations"),
+)
 # Fewer fixations say little about where gaze lies.
 _FEWEST_FIXATIONS = 10
+# In less time, one long saccade decides the noise.
+_SHORTEST_FOR_NOISE_MS = 1500
 _WHOLE_LINES = np.array([0, -1, 1, -2, 2, -3, 3])
 # Each whole line of offset must bring so many fixations onto the text, and such a share of them.
 _GAIN_FIXATIONS, _GAIN_SHARE = 1.5, 0.03
 _MARGIN_LETTERS = 3.0
-_LEADING_SHARE = 0.15
+_LEADING_SHARE = 0.05
 
 
 def describe_trials(
     trials: pd.DataFrame, fixations: pd.DataFrame, words: pd.DataFrame
 ) -> pd.DataFrame:
     """A row for each of one session's `trials`, on its index. What is unknown is NaN.
+
+    Args:
+        trials: its `chosen`, if it has one, holds the numbers of the lines chosen, as text.
 
     Returns:
         `data_loss`, `noise_px`, `duration_ms`, `response_ms`, `fixation_count`, and
@@ -29,15 +37,20 @@ def describe_trials(
         `right_letters`: how far right of the lines' starts the gaze nearest to them lies.
         `stray_share`: of fixations, those on no word.
         `coverage`: of lines, those with a fixation.
+        `needed_share`: of lines, those down to the last that was chosen.
+        `choice_fixations`: those on the chosen lines.
     """
     layouts = layouts_by_trial(words)
     columns = ["start_ms", "end_ms", "x", "y", "line"]
     values = numeric_columns(fixations.reindex(columns=columns), columns, "fixations")
     rows_of = fixations.groupby("trial", observed=True).indices if len(fixations) else {}
     rows = []
-    for trial in trials["trial"]:
+    choices = trials.reindex(columns=["chosen"])["chosen"].astype("string").fillna("")
+    for trial, chosen in zip(trials["trial"], choices, strict=True):
         start_ms, end_ms, x, y, line = values[:, rows_of.get(trial, [])]
-        row = _on_text(x, y, line, layouts[trial]) if trial in layouts else {}
+        row = {}
+        if layout := layouts.get(trial):
+            row = _on_text(x, y, line, layout) | _of_choice(chosen, line, layout)
         if len(x):
             row["span_ms"] = end_ms.max() - start_ms.min()
         if len(x) >= _FEWEST_FIXATIONS:
@@ -53,7 +66,7 @@ def describe_trials(
 
     return found.drop(columns="span_ms").assign(
         data_loss=given("data_loss"),
-        noise_px=given("rms_s2s_px"),
+        noise_px=given("rms_s2s_px").where(given("duration_ms") >= _SHORTEST_FOR_NOISE_MS),
         duration_ms=given("duration_ms").fillna(found["span_ms"]),
         response_ms=given("response_ms"),
         fixation_count=given("fixation_count"),
@@ -78,6 +91,16 @@ def _on_text(x: Floats, y: Floats, line: Floats, layout: Layout) -> dict[str, fl
             right_px = np.quantile(x[placed] - layout.line_left[at], _LEADING_SHARE)
         row["right_letters"] = right_px / layout.letter_width
     return row
+
+
+def _of_choice(chosen: str, line: Floats, layout: Layout) -> dict[str, float]:
+    numbers = [float(each) for each in chosen.split() if each.isdecimal()]
+    if not numbers or not np.isin(numbers, layout.line_numbers).all():
+        return {}
+    return {
+        "needed_share": float((layout.line_numbers <= max(numbers)).mean()),
+        "choice_fixations": float(np.isin(line, numbers).sum()),
+    }
 
 
 def _whole_lines(x: Floats, y: Floats, layout: Layout) -> int:

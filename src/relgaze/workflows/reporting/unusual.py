@@ -43,6 +43,9 @@ def described_session(result: SessionResult) -> pd.DataFrame:
     if trials.empty:
         return trials
     trials = trials[trials["status"] == "complete"]
+    # In an imported recording, a response may be any key's code.
+    is_run = result.session.source != "imported"
+    trials = trials.assign(chosen=trials.get("response") if is_run else None)
     fixations = shifted(fixations) if len(fixations) else fixations
     known = trials.reindex(columns=[*_IDS, "task", "source", "condition"])
     known["condition"] = known["condition"].astype("string").fillna("")
@@ -81,13 +84,12 @@ def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
     if values.count() < FEWEST_TRIALS:
         values = values * np.nan
 
-    conditions = trials["condition"]
-    centre = _medians(values, conditions, _FEWEST_IN_CONDITION).fillna(_median(values))
+    centre = _medians(values, trials["condition"], _FEWEST_IN_CONDITION).fillna(_median(values))
     residuals = values - centre
-    from_study = residuals / _spread(residuals, conditions, oddity)
+    from_study = _standardized(residuals, trials, oddity)
     habit = _medians(residuals, trials["participant"], FEWEST_TRIALS)
-    from_own = (residuals - habit) / _spread(residuals - habit, conditions, oddity)
-    # The sound trials of a participant whose others are mostly bad differ too, but toward the study.
+    from_own = _standardized(residuals - habit, trials, oddity)
+    # Where most of a participant's trials are bad, the sound ones differ, but toward the study.
     is_own = (from_own.abs() > from_study.abs()) & (residuals.abs() > habit.abs())
     deviation = from_own.where(is_own, from_study)
     if oddity.only:
@@ -116,12 +118,18 @@ def _medians(values: pd.Series, groups: pd.Series, fewest: int) -> pd.Series:
     return grouped.transform("median").where(grouped.transform("count") >= fewest)
 
 
-def _spread(residuals: pd.Series, conditions: pd.Series, oddity: Oddity) -> pd.Series:
+def _standardized(residuals: pd.Series, trials: pd.DataFrame, oddity: Oddity) -> pd.Series:
     sizes = residuals.abs()
-    mad = _medians(sizes, conditions, _FEWEST_IN_CONDITION).fillna(_median(sizes))
+    mad = _medians(sizes, trials["condition"], _FEWEST_IN_CONDITION).fillna(_median(sizes))
     # Few trials often give too small a spread.
     caution = 1 + FEWEST_TRIALS / 2 / max(sizes.count(), 1)
-    return (_MAD_TO_SD * caution * mad).clip(lower=oddity.least_spread)
+    spread = (_MAD_TO_SD * caution * mad).clip(lower=oddity.least_spread)
+    if oddity.chance:
+        spread = spread.clip(lower=oddity.chance(trials).fillna(0))
+    if oddity.excuse:
+        excused = residuals + oddity.excuse(trials["needed_share"].fillna(1))
+        residuals = residuals.where(residuals > 0, excused.clip(upper=0))
+    return residuals / spread
 
 
 def _explain(compared: dict[str, pd.DataFrame], flagged: pd.Index) -> list[str]:
@@ -136,7 +144,7 @@ def _explain(compared: dict[str, pd.DataFrame], flagged: pd.Index) -> list[str]:
             words = oddity.words(row["value"], oddity.unscaled(row["usual"]))
             words += " for this participant" * row["is_own"]
             words += " with this much text" * row["per_text"]
-            words += " (most of this session is so)" * row["is_shared"]
+            words += " (as in most of this session)" * row["is_shared"]
             sentences.append(f"{words[0].upper()}{words[1:]}.")
         explanations.append(" ".join(sentences))
     return explanations
