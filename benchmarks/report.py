@@ -29,15 +29,18 @@ _STEP = """() => {
 
 
 @contextmanager
-def opened(report: Path, width_px: int = 1280) -> Iterator[Page]:
-    """The page in the Chromium on PATH, offline."""
+def opened(report: Path | str, width_px: int = 1280) -> Iterator[Page]:
+    """A file in the Chromium on PATH, offline, or an address on 127.0.0.1."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
+            executable_path=program,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
-        page = browser.new_page(viewport={"width": width_px, "height": 900}, offline=True)
-        page.goto(report.resolve().as_uri())
+        page = browser.new_page(
+            viewport={"width": width_px, "height": 900}, offline=isinstance(report, Path)
+        )
+        page.goto(report.resolve().as_uri() if isinstance(report, Path) else report, timeout=0)
         yield page
         browser.close()
 

@@ -6,6 +6,8 @@ python -m benchmarks.report_pictures [--demo DIR]
 import argparse
 import io
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image
@@ -24,19 +26,26 @@ def save(png: bytes, name: str) -> None:
     print(f"Wrote {FIGURES / name}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextmanager
+def demo_study(description: str) -> Iterator[Path]:
+    """The demo that --demo names, or else a new one."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--demo", type=Path, help="A demo that has already run.")
     demo = parser.parse_args().demo
     if demo and not (demo / MARKER).exists():
         raise SystemExit(f"{demo} is no demo. Other people's recordings must not be pictured.")
     with tempfile.TemporaryDirectory() as folder:
-        report = demo / REPORT if demo else run_demo(Path(folder, "demo")).report
-        with opened(report, _WIDTH_PX) as page:
-            height = page.locator(".verdicts").evaluate("e => e.getBoundingClientRect().bottom")
-            top = page.screenshot(clip={"x": 0, "y": 0, "width": _WIDTH_PX, "height": height + 8})
-            save(top, "report_summary.png")
-            save(page.locator("#viewer").screenshot(), "report_trial.png")
+        if not demo:
+            run_demo(demo := Path(folder, "demo"))
+        yield demo
+
+
+def main() -> None:
+    with demo_study(__doc__) as demo, opened(demo / REPORT, _WIDTH_PX) as page:
+        height = page.locator(".verdicts").evaluate("e => e.getBoundingClientRect().bottom")
+        top = page.screenshot(clip={"x": 0, "y": 0, "width": _WIDTH_PX, "height": height + 8})
+        save(top, "report_summary.png")
+        save(page.locator("#viewer").screenshot(), "report_trial.png")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,15 @@ def fetch(link, fields=None):
 @contextmanager
 def serving(study, *options):
     """Yield the process, with its JSON as `printed`, and `links` by name. Then it has `err`."""
-    command = [sys.executable, "-c", _MAIN, "ratings", "serve", "--json", "--port", "0"]
+    with running(["ratings", "serve"], study, *options) as process:
+        process.links = {each["name"]: each["link"] for each in process.printed["raters"]}
+        yield process
+
+
+@contextmanager
+def running(words, study, *options):
+    """Any command that serves, on a free port, until the block ends with Ctrl-C."""
+    command = [sys.executable, "-c", _MAIN, *words, "--json", "--port", "0"]
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     with subprocess.Popen(
         [*command, "--study", study, *options],
@@ -81,7 +89,6 @@ def serving(study, *options):
             line = process.stdout.readline()
             assert line, process.stderr.read()
             process.printed = json.loads(line)
-            process.links = {each["name"]: each["link"] for each in process.printed["raters"]}
             yield process
             process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
             _, process.err = process.communicate(timeout=30)

@@ -64,6 +64,7 @@ class Review:
         self._counts: dict[Key, Counter[str]] = {}
         self._trained_on: set[Key] = set()
         self._notes: list[str] = []
+        self._cautions: dict[str, list[str]] = {}
 
     def prepare(self, n_jobs: int | None = None, progress: Progress = no_progress) -> None:
         """Analyse and predict whatever is out of date, and list the trials."""
@@ -79,6 +80,7 @@ class Review:
             if self._using:
                 self._trained_on = set(self._known_to_model(sound))
         self._counts = count_corrections(corrections)
+        self._cautions = {each.task: each.cautions for each in predictions.tasks}
         listed = {trial.key for trial in self.trials}
         self._notes = [
             *(
@@ -119,6 +121,7 @@ class Review:
             "excluded_by_reviewer": tables.excluded_by_reviewer,
             "broken_rules": trial.broken_rules,
             "origin": trial.origin,
+            "cautions": self._cautions[trial.row["task"]],
             "whole": trial.predictions.get(1) if trial.whole else None,
             "predictions": [
                 None if trial.whole else trial.predictions.get(each) for each in text.sentences

@@ -27,10 +27,13 @@ export async function openTrial(id) {
     if (wanted !== id) return;
     history.replaceState(null, "", `#${id}`);
     update({ trial, loading: false, time: duration(trial), course: null, labels: null, selected: new Set(), box: null, litSentence: null });
+    if (find("#saving.saved")) say("", "Each change is saved at once");
     loadCourse();
   } catch (error) {
     showFailure(`The trial cannot be shown. ${error.message}`);
-    if (wanted === id) update({ loading: false });
+    if (wanted !== id) return;
+    // The list stays on the one that failed, so that the next can be reached.
+    update({ loading: false });
   }
 }
 

@@ -1,7 +1,7 @@
 // Each sentence's estimate as it develops, its final prediction and, once asked for, its label.
 
 import { classColour } from "./colours.js";
-import { fill, find, html, percent, setAttributes, svg } from "./elements.js";
+import { counted, fill, find, html, percent, setAttributes, svg } from "./elements.js";
 import { currentFixation, duration, isPartway, state, update, watch } from "./state.js";
 
 const CLASS_NAMES = new Map([["I", "irrelevant"], ["R", "relevant"], ["C", "correct"]]);
@@ -67,6 +67,9 @@ function drawPanel() {
     course && (course.times.length ? `Now: ${course.note}, from the gaze so far.\n` : `${course.note}\n`),
     trial.origin && `Final: ${trial.origin}, as of the start of this review.`,
   );
+  find("#cautions").hidden = !trial.cautions.length;
+  fill(find("#cautions summary"), `${counted(trial.cautions.length, "caution")} about the model`);
+  fill(find("#cautions ul"), trial.cautions.map((text) => html("li", {}, text)));
   drawMoment();
 }
 

@@ -90,7 +90,8 @@ function drawScreen() {
 
 function drawLineNumber({ number, y }) {
   const { left, right } = bounds(state.trial.words.filter((word) => word.line === number));
-  const x = Math.max(left - 24 * unit, view.left + 14 * unit);
+  // A stored screen may have numbers of its own beside the text.
+  const x = Math.max(left - (state.trial.has_image ? 64 : 24) * unit, view.left + 14 * unit);
   return svg(
     "g",
     { class: "line-number", "data-line": number, color: lineColour(number) },
@@ -108,12 +109,13 @@ function drawFixations() {
     const [{ x, y }, from] = [points[at], points[at - 1]];
     const r = unit * Math.min(Math.max(RADIUS_OF_200_MS * Math.sqrt((fixation.end - fixation.start) / 200), 4), 22);
     const isMoved = fixation.correction === "moved";
+    const isStray = fixation.line === null && state.trial.lines.length > 0;
     const otherEnd = state.snap ? null : isMoved ? fixation.y + state.nudge.y : fixation.line_y;
     const circle = svg("circle", { class: "fixation", "data-at": at, cx: x, cy: y, r }, svg("title", {}, describe(at)));
     const slash = (side) => svg("line", { class: "cross", x1: x - 0.7 * r, x2: x + 0.7 * r, y1: y - side * r, y2: y + side * r });
     const group = svg(
       "g",
-      { class: fixation.correction === "discarded" || fixation.line !== null || !state.trial.lines.length ? fixation.correction ?? "" : "stray", color: lineColour(fixation.line) },
+      { class: `${fixation.correction ?? ""} ${isStray ? "stray" : ""}`, color: lineColour(fixation.line) },
       from && svg("line", { class: "saccade", x1: from.x, y1: from.y, x2: x, y2: y }),
       otherEnd !== null && svg("line", { class: "tether", x1: x, y1: y, x2: x, y2: otherEnd }),
       otherEnd !== null && isMoved && svg("circle", { class: "origin", cx: x, cy: otherEnd, r: 2.5 * unit }),
