@@ -86,6 +86,9 @@ def test_a_named_model_never_predicts_gaze_that_it_was_trained_on(relgaze, study
 def test_classes_that_the_builtin_lacks_are_predicted_by_the_studys_own_model(relgaze):
     add_session(HERE, "P1", relabelled(reading(0, "abcd"), {"I": "dull", "R": "gripping"}))
     add_session(HERE, "P2", relabelled(reading(1, "abcd"), {}))
+    assert origins(predictions().table)["P2"] == {"lda, out of fold"}
+    assert origins(predictions(using="builtin").table)["P2"] == {"the built-in model"}
+    Path("config.yaml").write_text("exclusions: {by_hand: {P2: fell asleep}}", encoding="utf-8")
     table = predictions().table
     assert origins(table)["P2"] == {"lda, trained on the study's other trials"}
     assert set(table["predicted"]) == {"dull", "gripping"}
@@ -113,7 +116,7 @@ def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_p
 
 
 def test_tasks_of_every_kind_share_one_report(relgaze):
-    whole = reading(1, "abcd", label=["yes", "no", "no", "yes"])
+    whole = reading(1, "abcdefgh", label=["yes", "no", "no", "yes"] * 2)
     add_session(HERE, "P1", relabelled(whole, {}), task="whole")
     add_session(HERE, "P2", relabelled(reading(2), {}), task="unlabelled")
     add_session(HERE, "P3", replace(reading(3), words=reading().words[:0]), task="wordless")

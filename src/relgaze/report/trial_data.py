@@ -41,7 +41,7 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
         classes: those that `chances` are of, in their order.
         trials: their facts, with `lines`: `[run, top, bottom, sentence]`; `dwell`: the ms on each
             word; `gaze`: x, y, ms and the corrected y's offset, for each fixation in turn; and
-            `judged`: `[sentence, label, predicted, chances in %]`, only one if the trial is `whole`.
+            `judged`: `[sentence, label, predicted, chances in %]`, just one if it is `whole`.
     """
     words, gaze, predictions = _Words(contents.words), _Gaze(contents.fixations), _Judged(contents)
     unusual = contents.unusual.reindex(columns=[*TRIAL, "flagged", "oddities"])

@@ -89,7 +89,8 @@ def study_predictions(
     """Predict each sentence that was looked at in a complete trial, or read that from the cache.
 
     Labelled, included trials are predicted out of fold. The others are predicted by the model file
-    `using`, or else the built-in model, or else, if that knows other classes, by the study's own.
+    `using`. Without one, that falls to the fold that holds an included trial's item, or else the
+    built-in model, or else, if that knows other classes, the study's own.
 
     Args:
         analysis: the study's, from a caller that is inside `analyzed`.
@@ -188,9 +189,11 @@ def _predict_task(
             if len(learnable) < len(results) or any(result.reasons for result in results):
                 taught = _source(plan.study, learnable, to_learn=True).batch
             evaluation = _evaluate(plan, taught)
-    is_left = np.ones(len(source.batch), bool)
+    is_left: Bools = np.ones(len(source.batch), bool)
     if evaluation:
         tested = evaluation.models[plan.shown].predictions.drop(columns="fold")
+        if trained:
+            tested = tested[_is_among(tested, tested.dropna(subset="label"))]
         tables.append(tested.assign(origin=f"{plan.shown}, out of fold"))
         is_left = ~_is_among(source.batch.index, tested)
     if is_left.any():

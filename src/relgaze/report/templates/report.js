@@ -6,8 +6,8 @@ const data = JSON.parse($("data").textContent);
 const colours = new Map(data.colours);
 
 // As shares of the frame's width.
-const MARGIN = 0.03, RADIUS = 0.013, LABEL_HEIGHT = 0.024;
-const TYPICAL_FIXATION_MS = 200, NO_SENTENCE = -1, STAGE_HEIGHT_REM = 33;
+const MARGIN = 0.03, RADIUS = 0.016, LABEL_HEIGHT = 0.024;
+const TYPICAL_FIXATION_MS = 200, NO_SENTENCE = -1, STAGE_HEIGHT_REM = 36;
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -82,9 +82,9 @@ function drawWords(words, hottest) {
 function drawScanpath(fixations, frame) {
   if (!fixations.length) return null;
   // Long readings get smaller marks, or the text would vanish under them.
-  const radius = RADIUS * frame.width * Math.min(1, Math.max(0.55, Math.sqrt(50 / fixations.length)));
-  const first = fixations[0], last = fixations.at(-1), end = 0.008 * frame.width;
-  return svg("g", { class: "scanpath", "stroke-width": radius / 8 },
+  const radius = RADIUS * frame.width * Math.min(1, Math.max(0.5, Math.sqrt(50 / fixations.length)));
+  const first = fixations[0], last = fixations.at(-1), end = 0.01 * frame.width;
+  return svg("g", { class: "scanpath" },
     svg("polyline", { points: fixations.map(({ x, y }) => `${x},${y}`).join(" ") }),
     fixations.map(({ x, y, ms }) =>
       svg("circle", { cx: x, cy: y, r: radius * Math.sqrt(Math.max(ms, 1) / TYPICAL_FIXATION_MS) })),

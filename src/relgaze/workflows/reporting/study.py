@@ -93,7 +93,8 @@ def _analysis(
     """None if the folder is a study in which no trial has been recorded."""
     if (study / CONFIG_NAME).is_file():
         load_config(study)
-        if not any((study / DATABASE).parent.glob("*")):
+        database = study / DATABASE
+        if not database.exists() and not any(database.parent.glob("*/*.parquet")):
             return None
     store = Store(study)
     try:
