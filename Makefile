@@ -2,19 +2,22 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --constraints constraints.txt
+# The oldest Python that relgaze takes. pyenv offers it only when it is named.
+UV_3_10 = PYENV_VERSION=3.10 $(BIN)/uv $(1) --quiet --python 3.10
+PYTEST := -m pytest --numprocesses auto --dist loadfile
 BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(shell find csrc -type f)
 
 # Without its compiled files, Python takes several times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test setup lint sanitize config constraints clean
+.PHONY: demo test setup lint sanitize windows dist test-wheel test-oldest config constraints clean
 
 demo: $(VENV)/has-core
 	$(BIN)/relgaze demo
 
 test: setup
 	-@scripts/install-window-packages
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+	$(BIN)/python $(PYTEST)
 
 setup: $(VENV)/has-dev $(VENV)/has-tobii
 
@@ -33,7 +36,7 @@ $(VENV)/has-dev: $(VENV)/has-core
 
 # Tobii's SDK exists for Python 3.10 alone. Tests compare their fake with it, or skip without it.
 $(VENV)/has-tobii: constraints.txt | $(BIN)/uv
-	-PYENV_VERSION=3.10 $(BIN)/uv venv --quiet --clear --python 3.10 $(VENV)/tobii \
+	-$(call UV_3_10,venv) --clear $(VENV)/tobii \
 		&& $(INSTALL) --python $(VENV)/tobii tobii-research && touch $@
 
 lint: setup
@@ -52,6 +55,35 @@ sanitize: setup
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0 $(BIN)/python -m pytest -p tests.checked_core --capture=sys \
 		$$(grep -rl --include='test_*.py' mark.c_core tests) -m c_core
+
+windows:
+	scripts/cross-compile
+
+# uv builds the wheel from the source archive, not from the checkout.
+dist: | $(BIN)/uv
+	rm -rf dist
+	$(call UV_3_10,build)
+	$(BIN)/python scripts/check_archives.py dist
+
+# Begins a recipe with an empty Python 3.10 outside the checkout, in $$python, and removes it after.
+OUTSIDE = set -e; outside=$$(mktemp -d); trap 'rm -rf "$$outside"' EXIT; \
+	$(call UV_3_10,venv) "$$outside"; python="$$outside/bin/python"; wheel=$$(ls dist/*.whl)
+
+# The wheel, first with its own dependencies alone, then under the tests. Python 3.10 has pandas 2.
+# To fit CI's time this pass leaves out the tests marked `external` or `long`. `make test` runs all.
+test-wheel: dist
+	$(OUTSIDE); \
+	$(INSTALL) --python "$$python" "$$wheel"; \
+	"$$python" scripts/smoke_test.py; \
+	$(INSTALL) --python "$$python" "$$wheel[test]" "pandas<3"; \
+	"$$python" $(PYTEST) -m "not external and not long"
+
+# The wheel, with each direct dependency at the lower bound that pyproject.toml gives it.
+test-oldest: dist
+	$(OUTSIDE); \
+	$(BIN)/uv pip install --python "$$python" --resolution lowest-direct --requirements pyproject.toml; \
+	$(BIN)/uv pip install --python "$$python" --no-deps "$$wheel"; \
+	"$$python" scripts/smoke_test.py
 
 config: $(VENV)/has-core
 	$(BIN)/python scripts/default_config.py > config.yaml.new && mv config.yaml.new config.yaml

@@ -8,6 +8,15 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 
+# The tests already fill the cores, and a pool of workers takes seconds to start. So the default is
+# one core, here and in child processes, and a test of parallel work names its number of jobs.
+os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+def pytest_itemcollected(item):
+    if {"chromium", "lme4"} & set(item.fixturenames):
+        item.add_marker("external")
+
 
 def skip_unless_in_ci(reason):
     """Skip a test that lacks something here. In CI nothing may be lacking."""

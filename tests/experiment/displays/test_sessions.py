@@ -95,6 +95,7 @@ def assert_ink_lies_in_boxes(screenshot, words, background):
 
 
 @pytest.mark.parametrize("task", ANSWERS)
+@pytest.mark.external
 def test_a_task_stores_what_was_shown_and_typed(task, tmp_path):
     study = tmp_path / "study"
     init_study(study)

@@ -22,6 +22,8 @@ from tests.experiment.displays.xserver import (
 )
 
 # Odd, so that a picture that is centred on half a pixel would show.
+pytestmark = pytest.mark.external
+
 SIZE = (641, 481)
 
 

@@ -24,6 +24,7 @@ def test_the_window_is_given_back_after_an_error(monkeypatch):
     assert exits == [None]
 
 
+@pytest.mark.external
 def test_the_vendors_graphics_draw_in_our_window_and_take_its_keys(tmp_path):
     if not PathFinder.find_spec("EyeLinkCoreGraphicsPsychoPy"):
         skip_unless_in_ci('needs the EyeLink graphics: pip install ".[lab,eyelink]"')

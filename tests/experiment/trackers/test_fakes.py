@@ -34,6 +34,7 @@ def differing(result):
 
 
 @pytest.mark.parametrize("sdk", ["pylink", "tobii_research"])
+@pytest.mark.external
 def test_every_name_constant_and_signature_of_a_fake_is_the_sdks(sdk):
     result = compared(sdk)
     assert "site-packages" in result["file"]
@@ -41,6 +42,7 @@ def test_every_name_constant_and_signature_of_a_fake_is_the_sdks(sdk):
     assert not differing(result)
 
 
+@pytest.mark.external
 def test_the_comparison_notices_each_kind_of_difference(tmp_path):
     fake = tmp_path / "wrong.py"
     fake.write_text(
@@ -53,6 +55,7 @@ def test_the_comparison_notices_each_kind_of_difference(tmp_path):
     assert differing(compared("pylink", fake)) == wrong
 
 
+@pytest.mark.external
 def test_a_fake_tobii_sample_has_the_keys_that_the_sdk_reads():
     package = Path(compared("tobii_research")["file"]).parent / "tobiiresearch"
     source = (package / "implementation" / "GazeData.py").read_text(encoding="utf-8")

@@ -11,6 +11,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from relgaze.workflows.exporting.tables import export_tables
+from tests.conftest import skip_unless_in_ci
 from tests.invented_readings import AWKWARD_TEXTS, add_session, awkward_reading, reading
 
 
@@ -24,7 +25,7 @@ def rscript(*arguments, cwd=None):
 @pytest.fixture(scope="module", autouse=True)
 def lme4():
     if not shutil.which("Rscript") or not rscript("-e", "cat(system.file(package='lme4'))"):
-        pytest.skip("needs Rscript and lme4")
+        skip_unless_in_ci("needs Rscript and lme4: apt install r-cran-lme4")
 
 
 def reml(y, design, groups):
