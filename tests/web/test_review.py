@@ -205,6 +205,12 @@ def test_a_correction_that_no_longer_fits_is_flagged_in_the_list_at_the_next_sta
     assert [(each["id"], each["applied"]) for each in trials if each["stale"]] == [(0, 0)]
 
 
+def test_a_study_whose_sessions_all_fail_says_why(study):
+    shutil.rmtree(study / "data" / "samples")
+    with pytest.raises(InputError, match=r"no trial to review\. 007, session 1 cannot be shown"):
+        client_of(study)
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [({"task": "titles"}, "question"), ({"who": " "}, "who made it"), ({"using": "no"}, "no")],

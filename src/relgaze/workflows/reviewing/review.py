@@ -95,6 +95,8 @@ class Review:
                 if row["state"] == "stale" and (row["participant"], row["trial"]) not in listed
             ),
         ]
+        if not self.trials:
+            raise InputError(" ".join([f"The study {study} has no trial to review.", *self._notes]))
 
     def overview(self) -> Json:
         """The study, with its trials: the least certain first, and the unpredicted last."""
@@ -199,7 +201,9 @@ class Review:
             return "The trial has no word boxes, so there is nothing to estimate."
         if tables.fixations.empty:
             return "The trial has no fixations, so there is nothing to estimate."
-        if self._model.partial is None or (trial.whole and not self._using):
+        if trial.whole and not self._using:
+            return "These trials are labelled as a whole, so there is no estimate by sentence."
+        if self._model.partial is None:
             return "The model judges only trials that have ended."
         return None
 

@@ -4,7 +4,7 @@ import { fill, find } from "./elements.js";
 import { markCurrent, titleOf } from "./list.js";
 import { ask, Refusal, showFailure } from "./server.js";
 import { nearestLine } from "./stage.js";
-import { duration, state, update } from "./state.js";
+import { duration, isPartway, state, update } from "./state.js";
 
 // Presses that come closer together than this are one shift, and so one undo.
 const NUDGE_PAUSE_MS = 400;
@@ -141,10 +141,12 @@ async function refresh(shown) {
     showFailure(`The trial as shown may be out of date. ${error.message}`);
     return before;
   });
-  // New settings may have changed the fixations.
+  // New settings may have changed the fixations and the sentences.
   const ids = selectedIds();
   const selected = new Set(trial.fixations.flatMap((each, at) => (ids.includes(each.id) ? [at] : [])));
-  update({ trial, selected, nudge: { x: state.nudge.x - shown.x, y: state.nudge.y - shown.y } });
+  const course = trial.sentences.length === before.sentences.length ? state.course : null;
+  const time = isPartway() ? Math.min(state.time, duration(trial)) : duration(trial);
+  update({ trial, selected, course, time, nudge: { x: state.nudge.x - shown.x, y: state.nudge.y - shown.y } });
   if (waiting === 1 && trial !== before) loadCourse();
 }
 

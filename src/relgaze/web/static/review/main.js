@@ -14,7 +14,6 @@ try {
   fill(find("#study"), `${overview.study} · correcting as ${overview.who}`);
   startList(overview, openTrial);
   const linked = Number.parseInt(location.hash.slice(1), 10);
-  if (!overview.trials.length) fill(find("#title"), "This study has no trial to show.");
   openTrial(hasTrial(linked) ? linked : neighbour(1));
 } catch (error) {
   showFailure(`The study cannot be shown. ${error.message}`);

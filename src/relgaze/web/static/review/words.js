@@ -16,7 +16,7 @@ export function drawWords(words) {
     svg("rect", { class: "word", x: left, y: top, width: right - left, height: bottom - top }),
     svg(
       "text",
-      { x: (left + right) / 2, y: (top + bottom) / 2, "font-family": font.family, "font-size": Math.min(size, 1.15 * font.sizes[at]) },
+      { x: (left + right) / 2, y: (top + bottom) / 2, "font-family": font.family, "font-size": Math.min(size, font.sizes[at] * (1 + 0.5 / (text.length || 1))) },
       text,
     ),
   ]);
