@@ -3,4 +3,5 @@
 \b
 Example:
   relgaze export bids --study my-study --out my-study-bids
+  relgaze export tables --study my-study --out tables
 """

@@ -94,9 +94,8 @@ def _in_context(rows: pd.DataFrame, context: pd.DataFrame) -> pd.DataFrame:
 
 def _making_way(table: pd.DataFrame, added: Iterable[str]) -> pd.DataFrame:
     """A user's column that is named like an added one gets a prefix, as in results/."""
-    for name in added:
-        free = name
-        while free in table:
-            free = f"given_{free}"
-        table = table.rename(columns={name: free})
-    return table
+    renamed = {name: f"given_{name}" for name in added if name in table}
+    for name in renamed:
+        while renamed[name] in table:
+            renamed[name] = f"given_{renamed[name]}"
+    return table.rename(columns=renamed)
