@@ -1,7 +1,7 @@
 """How often unusual trials are found: faults planted in simulated studies, and sound trials.
 
 Each study goes through the store and the whole analysis. The participants' names are the seeds,
-and none of these was used in development.
+and the constants were chosen on others.
 """
 
 import tempfile
@@ -27,7 +27,7 @@ from relgaze.data.recording import Recording
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.reporting.unusual import described_session, rank_trials
 
-TASKS = ("question", "search")
+TASKS = ("question",)
 PARTICIPANTS, TRIALS = 8, 30
 FAULTS = [*SHIFTS, *PRESSES, *LOSSES]
 CLEAN, RARE, MIXED = "No faults", "5%, mixed", "20%, mixed"

@@ -19,6 +19,7 @@ FEWEST_TRIALS = 8
 _IDS = ["participant", "session", "trial"]
 _KIND = ["task", "source", "has_text"]
 _FEWEST_IN_CONDITION = 20
+_CORE_SHARE, _NEAR_CORE = 0.6, 4.0
 _MAD_TO_SD = 1.4826
 _WORTH_SAYING = 3.0
 _MOST_SAID = 3
@@ -60,8 +61,7 @@ def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
     for _, kind in described.assign(has_text=described["text_letters"] > 0).groupby(_KIND):
         if len(kind) < FEWEST_TRIALS:
             continue
-        compared = {name: _compare(kind, name, oddity) for name, oddity in ODDITIES.items()}
-        deviations = pd.DataFrame({name: each["deviation"] for name, each in compared.items()})
+        compared, deviations = _compare_all(kind.assign(is_norm=_norm_setters(kind)))
         scores = novelty(deviations.to_numpy())
         table.loc[kind.index, "score"] = scores
         flagged = kind.index[scores > FLAGGED_ABOVE]
@@ -69,6 +69,21 @@ def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
         if len(flagged):
             table.loc[flagged, "oddities"] = _explain(compared, flagged)
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _norm_setters(trials: pd.DataFrame) -> pd.Series:
+    """The trials that say what is usual. Many like faults would widen even a robust spread."""
+    _, deviations = _compare_all(trials.assign(is_norm=True))
+    ranks = (deviations**2).sum(axis=1).groupby(trials["condition"]).rank(method="first")
+    n_core = np.ceil(_CORE_SHARE * ranks.groupby(trials["condition"]).transform("size"))
+    _, deviations = _compare_all(trials.assign(is_norm=ranks <= n_core))
+    # The core alone is too narrow, so whatever lies near it is taken back.
+    return (ranks <= n_core) | (novelty(deviations.to_numpy()) <= _NEAR_CORE)
+
+
+def _compare_all(trials: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    compared = {name: _compare(trials, name, oddity) for name, oddity in ODDITIES.items()}
+    return compared, pd.DataFrame({name: each["deviation"] for name, each in compared.items()})
 
 
 def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
@@ -84,7 +99,7 @@ def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
     if values.count() < FEWEST_TRIALS:
         values = values * np.nan
 
-    centre = _medians(values, trials["condition"], _FEWEST_IN_CONDITION).fillna(_median(values))
+    centre = _norm(values, trials)
     residuals = values - centre
     from_study = _standardized(residuals, trials, oddity)
     habit = _medians(residuals, trials["participant"], FEWEST_TRIALS)
@@ -108,8 +123,12 @@ def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
     )
 
 
-def _median(values: pd.Series) -> float:
-    return float(values.median()) if values.count() else np.nan
+def _norm(values: pd.Series, trials: pd.DataFrame) -> pd.Series:
+    """The median of the trials that set the norm, in each one's condition if that is large."""
+    kept, conditions = values.where(trials["is_norm"]), trials["condition"]
+    is_large = values.groupby(conditions).transform("count") >= _FEWEST_IN_CONDITION
+    overall = kept.median() if kept.count() else np.nan
+    return _medians(kept, conditions, 1).where(is_large).fillna(overall)
 
 
 def _medians(values: pd.Series, groups: pd.Series, fewest: int) -> pd.Series:
@@ -120,7 +139,7 @@ def _medians(values: pd.Series, groups: pd.Series, fewest: int) -> pd.Series:
 
 def _standardized(residuals: pd.Series, trials: pd.DataFrame, oddity: Oddity) -> pd.Series:
     sizes = residuals.abs()
-    mad = _medians(sizes, trials["condition"], _FEWEST_IN_CONDITION).fillna(_median(sizes))
+    mad = _norm(sizes, trials)
     # Few trials often give too small a spread.
     caution = 1 + FEWEST_TRIALS / 2 / max(sizes.count(), 1)
     spread = (_MAD_TO_SD * caution * mad).clip(lower=oddity.least_spread)
