@@ -3,7 +3,6 @@
 import re
 import unicodedata
 import warnings
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from relgaze.data.limits import MAX_PREAMBLE_LINES
 from relgaze.data.text import Column, Layout, Table, find_layout, read_head, read_table
+from relgaze.data.text.archive import is_workbook
 from relgaze.data.text.cells import split_line
-from relgaze.data.text.layout import MAX_PREAMBLE_LINES, SEPARATORS
+from relgaze.data.text.layout import SEPARATORS
 from relgaze.data.text.numbers import BadNumberError, NumberColumn, check_decimal_marks
 from relgaze.data.text.spreadsheet import read_workbook
 from relgaze.errors import InputError, InputWarning
@@ -61,7 +62,7 @@ def read_rating_rows(path: Path, scale: tuple[float, float] | None = None) -> Ta
         raise InputError(
             f"No scale runs from {scale[0]:g} to {scale[1]:g}. Give its lowest rating first."
         )
-    if zipfile.is_zipfile(path):
+    if is_workbook(path):
         columns = (_USER, _ITEM, replace(_RATING, number=True))
         table, separator = read_workbook(path, columns, "ratings"), "\t"
     else:

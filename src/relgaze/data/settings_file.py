@@ -13,14 +13,10 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import yaml
 from pydantic import ValidationError
 
+from relgaze.data.limits import MAX_SETTINGS_BYTES, MAX_SETTINGS_DEPTH, MAX_SETTINGS_VALUES
 from relgaze.data.settings import Settings
 from relgaze.data.text import read_chunks
 from relgaze.errors import InputError, unknown_choice
-
-MOST_BYTES = 1 << 18
-MOST_VALUES = 20_000
-"""Counted after aliases are expanded."""
-MOST_DEPTH = 20
 
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # 1,000 could be a thousand
 _NULL = "tag:yaml.org,2002:null"
@@ -33,7 +29,7 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
     """Read and check `path`. What it leaves out takes its default."""
     if path.is_file() and not path.stat().st_size:
         return model()
-    text = b"".join(read_chunks(path, max_bytes=MOST_BYTES)).decode("utf-8")
+    text = b"".join(read_chunks(path, max_bytes=MAX_SETTINGS_BYTES)).decode("utf-8")
     root = _parse(path, text)
     if root is None:
         return model()
@@ -62,7 +58,7 @@ def _parse(path: Path, text: str) -> yaml.Node | None:
     except yaml.YAMLError:
         raise InputError(f"{path} holds a control character. Save it as plain text.") from None
     except RecursionError:
-        raise InputError(f"{path} is nested over {MOST_DEPTH} deep. Flatten it.") from None
+        raise InputError(f"{path} is nested over {MAX_SETTINGS_DEPTH} deep. Flatten it.") from None
 
 
 class _Reader:
@@ -81,9 +77,9 @@ class _Reader:
 
     def convert(self, node: yaml.Node, declared: Any, place: _Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
-        if len(self._lines) > MOST_VALUES or len(place) > MOST_DEPTH:
+        if len(self._lines) > MAX_SETTINGS_VALUES or len(place) > MAX_SETTINGS_DEPTH:
             raise InputError(
-                f"{self._path} has over {MOST_VALUES:,} values, or is nested over {MOST_DEPTH} "
+                f"{self._path} has over {MAX_SETTINGS_VALUES:,} values, or is nested over {MAX_SETTINGS_DEPTH} "
                 "deep, once its aliases are expanded. Write the settings out plainly."
             )
         types = list(_alternatives(declared))

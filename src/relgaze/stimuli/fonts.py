@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont, features
 
+from relgaze.data.limits import MAX_FONT_BYTES, check_file
 from relgaze.errors import InputError
 from relgaze.stimuli.settings import PageStyle
 
@@ -111,6 +112,7 @@ def _load(path: Path, size_px: int, engine: str) -> Font:
             "fribidi.dll on the PATH on Windows), or set page.layout_engine to basic."
         )
     try:
+        check_file(path, MAX_FONT_BYTES)
         # Given a path that fails, Pillow would try the system's fonts of the same name.
         return Font(io.BytesIO(path.read_bytes()), size_px, layout_engine=_ENGINES[engine])
     except OSError as error:

@@ -6,6 +6,7 @@ from typing import Literal
 from PIL import ImageColor
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from relgaze.data.limits import MAX_TRIALS
 from relgaze.data.settings import Settings
 from relgaze.errors import unknown_choice
 
@@ -23,7 +24,7 @@ class _Task(Settings):
     """What the tasks have in common. Each repeats a field whose default is its own."""
 
     sheet: str
-    trials: PositiveInt | None = Field(default=None, description=_TRIALS)
+    trials: PositiveInt | None = Field(default=None, le=MAX_TRIALS, description=_TRIALS)
     practice_trials: NonNegativeInt = Field(
         default=2, description="At most this many, from the sheet's practice rows."
     )
@@ -48,7 +49,7 @@ class TitlesSettings(_Task):
     """Titles, of which the participant picks the most interesting."""
 
     sheet: str = Field(default="stimuli/titles.csv", description=_SHEET)
-    trials: PositiveInt | None = Field(default=80, description=_TRIALS)
+    trials: PositiveInt | None = Field(default=80, le=MAX_TRIALS, description=_TRIALS)
     break_every: NonNegativeInt = Field(default=20, description=_BREAK_EVERY)
     instructions: str = Field(
         default="You will see lists of article titles. In each list, find the two articles that "

@@ -13,6 +13,7 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from relgaze import __version__
 from relgaze.data.files import replacing
+from relgaze.data.limits import MAX_MODEL_BYTES, check_file
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
@@ -178,6 +179,7 @@ def _one_visit(features: list[str]) -> SequenceBatch:
 
 def _read_json(path: Path) -> Any:
     try:
+        check_file(path, MAX_MODEL_BYTES)
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(

@@ -11,13 +11,13 @@ from urllib.request import urlopen
 from platformdirs import user_cache_path
 
 from relgaze.data.files import replacing
+from relgaze.data.limits import MAX_DOWNLOAD_BYTES
 from relgaze.data.pascal.reader import read_pascal
 from relgaze.errors import InputError
 
 OPENML_URL = "https://www.openml.org"
 DATA_SET = 1044
 TIMEOUT_S = 30.0
-MAX_DOWNLOAD_BYTES = 32 * 2**20  # The table has under 2 MB.
 
 
 def fetch_pascal() -> Path:

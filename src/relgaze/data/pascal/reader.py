@@ -5,12 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.data.features import VISIT_FEATURES
+from relgaze.data.limits import MAX_PASCAL_BYTES
 from relgaze.data.pascal.checks import LABELS, checked_rows
 from relgaze.data.pascal.columns import COLUMNS, find_pascal_layout, warn_of_misnamed_labels
 from relgaze.data.pascal.recovery import recover_design
 from relgaze.data.text import read_head, read_table
-
-MAX_BYTES = 2**30  # The training set has under 2 MB.
 
 # The challenge writes 0 where there was no fixation before or after. Other zeros are real.
 _ZERO_IS_MISSING = ("prevFixDur", "nextFixDur", "firstSaccLen", "lastSaccLen", "prevFixPos")
@@ -29,7 +28,7 @@ def read_pascal(path: Path | str) -> pd.DataFrame:
     """
     path = Path(path)
     layout = find_pascal_layout(path, read_head(path))
-    table = read_table(path, COLUMNS, layout=layout, keep_others=False, max_bytes=MAX_BYTES)
+    table = read_table(path, COLUMNS, layout=layout, keep_others=False, max_bytes=MAX_PASCAL_BYTES)
     warn_of_misnamed_labels(path, layout)
     rows = checked_rows(table).sort_values("lineNo", ignore_index=True)
     for column in _ZERO_IS_MISSING:

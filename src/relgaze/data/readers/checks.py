@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
+from relgaze.data.limits import MAX_COUNT
 from relgaze.data.text import Table
 from relgaze.errors import InputError, InputWarning
 
 BOX = ("left", "top", "right", "bottom")
 
 _SUMS = ("total", "totals", "sum", "mean", "average")
-_LARGEST_COUNT = 10**9
 
 
 def warn(message: str) -> None:
@@ -40,7 +40,7 @@ def require_cells(table: Table, *columns: str) -> None:
 def whole_numbers(table: Table, column: str) -> pd.Series:
     """The column as Int64."""
     values = table.rows[column]
-    is_wrong = values.notna() & ((values % 1 != 0) | (values < 0) | (values > _LARGEST_COUNT))
+    is_wrong = values.notna() & ((values % 1 != 0) | (values < 0) | (values > MAX_COUNT))
     table.refuse(is_wrong, column, "is not a count such as 1, 2 or 3. Correct it.")
     return values.astype("Int64")
 

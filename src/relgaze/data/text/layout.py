@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from relgaze.data.limits import MAX_PREAMBLE_LINES
 from relgaze.data.text.cells import WHITESPACE, split_line
 from relgaze.errors import InputError
 
 # In order of preference, where several give the same columns.
 SEPARATORS = ("\t", ",", ";", "|", WHITESPACE)
-MAX_PREAMBLE_LINES = 500
 
 _DECORATION = re.compile(r"^[\s#%]+|[\s_\-.()\[\]'\"]")
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")

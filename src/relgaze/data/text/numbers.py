@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relgaze.data.arrays import Floats, Ints
+from relgaze.data.limits import MAX_NUMBER, TOO_LARGE
 from relgaze.data.text.layout import Column
 
 MISSING = ("", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n")
@@ -65,9 +66,13 @@ class NumberColumn:
         except pa.ArrowInvalid:
             is_number = pc.match_substring_regex(numbers, _NUMBER)
             raise self._not_a_number(cells, lines, pc.index(is_number, False).as_py()) from None
-        if np.isinf(values).any():
-            at = int(np.isinf(values).argmax())
-            problem = "is infinite. Give a finite number, or leave the cell empty."
+        if (is_huge := np.abs(values) > MAX_NUMBER).any():
+            at = int(is_huge.argmax())
+            problem = (
+                "is infinite. Give a finite number, or leave the cell empty."
+                if np.isinf(values[at])
+                else TOO_LARGE
+            )
             raise BadNumberError(self.name, _cell(cells, lines, at), problem)
         for mark in _MARK_NAMES.keys() - self.proven:
             if mark.encode() in content:

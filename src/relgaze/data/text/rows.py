@@ -16,12 +16,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from relgaze.data.arrays import Ints
+from relgaze.data.limits import MAX_CELL_CHARACTERS, MAX_IMPLIED_CELLS, USUALLY_OMITTED_CELLS
 from relgaze.data.text.cells import WHITESPACE, Row, split_line, split_plainly, split_row
 from relgaze.data.text.layout import Layout
 from relgaze.errors import InputError, InputWarning
 
-# How far a quoted cell may run on into the next chunk.
-MAX_CELL_CHARACTERS = 2**17
 _BARE_TUPLE = re.compile(rb'(?<!")[(\[][^()\[\]\n"]*[)\]]')
 
 Batch = tuple[list[pa.Array], Ints]
@@ -44,6 +43,7 @@ class RowParser:
         self._line = 1  # The number of the next line to be read.
         self._first_width: int | None = None
         self._has_short_rows = False
+        self._n_implied = 0
         self.lacks_final_line_end = False
         """The last row that was kept has no line end, so its last cell may be cut short."""
         self.ends_in_short_row = False
@@ -200,7 +200,10 @@ class RowParser:
             remedy = "Put a cell that holds the separator in quotes, or remove the extra cells."
         elif count >= self._named_width or self._allows_short_rows:
             self._has_short_rows |= count < self._named_width
-            return cells + [""] * (self._width - count)
+            self._n_implied += self._width - count - USUALLY_OMITTED_CELLS
+            if self._n_implied <= MAX_IMPLIED_CELLS:
+                return cells + [""] * (self._width - count)
+            remedy = "So many rows are that short that the header seems wrong. Shorten it."
         else:
             remedy = "Complete the row, or remove it."
         if is_open:

@@ -4,7 +4,6 @@ import datetime
 import re
 import unicodedata
 import warnings
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +11,15 @@ from typing import Any
 
 import pandas as pd
 
+from relgaze.data.limits import (
+    MAX_COLUMNS,
+    MAX_IMPLIED_CELLS,
+    MAX_PREAMBLE_LINES,
+    USUALLY_OMITTED_CELLS,
+)
+from relgaze.data.text.archive import check_archive, is_workbook
 from relgaze.data.text.cells import WHITESPACE
-from relgaze.data.text.layout import MAX_PREAMBLE_LINES, Column, Layout, check_layout, find_layout
+from relgaze.data.text.layout import Column, Layout, check_layout, find_layout, heading_key
 from relgaze.data.text.stream import read_head
 from relgaze.data.text.table import Table, read_table, wanted_columns
 from relgaze.errors import InputError
@@ -27,7 +33,7 @@ _INVISIBLE = re.compile("[\0\xad\u200e\u2060\ufeff]|_x000D_")
 
 def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
     """The rows that are not empty. Of several worksheets, `worksheet` names the one to prefer."""
-    if zipfile.is_zipfile(path):
+    if is_workbook(path):
         return _tidied(_read_workbook(path, columns, worksheet, keep_others=False)[0])
     return _tidied(_read_text(path, columns))
 
@@ -60,7 +66,7 @@ def _read_workbook(
     path: Path, columns: Sequence[Column], name: str, keep_others: bool
 ) -> tuple[Rows, dict[str, str]]:
     """The rows, and each column's heading."""
-    values, formulas = _open(path, data_only=True), _open(path, data_only=False)
+    values, formulas = _open(path)
     sheet, layout = _find_table(path, values, columns, name)
     wanted = wanted_columns(layout, columns, keep_others, missing=())
     positions = {column.name: at + 1 for at, column in wanted if layout.headings[at]}
@@ -71,8 +77,11 @@ def _read_workbook(
         for merged in sheet.merged_cells.ranges
         for row in range(merged.min_row, merged.max_row + 1)
     }
+    used = {row for row, _ in [*_filled(formulas[sheet.title]), *first_of_merged]}
+    if len(used) * len(positions) > MAX_IMPLIED_CELLS + USUALLY_OMITTED_CELLS * len(used):
+        raise InputError(f"{path} is too wide for a workbook of its length. Save it as CSV.")
     rows: Rows = {}
-    for row in range(layout.skipped_lines + 1, sheet.max_row + 1):
+    for row in sorted(row for row in used if row > layout.skipped_lines):
         rows[row] = {}
         for column, at in positions.items():
             # A sentence in a tall cell is still one sentence.
@@ -91,14 +100,18 @@ def _read_workbook(
     return {at: row for at, row in rows.items() if row != header}, header
 
 
-def _open(path: Path, data_only: bool) -> Any:
+def _open(path: Path) -> tuple[Any, Any]:
+    """The workbook with its formulas' results, and with the formulas."""
     import openpyxl
 
     try:
+        check_archive(path)
         # It warns of styles and extensions that it drops, and judges a path by its suffix.
         with warnings.catch_warnings(), path.open("rb") as file:
             warnings.simplefilter("ignore")
-            return openpyxl.load_workbook(file, data_only=data_only)
+            return openpyxl.load_workbook(file, data_only=True), openpyxl.load_workbook(file)
+    except InputError:
+        raise
     except Exception as error:  # A damaged workbook raises whatever its parsers do.
         raise InputError(
             f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
@@ -122,16 +135,26 @@ def _find_table(path: Path, book: Any, columns: Sequence[Column], name: str) -> 
 
 
 def _find_header(sheet: Any, columns: Sequence[Column]) -> Layout | None:
-    rows = sheet.iter_rows(max_row=min(sheet.max_row, MAX_PREAMBLE_LINES), values_only=True)
+    rows: dict[int, dict[int, str]] = {}
+    for (row, column), value in _filled(sheet).items():
+        if row <= MAX_PREAMBLE_LINES and column <= MAX_COLUMNS:
+            rows.setdefault(row, {})[column] = _tidy(str(value or ""))
+    wanted = {heading_key(heading) for column in columns for heading in column.headings}
     layouts = [
-        Layout(tuple(_tidy(str(cell or "")) for cell in cells), "\t", number, header="\t")
-        for number, cells in enumerate(rows, start=1)
+        Layout(tuple(cells.get(at + 1, "") for at in range(max(cells))), "\t", row, header="\t")
+        for row, cells in sorted(rows.items())
+        if not wanted.isdisjoint(map(heading_key, cells.values()))
     ]
     return max(
-        (layout for layout in layouts if layout.positions(columns)),
+        layouts,
         key=lambda layout: (-len(layout.lacks(columns)), len(layout.positions(columns))),
         default=None,
     )
+
+
+def _filled(sheet: Any) -> dict[tuple[int, int], Any]:
+    """Values by row and column. openpyxl's own ways make a cell for every gap between them."""
+    return {place: cell.value for place, cell in sheet._cells.items() if cell.value is not None}
 
 
 def _problem(cell: Any, as_typed: Any) -> str | None:

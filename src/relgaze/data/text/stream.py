@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import stat
 import warnings
 import zlib
 from collections.abc import Generator, Iterator
@@ -11,14 +10,9 @@ from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 
+from relgaze.data.limits import MAX_LINE_BYTES, MAX_TEXT_BYTES, check_file, check_size, in_units
 from relgaze.data.text.encoding import describe_binary, detect_encoding, mend_utf8
 from relgaze.errors import InputError, InputWarning
-
-MAX_BYTES = 16 * 2**30
-MAX_LINE_BYTES = 2**20
-# Recordings shrink 5 to 20 times under gzip, and a bomb a thousand times.
-MAX_EXPANSION = 200
-EXPANSION_CHECKED_FROM_BYTES = 16 * 2**20
 
 # No more than MAX_LINE_BYTES, so that only a line that spans blocks can be too long.
 BLOCK_BYTES = 2**20
@@ -30,7 +24,9 @@ class NotTextError(InputError):
     """A picture, an archive or some other binary file."""
 
 
-def read_chunks(path: Path | str, *, max_bytes: int = MAX_BYTES) -> Generator[bytes, None, None]:
+def read_chunks(
+    path: Path | str, *, max_bytes: int = MAX_TEXT_BYTES
+) -> Generator[bytes, None, None]:
     """Yield a text file, gzipped or not, as valid UTF-8 in chunks of about a megabyte.
 
     A chunk is whole lines, each ending in a line feed; only the file's last line may lack it.
@@ -49,7 +45,7 @@ def read_chunks(path: Path | str, *, max_bytes: int = MAX_BYTES) -> Generator[by
 def read_head(path: Path | str) -> str:
     """The first lines, at least `HEAD_BYTES` of them, for telling formats apart. It never warns."""
     head = b""
-    with closing(_Source(Path(path), MAX_BYTES, HEAD_BYTES).chunks()) as chunks:
+    with closing(_Source(Path(path), MAX_TEXT_BYTES, HEAD_BYTES).chunks()) as chunks:
         while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
     return head.decode("utf-8")
@@ -76,7 +72,8 @@ class _Source:
 
     def chunks(self) -> Generator[bytes, None, None]:
         try:
-            with self._open() as file:
+            check_file(self._path, self._max_bytes)
+            with self._path.open("rb") as file:
                 for lines in self._whole_lines(self._narrowed(self._blocks(file))):
                     if chunk := self._normalised(lines):
                         yield chunk
@@ -92,28 +89,6 @@ class _Source:
                 "permissions, and close any program that has it open."
             ) from error
 
-    def _open(self) -> BufferedReader:
-        status = self._path.stat()
-        if stat.S_ISDIR(status.st_mode):
-            raise InputError(f"{self._path} is a folder. Name a file in it.")
-        # Readers look at the head and then start again, which a pipe does not allow.
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{self._path} is a pipe or a device. Save its text to a file first.")
-        self._check_size(status.st_size, status.st_size)
-        return self._path.open("rb")
-
-    def _check_size(self, size: int, stored: int) -> None:
-        if size > self._max_bytes:
-            raise InputError(
-                f"{self._path} holds more than {self._max_bytes / 2**20:,.0f} MB, the limit for "
-                "a file of its kind. Check that it is the right file, or split it."
-            )
-        if size > max(EXPANSION_CHECKED_FROM_BYTES, MAX_EXPANSION * stored):
-            raise InputError(
-                f"{self._path} unpacks to over {MAX_EXPANSION} times its size, which real data "
-                "does not. If you trust it, unpack it first."
-            )
-
     def _blocks(self, file: BufferedReader) -> Iterator[bytes]:
         if not file.peek(2).startswith(b"\x1f\x8b"):
             yield from iter(lambda: file.read(self._block_bytes), b"")
@@ -125,7 +100,7 @@ class _Source:
                 # Not read(), which loses what it has gathered when the file ends early.
                 while piece := unpacked.read1(self._block_bytes - len(block)):
                     size += len(piece)
-                    self._check_size(size, file.tell())
+                    check_size(self._path, size, file.tell(), self._max_bytes)
                     block += piece
                     if len(block) == self._block_bytes:
                         yield bytes(block)
@@ -172,7 +147,7 @@ class _Source:
     def _check_line_length(self, length: int) -> None:
         if length > MAX_LINE_BYTES:
             raise InputError(
-                f"{self._path} has a line of over {MAX_LINE_BYTES // 2**20} MB, so it is no table "
+                f"{self._path} has a line of over {in_units(MAX_LINE_BYTES)}, so it is no table "
                 "or recording. Check that it is the right file."
             )
 

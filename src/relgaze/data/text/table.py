@@ -10,15 +10,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from relgaze.data.limits import MAX_COLUMNS, MAX_TEXT_BYTES
 from relgaze.data.text.columns import GrowingArray, Numbers, gatherer
 from relgaze.data.text.formulas import unguarded
 from relgaze.data.text.layout import Column, Layout, check_layout, find_layout
 from relgaze.data.text.numbers import BadNumberError, check_decimal_marks
 from relgaze.data.text.rows import RowParser, warn_of_cut_off_row
-from relgaze.data.text.stream import MAX_BYTES, read_chunks, read_head
+from relgaze.data.text.stream import read_chunks, read_head
 from relgaze.errors import InputError
 
-MAX_COLUMNS = 10_000
 _SHOWN_CHARACTERS = 40
 _ROWS_COMPARED = 10
 
@@ -62,7 +62,7 @@ def read_table(
     may_be_cut_off: bool = False,
     missing: tuple[str, ...] = (),
     decimal: str | None = None,
-    max_bytes: int = MAX_BYTES,
+    max_bytes: int = MAX_TEXT_BYTES,
 ) -> Table:
     """Read the table whose header names `columns`. It may have no rows.
 

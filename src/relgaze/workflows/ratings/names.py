@@ -2,17 +2,17 @@
 
 import re
 import warnings
-import zipfile
 from pathlib import Path
 
+from relgaze.data.limits import MAX_NAMES_BYTES
 from relgaze.data.store.ratings import rater_name
 from relgaze.data.text import Column, find_layout, read_chunks, read_head
+from relgaze.data.text.archive import is_workbook
 from relgaze.data.text.cells import WHITESPACE, split_line
 from relgaze.data.text.spreadsheet import read_rows
 from relgaze.errors import InputError, InputWarning
 
 _COLUMNS = [Column("name", aliases=("names", "rater", "raters", "user", "participant"))]
-_MAX_BYTES = 2**20
 
 
 def read_names(path: Path) -> list[str]:
@@ -42,7 +42,7 @@ def read_names(path: Path) -> list[str]:
 
 
 def _is_table(path: Path) -> bool:
-    if zipfile.is_zipfile(path):
+    if is_workbook(path):
         return True
     layout = find_layout(read_head(path), _COLUMNS)
     # "Rater 1" is a name, not a header of two cells.
@@ -50,7 +50,7 @@ def _is_table(path: Path) -> bool:
 
 
 def _lines(path: Path) -> dict[int, str]:
-    text = b"".join(read_chunks(path, max_bytes=_MAX_BYTES)).decode("utf-8")
+    text = b"".join(read_chunks(path, max_bytes=MAX_NAMES_BYTES)).decode("utf-8")
     names = {}
     for number, line in enumerate(text.split("\n"), start=1):
         bare = line.strip().rstrip(",;\t ")

@@ -1,11 +1,11 @@
 """A user's own table of documents to rank."""
 
-import zipfile
 from pathlib import Path
 
 import pandas as pd
 
 from relgaze.data.text import Column, read_table
+from relgaze.data.text.archive import is_workbook
 from relgaze.data.text.spreadsheet import read_workbook
 from relgaze.errors import InputError
 
@@ -18,7 +18,7 @@ _COLUMNS = (
 
 def read_documents(path: Path) -> pd.DataFrame:
     """`item, text, abstract`. Without ids in the file, `item` names the line."""
-    if zipfile.is_zipfile(path):
+    if is_workbook(path):
         table = read_workbook(path, _COLUMNS, "documents")
     else:
         table = read_table(path, _COLUMNS, keep_others=False, short_rows=True)

@@ -10,6 +10,7 @@ from typing import Any
 
 from relgaze.data.bids.names import DESCRIPTION, entities, run_name
 from relgaze.data.bids.tsv import Cells, read_tsv
+from relgaze.data.limits import MAX_SIDECAR_BYTES
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.text import read_chunks
 from relgaze.errors import InputError
@@ -99,8 +100,9 @@ def sidecar_of(path: Path, suffix: str) -> dict[str, Any]:
     """The metadata that applies to a file. The nearer and more specific sidecar wins."""
     merged: dict[str, Any] = {}
     for file in _inherited(path, f"{suffix}.json"):
+        text = b"".join(read_chunks(file, max_bytes=MAX_SIDECAR_BYTES))
         try:
-            entries = json.loads(b"".join(read_chunks(file)))
+            entries = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{file} is not valid JSON: {error}. Correct it.") from None
         if not isinstance(entries, dict):

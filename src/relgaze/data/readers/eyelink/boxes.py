@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from relgaze.data.limits import MAX_BOX_FILE_BYTES
 from relgaze.data.readers.eyelink.messages import NUMBER, to_number
 from relgaze.data.text import Column, read_chunks, read_table
 from relgaze.errors import InputError
 
-_MAX_FILE_BYTES = 16 * 2**20
 _EDGES = rf"({NUMBER})\s+({NUMBER})\s+({NUMBER})\s+({NUMBER})"
 # In a file, the shape may follow the times at which it is shown, or be left out.
 _RECTANGLE = re.compile(
@@ -75,7 +75,7 @@ def join_letters(letters: Iterable[Box]) -> list[Box]:
 def read_boxes(path: Path) -> list[Box]:
     """The boxes of an interest-area file, or of one of pyemread's region tables."""
     if path.name.lower().endswith(".region.csv"):
-        table = read_table(path, _REGION_COLUMNS, keep_others=False, max_bytes=_MAX_FILE_BYTES)
+        table = read_table(path, _REGION_COLUMNS, keep_others=False, max_bytes=MAX_BOX_FILE_BYTES)
         for column in _REGION_COLUMNS:
             if column.number:
                 table.refuse(table.rows[column.name].isna(), column.name, "is empty. Fill it in.")
@@ -83,7 +83,7 @@ def read_boxes(path: Path) -> list[Box]:
         return [Box(int(number), *rest) for number, *rest in rows.itertuples(index=False)]
 
     boxes = []
-    lines = b"".join(read_chunks(path, max_bytes=_MAX_FILE_BYTES)).decode("utf-8").split("\n")
+    lines = b"".join(read_chunks(path, max_bytes=MAX_BOX_FILE_BYTES)).decode("utf-8").split("\n")
     for number, line in enumerate(map(str.strip, lines), 1):
         if box := parse_interest_area(re.sub(r"^(?:!V\s+)?IAREA\s+", "", line)):
             boxes.append(box)

@@ -14,6 +14,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from relgaze.data.limits import MAX_EDF_BYTES, check_size
 from relgaze.data.readers.eyelink import edf_to_asc
 from relgaze.data.readers.eyelink.asc import parse_file, read_transcript
 from relgaze.data.readers.trials import TrialMessages
@@ -21,8 +22,6 @@ from relgaze.data.recording import Recording
 from relgaze.errors import InputError
 
 _SIGNATURE = b"SR_RESEARCH"
-# The format's offsets have 32 bits.
-_MAX_BYTES = 2**32
 # About twenty times what a sound file takes.
 _SECONDS_TO_START = 30
 _SECONDS_A_MEGABYTE = 5
@@ -79,8 +78,7 @@ def _convert(path: Path, folder: Path) -> Path:
     with _open(path) as source, (folder / "recording.edf").open("wb") as copy:
         while block := source.read(2**20):
             copy.write(block)
-            if copy.tell() > _MAX_BYTES:
-                raise InputError(f"{path} is larger than an EDF file can be. Check its name.")
+            check_size(path, copy.tell(), path.stat().st_size, MAX_EDF_BYTES)
         seconds = _SECONDS_TO_START + _SECONDS_A_MEGABYTE * copy.tell() / 2**20
     damaged = InputError(
         f"{path} is damaged: SR Research's library cannot read it. Copy it from the tracker "
