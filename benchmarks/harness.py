@@ -25,14 +25,16 @@ def pascal_batch() -> SequenceBatch:
     return load_source(shared_data() / "pascal" / "eye_movements.csv").batch
 
 
-def best_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
+def best_seconds(
+    *jobs: Callable[[], object], repeats: int = 5, clock: Callable[[], float] = perf_counter
+) -> list[float]:
     """Each job's shortest time. The jobs take turns, so that a slow spell strikes all alike."""
     best = [float("inf")] * len(jobs)
     for _ in range(repeats):
         for number, job in enumerate(jobs):
-            began = perf_counter()
+            began = clock()
             job()
-            best[number] = min(best[number], perf_counter() - began)
+            best[number] = min(best[number], clock() - began)
     return best
 
 
