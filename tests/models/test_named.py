@@ -36,6 +36,17 @@ def test_any_classes_predict_the_same_after_json(model, labels):
     np.testing.assert_allclose(assert_predicts(restored, new), model.predict_proba(new), rtol=1e-12)
 
 
+def test_a_sentences_number_in_the_sheet_changes_no_prediction(model):
+    # Sheets list sentences by label, so the number would give the label away.
+    visits = invented_visits(**SMALL)
+    model.fit(as_batch(visits))
+    by_line = []
+    for numbers in (visits["line"], visits["line"] * 3 % 11):
+        batch = as_batch(visits.assign(sentence=numbers))
+        by_line.append(model.predict_proba(batch)[batch.index.sort_values(["trial", "line"]).index])
+    np.testing.assert_allclose(*by_line, atol=1e-9)
+
+
 def test_a_class_with_one_example_is_learned(model):
     visits = invented_visits(labels="IIR", **SMALL)
     visits.loc[(visits["trial"] == "1") & (visits["sentence"] == 1), "label"] = "C"

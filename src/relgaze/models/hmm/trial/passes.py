@@ -41,7 +41,7 @@ class Passes(NamedTuple):
 def find_passes(batch: SequenceBatch, end_cues: bool) -> Passes:
     """Without `end_cues`, no cue looks beyond its pass, since the last has nothing after it."""
     visits = _visits(batch)
-    passes = visits.groupby("pass")[["trial", "sequence", "sentence", "joined"]].first()
+    passes = visits.groupby("pass")[["trial", "sequence", "line", "joined"]].first()
     reading = _reading(visits)
     cues = [reading, _arrivals(passes, reading)]
     if end_cues:
@@ -68,7 +68,7 @@ def _visits(batch: SequenceBatch) -> pd.DataFrame:
         .assign(
             sequence=sequences,
             trial=batch.trial_numbers[sequences],
-            sentence=batch.index["sentence"].to_numpy(np.int64)[sequences],
+            line=batch.index["line"].to_numpy(np.int64)[sequences],
             step=batch.steps,
         )
         .sort_values(["trial", "step"], ignore_index=True)
@@ -141,7 +141,7 @@ def _reading(visits: pd.DataFrame) -> pd.DataFrame:
 def _arrivals(passes: pd.DataFrame, reading: pd.DataFrame) -> pd.DataFrame:
     """When each pass came, and from where. A move to the next sentence sets no flag."""
     of = passes.groupby("trial")
-    move = passes["sentence"].diff()
+    move = passes["line"].diff()
     is_return = passes.duplicated("sequence")
     before = reading[["time", "glance", "exit_place", "exit_duration"]].astype(float).shift()
     moves = before.add_prefix("previous_").assign(skips_in=move > 1, backs_in=move < 0)
@@ -150,7 +150,7 @@ def _arrivals(passes: pd.DataFrame, reading: pd.DataFrame) -> pd.DataFrame:
         .where(passes["joined"], axis=0)
         .assign(
             is_return=is_return,
-            passed_over=~is_return & (passes["sentence"] < of["sentence"].cummax()),
+            passed_over=~is_return & (passes["line"] < of["line"].cummax()),
             earlier_passes=np.log1p(of.cumcount()),
             opening_visits=reading["visits"] * (of.cumcount() < 2),
         )
@@ -160,7 +160,7 @@ def _arrivals(passes: pd.DataFrame, reading: pd.DataFrame) -> pd.DataFrame:
 def _departures(passes: pd.DataFrame, reading: pd.DataFrame) -> pd.DataFrame:
     """Where the reader went after each pass, and whether to compare two sentences."""
     sequences = passes["sequence"]
-    move = passes["sentence"].diff().shift(-1)
+    move = passes["line"].diff().shift(-1)
     after = reading[["time", "entry_place", "entry_saccade"]].shift(-1)
     moves = after.add_prefix("next_").assign(
         skips_out=move > 1,
