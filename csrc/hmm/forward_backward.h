@@ -8,9 +8,12 @@ INLINE vec combine(vec so_far, vec a, vec b, bool best_path) {
     return best_path ? v_max(so_far, v_mul(a, b)) : v_fma(a, b, so_far);
 }
 
+/* A step shrinks alpha by the least probability of a move at worst, so eight cannot underflow. */
+INLINE bool is_scaled(ptrdiff_t t) { return (t & 7) == 7; }
+
 /* alpha_t(j) = b_t(j) sum over i of alpha_t-1(i) A(i, j), or the maximum for the best path.
  *
- * Each step is scaled by a power of two, which needs no division, and the factor is folded into
+ * Some steps are scaled by a power of two, which needs no division, and the factor is folded into
  * the emissions for the recursions that follow. Returns log p(x | c); *evidence is it scaled. */
 INLINE vec forward(const chain *ch, vec *scratch, vec *evidence, ptrdiff_t S, bool best_path) {
     vec registers[2 * FEW_STATES];
@@ -23,21 +26,26 @@ INLINE vec forward(const chain *ch, vec *scratch, vec *evidence, ptrdiff_t S, bo
     for (ptrdiff_t t = 0; t < ch->length; t++) {
         vec *b = ch->emission + t * S;
         const vec ended = v_sub(v_set(1), ch->live[t]);
-        vec largest = v_set(0);
         fetch_upcoming(ch, t);
         for (ptrdiff_t j = 0; j < S; j++) {
             vec reach = t ? v_mul(previous[0], moves[j]) : ch->starts[j];
             for (ptrdiff_t i = 1; t && i < S; i++)
                 reach = combine(reach, previous[i], moves[i * (S + 1) + j], best_path);
             current[j] = v_fma(reach, b[j], v_mul(ended, previous[j]));
-            largest = j ? v_max(largest, current[j]) : current[j];
         }
-        const vec factor = v_normaliser(largest);
-        for (ptrdiff_t j = 0; j < S; j++) {
-            ch->alpha[t * S + j] = previous[j] = v_mul(current[j], factor);
-            b[j] = v_mul(b[j], factor);
+        if (is_scaled(t)) {
+            vec largest = current[0];
+            for (ptrdiff_t j = 1; j < S; j++) largest = v_max(largest, current[j]);
+            /* Padding has no emission to take the factor, so there it is 1. */
+            largest = v_fma(ch->live[t], largest, ended);
+            const vec factor = v_normaliser(largest);
+            for (ptrdiff_t j = 0; j < S; j++) {
+                current[j] = v_mul(current[j], factor);
+                b[j] = v_mul(b[j], factor);
+            }
+            exponent = v_add(exponent, v_exponent(largest));
         }
-        exponent = v_add(exponent, v_exponent(largest));
+        for (ptrdiff_t j = 0; j < S; j++) ch->alpha[t * S + j] = previous[j] = current[j];
         shift = v_add(shift, ch->shift[t]);
     }
 

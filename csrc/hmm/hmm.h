@@ -6,7 +6,8 @@
  *
  * Each vector lane runs one sequence. A *bundle* is as many sequences as there are lanes, of
  * one class and similar lengths, padded with zeros to the longest. A *part* is a run of bundles
- * with its own row of sums, so that sharing parts among threads changes no result.
+ * with its own row of sums, so that sharing parts among threads changes no result. A *cut* bundle
+ * is one long sequence instead, with a piece of at least one step in each lane: see pieces.h.
  *
  * A state's statistics are the squares of columns 1 to Q, then the K columns. The squares, which
  * Gaussians need, are not stored: memory is slower than a multiplication.
@@ -28,6 +29,7 @@ typedef struct {
     const int64_t *bundle_classes; /* (bundles) */
     const int64_t *part_starts;    /* (parts + 1), in bundles */
     ptrdiff_t n_columns, n_squares, n_parts;
+    ptrdiff_t n_cut; /* so many bundles, the first, are cut; 0 for a best path or curvature */
 } hmm_batch;
 
 typedef struct {
@@ -73,5 +75,14 @@ bool hmm_pass(instruction_set isa, const hmm_batch *batch, const hmm_model *mode
 typedef bool hmm_path(const hmm_batch *, const hmm_model *, const hmm_options *,
                       const hmm_results *);
 hmm_path hmm_pass_portable, hmm_pass_avx2, hmm_pass_avx512;
+
+/* Enough independent sums to keep every multiplier busy, and few enough for the registers. */
+#define HMM_PEAK_CHAINS 12
+
+/* Does rounds * HMM_PEAK_CHAINS vector multiply-adds and nothing else, and returns their total. */
+double hmm_peak(instruction_set isa, ptrdiff_t rounds, double factor);
+
+typedef double hmm_peak_path(ptrdiff_t, double);
+hmm_peak_path hmm_peak_portable, hmm_peak_avx2, hmm_peak_avx512;
 
 #endif

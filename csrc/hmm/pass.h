@@ -5,6 +5,7 @@
 #include "hmm/curvature.h"
 #include "hmm/emissions.h"
 #include "hmm/forward_backward.h"
+#include "hmm/pieces.h"
 
 /* Fills w->posterior from w->log_joint, and returns log p(label | x). */
 static vec weigh_classes(const workspace *w, ptrdiff_t label, vec occupied) {
@@ -19,12 +20,13 @@ static vec weigh_classes(const workspace *w, ptrdiff_t label, vec occupied) {
     return v_sub(v_sub(w->log_joint[label], largest), v_log(total));
 }
 
-/* Adds the chain's class, first state and moves to `sums`. */
+/* Adds the chain's class, first state and moves to `sums`. `begins` is 0 in later pieces. */
 INLINE void count_path(const by_weight *sums, const chain *ch, const vec *move_counts, vec weight,
-                       ptrdiff_t S) {
+                       vec begins, ptrdiff_t S) {
+    const vec once = v_mul(weight, begins);
     vec *starts = sums->starts + ch->c * S, *moves = sums->moves + ch->c * S * (S + 1);
-    sums->classes[ch->c] = v_add(sums->classes[ch->c], weight);
-    for (ptrdiff_t j = 0; j < S; j++) starts[j] = v_fma(weight, ch->gamma[j], starts[j]);
+    sums->classes[ch->c] = v_add(sums->classes[ch->c], once);
+    for (ptrdiff_t j = 0; j < S; j++) starts[j] = v_fma(once, ch->gamma[j], starts[j]);
     for (ptrdiff_t i = 0; i < S * (S + 1); i++) moves[i] = v_fma(weight, move_counts[i], moves[i]);
 }
 
@@ -37,35 +39,38 @@ static void store_posteriors(const workspace *w, const chain *ch, ptrdiff_t firs
 }
 
 INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptrdiff_t S) {
+    const bool is_cut = bundle < w->batch->n_cut;
     const hmm_results *results = w->results;
     const ptrdiff_t first_step = w->batch->bundle_starts[bundle];
     const ptrdiff_t length = w->batch->bundle_starts[bundle + 1] - first_step;
     const ptrdiff_t offset = first_step - ti->first_step;
-    const vec occupied = w->live[offset];
+    const vec occupied = w->live[offset], begins = is_cut ? first_lane() : occupied;
 
     for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
         const chain ch = view_chain(w, ti, offset, length, c, S);
-        const vec log_likelihood = w->options->best_path
-                                       ? forward(&ch, w->scratch, &w->evidence[c], S, true)
-                                       : forward(&ch, w->scratch, &w->evidence[c], S, false);
-        w->log_joint[c] = v_add(log_likelihood, v_set(w->model->weights[c]));
+        vec *evidence = &w->evidence[c], log_p;
+        if (is_cut) log_p = join_pieces(w, &ch, S);
+        else if (w->options->best_path) log_p = forward(&ch, w->scratch, evidence, S, true);
+        else log_p = forward(&ch, w->scratch, evidence, S, false);
+        w->log_joint[c] = v_add(log_p, v_set(w->model->weights[c]));
         if (results->log_joint)
             v_store(results->log_joint + (bundle * w->C + c) * LANES, w->log_joint[c]);
     }
-    w->totals[0] = v_fma(occupied, w->log_joint[ti->label], w->totals[0]);
+    w->totals[0] = v_fma(begins, w->log_joint[ti->label], w->totals[0]);
     if (w->options->all_classes)
-        w->totals[1] = v_fma(occupied, weigh_classes(w, ti->label, occupied), w->totals[1]);
+        w->totals[1] = v_fma(begins, weigh_classes(w, ti->label, occupied), w->totals[1]);
     if (!results->clamped && !results->free && !results->curvature && !results->posteriors) return;
 
     for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
         const chain ch = view_chain(w, ti, offset, length, c, S);
         if (results->curvature) add_state_curvatures(w, &ch, S);
-        if (w->options->best_path) trace_back(&ch, w->move_counts, S);
+        if (is_cut) smooth_pieces(w, &ch, w->move_counts, S);
+        else if (w->options->best_path) trace_back(&ch, w->move_counts, S);
         else backward(&ch, w->scratch, w->evidence[c], w->move_counts, S);
 
-        if (c == ti->label) count_path(&w->clamped, &ch, w->move_counts, occupied, S);
+        if (c == ti->label) count_path(&w->clamped, &ch, w->move_counts, occupied, begins, S);
         if (results->free) {
-            count_path(&w->free, &ch, w->move_counts, w->posterior[c], S);
+            count_path(&w->free, &ch, w->move_counts, w->posterior[c], begins, S);
             for (ptrdiff_t i = 0; i < length * S; i++)
                 ch.weighted[i] = v_mul(ch.gamma[i], w->posterior[c]);
         }
@@ -124,12 +129,7 @@ static tile next_tile(const workspace *w, ptrdiff_t first, ptrdiff_t limit) {
 
 /* Writes the lanes' total of each of `n` sums into row `part` of `table`, if there is one. */
 static void store_sums(double *table, ptrdiff_t part, const vec *sums, ptrdiff_t n) {
-    for (ptrdiff_t i = 0; table && i < n; i++) {
-        double lanes[LANES], total = 0;
-        v_store(lanes, sums[i]);
-        for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
-        table[part * n + i] = total;
-    }
+    for (ptrdiff_t i = 0; table && i < n; i++) table[part * n + i] = sum_of_lanes(sums[i]);
 }
 
 static void run_part(const workspace *w, ptrdiff_t part) {

@@ -48,6 +48,10 @@ typedef struct {
     vec *posterior;   /* (C): p(c | x), or 0 in an empty lane */
     vec *move_counts; /* (S, S + 1) */
     vec *scratch;     /* see scratch_size */
+    struct {
+        vec *before;         /* (C, S): p(the state before a piece | x so far) */
+        vec *starts, *moves; /* like the parameters, but a piece's own starts and ends */
+    } pieces;
 
     void *allocation;
 } workspace;
@@ -122,6 +126,9 @@ static void lay_out(workspace *w, arena *from) {
     w->posterior = take(from, C);
     w->move_counts = take(from, S * (S + 1));
     w->scratch = take(from, scratch_size(w));
+    w->pieces.before = take(from, C * S);
+    w->pieces.starts = take(from, C * S);
+    w->pieces.moves = take(from, C * S * (S + 1));
 }
 
 static ptrdiff_t longest_tile(const hmm_batch *batch, const hmm_options *options) {

@@ -18,6 +18,25 @@ static PyObject *instruction_sets(PyObject *Py_UNUSED(module), PyObject *Py_UNUS
     return lanes_by_name;
 }
 
+/* Raises ValueError and returns false, unless this machine runs the one of that name. */
+static bool find_instruction_set(const char *name, instruction_set *isa) {
+    for (*isa = 0; *isa < ISA_COUNT; (*isa)++)
+        if (!strcmp(name, isa_name(*isa)) && isa_available(*isa)) return true;
+    PyErr_Format(PyExc_ValueError, "this machine cannot run %s", name);
+    return false;
+}
+
+static PyObject *multiply_add(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    Py_ssize_t rounds;
+    double factor;
+    instruction_set isa;
+    if (!PyArg_ParseTuple(args, "snd", &name, &rounds, &factor)) return NULL;
+    if (!find_instruction_set(name, &isa)) return NULL;
+    const double operations = 2.0 * (double)rounds * HMM_PEAK_CHAINS * isa_lanes(isa);
+    return Py_BuildValue("dd", operations, hmm_peak(isa, rounds, factor));
+}
+
 static bool rises_to(const int64_t *starts, Py_ssize_t count, int64_t end) {
     if (count < 1 || starts[0] != 0 || starts[count - 1] != end) return false;
     for (Py_ssize_t i = 1; i < count; i++)
@@ -36,19 +55,17 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *columns, *bundle_starts, *bundle_classes, *part_starts;
     PyObject *weights, *score_columns, *score_weights;
     PyObject *totals, *clamped, *unclamped, *curvature, *log_joint, *posteriors;
-    Py_ssize_t C, S, Q, first_part, part_stride;
+    Py_ssize_t C, S, Q, n_cut, first_part, part_stride;
     int has_end, all_classes, best_path;
-    if (!PyArg_ParseTuple(args, "s(OOOOn)(nnpOOO)(ppnn)(OOOOOO)", &name, &columns, &bundle_starts,
-                          &bundle_classes, &part_starts, &Q, &C, &S, &has_end, &weights,
+    if (!PyArg_ParseTuple(args, "s(OOOOnn)(nnpOOO)(ppnn)(OOOOOO)", &name, &columns, &bundle_starts,
+                          &bundle_classes, &part_starts, &Q, &n_cut, &C, &S, &has_end, &weights,
                           &score_columns, &score_weights, &all_classes, &best_path, &first_part,
                           &part_stride, &totals, &clamped, &unclamped, &curvature, &log_joint,
                           &posteriors))
         return NULL;
 
-    instruction_set isa = 0;
-    while (isa < ISA_COUNT && strcmp(name, isa_name(isa))) isa++;
-    if (isa == ISA_COUNT || !isa_available(isa))
-        return PyErr_Format(PyExc_ValueError, "this machine cannot run %s", name);
+    instruction_set isa;
+    if (!find_instruction_set(name, &isa)) return NULL;
     if (C < 1 || C > MAX_SIZE || S < 1 || S > MAX_SIZE)
         return PyErr_Format(PyExc_ValueError, "classes and states must be from 1 to %d", MAX_SIZE);
 
@@ -57,7 +74,7 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_ssize_t shape[] = {ANY_SIZE, ANY_SIZE, L}, score_shape[] = {ANY_SIZE, 2};
     Py_ssize_t B = ANY_SIZE, n_part_starts = ANY_SIZE;
 
-    hmm_batch batch;
+    hmm_batch batch = {.n_cut = n_cut};
     batch.columns = borrow(&held, columns, "columns", FLOAT64, READ, 3, shape);
     batch.bundle_classes = borrow(&held, bundle_classes, "bundle_classes", INT64, READ, 1, &B);
     batch.bundle_starts =
@@ -101,6 +118,9 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
         require(&held, all_classes || !(results.free || results.curvature),
                 "free statistics and curvature need all classes");
         require(&held, !(best_path && results.curvature), "a single path has no curvature");
+        require(&held, n_cut >= 0 && n_cut <= B, "n_cut is out of range");
+        require(&held, !n_cut || !(best_path || results.curvature),
+                "a best path and curvature need whole sequences");
     }
     if (!held.failed) {
         const hmm_options options = {all_classes, best_path, first_part, part_stride};
@@ -118,6 +138,8 @@ static PyMethodDef methods[] = {
      "The lanes of each instruction set that this machine runs, the fastest last."},
     {"run_pass", run_pass, METH_VARARGS,
      "run_pass(instruction_set, batch, model, options, results): see csrc/hmm/hmm.h."},
+    {"multiply_add", multiply_add, METH_VARARGS,
+     "multiply_add(instruction_set, rounds, factor) -> (operations, total): arithmetic alone."},
     {NULL, NULL, 0, NULL},
 };
 

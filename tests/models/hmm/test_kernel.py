@@ -8,6 +8,7 @@ from relgaze._core import hmm as core
 from relgaze.errors import InputError
 from relgaze.models.hmm import kernel
 from relgaze.models.hmm.kernel import Topology
+from relgaze.models.hmm.lanes import worth_cutting
 from tests.models.hmm.reference import random_case
 
 pytestmark = pytest.mark.c_core
@@ -42,6 +43,31 @@ def test_threads_change_no_bit(instruction_set, n_threads):
         assert_array_equal(found, alone)
 
 
+@pytest.mark.parametrize("end_state", [False, True])
+@pytest.mark.parametrize("vector_path", list(core.instruction_sets())[1:])
+def test_pieces_equal_the_whole_where_the_chain_never_forgets(vector_path, end_state, monkeypatch):
+    """With moves at the least probability, every piece depends on all the others."""
+    lengths = np.array([128, 129, 135, 2001, 3])
+    lanes = core.instruction_sets()[vector_path]
+    assert worth_cutting(lengths, np.arange(5) % 3, lanes, 3).tolist() == [True] * 4 + [False]
+    results = []
+    for path in ("portable", vector_path):
+        monkeypatch.setenv("RELGAZE_INSTRUCTION_SET", path)
+        case = random_case(Topology(3, 3, end_state), lengths)
+        case.structure.unflatten(case.parameters).moves[:] = np.eye(3, 3 + end_state)
+        parameters = case.structure.space.project(case.parameters)
+        point = case.problem.evaluate(parameters, "conditional")
+        inferred = case.problem.log_joint(parameters), case.problem.state_posteriors(parameters)
+        results.append([point.objective, *point.clamped, *point.free, *inferred])
+    for whole, in_pieces in zip(*results, strict=True):
+        assert_allclose(in_pieces, whole, rtol=1e-9, atol=1e-11)
+
+
+def test_the_peak_loop_does_the_arithmetic_that_it_counts(instruction_set):
+    operations, total = core.multiply_add(instruction_set, 1000, 1.0)
+    assert operations == 2 * core.instruction_sets()[instruction_set] * (total - sum(range(12)))
+
+
 def test_the_fastest_path_is_the_default(monkeypatch):
     monkeypatch.delenv("RELGAZE_INSTRUCTION_SET", raising=False)
     lanes = core.instruction_sets()
@@ -62,6 +88,7 @@ def run_pass(**changes):
         "bundle_classes": np.array([0, 0]),
         "part_starts": np.array([0, 2]),
         "n_squares": 0,
+        "n_cut": 0,
         "weights": np.array([0, 0, 0, 0, -1.5]),
         "score_columns": np.zeros((1, 2), np.int64),
         "score_weights": np.zeros((1, 1, 3)),
@@ -89,6 +116,8 @@ def test_the_binding_runs_a_sound_call():
         ("bundle_classes", np.array([0, 1]), "class is out of range"),
         ("part_starts", np.array([0, 3]), "part_starts must rise"),
         ("n_squares", 1, "column of ones before the squared"),
+        ("n_cut", 3, "n_cut is out of range"),
+        ("n_cut", 1, "need whole sequences"),
         ("weights", np.zeros(4), "weights has the wrong shape"),
         ("score_columns", np.array([[0, 1]]), "column is out of range"),
         ("totals", np.broadcast_to(np.zeros(2), (1, 2)), "read-only"),
