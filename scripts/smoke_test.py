@@ -16,13 +16,14 @@ from pathlib import Path
 import relgaze._core
 
 SETTINGS = "tasks: {question: {trials: 6, practice_trials: 0}}\n"
+PROGRAM = Path(sysconfig.get_path("scripts"), "relgaze")
 SIMULATED = ["--tracker", "simulated", "--headless", "--speed", "max"]
 
 
 def run(folder: Path, *arguments: str) -> dict:
     """Run the installed command in `folder`, and return its JSON."""
     print("relgaze", *arguments, flush=True)
-    command = [Path(sysconfig.get_path("scripts"), "relgaze"), *arguments, "--json"]
+    command = [PROGRAM, *arguments, "--json"]
     ran = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert ran.returncode == 0, ran.stderr.decode(errors="replace")
     return json.loads(ran.stdout)
@@ -40,6 +41,13 @@ def import_modules() -> None:
         except ModuleNotFoundError as error:
             if error.name not in ("distributed", "eyelinkio", "psychopy", "pyglet", "pylink"):
                 raise
+
+
+def ask_for_help() -> None:
+    """Both fail with a Typer that is too old for its Click."""
+    assert b"--model" in subprocess.check_output([PROGRAM, "train", "--help"])
+    refused = subprocess.run([PROGRAM, "train", "study"], capture_output=True, check=False)
+    assert b"Missing option '--out'" in refused.stderr, refused.stderr
 
 
 def record(study: Path) -> None:
@@ -73,6 +81,7 @@ def open_review(study: Path) -> None:
 
 def main() -> None:
     import_modules()
+    ask_for_help()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         first, study = Path(folder, "première étude"), Path(folder, "moved étude")
         first.mkdir()

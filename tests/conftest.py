@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from importlib.machinery import ModuleSpec
@@ -16,6 +17,11 @@ os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THRE
 def pytest_itemcollected(item):
     if {"chromium", "lme4"} & set(item.fixturenames):
         item.add_marker("external")
+
+
+def pytest_collection_finish():
+    # Every full collection of garbage would otherwise walk all the modules and tests again.
+    gc.freeze()
 
 
 def skip_unless_in_ci(reason):
