@@ -31,3 +31,8 @@ def test_what_is_written_is_read_back_the_same(tmp_path):
     words = words.assign(left=0.1 + 0.2, top=1.234, right=5.0, bottom=1e22, **{"=note": "-1e5"})
     write_csv(words, tmp_path / "words.csv")
     pd.testing.assert_frame_equal(read_words(tmp_path / "words.csv"), words, check_exact=True)
+
+
+def test_a_nul_is_shown_and_does_not_cut_the_text(tmp_path):
+    write_csv(pd.DataFrame({"note": ["before\0after"]}), tmp_path / "notes.csv")
+    assert pd.read_csv(tmp_path / "notes.csv")["note"].tolist() == ["before␀after"]

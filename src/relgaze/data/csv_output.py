@@ -35,5 +35,7 @@ def _cells(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = pa.array(column.astype("string"), pa.string())
+    # Python 3.10 cannot write NUL, and R and pandas would cut the text at it.
+    text = pc.replace_substring(text, "\0", "␀")
     # The csv module leaves a lone carriage return unquoted, and it would end the row.
     return guarded(pc.replace_substring_regex(text, r"\r\n?", "\n")).to_pandas()
