@@ -18,6 +18,7 @@ class InputWarning(UserWarning):
 def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
     known = list(choices)
-    nearest = difflib.get_close_matches(str(given).lower(), known, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    by_lower_case = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(given).lower(), by_lower_case, n=1)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
     return InputError(f"There is no {what} {given!r}.{hint} Choose from: {', '.join(known)}.")

@@ -1,6 +1,7 @@
 from typing import Literal
 
 import pytest
+import yaml
 from pydantic import PositiveFloat
 
 from relgaze.data.screen import Screen
@@ -47,6 +48,27 @@ def test_text_stays_text(tmp_path):
     assert (settings.name, settings.codes) == ("007", {"Left Eye": ("no", "1.50", "12:30")})
 
 
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("screen:\n\tdistance_cm:\t6\t# cm", "screen: {distance_cm: 6}"),
+        ("screen\xa0:\n\xa0\xa0distance_cm:\xa06", "screen: {distance_cm: 6}"),
+        ("screen:\n  size_cm: [53,1; 29,9]", "screen: {size_cm: [53.1, 29.9]}"),
+        ("screen:\n  size_cm: [53,1, 30]", "screen: {size_cm: [53.1, 30]}"),
+        ("screen:\n  size_px: 1920x1080", "screen: {size_px: [1920,1080]}"),
+        ("screen:\n  distance_cm: None", ""),
+        ("merge: FALSCH", "merge: false"),
+        ("name: Zoe\u0308", "name: Zoë"),
+        (r'name: "stimuli\titles.csv"', r"name: 'stimuli\titles.csv'"),
+        (r'name: "\\lab\Users\new.xlsx"', r"name: '\\lab\Users\new.xlsx'"),
+        (r'name: "a\\gr\xF6\xDFe.csv"', r"name: 'a\größe.csv'"),
+        ("codes: {a: [!V DRAW_LIST, null, NA]}", "codes: {a: ['!V DRAW_LIST', 'null', 'NA']}"),
+    ],
+)
+def test_what_yaml_would_refuse_or_misread_is_taken_as_meant(tmp_path, typed, plain):
+    assert read(tmp_path, typed) == Example.model_validate(yaml.safe_load(plain) or {})
+
+
 ALIAS_BOMB = "codes:\n  a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
     f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 8)}]\n" for n in range(1, 12)
 )
@@ -60,11 +82,15 @@ ALIAS_BOMB = "codes:\n  a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         ("\nlimit_ms: -4", r"line 2 \(limit_ms\): input should be greater than 0"),
         ("limit_ms: 1,000", r"line 1 \(limit_ms\).*number, not '1,000'"),
         ("limit_ms: nan", "finite"),
-        ("method: idt", r"'ivt' or 'none', not 'idt'"),
+        ("method: idt", r"no choice 'idt'. Did you mean 'ivt'\? Choose from: ivt, none"),
+        ("distanse_cm: 6", r"line 1 .*'distance_cm', which belongs under screen"),
+        ("screen:\n  merge: no", r"line 2 .*'merge', which belongs at the margin"),
+        ("limit_ms: 1.200", r"line 1 \(limit_ms\).*thousands separator. Write 1200 or 1.2"),
+        ("merge: #yes", "needs a value, in quotes if it starts with #"),
         ("screen:\n  size_px: [1024]", r"line 2 \(screen.size_px\)"),
         ("screen: big", r"\(screen\): this must be a section"),
         ("- a list", "must be a section"),
-        ("screen:\n\tdistance_cm: 6", "line 2 is not YAML.*not tabs"),
+        ("screen:\n  size_px: [8, 6]\n\tdistance_cm: 6", "line 3 is not YAML.*not tabs"),
         ("[a]: b", "plain text"),
         (ALIAS_BOMB, "aliases are expanded"),
         ("codes: &loop {a: *loop}", "aliases are expanded"),

@@ -4,7 +4,7 @@ Each value is read as the type that its setting declares, not as YAML would gues
 and `no` stay text where text is wanted.
 """
 
-import re
+import difflib
 from collections.abc import Iterator
 from pathlib import Path
 from types import UnionType
@@ -15,10 +15,11 @@ from pydantic import ValidationError
 
 from relgaze.data.limits import MAX_SETTINGS_BYTES, MAX_SETTINGS_DEPTH, MAX_SETTINGS_VALUES
 from relgaze.data.settings import Settings
+from relgaze.data.settings_text import as_yaml, name_key, pair_in, typed_value
 from relgaze.data.text import read_chunks
 from relgaze.errors import InputError, unknown_choice
 
-_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # 1,000 could be a thousand
+_LEAST_LIKENESS = 0.8
 _NULL = "tag:yaml.org,2002:null"
 
 _Model = TypeVar("_Model", bound=Settings)
@@ -29,11 +30,11 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
     """Read and check `path`. What it leaves out takes its default."""
     if path.is_file() and not path.stat().st_size:
         return model()
-    text = b"".join(read_chunks(path, max_bytes=MAX_SETTINGS_BYTES)).decode("utf-8")
+    text = as_yaml(b"".join(read_chunks(path, max_bytes=MAX_SETTINGS_BYTES)).decode("utf-8"))
     root = _parse(path, text)
     if root is None:
         return model()
-    reader = _Reader(path)
+    reader = _Reader(path, text, model)
     try:
         return model.model_validate(reader.convert(root, model, ()))
     except ValidationError as error:
@@ -41,6 +42,9 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         if fault["type"] == "model_type":
             cause = "this must be a section, with `name: value` on indented lines below it"
+            cause += ", and a space after each colon"
+        elif fault["input"] is None and fault["type"].endswith("_type"):
+            cause = "this needs a value, in quotes if it starts with # or is the word null"
         elif isinstance(fault["input"], str):
             cause += f", not {fault['input']!r}"
         raise reader.error(fault["loc"], f"{cause[0].lower()}{cause[1:]}. Correct it.") from None
@@ -64,8 +68,10 @@ def _parse(path: Path, text: str) -> yaml.Node | None:
 class _Reader:
     """Turns YAML's nodes into plain values, and remembers the line of each."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str, model: type[Settings]) -> None:
         self._path = path
+        self._text = text
+        self._model = model
         self._lines: dict[_Place, int] = {}
 
     def error(self, place: _Place, problem: str) -> InputError:
@@ -79,20 +85,41 @@ class _Reader:
         self._lines.setdefault(place, node.start_mark.line + 1)
         if len(self._lines) > MAX_SETTINGS_VALUES or len(place) > MAX_SETTINGS_DEPTH:
             raise InputError(
-                f"{self._path} has over {MAX_SETTINGS_VALUES:,} values, or is nested over {MAX_SETTINGS_DEPTH} "
-                "deep, once its aliases are expanded. Write the settings out plainly."
+                f"{self._path} has over {MAX_SETTINGS_VALUES:,} values, or is nested over "
+                f"{MAX_SETTINGS_DEPTH} deep, once its aliases are expanded. Write the settings out "
+                "plainly."
             )
         types = list(_alternatives(declared))
         sections = [each for each in types if _is_section(each)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, sections[0] if sections else None, types, place)
+        inner = _contents(types, position=0)
+        if pair := self._pair(node, inner):
+            return [self._typed(number, list(_alternatives(inner)), place) for number in pair]
         if isinstance(node, yaml.SequenceNode):
-            inner = _contents(types, position=0)
             return [self.convert(item, inner, (*place, i)) for i, item in enumerate(node.value)]
-        if node.tag == _NULL:
+        is_listed_word = types == [str] and isinstance(place[-1], int) and node.value
+        if node.tag == _NULL and not is_listed_word:
             # A section whose lines are all commented out is empty, not absent.
             return {} if sections and type(None) not in types else None
-        return _scalar(node.value, types)
+        # EyeLink's messages, such as !V DRAW_LIST, start with what YAML takes for a tag.
+        text = f"{node.tag} {node.value}".strip() if node.tag.startswith("!") else node.value
+        return self._typed(text, types, place)
+
+    def _pair(self, node: yaml.Node, inner: Any) -> tuple[str, ...] | None:
+        """From the text as typed, since YAML parts a list at a decimal comma too."""
+        if not any(each in (int, float) for each in _alternatives(inner)):
+            return None
+        if isinstance(node, yaml.ScalarNode):
+            return pair_in(node.value)
+        return pair_in(self._text[node.start_mark.index : node.end_mark.index])
+
+    def _typed(self, text: str, types: list[Any], place: _Place) -> Any:
+        setting = next((part for part in reversed(place) if isinstance(part, str)), "")
+        try:
+            return typed_value(text, types, setting)
+        except InputError as error:
+            raise self.error(place, str(error)) from None
 
     def _mapping(
         self,
@@ -105,26 +132,38 @@ class _Reader:
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.error(place, "a name must be plain text. Correct it.")
-            name = re.sub(r"[- ]", "_", key.value.lower()) if section else key.value
+            name = name_key(key.value) if section else key.value
             here = (*place, name)
             self._lines[here] = key.start_mark.line + 1
             if name in values:
                 raise self.error(here, "this is set twice. Remove one of the two.")
             if section and name not in section.model_fields:
-                raise self.error(here, str(unknown_choice("setting", name, section.model_fields)))
+                raise self.error(here, self._unknown(name, section))
             declared = section.model_fields[name].annotation if section else _contents(types, -1)
             values[name] = self.convert(value, declared, here)
         return values
 
+    def _unknown(self, name: str, section: type[Settings]) -> str:
+        """A setting of another section is more likely wrongly indented than misspelt."""
+        homes: dict[str, list[str]] = {}
+        for parent, setting in _all_settings(self._model):
+            homes.setdefault(setting, []).append(f"under {parent}" if parent else "at the margin")
+        is_misspelt = difflib.get_close_matches(name, section.model_fields, 1, _LEAST_LIKENESS)
+        nearest = difflib.get_close_matches(name, homes, 1, _LEAST_LIKENESS)
+        if is_misspelt or not nearest:
+            return str(unknown_choice("setting", name, section.model_fields))
+        return (
+            f"There is no setting {name!r} here. Did you mean {nearest[0]!r}, which belongs "
+            f"{' or '.join(homes[nearest[0]])}? Move it, or correct its indentation."
+        )
 
-def _scalar(text: str, types: list[Any]) -> Any:
-    for each in types:
-        for choice in get_args(each) if get_origin(each) is Literal else ():
-            if str(choice).lower() == text.lower():
-                return choice
-    if float in types and _DECIMAL_COMMA.fullmatch(text):
-        return text.replace(",", ".")
-    return text
+
+def _all_settings(section: type[Settings], parent: str = "") -> Iterator[tuple[str, str]]:
+    """Each name at any depth, after the dotted name of its section."""
+    for name, field in section.model_fields.items():
+        yield parent, name
+        for inner in filter(_is_section, _alternatives(field.annotation)):
+            yield from _all_settings(inner, f"{parent}.{name}".lstrip("."))
 
 
 def _alternatives(declared: Any) -> Iterator[Any]:
