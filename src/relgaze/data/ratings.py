@@ -17,6 +17,7 @@ from relgaze.data.text.cells import split_line
 from relgaze.data.text.layout import SEPARATORS
 from relgaze.data.text.numbers import BadNumberError, NumberColumn, check_decimal_marks
 from relgaze.data.text.spreadsheet import read_workbook
+from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError, InputWarning
 
 
@@ -32,7 +33,6 @@ _RATING = Column("rating", aliases=("ratings", "score", "stars", "grade", "liked
 _COLUMNS = (_USER, _ITEM, _RATING)
 _NAMES = ("user", "item", "rating")
 
-_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _UNIX_TIME = re.compile(r"\d{9,13}")
 # From 0 to 10 by halves. A column with more values may as well hold ids.
@@ -120,7 +120,7 @@ def _warn_of_lookalikes(table: Table) -> None:
 
 def _numbers(table: Table, separator: str) -> pd.Series:
     cells = table.rows["rating"]
-    if (truths := cells.str.lower().map(_TRUTHS)).notna().all():
+    if (truths := cells.str.lower().map(TRUTHS)).notna().all():
         return truths.astype(float)
     not_a_number = "is not a number. Correct it, or remove the row."
     converter = NumberColumn(_RATING)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
+from relgaze.data.text.truths import TRUTHS
 from relgaze.report.contents import Contents
 from relgaze.report.scanpaths import EDGES, text_area
 from relgaze.report.sessions import SESSION
@@ -22,7 +23,6 @@ _TRIAL_COLUMNS = [
     *("response", "correct", "duration_ms", "data_loss", "exclusion"),
 ]
 _NO_SENTENCE = -1
-_ANSWERS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
 def shown_trials(contents: Contents) -> list[Row]:
@@ -72,7 +72,7 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
                 for name in ("trial", "item", "prompt", "response", "exclusion")
             },
             "status": None if row["status"] == "complete" else row["status"],
-            "right": _ANSWERS.get(str(row["correct"]).lower()),
+            "right": TRUTHS.get(str(row["correct"]).lower()),
             "ms": None if row["duration_ms"] is None else round(row["duration_ms"]),
             "loss": None if row["data_loss"] is None else round(100 * row["data_loss"]),
             "odd": oddities.get(key),

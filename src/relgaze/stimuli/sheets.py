@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relgaze.data.text import Column
 from relgaze.data.text.spreadsheet import Rows, read_rows
+from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.settings import TaskSettings
@@ -35,8 +36,8 @@ _SPELLINGS = {
     "label": {"i": "I", "r": "R", "c": "C", "irrelevant": "I", "relevant": "R", "correct": "C"},
     "condition": {name: name for name in CONDITIONS}
     | {"word search": "word", "own interest": "interest"},
-    "practice": dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "practice"), "yes")
-    | dict.fromkeys(("no", "n", "false", "0", "0.0"), "no"),
+    "practice": {word: "yes" if truth else "no" for word, truth in TRUTHS.items()}
+    | {"y": "yes", "x": "yes", "practice": "yes", "n": "no"},
 }
 _CHOICES = {
     "label": "I, R or C",

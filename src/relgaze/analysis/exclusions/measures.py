@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.recording import Recording
+from relgaze.data.text.truths import TRUTHS
 
 MEASURES = (
     *("validation_error_deg", "rms_s2s_deg", "data_loss"),
@@ -15,10 +16,7 @@ MEASURES = (
 # With fewer or less certain lines, an offset may as well be one to the neighbouring line.
 _FEWEST_PLACED = 10
 _LEAST_CONFIDENCE = 0.9
-_ANSWERS = {
-    **dict.fromkeys(("true", "1", "1.0", "yes", "correct"), 1.0),
-    **dict.fromkeys(("false", "0", "0.0", "no", "incorrect", "wrong"), 0.0),
-}
+_ANSWERS = TRUTHS | {"correct": True, "incorrect": False, "wrong": False}
 # What Experiment Builder and Data Viewer write for a variable that was not set.
 _NO_ANSWER = ("", ".", "undefined", "undefinednull")
 

@@ -95,7 +95,27 @@ def checked_words(table: Table) -> pd.DataFrame:
         "and give each screen its own trial.",
     )
     rows["text"] = rows["text"].fillna("") if "text" in rows else ""
+    respell_labels(table)
     return in_order(rows, ("trial", "word", "text", *BOX))
+
+
+def respell_labels(table: Table) -> None:
+    """Make i, r and c capitals. Other classes stay as they are, since their case may matter."""
+    rows = table.rows
+    if "label" not in rows:
+        return
+    labels = rows["label"].dropna().drop_duplicates()
+    if labels.empty:
+        return
+    capitals = labels.str.upper()
+    if capitals.isin(["I", "R", "C"]).all():
+        rows["label"] = rows["label"].str.upper()
+    elif len(twins := labels[capitals.duplicated()]):
+        warn(
+            f"{table.path}, line {twins.index[0]}: the label {twins.iloc[0]!r} differs from an "
+            "earlier one only in letter case, and is a class of its own. If it is not meant to "
+            "be, spell them alike."
+        )
 
 
 def taken(rows: pd.DataFrame, kept: NDArray[Any]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.text import Column, Table, read_table
+from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError
 
 PREFIXES = ("", "left_", "right_")
@@ -199,6 +200,7 @@ def _as_number(code: str) -> float | None:
 
 
 def _code_key(code: str) -> float | str:
-    """The same for 1 and 1.0, and for Valid and VALID."""
+    """The same for 1 and 1.0, for Valid and VALID, and for true and WAHR."""
     number = _as_number(code)
-    return code.casefold() if number is None else number
+    word = code.casefold()
+    return str(TRUTHS.get(word, word)) if number is None else number

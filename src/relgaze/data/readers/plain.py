@@ -15,6 +15,7 @@ from relgaze.data.readers import checks, dataviewer
 from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.recording import EYES
 from relgaze.data.text import Column, Table, find_layout, read_head, read_table
+from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError
 
 _PARTICIPANT = Column("participant", required=False)
@@ -117,6 +118,7 @@ def read_trials(path: Path | str) -> pd.DataFrame:
         "trial",
         "is in an earlier row of this participant too. Keep one row for each trial.",
     )
+    checks.respell_labels(table)
     return checks.in_order(table.rows, [column.name for column in TRIAL_COLUMNS])
 
 
@@ -128,11 +130,9 @@ def read_fixation_table(path: Path) -> pd.DataFrame:
     if "eye" in rows:
         rows["eye"] = rows["eye"].str.lower().replace(_EYE_NAMES)
     if "accepted" in rows:
-        answers = rows["accepted"].str.lower()
-        is_true = answers.isin(["true", "1", "yes"])
-        is_known = is_true | answers.isin(["false", "0", "no"])
-        table.refuse(~is_known, "accepted", "is neither true nor false. Correct it.")
-        rows["accepted"] = is_true
+        answers = rows["accepted"].str.lower().map(TRUTHS)
+        table.refuse(answers.isna(), "accepted", "is neither true nor false. Correct it.")
+        rows["accepted"] = answers.astype(bool)
     return checks.checked_fixations(table)
 
 

@@ -39,6 +39,12 @@ _WINDOWS_1252 = {
 }
 # Western languages have few accented letters in a row. In other scripts, whole words are.
 _FOREIGN_RUN = re.compile("[\udc80-\udcff][^\x00-\x7f]{3}")
+# Excel also saves CSV in the code pages of the Mac and of DOS. Their accented letters are unused
+# in Windows-1252, or are signs and capitals, which do not stand within a word.
+_OTHER_CODE_PAGE = re.compile(
+    "[\udc81\udc8d\udc8f\udc90\udc9d]|[a-z][\udc82-\udc84\udc87-\udc8a\udc8e\udc9f]"
+    "|[A-Za-z][\udc82\udc84\udc8e\udc94\udc9f\udca7][a-z]|[\udc80-\udcff]\udca7[a-z]"
+)
 
 
 def detect_encoding(head: bytes) -> str:
@@ -79,5 +85,6 @@ def mend_utf8(lines: bytes) -> tuple[bytes, bool]:
     except UnicodeDecodeError:
         text = lines.decode("utf-8", "surrogateescape")
         mended = _NOT_UTF8.sub(lambda run: run[0].translate(_WINDOWS_1252), text)
-        return mended.encode("utf-8"), bool(_FOREIGN_RUN.search(text))
+        is_garbled = _FOREIGN_RUN.search(text) or _OTHER_CODE_PAGE.search(text)
+        return mended.encode("utf-8"), bool(is_garbled)
     return lines, False

@@ -94,7 +94,13 @@ def import_ratings(
 def _as_texts(path: Path, items: pd.Series, titles: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     """The items with each title as its text, which outlasts its number, and which are no title."""
     is_id = items.isin(titles["item"])
-    texts = items.where(is_id, title_ids(items, titles)).map(titles.set_index("item")["text"])
+    by_text = title_ids(items, titles)
+    if len(both := items[is_id & by_text.notna() & (by_text != items)]):
+        _warn(
+            f"{path}: {some_of(list(both.unique()))} is the id of one title and the text of "
+            "another, and was taken as the id. To rate the other, give its id."
+        )
+    texts = items.where(is_id, by_text).map(titles.set_index("item")["text"])
     is_other = texts.isna()
     if others := list(items[is_other].unique()):
         by_id = items[is_id].nunique()

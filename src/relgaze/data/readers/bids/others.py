@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.bids.notes import EVENT_TYPES, EYE_COLUMNS
-from relgaze.data.bids.tsv import read_tsv
+from relgaze.data.bids.tsv import MISSING
 from relgaze.data.readers import assembly
 from relgaze.data.readers.bids import units
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of
@@ -18,10 +18,17 @@ from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.readers.trials import TrialMessages, distinct_names, label_trials, middles_ms
 from relgaze.data.recording import EYES, Recording
 from relgaze.data.screen import Screen
-from relgaze.data.text import Table
+from relgaze.data.text import Column, Table, read_table
 from relgaze.errors import InputError
 
 _FACTS = {"Manufacturer": "manufacturer", "ManufacturersModelName": "model"}
+_EVENT_COLUMNS = (
+    *(Column(name, number=True) for name in ("onset", "duration")),
+    *(
+        Column(name, required=False, missing=(MISSING,))
+        for name in ("trial", "trial_type", "stim_file", "item", "label")
+    ),
+)
 _LONGEST_TYPICAL_EVENT_S = 5
 # Onsets and durations are often rounded to a millisecond.
 _OVERLAP_MS = 2
@@ -184,19 +191,15 @@ def _in_trials(
 
 
 def _trials(path: Path, physio: Described, first_ms: float) -> pd.DataFrame:
-    cells = read_tsv(path)
+    # People edit this table in a spreadsheet, unlike those of samples.
+    events = read_table(path, _EVENT_COLUMNS, missing=(MISSING,)).rows
     if not units.is_number(start_s := physio.sidecar.get("StartTime")):
         raise physio.error("has no StartTime, which places the events. Add it, in seconds.")
-    start_ms = (first_ms + (cells.numbers("onset") - start_s) * 1000).round(6)
+    start_ms = (first_ms + (events.pop("onset") - start_s) * 1000).round(6)
     spans = pd.DataFrame({"start_ms": start_ms})
-    spans["end_ms"] = (start_ms + cells.numbers("duration") * 1000).round(6)
-    others = [name for name in cells.table.column_names if name not in ("onset", "duration")]
+    spans["end_ms"] = (start_ms + events.pop("duration") * 1000).round(6)
     own = ("start_ms", "end_ms", "participant", "status")
-    rows = spans.join(
-        pd.DataFrame(
-            {f"given_{name}" if name in own else name: cells.texts(name) for name in others}
-        )
-    )
+    rows = spans.join(events.rename(columns={name: f"given_{name}" for name in own}))
     rows = rows[rows["end_ms"] > rows["start_ms"]].sort_values("start_ms", kind="stable")
     if (rows["start_ms"] + _OVERLAP_MS < rows["end_ms"].cummax().shift()).any():
         warn(

@@ -1,26 +1,30 @@
 """The forms in which word boxes are written: interest areas, letters, and region tables."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from relgaze.data.limits import MAX_BOX_FILE_BYTES
+from relgaze.data.limits import MAX_BOX_FILE_BYTES, MAX_PREAMBLE_LINES
 from relgaze.data.readers.eyelink.messages import NUMBER, to_number
 from relgaze.data.text import Column, read_chunks, read_table
+from relgaze.data.text.cells import split_line
 from relgaze.errors import InputError
 
 _EDGES = rf"({NUMBER})\s+({NUMBER})\s+({NUMBER})\s+({NUMBER})"
 # In a file, the shape may follow the times at which it is shown, or be left out.
 _RECTANGLE = re.compile(
     rf"(?:(?:[-+]?\d+\s+){{0,2}}(?:RECTANGLE|ELLIPSE)\s+)?(\d{{1,9}})\s+{_EDGES}(?:\s+(.*))?$",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,  # A no-break space groups thousands, and parts no numbers.
 )
 _FREEHAND = re.compile(
     r"(?:[-+]?\d+\s+){0,2}FREEHAND\s+(\d{1,9})((?:\s+-?\d+(?:\.\d+)?,\s*-?\d+(?:\.\d+)?){3,})\s*(.*)",
     re.IGNORECASE,
 )
 _LETTER = re.compile(rf"REGION CHAR\s+(\d{{1,9}})\s+\d+\s+(?:(\S+)\s+)?{_EDGES}\s*$")
+# A shape, or as many numbers as a box has edges.
+_NO_TITLE = re.compile(r"RECTANGLE|ELLIPSE|FREEHAND|^(?:\D*\d+\b){4}", re.IGNORECASE)
 _REGION_COLUMNS = [
     Column("WordID", number=True),
     Column("Word"),
@@ -82,20 +86,42 @@ def read_boxes(path: Path) -> list[Box]:
         rows = table.rows[[column.name for column in _REGION_COLUMNS]].fillna({"Word": ""})
         return [Box(int(number), *rest) for number, *rest in rows.itertuples(index=False)]
 
-    boxes = []
+    boxes: list[Box] = []
+    titles: list[int] = []
+    faults: list[int] = []
     lines = b"".join(read_chunks(path, max_bytes=MAX_BOX_FILE_BYTES)).decode("utf-8").split("\n")
     for number, line in enumerate(map(str.strip, lines), 1):
-        if box := parse_interest_area(re.sub(r"^(?:!V\s+)?IAREA\s+", "", line)):
+        if not line.strip(",;") or line.startswith(("#", ";", "//")):
+            continue
+        if box := _saved_area(line):
             boxes.append(box)
-        elif line and not line.startswith(("#", ";", "//")):
-            raise InputError(
-                f"{path}, line {number} is no interest area. Write it as RECTANGLE, a number, "
-                "the left, top, right and bottom, and the word."
-            )
+        elif boxes or len(titles) == MAX_PREAMBLE_LINES or _NO_TITLE.search(line):
+            faults.append(number)
+            break
+        else:
+            titles.append(number)
+    if faults or (titles and not boxes):
+        raise InputError(
+            f"{path}, line {(faults or titles)[0]} is no interest area. Write it as RECTANGLE, a "
+            "number, the left, top, right and bottom without thousands separators, and the word."
+        )
     return boxes
+
+
+def _saved_area(line: str) -> Box | None:
+    """A line of an interest-area file, which a spreadsheet may have saved again."""
+    # Trackers leave a word's own quotes as they are. Only a spreadsheet doubles them.
+    forms = [] if '""' in line and "\t" in line else [line]
+    if first_cell := re.match(r"[^\s;,]+([\t;,])", line):
+        forms.append("\t".join(split_line(line, first_cell[1])))
+    for form in forms:
+        if box := parse_interest_area(re.sub(r"^(?:!V\s+)?IAREA\s+", "", form)):
+            return box
+    return None
 
 
 def _bounds(number: str, text: str | None, points: Iterable[str]) -> Box:
     values = list(map(to_number, points))
     xs, ys = values[::2], values[1::2]
-    return Box(int(number), (text or "").strip(), min(xs), min(ys), max(xs), max(ys))
+    word = unicodedata.normalize("NFC", (text or "").strip())
+    return Box(int(number), word, min(xs), min(ys), max(xs), max(ys))
