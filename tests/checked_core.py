@@ -1,12 +1,14 @@
 """A pytest plugin for `make sanitize`: it swaps the C core for the build in build/checked."""
 
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
 import relgaze._core
 
-BUILT = list(Path(__file__).parent.parent.glob("build/checked/relgaze/_core/*.so"))
+FOLDER = os.environ.get("RELGAZE_CHECKED_BUILD") or Path(__file__).parent.parent / "build/checked"
+BUILT = list(Path(FOLDER).glob("relgaze/_core/*.so"))
 assert BUILT, "there is no checked build: run `make sanitize`"
 
 for path in BUILT:

@@ -26,6 +26,8 @@ def screen_from_options(
     screen_px: str | None, screen_cm: str | None, distance_cm: str | None
 ) -> "Screen":
     """The screen as far as the options describe it."""
+    from pydantic import ValidationError
+
     from relgaze.data.screen import Screen
 
     size_px, size_cm, distance = None, None, None
@@ -39,7 +41,13 @@ def screen_from_options(
         size_cm = width, height
     if distance_cm is not None:
         (distance,) = _positive_numbers("--distance-cm", distance_cm, example="65")
-    return Screen(size_px=size_px, size_cm=size_cm, distance_cm=distance, px_per_degree=None)
+    try:
+        return Screen(size_px=size_px, size_cm=size_cm, distance_cm=distance, px_per_degree=None)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        option = "--" + str(fault["loc"][0]).replace("size", "screen").replace("_", "-")
+        cause = fault["msg"].removeprefix("Value error, ").lower()
+        raise InputError(f"{option} fits no screen: {cause}. Check its unit.") from None
 
 
 def _positive_numbers(option: str, text: str, example: str) -> list[float]:

@@ -50,6 +50,7 @@ MAX_COUNT = 10**9
 MAX_SCREEN_SIDE_PX = 16_384
 MAX_SCREEN_PIXELS = 2**26
 """Twice those of an 8K screen."""
+MAX_SCREEN_CHARACTERS = 10_000
 LEAST_GEOMETRY, MAX_GEOMETRY = 0.001, 100_000
 """For centimetres, and for pixels in a degree."""
 

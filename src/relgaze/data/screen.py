@@ -1,27 +1,39 @@
 """The screen's geometry, which turns pixels into degrees of visual angle."""
 
 import math
+import warnings
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, ValidationError, field_validator
 
+from relgaze.data.limits import LEAST_GEOMETRY, MAX_GEOMETRY, MAX_SCREEN_PIXELS, MAX_SCREEN_SIDE_PX
 from relgaze.data.settings import Settings
+from relgaze.errors import InputWarning
+
+_Pixels = Annotated[int, Field(gt=0, le=MAX_SCREEN_SIDE_PX)]
+_Measure = Annotated[float, Field(ge=LEAST_GEOMETRY, le=MAX_GEOMETRY)]
 
 
 class Screen(Settings):
     """What is known of a screen. Anything may be unknown."""
 
-    size_px: tuple[PositiveInt, PositiveInt] | None = Field(
+    size_px: tuple[_Pixels, _Pixels] | None = Field(
         default=None, description="Width and height, such as [1920, 1080]."
     )
-    size_cm: tuple[PositiveFloat, PositiveFloat] | None = Field(
+    size_cm: tuple[_Measure, _Measure] | None = Field(
         default=None, description="Width and height of the picture, such as [53.1, 29.9]."
     )
-    distance_cm: PositiveFloat | None = Field(
-        default=None, description="From the eyes to the screen."
-    )
-    px_per_degree: tuple[PositiveFloat, PositiveFloat] | None = Field(
+    distance_cm: _Measure | None = Field(default=None, description="From the eyes to the screen.")
+    px_per_degree: tuple[_Measure, _Measure] | None = Field(
         default=None, description="Across and down, for when one of the above is unknown."
     )
+
+    @field_validator("size_px")
+    @classmethod
+    def _can_be_drawn(cls, size_px: tuple[int, int] | None) -> tuple[int, int] | None:
+        if size_px and math.prod(size_px) > MAX_SCREEN_PIXELS:
+            raise ValueError(f"a screen may have at most {MAX_SCREEN_PIXELS:,} pixels")
+        return size_px
 
     def scale(self) -> tuple[float, float] | None:
         """Pixels in one degree at the screen's centre, across and down, if that is known."""
@@ -34,3 +46,19 @@ class Screen(Settings):
     def completed_by(self, other: "Screen") -> "Screen":
         """This screen, with whatever it leaves unknown taken from `other`."""
         return other.model_copy(update=self.model_dump(exclude_none=True))
+
+
+def believable_screen(**stated: Any) -> Screen:
+    """What a recording says of its screen. What no screen could be is unknown, with a warning."""
+    for name, value in stated.items():
+        try:
+            Screen(**{name: value})
+        except ValidationError:
+            stated[name] = None
+            warnings.warn(
+                f"A recording gives its screen's {name} as {str(value)[:40]}, which no screen has, "
+                "so that is ignored. Give the right value under 'screen' in config.yaml.",
+                InputWarning,
+                stacklevel=2,
+            )
+    return Screen(**stated)

@@ -1,9 +1,19 @@
 """The base of every section of config.yaml."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from relgaze.data.limits import MAX_NUMBER
 
 
 class Settings(BaseModel):
     """Settings cannot change once made, and a misspelt one is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def _cannot_overflow(cls, value: object) -> object:
+        for each in value if isinstance(value, tuple) else (value,):
+            if isinstance(each, float) and each and not 1 / MAX_NUMBER <= abs(each) <= MAX_NUMBER:
+                raise ValueError(f"its size must be from {1 / MAX_NUMBER:g} to {MAX_NUMBER:g}")
+        return value

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from relgaze.data.limits import MAX_SCREEN_CHARACTERS
 from relgaze.stimuli.fonts import Font, Ink, load_font, missing_glyphs, name_characters, render
 from relgaze.stimuli.settings import MIN_LINE_SPACING, PageStyle
 
@@ -19,6 +20,8 @@ _PROSE_WIDTH_EMS = 36
 _PROSE_SPACING = 1.6
 # The middle of a small letter lies this far above the baseline.
 _MIDDLE_EMS = 0.3
+# Four times as many as fit, of the narrowest letters.
+_MOST_LETTERS_A_SQUARE_EM = 10
 _WORD = re.compile(r"(?:[«‹] )?\S+(?: [?!:;»›][?!:;»›.,]*(?!\S))*")
 _SMALLER = "or lower page.font_size_px or page.margin in config.yaml."
 # Their letters change shape or order with their neighbours.
@@ -77,8 +80,11 @@ def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Layou
         number = str(at + 1)
         number_left = start - round(_NUMBER_GAP_EMS * em) - render(font, number).mask.width
         numbers += _place(font, [number], max(number_left, 0), top, pitch)
-        lines.append(words := _place(font, split_words(text), start, top, pitch))
-        found = [*_unwritable(font, text, style), *_overflow(words, left + width, size_px)]
+        if found := _far_too_long(text, size_px, em):
+            lines.append([])
+        else:
+            lines.append(words := _place(font, split_words(text), start, top, pitch))
+            found = [*_unwritable(font, text, style), *_overflow(words, left + width, size_px)]
         obstacles += [obstacle._replace(line=at) for obstacle in found]
     return Layout(lines, numbers, obstacles)
 
@@ -87,6 +93,8 @@ def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Layout:
     """Wrapped lines, each centred. Line ends and runs of spaces are kept."""
     em = font_size(size_px, style)
     font = load_font(style, em)
+    if found := _far_too_long(text, size_px, em):
+        return Layout([], [], found)
     _, width, height = _within_margins(size_px, style)
     pitch = round(_PROSE_SPACING * em)
     rows = _wrap(font, text, min(width, _PROSE_WIDTH_EMS * em))
@@ -166,6 +174,16 @@ def _pieces(font: Font, word: str, width: int) -> Iterator[str]:
                 yield word[start:at]
                 start, used = at, own
     yield word[start:]
+
+
+def _far_too_long(text: str, size_px: Size, em: int) -> list[Obstacle]:
+    """Told without drawing it, which could take gigabytes."""
+    most = min(MAX_SCREEN_CHARACTERS, _MOST_LETTERS_A_SQUARE_EM * size_px[0] * size_px[1] // em**2)
+    message = (
+        f"The text has {len(text):,} characters, far too many for a screen of "
+        f"{size_px[0]}x{size_px[1]}. Shorten it, {_SMALLER}"
+    )
+    return [Obstacle("overflow", message)] if len(text) > most else []
 
 
 def _overflow(words: list[Placed], right_edge: int, size_px: Size) -> Iterator[Obstacle]:

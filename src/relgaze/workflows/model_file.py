@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt, ValidationError
 
@@ -168,8 +169,18 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
         raise _damaged(path, "its features are not those that its model reads")
     with _reading(path, "parameters"):
         # Some faults show only in use, and a live session must not be the first to meet them.
-        model.predict_proba(_one_visit(contents.features))
+        _try_out(model, contents.features)
     return model
+
+
+def _try_out(model: RelevanceModel, features: list[str]) -> None:
+    try:
+        with np.errstate(over="raise"):
+            is_sound = np.isfinite(model.predict_proba(_one_visit(features))).all()
+    except FloatingPointError:
+        is_sound = False
+    if not is_sound:
+        raise InputError("a number is so large or so small that predictions overflow")
 
 
 def _one_visit(features: list[str]) -> SequenceBatch:

@@ -1,5 +1,6 @@
 """The choice of a tracker by name, and the screen geometry that it needs."""
 
+from relgaze.data.limits import MAX_GEOMETRY
 from relgaze.data.screen import Screen
 from relgaze.errors import InputError, unknown_choice
 from relgaze.experiment.clock import Clock
@@ -63,5 +64,6 @@ def with_typical_geometry(screen: Screen, size_px: tuple[int, int]) -> Screen:
     screen = screen.model_copy(update={"size_px": size_px})
     if screen.scale():
         return screen
-    size_cm = (_TYPICAL_WIDTH_CM, round(_TYPICAL_WIDTH_CM * size_px[1] / size_px[0], 1))
+    height_cm = round(_TYPICAL_WIDTH_CM * size_px[1] / size_px[0], 1)
+    size_cm = (_TYPICAL_WIDTH_CM, min(max(height_cm, 0.1), MAX_GEOMETRY))
     return screen.completed_by(Screen(size_cm=size_cm, distance_cm=_TYPICAL_DISTANCE_CM))

@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from relgaze.data.bids.notes import Layout, Stored
+from relgaze.data.limits import MAX_COLUMNS, MAX_NUMBER, TOO_LARGE
 from relgaze.data.text import read_chunks
 from relgaze.data.text.formulas import guarded, unguarded
 from relgaze.errors import InputError
@@ -115,7 +117,13 @@ class Cells:
         return Cells(self.path, self.table.take(rows), self.lines.take(rows))
 
     def numbers(self, heading: str, kind: pa.DataType | None = None) -> pd.Series:
-        return self._converted(heading, kind or pa.float64()).to_pandas()
+        values = self._converted(heading, kind or pa.float64()).to_pandas()
+        if (is_huge := (values.abs() > MAX_NUMBER) & np.isfinite(values)).any():
+            at = int(is_huge.argmax())
+            raise InputError(
+                f"{self.path}, line {self.lines[at]}, column {heading}: {values[at]:g} {TOO_LARGE}"
+            )
+        return values
 
     def texts(self, heading: str) -> pd.Series:
         found = self._column(heading).dictionary_encode()
@@ -184,6 +192,8 @@ def read_tsv(path: Path, headings: Sequence[str] | None = None) -> Cells:
                 found = [cell.strip(' "') for cell in line.decode().split("\t")]
                 if headings is None or found == list(headings):
                     headings, rows, first_line = found, rest, 2
+            if len(headings or ()) > MAX_COLUMNS:
+                raise InputError(f"{path} has over {MAX_COLUMNS:,} columns. Keep those needed.")
             if path.suffix != ".gz":
                 # A spreadsheet leaves rows of empty cells.
                 rows = re.sub(rb"(?m)^[ \t]+$", b"", rows)

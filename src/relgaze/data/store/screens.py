@@ -4,12 +4,15 @@ import hashlib
 import re
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from relgaze.data.files import make_folder, replacing
+from relgaze.data.limits import MAX_SCREEN_PIXELS
 from relgaze.data.store.parts import PartFiles
 from relgaze.errors import InputError
 
@@ -34,11 +37,16 @@ def write_screen(files: PartFiles, image: Image.Image) -> str:
 
 def read_screen(files: PartFiles, digest: str) -> Image.Image:
     """The image that a trial's `screen` names."""
-    path = screen_path(files, digest)
-    if not _is_sound(path):
-        raise InputError(f"The screen {path} is missing or damaged. Restore it from a copy.")
-    with Image.open(path, formats=["PNG"]) as image:
-        return image.copy()
+    return read_png(screen_path(files, digest))
+
+
+def read_png(path: Path) -> Image.Image:
+    """The picture of a screen. One that is larger than a screen can be counts as damaged."""
+    with suppress(*_DAMAGE):
+        if _is_sound(path):
+            with Image.open(path, formats=["PNG"]) as image:
+                return image.copy()
+    raise InputError(f"The screen {path} is missing or damaged. Restore it from a copy.")
 
 
 def screen_path(files: PartFiles, digest: str) -> Path:
@@ -62,9 +70,12 @@ def _png(image: Image.Image, pixels: bytes) -> bytes:
 
 
 def _is_sound(path: Path) -> bool:
+    if not path.is_file():
+        return False
     try:
-        with Image.open(path, formats=["PNG"]) as image:
+        # Image.open would warn of a huge picture, in words of its own.
+        with PngImageFile(path) as image:
             image.verify()
     except _DAMAGE:
         return False
-    return True
+    return image.width * image.height <= MAX_SCREEN_PIXELS

@@ -1,5 +1,6 @@
 """Turn text cells into numbers, with a decimal point or comma, and never guess between them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,6 +42,11 @@ class NumberColumn:
         self.name = column.name
         self.is_small = column.is_small
         self._missing = pa.array([*MISSING, *(code.lower() for code in column.missing)])
+        self._codes = [
+            float(code.replace(",", "."))
+            for code in column.missing
+            if re.fullmatch(_NUMBER, code, re.I)
+        ]
         self._element = column.element
         self.first_with: dict[str, Cell] = {}
         """For each mark that occurs, its first cell."""
@@ -66,7 +72,9 @@ class NumberColumn:
         except pa.ArrowInvalid:
             is_number = pc.match_substring_regex(numbers, _NUMBER)
             raise self._not_a_number(cells, lines, pc.index(is_number, False).as_py()) from None
-        if (is_huge := np.abs(values) > MAX_NUMBER).any():
+        is_huge = np.abs(values) > MAX_NUMBER
+        # Some trackers write the largest float for a lost sample.
+        if is_huge.any() and (is_huge := is_huge & ~np.isin(values, self._codes)).any():
             at = int(is_huge.argmax())
             problem = (
                 "is infinite. Give a finite number, or leave the cell empty."

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PIL import Image
-
 from relgaze.data.bids.names import screen_file
 from relgaze.data.readers.bids import Run
 from relgaze.data.store import Store
 from relgaze.data.store.parts import trial_names
-from relgaze.data.store.screens import screen_path, write_screen
+from relgaze.data.store.screens import read_png, screen_path, write_screen
 from relgaze.errors import InputError
 from relgaze.workflows.importing.additions import Given, warn
 from relgaze.workflows.importing.one_file import Stated, Stored, store_file
@@ -48,11 +46,9 @@ def _store_screens(store: Store, run: Run) -> None:
     for digest in trials["screen"].dropna().unique() if "screen" in trials else ():
         try:
             if not screen_path(store.files, digest).is_file():
-                with Image.open(
-                    run.root / "stimuli" / screen_file(digest), formats=["PNG"]
-                ) as image:
-                    lost += write_screen(store.files, image) != digest
-        except (InputError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+                image = read_png(run.root / "stimuli" / screen_file(digest))
+                lost += write_screen(store.files, image) != digest
+        except InputError:
             lost += 1
     if lost:
         warn(

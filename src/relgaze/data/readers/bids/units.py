@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.bids.notes import shifted
+from relgaze.data.limits import MAX_NUMBER
 from relgaze.data.readers.bids.finding import Described
 from relgaze.data.readers.checks import warn
 from relgaze.data.readers.timing import typical_interval_ms
-from relgaze.data.screen import Screen
+from relgaze.data.screen import Screen, believable_screen
 from relgaze.errors import InputError
 
 _TIME_UNITS = {
@@ -49,7 +50,7 @@ def clock_power(physio: Described, stamps: pd.Series) -> int:
         if stated is None:
             raise physio.error("has no Units for timestamp, and no rate to tell by. Add them.")
         return stated
-    errors = {power: abs(math.log10(step * rate / 1000) + power) for power in _TIME_UNITS}
+    errors = {power: abs(math.log10(step) + math.log10(rate) - 3 + power) for power in _TIME_UNITS}
     if stated is not None and errors[stated] < math.log10(_MOST_RATE_ERROR):
         return stated
     # Only a close fit tells a unit from a mere count of the samples.
@@ -82,7 +83,7 @@ def stated_screen(physio: Described, presentation: Mapping[str, Any]) -> Screen:
 
     px, size = numbers("ScreenResolution", 2, 10**5), numbers("ScreenSize", 2, 10)
     distance = numbers("ScreenDistance", 1, 20)
-    return Screen(
+    return believable_screen(
         size_px=(math.ceil(px[0]), math.ceil(px[1])) if px else None,
         size_cm=(shifted(size[0], 2), shifted(size[1], 2)) if size else None,
         distance_cm=shifted(distance[0], 2) if distance else None,
@@ -121,7 +122,9 @@ def in_pixels(
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    return (
+        isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= MAX_NUMBER
+    )
 
 
 def is_positive(value: Any) -> bool:

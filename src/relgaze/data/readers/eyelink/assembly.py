@@ -31,7 +31,7 @@ from relgaze.data.readers.trials import (
     middles_ms,
 )
 from relgaze.data.recording import Recording
-from relgaze.data.screen import Screen
+from relgaze.data.screen import Screen, believable_screen
 
 # Pauses between trials seldom take more of a recording than this.
 _MAX_SHARE_OUTSIDE_TRIALS = 0.75
@@ -204,7 +204,7 @@ def _screen(
         if block.resolution and block.sample_space == block.event_space == "GAZE"
     ]
     across, down = np.median(scales, axis=0).round(3).tolist() if scales else (0, 0)
-    return Screen(size_px=size_px, px_per_degree=(across, down) if scales else None)
+    return believable_screen(size_px=size_px, px_per_degree=(across, down) if scales else None)
 
 
 def _check_gaze(

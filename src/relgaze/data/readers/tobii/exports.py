@@ -14,7 +14,7 @@ from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.readers.tobii import clock, columns, events
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import EYES, Recording, eye_prefixes
-from relgaze.data.screen import Screen
+from relgaze.data.screen import Screen, believable_screen
 from relgaze.data.text import Layout, Table, read_head, read_table
 from relgaze.errors import InputError
 
@@ -236,5 +236,6 @@ def _recording(
 
 def _screen(said: dict[str, str]) -> Screen:
     text = said.get("resolution") or f"{said.get('width')} x {said.get('height')}"
-    size = re.fullmatch(r"([1-9]\d*)(?:[.,]0+)? *[x×] *([1-9]\d*)(?:[.,]0+)?", text, re.IGNORECASE)
-    return Screen(size_px=(int(size[1]), int(size[2])) if size else None)
+    side = r"([1-9]\d{0,19})(?:[.,]0+)?"
+    size = re.fullmatch(f"{side} *[x×] *{side}", text, re.IGNORECASE)
+    return believable_screen(size_px=(int(size[1]), int(size[2])) if size else None)

@@ -4,9 +4,11 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store.journal.entries import recording_of
-from relgaze.data.store.journal.frames import unpack_frames
+from relgaze.data.store.journal.frames import Frame, unpack_frames
+from relgaze.data.store.parts import Part
 from relgaze.data.store.sessions import Session
 from relgaze.data.store.study import Store
 from relgaze.errors import InputError, InputWarning
@@ -34,7 +36,7 @@ def compact(store: Store, session: Session, journal: Path) -> None:
             f"Cannot read {journal}: {error.strerror}. Check that you may, and try again."
         ) from error
     if frames:
-        recording = recording_of(frames, session.participant, screen_of(session))
+        recording = _recording(frames, session, journal)
         part = store.files.write(recording).model_copy(update={"journal": journal.stem})
         with store.writing() as writer:
             if all(each.journal != part.journal for each in writer.session(session.id).parts):
@@ -53,3 +55,19 @@ def compact(store: Store, session: Session, journal: Path) -> None:
             InputWarning,
             stacklevel=2,
         )
+
+
+def _recording(frames: list[Frame], session: Session, journal: Path) -> Recording:
+    """Frames whose checksums hold were written so, perhaps by a newer relgaze: they are kept."""
+    screen = screen_of(session)
+    try:
+        recording = recording_of(frames, session.participant, screen)
+        Part.of(recording)
+    except MemoryError:
+        raise
+    except Exception as error:  # JSON, Arrow, pandas and pydantic each have their own.
+        raise InputError(
+            f"{journal} holds an entry that this relgaze cannot read, and is left as it is. "
+            "Upgrade relgaze, or move that file out of the study to go on without its trial."
+        ) from error
+    return recording
