@@ -12,6 +12,8 @@ ROOT = Path(__file__).parent.parent
 # The tests already fill the cores, and a pool of workers takes seconds to start. So the default is
 # one core, here and in child processes, and a test of parallel work names its number of jobs.
 os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# At the default of 700, looking for garbage takes a tenth of the time of importing.
+gc.set_threshold(20_000)
 
 
 def pytest_itemcollected(item):
