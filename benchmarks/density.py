@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import pascal_batch, print_machine, print_table
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models import LinearDiscriminantClassifier, MixtureClassifier, NaiveBayesClassifier
-from relgaze.models.baselines import LinearDiscriminant, sentence_means
+from relgaze.models.baselines import LinearDiscriminant
 from relgaze.models.evaluation.splits import make_folds
 
 KINDS = (NaiveBayesClassifier, LinearDiscriminantClassifier, MixtureClassifier)
@@ -61,7 +61,7 @@ def mixing(X: Floats, y: Ints) -> Iterator[list[object]]:
 def main() -> None:
     print_machine()
     batch = pascal_batch()
-    X = sentence_means(batch, LinearDiscriminant.feature_names)
+    X = batch.means(LinearDiscriminant.feature_names)
     y = batch.index["label"].factorize(sort=True)[0]
     folds = [(fold.train, fold.test) for fold in make_folds(batch)]
     print_table(

@@ -20,7 +20,8 @@ from relgaze.models.evaluation.metrics import Outcomes
 from relgaze.models.evaluation.scoring import score_models
 from relgaze.models.evaluation.splits import Fold, inner_folds, make_folds
 from relgaze.models.named import model_class
-from relgaze.models.retrieval.dirichlet import DirichletMixture, LinearMix
+from relgaze.models.retrieval.dirichlet import DirichletMixture
+from relgaze.models.retrieval.linear_mix import LinearMix
 
 PAIRS = (("lda", "hmm"), ("dhmm", "trees"))
 MIXTURE = "Dirichlet mixture"

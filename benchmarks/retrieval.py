@@ -21,7 +21,8 @@ from benchmarks.harness import print_machine, print_table
 from relgaze.errors import InputWarning
 from relgaze.models.evaluation.metrics import Outcomes
 from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
-from relgaze.models.retrieval.dirichlet import DirichletMixture, LinearMix
+from relgaze.models.retrieval.dirichlet import DirichletMixture
+from relgaze.models.retrieval.linear_mix import LinearMix
 from relgaze.workflows.config import load_config
 from relgaze.workflows.init import init_study
 from relgaze.workflows.ratings.importing import import_ratings

@@ -17,7 +17,6 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.models import DEMLogisticRegression
 from relgaze.models.base import encode_labels
-from relgaze.models.baselines import sentence_means
 from relgaze.models.density.logistic_objective import LogisticObjective
 from relgaze.report.figures import BLUE, GREY, INK, new_figure
 
@@ -94,7 +93,7 @@ METHODS: dict[str, tuple[Callable[[Floats, Ints], Curve], str, str]] = {
 
 def run() -> Figure:
     batch = pascal_batch()
-    x = np.nan_to_num(scale(sentence_means(batch, VISIT_FEATURE_NAMES)))
+    x = np.nan_to_num(scale(batch.means(VISIT_FEATURE_NAMES)))
     labels = encode_labels(batch)[1]
     peer = LogisticRegression(C=FLAT_PRIOR, solver="newton-cg", tol=1e-10).fit(x, labels)
     best = float(np.exp(log_loss(labels, peer.predict_proba(x))))

@@ -18,7 +18,6 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models import BayesianLogisticRegression, NaiveBayesClassifier
 from relgaze.models.base import encode_labels
-from relgaze.models.baselines import sentence_means
 from relgaze.models.evaluation.metrics import Outcomes
 from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
 from relgaze.report.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure
@@ -42,9 +41,9 @@ STYLES = {
 def features(batch: SequenceBatch) -> Floats:
     """(sentences, 6). One of each kind of PASCAL feature, in logs where its tail is long."""
     skewed = ("visit_ms", "mean_fixation_ms", "saccade_in_px", "regression_time_ms")
-    logged = sentence_means(batch, skewed)
+    logged = batch.means(skewed)
     logged[:, 0] *= batch.lengths
-    others = sentence_means(batch, ("in_second_sentence_pass", "pupil_lagged_max"))
+    others = batch.means(("in_second_sentence_pass", "pupil_lagged_max"))
     return np.c_[np.log1p(logged), others]
 
 

@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 
 from relgaze.errors import InputError
 from relgaze.models.evaluation.splits import Fold
+from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels import GaussianProcess, LargeMargin
 from relgaze.models.summaries import Summaries
 from relgaze.models.summary_baselines import BoostedTrees, Logistic
-from relgaze.models.summary_model import choose_setting
 from tests.invented import invented_batch
 
 CLASSIFIERS = [Logistic, BoostedTrees, GaussianProcess, LargeMargin]

@@ -12,6 +12,9 @@ from relgaze.errors import InputError
 
 INDEX_COLUMNS = ("participant", "item", "trial", "sentence", "line", "label")
 
+# Values are clipped to this for their means, so that the squares of those stay finite.
+_LARGEST_VALUE = 1e100
+
 
 @dataclass(frozen=True, eq=False)
 class SequenceBatch:
@@ -71,6 +74,15 @@ class SequenceBatch:
         """(sequences,). A number from 0, shared by the sequences of one participant's trial."""
         return _trial_numbers(self.index)
 
+    @property
+    def owners(self) -> Ints:
+        """(rows,). The position of each row's sequence."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def in_time_order(self) -> Ints:
+        """(rows,). The positions of the rows, trial after trial and in time order within each."""
+        return np.lexsort((self.steps, self.trial_numbers[self.owners]))
+
     def sequences(self) -> list[Floats]:
         """One (length, features) view for each sequence."""
         return np.split(self.values, self.offsets[1:-1]) if len(self) else []
@@ -83,6 +95,11 @@ class SequenceBatch:
                 "Train a model on data of the same kind as that to be predicted."
             )
         return self.values[:, [self.feature_names.index(name) for name in names]]
+
+    def means(self, names: Sequence[str]) -> Floats:
+        """(sequences, len(names)). Each feature's mean over the rows that have it, or NaN."""
+        rows = pd.DataFrame(self.columns(names).clip(-_LARGEST_VALUE, _LARGEST_VALUE))
+        return rows.groupby(self.owners).mean().to_numpy(np.float64, copy=True)
 
     def take(self, which: ArrayLike) -> "SequenceBatch":
         """The sequences picked by positions, or by a mask over sequences."""

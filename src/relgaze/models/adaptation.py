@@ -10,12 +10,11 @@ from scipy.special import softmax
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import RelevanceModel, StoredClasses
+from relgaze.models.base import RelevanceModel, StoredClasses, known_labels
 from relgaze.models.correction import (
     Correction,
     StoredCorrection,
     in_classes,
-    known_labels,
     tuned_correction,
 )
 from relgaze.models.evaluation.predictions import predict_blind

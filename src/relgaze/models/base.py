@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -24,8 +25,8 @@ QUESTION_TASK_CLASSES = ("I", "R", "C")
 class RelevanceModel(Protocol):
     """A classifier of the sequences in a batch. It may use the other sequences of their trial.
 
-    Evaluation heeds two optional attributes. With `takes_unlabelled` true, `fit` is also given its
-    trials' unlabelled sequences. `quota_` is a quota that the model applies itself, or None.
+    With a true class attribute `takes_unlabelled`, `fit` is also given its trials' unlabelled
+    sequences.
 
     Attributes:
         classes_: (classes,). The labels seen in training, sorted.
@@ -70,6 +71,9 @@ def _sorted_and_distinct(classes: list[str]) -> list[str]:
 
 StoredClasses = Annotated[list[str], Field(min_length=1), AfterValidator(_sorted_and_distinct)]
 
+StoredWeight = Annotated[float, Field(ge=-1e6, le=1e6)]
+"""Far beyond any fit, and small enough that no score overflows."""
+
 
 def stored_array(name: str, numbers: Sequence[Any], shape: tuple[int, ...]) -> Floats:
     """Nested lists from a `Stored` as an array, which must have `shape`."""
@@ -78,12 +82,26 @@ def stored_array(name: str, numbers: Sequence[Any], shape: tuple[int, ...]) -> F
     return np.array(numbers, dtype=np.float64)
 
 
+def stored_frequencies(frequencies: Sequence[float], n_classes: int) -> Floats:
+    """(classes,). The classes' shares from a `Stored`, which must sum to 1."""
+    if abs(sum(frequencies) - 1) > 1e-6:
+        raise InputError("frequencies must sum to 1")
+    return stored_array("frequencies", frequencies, (n_classes,))
+
+
 def encode_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
     """The sorted classes of a training batch, and each sequence's position among them."""
     labels = batch.index["label"]
     if labels.empty or labels.isna().any():
         raise InputError("Training needs sequences, each with a label. Leave out the unlabelled.")
     return np.unique(labels.to_numpy(str), return_inverse=True)
+
+
+def known_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
+    """As `encode_labels`, but a sequence may lack its label, and then has -1."""
+    labels = batch.index["label"]
+    classes, _ = encode_labels(batch.take(labels.notna().to_numpy()))
+    return classes, pd.Index(classes).get_indexer(labels).astype(np.int64)
 
 
 def class_counts(batch: SequenceBatch) -> dict[str, int]:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from pydantic import Field, PositiveFloat
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
@@ -17,7 +16,13 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.base import (
+    Stored,
+    StoredClasses,
+    encode_labels,
+    stored_array,
+    stored_frequencies,
+)
 from relgaze.models.linear import Linear, StoredLinear
 from relgaze.models.trees import StoredTree, Tree
 
@@ -28,8 +33,6 @@ _N_TREES = 30
 _MOST_LINES = 40
 # Too little to move a score, but enough to fit features that are constant or collinear.
 _SHRINKAGE = 1e-6
-# Values are clipped to this, so that their squares stay finite.
-_LARGEST_VALUE = 1e100
 
 
 class _Baseline:
@@ -67,7 +70,7 @@ class Majority(_Baseline):
         valid = _StoredMajority.model_validate(stored)
         model = cls()
         model.classes_ = np.array(valid.classes)
-        model.frequencies_ = _stored_frequencies(valid)
+        model.frequencies_ = stored_frequencies(valid.frequencies, len(valid.classes))
         return model
 
 
@@ -117,7 +120,7 @@ class Layout(_Baseline):
         valid = _StoredLayout.model_validate(stored)
         model = cls()
         model.classes_ = np.array(valid.classes)
-        model.frequencies_ = _stored_frequencies(valid)
+        model.frequencies_ = stored_frequencies(valid.frequencies, len(valid.classes))
         model.n_lines_ = valid.n_lines
         model.trees_ = [
             Tree.from_stored(tree, 2 + valid.n_lines, len(valid.classes)) for tree in valid.trees
@@ -149,7 +152,7 @@ class LinearDiscriminant(_Baseline):
                 "A linear discriminant needs a class with at least two labelled sentences. "
                 "Give more data, or choose another model."
             )
-        averages = sentence_means(batch, self.feature_names)
+        averages = batch.means(self.feature_names)
         averages[:, np.isnan(averages).all(axis=0)] = 0
         scaler = StandardScaler().fit(averages)
         self.means_: Floats = scaler.mean_
@@ -158,7 +161,7 @@ class LinearDiscriminant(_Baseline):
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        standardised = self._standardise(sentence_means(batch, self.feature_names))
+        standardised = self._standardise(batch.means(self.feature_names))
         return self.linear_.predict_proba(standardised)
 
     def _standardise(self, averages: Floats) -> Floats:
@@ -184,20 +187,13 @@ class LinearDiscriminant(_Baseline):
         return model
 
 
-def sentence_means(batch: SequenceBatch, names: tuple[str, ...]) -> Floats:
-    """(sequences, len(names)). Each feature's mean over the rows that have it, or NaN."""
-    rows = pd.DataFrame(batch.columns(names).clip(-_LARGEST_VALUE, _LARGEST_VALUE))
-    means = rows.groupby(np.repeat(np.arange(len(batch)), batch.lengths)).mean()
-    return means.to_numpy(np.float64, copy=True)
-
-
 def screen_layouts(batch: SequenceBatch, n_lines: int) -> Floats:
     """(sequences, 2 + n_lines). A sentence's line and length, then the length on each line.
 
     A batch holds only the sentences that were looked at. The length of any other is 0.
     """
     lines = batch.index["line"].to_numpy(np.int64)
-    lengths = np.nan_to_num(sentence_means(batch, ("sentence_length",))[:, 0]).clip(0, 1e6)
+    lengths = np.nan_to_num(batch.means(("sentence_length",))[:, 0]).clip(0, 1e6)
     trials = batch.trial_numbers
     screens = np.zeros((trials.max(initial=0) + 1, n_lines))
     shown = (lines >= 1) & (lines <= n_lines)
@@ -214,9 +210,3 @@ def _discriminants(features: Floats, labels: Ints) -> Linear:
         warnings.filterwarnings("ignore", "Only one sample available")
         fitted = LinearDiscriminantAnalysis("lsqr", _SHRINKAGE).fit(features, labels)
     return Linear.from_estimator(fitted)
-
-
-def _stored_frequencies(valid: _StoredMajority) -> Floats:
-    if abs(sum(valid.frequencies) - 1) > 1e-6:
-        raise InputError("frequencies must sum to 1")
-    return stored_array("frequencies", valid.frequencies, (len(valid.classes),))

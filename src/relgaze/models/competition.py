@@ -20,7 +20,8 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
 from relgaze.models.evaluation.splits import Fold
-from relgaze.models.summary_model import SummaryModel, choose_setting
+from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
+from relgaze.models.summary_model import SummaryModel
 
 _PRIOR_VARIANCES = (0.001, 0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.3, 1.0)
 # Enough to keep the intercept finite where exactly one sentence always wins.
@@ -158,7 +159,8 @@ class Competition(SummaryModel):
     """Rounds on the sentence summaries. A missing summary takes its training mean."""
 
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
-        x, trials, folds = np.nan_to_num(x), batch.trial_numbers, self._folds(batch, labels)
+        x, trials = np.nan_to_num(x), batch.trial_numbers
+        folds = folds_with_every_class(batch, self.random_state)
         self.order_ = rarest_first(labels, len(self.classes_))
         self.rounds_, facts = [], {}
         for number, of_class in enumerate(self.order_[:-1]):

@@ -1,18 +1,15 @@
 """A linear correction of log probabilities, shrunk toward no change."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-from pydantic import Field
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored, encode_labels, stored_array
+from relgaze.models.base import Stored, StoredWeight, known_labels, stored_array
 from relgaze.models.evaluation.splits import inner_folds
 
 _MOST_STEPS = 500
@@ -22,14 +19,12 @@ _UNTUNED_PENALTY = 100.0
 # No class is held so unlikely that a correction could not bring it back.
 _SMALLEST_PROBABILITY = 1e-6
 
-_Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]
-
 
 class StoredCorrection(Stored):
     """A `Correction` in JSON."""
 
-    weights: list[list[_Bounded]]
-    intercepts: list[_Bounded]
+    weights: list[list[StoredWeight]]
+    intercepts: list[StoredWeight]
 
 
 class Correction(NamedTuple):
@@ -58,13 +53,6 @@ class Correction(NamedTuple):
             stored_array("weights", stored.weights, (n_features, n_classes)),
             stored_array("intercepts", stored.intercepts, (n_classes,)),
         )
-
-
-def known_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
-    """As `encode_labels`, but a sequence may lack its label, and then has -1."""
-    labels = batch.index["label"]
-    classes, _ = encode_labels(batch.take(labels.notna().to_numpy()))
-    return classes, pd.Index(classes).get_indexer(labels).astype(np.int64)
 
 
 def tuned_correction(

@@ -20,13 +20,12 @@ from relgaze.models.competition import (
     restore_rounds,
     store_rounds,
 )
-from relgaze.models.evaluation.splits import inner_folds
+from relgaze.models.evaluation.tuning import folds_with_every_class
 from relgaze.models.named import MODELS, model_class, without_end_cues
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_INNER_FOLDS = 3
 # Members agree closely, so the data say little about how to divide the weight among them.
 _WEIGHT_VARIANCE = 0.1
 # No member alone can make the ensemble certain.
@@ -139,11 +138,10 @@ class Ensemble:
             return []
         held_out = np.full((len(names), len(batch), n_classes), 1 / n_classes)
         tested = np.zeros(len(batch), bool)
-        for fold in inner_folds(batch, _INNER_FOLDS, self.random_state):
-            if len(np.unique(labels[fold.train])) == n_classes:
-                members = self._fit_members(names, batch.take(fold.train))
-                test = batch.take(fold.test).without_labels()
-                held_out[:, fold.test], tested[fold.test] = _probabilities(members, test), True
+        for fold in folds_with_every_class(batch, self.random_state):
+            members = self._fit_members(names, batch.take(fold.train))
+            test = batch.take(fold.test).without_labels()
+            held_out[:, fold.test], tested[fold.test] = _probabilities(members, test), True
         return [
             Round.fit(
                 _log_odds(held_out, self.order_, number),

@@ -15,8 +15,9 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
 from relgaze.models.evaluation.splits import Fold
+from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
 from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.summary_model import SummaryModel, choose_setting
+from relgaze.models.summary_model import SummaryModel
 from relgaze.models.trees import StoredTree, Tree
 
 # Of each weight. scikit-learn calls it C.
@@ -41,7 +42,8 @@ class Logistic(SummaryModel):
                 path.set_params(C=variance).fit(x[fold.train], labels[fold.train])
                 yield path.predict_proba(x[fold.test])
 
-        variance = choose_setting(_PRIOR_VARIANCES, self._folds(batch, labels), labels, predict)
+        folds = folds_with_every_class(batch, self.random_state)
+        variance = choose_setting(_PRIOR_VARIANCES, folds, labels, predict)
         fitted = LogisticRegression(C=variance, max_iter=1000).fit(x, labels)
         self.linear_ = Linear.from_estimator(fitted)
         return {"prior_variance": variance}
@@ -75,8 +77,9 @@ class BoostedTrees(SummaryModel):
             stages = booster.staged_predict_proba(x[fold.test])
             return islice(stages, _ROUND_STEP - 1, None, _ROUND_STEP)
 
+        folds = folds_with_every_class(batch, self.random_state)
         with threadpool_limits(self.n_threads, user_api="openmp"):
-            rounds = choose_setting(_ROUNDS, self._folds(batch, labels), labels, predict)
+            rounds = choose_setting(_ROUNDS, folds, labels, predict)
             booster = self._boost(x, labels, rounds)
         # scikit-learn has no public way to these. A test compares the predictions.
         self.intercepts_: Floats = booster._baseline_prediction[0]

@@ -53,8 +53,8 @@ def trial_digests(batch: SequenceBatch) -> Sequence[str]:
     """A short hash of each trial's gaze, whatever its labels, its name and the file's format."""
     # Two decimals survive a table's being saved again, and adding 0 turns -0 into 0.
     values = np.nan_to_num(batch.columns(VISIT_FEATURE_NAMES)).clip(-1e30, 1e30).round(2) + 0.0
-    trials = np.repeat(batch.trial_numbers, batch.lengths)
-    in_time_order = values[np.lexsort((batch.steps, trials))].astype("<f4")
+    trials = batch.trial_numbers[batch.owners]
+    in_time_order = values[batch.in_time_order()].astype("<f4")
     return [
         hashlib.sha256(rows.tobytes()).hexdigest()[:12]
         for rows in np.split(in_time_order, np.bincount(trials).cumsum()[:-1])

@@ -17,7 +17,7 @@ from relgaze.models.evaluation.splits import with_their_trials
 from relgaze.models.gaze_profile import gaze_profile
 from relgaze.models.named import model_class
 from relgaze.models.partial import PartialTrialModel
-from relgaze.models.quota import Quota, apply_quota, check_quota, format_quota, rates_from_counts
+from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.provenance import count_trained_on, training_data
 from relgaze.workflows.sources import Source, require_classes
@@ -72,8 +72,6 @@ def predict(source: Source, trained: TrainedModel, quota: Quota | None = None) -
             f"A quota counts the sentences on a screen, and {source.path} is judged in whole "
             "trials. Leave out --quota."
         )
-    if quota is not None and (own := getattr(model, "quota_", None)):
-        raise InputError(f"The model applies {format_quota(own)} itself. Leave out --quota.")
     probabilities = predict_blind(model, batch)
     if quota is not None:
         classes, probabilities = _under_quota(probabilities, batch, trained, quota)

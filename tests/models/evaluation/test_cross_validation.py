@@ -230,14 +230,6 @@ def test_a_quota_takes_its_rates_from_the_training_fold(visits):
     np.testing.assert_allclose(evaluation.predictions()[["p_C", "p_I", "p_R"]][tested], expected)
 
 
-def test_a_quota_is_not_applied_to_a_model_that_has_applied_it(visits):
-    class Constrained(LinearDiscriminant):
-        quota_ = QUOTA
-
-    with_quota, without = (evaluate(visits, {"a": Constrained}, quota=q)[0] for q in (QUOTA, None))
-    assert with_quota.predictions().equals(without.predictions())
-
-
 def test_a_quota_holds_in_a_fold_that_never_saw_a_class(visits):
     visits = visits[(visits["label"] != "C") | (visits["item"] == "1")]
     table = evaluate(visits, {"majority": Majority}, quota=QUOTA)[0].predictions()

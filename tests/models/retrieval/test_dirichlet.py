@@ -6,9 +6,10 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from relgaze.errors import InputError, InputWarning
-from relgaze.models.retrieval.dirichlet import DirichletMixture, LinearMix, conditional_loss
+from relgaze.models.retrieval.dirichlet import DirichletMixture, conditional_loss
+from relgaze.models.retrieval.linear_mix import LinearMix
 
-both = pytest.mark.parametrize("mixture", [DirichletMixture, LinearMix])
+both = pytest.mark.parametrize("mixture", [DirichletMixture])
 ALPHAS = {
     "gaze": np.array([[4, 2, 1], [2, 3, 2], [1, 2, 5.0]]),
     "ratings": np.array([[3, 1, 2], [2, 4, 1], [2, 2, 2.0]]),

@@ -46,9 +46,8 @@ class Lines:
 
 def _moves(batch: SequenceBatch, nodes: Ints, n_nodes: int) -> Ints:
     """(2, nodes). Moves of the gaze down into each node from the one above, and back up."""
-    trials = np.repeat(batch.trial_numbers, batch.lengths)
-    in_time = np.lexsort((batch.steps, trials))
-    path = np.repeat(nodes, batch.lengths)[in_time]
-    jumps = np.diff(path) * (np.diff(trials[in_time]) == 0)
+    visited = batch.owners[batch.in_time_order()]
+    path = nodes[visited]
+    jumps = np.diff(path) * (np.diff(batch.trial_numbers[visited]) == 0)
     lower = np.maximum(path[:-1], path[1:])
     return np.stack([np.bincount(lower[jumps == jump], minlength=n_nodes) for jump in (1, -1)])

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field as Constraint
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
-from relgaze.models.base import Stored, encode_labels, stored_array
+from relgaze.models.base import Stored, StoredWeight, stored_array
 from relgaze.models.crf.likelihood import Field, Penalties, Weights
 from relgaze.models.crf.lines import Lines
 from relgaze.models.evaluation.splits import Fold, inner_folds, with_their_trials
+from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels.features import KernelFeatures
-from relgaze.models.summaries import Summaries
-from relgaze.models.summary_model import SummaryModel, choose_setting
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from relgaze.models.summary_model import SummaryModel
 
 # Strongest first, which wins a tie. The first all but cuts the chain: where few screens are shown
 # many times, which classes are neighbours is a fact about those screens.
@@ -29,33 +25,22 @@ _PAIR_PENALTIES = (10_000.0, 300.0, 10.0)
 _TUNING_TOLERANCE = 1e-5
 _FINAL_TOLERANCE = 1e-8
 
-_Weight = Annotated[float, Constraint(ge=-1e6, le=1e6)]
-
 
 class _StoredWeights(Stored):
-    sentence: list[list[_Weight]]
-    intercepts: list[_Weight]
-    unread: list[_Weight]
-    pairs: list[list[list[_Weight]]]
+    sentence: list[list[StoredWeight]]
+    intercepts: list[StoredWeight]
+    unread: list[StoredWeight]
+    pairs: list[list[list[StoredWeight]]]
 
 
 class LinearCRF(SummaryModel):
     """A line's potential is linear in its summaries, of which a missing one takes its mean.
 
-    Attributes:
-        takes_unlabelled: `fit` accepts sentences without a label, and sums over their classes.
+    `fit` accepts sentences without a label, and sums over their classes.
     """
 
-    takes_unlabelled: ClassVar[bool] = True
+    takes_unlabelled = True
     _sentence_penalties: ClassVar[tuple[float, ...]] = (300.0, 100.0, 30.0, 10.0, 1.0)
-
-    def fit(self, batch: SequenceBatch) -> Self:
-        labelled = batch.index["label"].notna().to_numpy()
-        labels = np.full(len(batch), -1)
-        self.classes_, labels[labelled] = encode_labels(batch.take(labelled))
-        self.summaries_ = Summaries.fit(batch, end_cues=self.end_cues)
-        self._facts = self._fit(self._rows(batch), labels, batch) if len(self.classes_) > 1 else {}
-        return self
 
     def _features(self, x: Floats) -> Floats:
         return np.nan_to_num(x)

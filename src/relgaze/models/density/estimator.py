@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import gen_batches
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
@@ -251,8 +252,8 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _in_parts(self, X: ArrayLike) -> Iterator[Floats]:
         """Each draw's log probabilities, some rows at a time, since all could fill memory."""
         values = self._rows(X)
-        for first in range(0, len(values), _ROWS_AT_ONCE):
-            yield self._log_probabilities(values[first : first + _ROWS_AT_ONCE], self._draws)
+        for part in gen_batches(len(values), _ROWS_AT_ONCE):
+            yield self._log_probabilities(values[part], self._draws)
 
     def _log_probabilities(self, values: Floats, draws: list[Floats]) -> Floats:
         log_joint = self._density.log_joint(values)

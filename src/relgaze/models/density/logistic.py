@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats
@@ -18,15 +19,21 @@ from relgaze.models.density.logistic_dem import BOUNDS, logistic_dem
 from relgaze.models.density.logistic_objective import LogisticObjective
 from relgaze.models.density.rows import checked_rows, labelled_rows
 from relgaze.models.ranges import Ranges, check_ranges
-from relgaze.models.samplers import Sampler, diagnose, sample
-from relgaze.models.samplers.averaging import SAMPLING_RANGES, chosen_sampler, credible_intervals
+from relgaze.models.samplers import Sampler, sample
+from relgaze.models.samplers.averaging import (
+    CHAIN_RANGES,
+    chosen_sampler,
+    credible_intervals,
+    diagnose_and_warn,
+)
+from relgaze.models.samplers.chains import Chains
 from relgaze.models.trainers import TRAINING_RANGES
 
 _PRIOR_RANGE: Ranges = {"C": (Real, 1e-12, 1e12)}
-_CHAIN_SETTINGS = ("n_chains", "n_draws", "n_warmup", "thin")
 _ROWS_AT_ONCE = 1024
 # In standard deviations of the Gaussian that fits at the mode.
 _WIDTH = 2.0
+_REMEDY = "Against divergences, lower C or use sampler=NoUTurn(target_acceptance=0.99)."
 
 
 class _Logistic(ClassifierMixin, BaseEstimator):
@@ -151,7 +158,7 @@ class BayesianLogisticRegression(_Logistic):
     def fit(self, X: ArrayLike, y: ArrayLike) -> "BayesianLogisticRegression":
         """Sample, given (rows, features) with one label a row. Warns if the chains did not mix."""
         sampler = chosen_sampler(self.sampler)
-        check_ranges(self, {**_PRIOR_RANGE, **{s: SAMPLING_RANGES[s] for s in _CHAIN_SETTINGS}})
+        check_ranges(self, {**_PRIOR_RANGE, **CHAIN_RANGES})
         given = labelled_rows(self, X, y, "gaussian")
         self.classes_ = given.classes
         objective = LogisticObjective(given.values, given.labels, self.C)
@@ -178,14 +185,7 @@ class BayesianLogisticRegression(_Logistic):
         weights, intercepts = objective.coefficients(mode + offsets.reshape(-1, *mode.shape))
         self.coef_draws_, self.intercept_draws_ = weights, intercepts
         self.coef_, self.intercept_ = weights.mean(axis=0), intercepts.mean(axis=0)
-        self.diagnostics_ = diagnose(chains, np.dstack([weights, intercepts]))
-        if not self.diagnostics_.mixed:
-            warnings.warn(
-                f"{self.diagnostics_.verdict} Raise n_draws, n_warmup or thin. Against "
-                "divergences, lower C or use sampler=NoUTurn(target_acceptance=0.99).",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        self._diagnose(chains)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -196,12 +196,15 @@ class BayesianLogisticRegression(_Logistic):
         """Low and high, each (rows, classes). Equal-tailed, for p(class | row)."""
         return credible_intervals(self._in_parts(X), level)
 
+    def _diagnose(self, chains: Chains) -> None:
+        draws = np.dstack([self.coef_draws_, self.intercept_draws_])
+        self.diagnostics_ = diagnose_and_warn(chains, draws, _REMEDY)
+
     def _in_parts(self, X: ArrayLike) -> Iterator[Floats]:
         """(draws, some rows, classes), since all rows at once could fill memory."""
         rows = self._rows(X)
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            part = rows[first : first + _ROWS_AT_ONCE]
-            yield _probabilities(part, self.coef_draws_, self.intercept_draws_)
+        for part in gen_batches(len(rows), _ROWS_AT_ONCE):
+            yield _probabilities(rows[part], self.coef_draws_, self.intercept_draws_)
 
 
 def _probabilities(rows: Floats, weights: Floats, intercepts: Floats) -> Floats:

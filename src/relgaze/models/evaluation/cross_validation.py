@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress
@@ -20,7 +20,7 @@ from relgaze.models.evaluation.metrics import SMALLEST_PROBABILITY, Outcomes
 from relgaze.models.evaluation.predictions import predictions_table
 from relgaze.models.evaluation.scoring import Comparison, Estimate, score_models
 from relgaze.models.evaluation.splits import HELD_OUT, Fold, make_folds, with_their_trials
-from relgaze.models.quota import Quota, QuotaRates, apply_quota, check_quota, estimate_rates
+from relgaze.models.quota import Quota, apply_quota, check_quota, estimate_rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,13 +141,13 @@ def cross_validate(
         warnings.warn(caution, InputWarning, stacklevel=2)
 
     results = run_folds(batch, folds, models, n_jobs, scheduler, on_progress)
-    probabilities = {}
+    probabilities, trials = {}, batch.trial_numbers
     for name, of_model in results.items():
         blocks = [_over_all_classes(*each, classes) for each in zip(of_model, folds, strict=True)]
         if quota is not None:
             blocks = [
-                _under_quota(block, classes, batch.trial_numbers[fold.test], quota, of_fold, result)
-                for block, fold, of_fold, result in zip(blocks, folds, rates, of_model, strict=True)
+                apply_quota(block, classes, trials[fold.test], quota, prior=prior, unread=unread)
+                for block, fold, (prior, unread) in zip(blocks, folds, rates, strict=True)
             ]
         probabilities[name] = np.concatenate(blocks)[order]
 
@@ -196,20 +196,6 @@ def _over_all_classes(result: FoldResult, fold: Fold, classes: list[str]) -> Flo
     columns = [classes.index(name) for name in result.classes]
     block[:, columns] = left_for_seen * result.probabilities
     return block
-
-
-def _under_quota(
-    block: Floats,
-    classes: list[str],
-    trials: Ints,
-    quota: Quota,
-    rates: QuotaRates,
-    result: FoldResult,
-) -> Floats:
-    # A second application would count the other sentences' evidence twice.
-    if result.quota == quota:
-        return block
-    return apply_quota(block, classes, trials, quota, prior=rates.prior, unread=rates.unread)
 
 
 def _warn_of_impossible_labels(outcomes: Mapping[str, Outcomes]) -> None:

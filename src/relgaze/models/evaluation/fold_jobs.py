@@ -3,7 +3,6 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,27 +12,20 @@ from threadpoolctl import threadpool_limits
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.jobs import OnProgress, WorkerDied, run_jobs
+from relgaze.jobs import OnProgress, run_all
 from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.models.evaluation.splits import Fold, with_their_trials
-from relgaze.models.quota import Quota
 
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """What one model made of one fold.
-
-    Attributes:
-        probabilities: (test sequences, `classes`).
-        quota: the model's `quota_`, if it applies a quota of its own.
-    """
+    """What one model made of one fold. `probabilities` are (test sequences, `classes`)."""
 
     classes: list[str]
     probabilities: Floats
     training_summary: dict[str, Any]
     warnings: list[tuple[str, type[Warning]]]
-    quota: Quota | None
 
 
 def run_fold(
@@ -51,8 +43,7 @@ def run_fold(
         except InputError as error:
             raise InputError(f"Cannot evaluate the model {name!r}. {error}") from error
     raised = list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))
-    classes, quota = model.classes_.tolist(), getattr(model, "quota_", None)
-    return FoldResult(classes, probabilities, model.training_summary(), raised, quota)
+    return FoldResult(model.classes_.tolist(), probabilities, model.training_summary(), raised)
 
 
 def run_folds(
@@ -69,14 +60,7 @@ def run_folds(
         for number, fold in enumerate(folds)
         for name, model_class in models.items()
     }
-    finished: dict[tuple[str, int], FoldResult] = {}
-    on_progress(0, len(jobs))
-    with closing(run_jobs(jobs, n_jobs, scheduler)) as running:
-        for key, result in running:
-            if isinstance(result, WorkerDied):
-                raise ChildProcessError(result.message)
-            finished[key] = result
-            on_progress(len(finished), len(jobs))
+    finished = run_all(jobs, n_jobs, scheduler, on_progress)
     results = {name: [finished[name, number] for number in range(len(folds))] for name in models}
     for name, of_model in results.items():
         raised = Counter(warning for result in of_model for warning in result.warnings)

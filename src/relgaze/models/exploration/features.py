@@ -13,7 +13,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import unknown_choice
-from relgaze.models.baselines import sentence_means
+from relgaze.models.summaries.scaling import centres_and_scales
 from relgaze.models.summaries.screens import screen_summaries
 from relgaze.models.summaries.sentences import sentence_summaries
 
@@ -31,7 +31,7 @@ def feature_table(batch: SequenceBatch, feature_set: str) -> pd.DataFrame:
         raise unknown_choice("set of features", feature_set, FEATURE_SETS)
     if feature_set == "summaries":
         return screen_summaries(batch) if batch.whole_trials else sentence_summaries(batch)
-    return pd.DataFrame(sentence_means(batch, VISIT_FEATURE_NAMES), columns=VISIT_FEATURE_NAMES)
+    return pd.DataFrame(batch.means(VISIT_FEATURE_NAMES), columns=VISIT_FEATURE_NAMES)
 
 
 def unusable_features(table: pd.DataFrame) -> dict[str, str]:
@@ -64,9 +64,7 @@ class Scaling:
     def fit(cls, rows: Floats) -> Scaling:
         """From (rows, features), in which NaN is missing."""
         knees = np.array([_knee(column[~np.isnan(column)]) for column in rows.T])
-        table = pd.DataFrame(compress(rows, knees))
-        scales = table.std().where(lambda sd: sd > 1e-12, 1.0)
-        return cls(knees, table.mean().fillna(0).to_numpy(), scales.to_numpy())
+        return cls(knees, *centres_and_scales(pd.DataFrame(compress(rows, knees))))
 
     def transform(self, rows: Floats) -> Floats:
         """(rows, features), within `FURTHEST_SD` of 0. A missing value takes the mean."""

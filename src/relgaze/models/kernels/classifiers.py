@@ -11,12 +11,13 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.base import Stored
 from relgaze.models.evaluation.splits import Fold
+from relgaze.models.evaluation.tuning import folds_with_every_class, held_out, least_log_loss
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.machine import KernelMachine, TrainingDraws
 from relgaze.models.kernels.missing import Gaussian
 from relgaze.models.kernels.objective import HINGE, LOG_LOSS, Examples, Loss, estimate
 from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.summary_model import SummaryModel, held_out, least_log_loss
+from relgaze.models.summary_model import SummaryModel
 
 # Length scales, as multiples of the default. The wider is nearly linear.
 _WIDTHS = (1.0, 2.5)
@@ -41,7 +42,7 @@ class _KernelClassifier(SummaryModel):
         measure = Gaussian.fit(x, self.random_state)
         draws = TrainingDraws(x, labels, measure, self.random_state)
         features = KernelFeatures.fit(x, seed=self.random_state)
-        if folds := self._folds(batch, labels):
+        if folds := folds_with_every_class(batch, self.random_state):
             features, variance, self.calibration_ = self._tune(features, draws, labels, folds)
         else:
             variance, self.calibration_ = _UNTUNED_SLOPE, self._uncalibrated()

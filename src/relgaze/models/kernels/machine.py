@@ -1,10 +1,11 @@
 """A kernel machine: each class's score for rows of which any part may be missing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.kernels.features import KernelFeatures
@@ -42,7 +43,7 @@ class KernelMachine:
         normals = even_normals(_PREDICTION_DRAWS, x.shape[1])
         scores = np.empty((len(x), len(self.linear.intercepts)))
         for rows, n_draws in _by_completeness(x, _PREDICTION_DRAWS):
-            for part in _parts(len(rows), n_draws):
+            for part in gen_batches(len(rows), _DRAWS_AT_ONCE // n_draws):
                 draws = self.measure.complete(x[rows[part]], normals[:n_draws])
                 of_draws = of_kernel.scores(self.features.kernel(np.concatenate(draws)))
                 scores[rows[part]] = log_mean_exp(of_draws.reshape(*draws.shape[:2], -1))[0]
@@ -101,8 +102,3 @@ def _by_completeness(x: Floats, n_draws: int) -> list[tuple[Ints, int]]:
     incomplete = np.isnan(x).any(axis=1)
     groups = [(np.flatnonzero(~incomplete), 1), (np.flatnonzero(incomplete), n_draws)]
     return [(rows, draws) for rows, draws in groups if len(rows)]
-
-
-def _parts(n_rows: int, n_draws: int) -> Iterator[slice]:
-    step = _DRAWS_AT_ONCE // n_draws
-    return (slice(first, first + step) for first in range(0, n_rows, step))

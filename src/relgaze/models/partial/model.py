@@ -12,12 +12,11 @@ from scipy.special import softmax
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import StoredClasses, stored_array
+from relgaze.models.base import StoredClasses, known_labels, stored_frequencies
 from relgaze.models.correction import (
     Correction,
     StoredCorrection,
     in_classes,
-    known_labels,
     tuned_correction,
 )
 from relgaze.models.evaluation.splits import with_their_trials
@@ -145,11 +144,9 @@ class PartialTrialModel:
         valid = _StoredPartial.model_validate(stored)
         if tuple(valid.features) != FEATURE_NAMES:
             raise InputError("its features are not those of this release")
-        if abs(sum(valid.frequencies) - 1) > 1e-6:
-            raise InputError("frequencies must sum to 1")
         n_classes = len(valid.classes)
         model = cls(base=None if valid.base is None else cls.from_dict(valid.base))
         model.classes_ = np.array(valid.classes)
-        model.frequencies_ = stored_array("frequencies", valid.frequencies, (n_classes,))
+        model.frequencies_ = stored_frequencies(valid.frequencies, n_classes)
         model.linear_ = Correction.from_stored(valid, len(FEATURE_NAMES), n_classes)
         return model

@@ -61,8 +61,7 @@ def recorded_trials(batch: SequenceBatch) -> list[RecordedTrial]:
     from_top = np.lexsort((batch.index["sentence"], batch.index["line"], trials))
     starts = np.concatenate([[0], np.bincount(trials).cumsum()])
     positions = np.argsort(from_top) - starts[trials]
-    owners = np.repeat(np.arange(len(batch)), batch.lengths)
-    in_time = np.lexsort((batch.steps, trials[owners]))
+    owners = batch.owners
     return [
         RecordedTrial(
             VisitsSoFar(positions[owners[rows]], words[rows], fixations[rows], columns[rows, 2]),
@@ -70,7 +69,7 @@ def recorded_trials(batch: SequenceBatch) -> list[RecordedTrial]:
             sequences,
         )
         for rows, sequences in zip(
-            np.split(in_time, np.bincount(trials[owners]).cumsum()[:-1]),
+            np.split(batch.in_time_order(), np.bincount(trials[owners]).cumsum()[:-1]),
             np.split(from_top, starts[1:-1]),
             strict=True,
         )

@@ -16,18 +16,25 @@ from relgaze.models.samplers.diagnostics import LEAST_DRAWS, Diagnostics, diagno
 from relgaze.models.samplers.posterior import Posterior
 from relgaze.models.trainers.problem import Point
 
-SAMPLING_RANGES: Ranges = {
-    "prior_strength": (Real, 1e-3, 1e12),
+CHAIN_RANGES: Ranges = {
     "n_chains": (Integral, 1, np.inf),
     "n_draws": (Integral, LEAST_DRAWS, np.inf),
     "n_warmup": (Integral, 0, np.inf),
     "thin": (Integral, 1, np.inf),
+}
+SAMPLING_RANGES: Ranges = {
+    "prior_strength": (Real, 1e-3, 1e12),
+    **CHAIN_RANGES,
     "n_kept": (Integral, 1, np.inf),
 }
 DIAGNOSED_EXAMPLES = 100
 
 # Nats under the best mode. A chain would stay there, and count as much as one where the mass is.
 _NEGLIGIBLE_MODE = 20.0
+_REMEDY = (
+    "If R-hat stays high, the chains are in different modes: raise n_init or prior_strength, or "
+    "use a smaller model. Against divergences, use sampler=NoUTurn(target_acceptance=0.99)."
+)
 
 
 class SamplingSettings(Protocol):
@@ -69,14 +76,16 @@ def sample_from_modes(
     )
 
 
-def diagnose_and_warn(chains: Chains, probabilities: Floats) -> Diagnostics:
-    """Judge (all draws, examples, classes) predictions, and warn `fit`'s caller if need be."""
-    diagnostics = diagnose(chains, probabilities)
+def diagnose_and_warn(chains: Chains, quantities: Floats, remedy: str = _REMEDY) -> Diagnostics:
+    """Judge (all draws, ...) `quantities`. From a method that `fit` calls, warn `fit`'s caller.
+
+    Args:
+        remedy: what to try besides longer chains, in the estimator's own settings.
+    """
+    diagnostics = diagnose(chains, quantities)
     if not diagnostics.mixed:
         warnings.warn(
-            f"{diagnostics.verdict} Raise n_draws, n_warmup or thin. If R-hat stays high, the "
-            "chains are in different modes: raise n_init or prior_strength, or use a smaller "
-            "model. Against divergences, use sampler=NoUTurn(target_acceptance=0.99).",
+            f"{diagnostics.verdict} Raise n_draws, n_warmup or thin. {remedy}",
             ConvergenceWarning,
             stacklevel=4,
         )

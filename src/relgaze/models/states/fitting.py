@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from scipy.special import softmax
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning
-from relgaze.jobs import OnProgress, WorkerDied, run_jobs
+from relgaze.jobs import OnProgress, run_all
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.states.chains import Chains, Passages, shared_chains
 from relgaze.models.states.description import progress_in_trial
@@ -78,14 +77,7 @@ def fit_states(
     fitter = _Fitter(trials, conditions, numbers, seed, evens_pace)
     jobs: dict[int, Any] = {-1: fitter.shared}
     jobs |= {at: partial(fitter.held_out, fold) for at, fold in enumerate(split.folds)}
-    results: dict[int, Any] = {}
-    on_progress(0, len(jobs))
-    with closing(run_jobs(jobs, n_jobs)) as running:
-        for key, result in running:
-            if isinstance(result, WorkerDied):
-                raise InputError(f"{result.message}.")
-            results[key] = result
-            on_progress(len(results), len(jobs))
+    results: dict[int, Any] = run_all(jobs, n_jobs, on_progress=on_progress)
 
     folds: list[_HeldOut] = [results[at] for at in range(len(split.folds))]
     in_order = np.argsort(np.concatenate([fold.test for fold in split.folds]))

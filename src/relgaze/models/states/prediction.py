@@ -88,6 +88,5 @@ def _averages(trials: SequenceBatch, pace: pd.Series) -> Floats:
         column(trials, "seen_before"),
         *(np.where(np.isnan(direction), np.nan, direction == at) for at in range(len(DIRECTIONS))),
     ]
-    trial = np.arange(len(trials)).repeat(trials.lengths)
-    means = pd.DataFrame(np.column_stack(values)).groupby(trial).mean()
+    means = pd.DataFrame(np.column_stack(values)).groupby(trials.owners).mean()
     return np.column_stack([means, np.log(trials.lengths)])

@@ -21,8 +21,17 @@ from relgaze.models.summaries.screens import (
 from relgaze.models.summaries.sentences import sentence_summaries
 from relgaze.models.summaries.visits import BATCH_FEATURES
 
-# In standard deviations. One wild value must not outweigh all the other evidence.
-_FURTHEST = 6.0
+FURTHEST = 6.0
+"""In standard deviations. One wild value must not outweigh all the other evidence."""
+
+# Below this, a standard deviation is only rounding.
+_SMALLEST_SCALE = 1e-9
+
+
+def centres_and_scales(table: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation: 0 if it has no value, and 1 if it is constant."""
+    scales = table.std().where(lambda scale: scale > _SMALLEST_SCALE, 1.0)
+    return table.mean().fillna(0).to_numpy(), scales.to_numpy()
 
 
 class _StoredSummaries(Stored):
@@ -49,10 +58,9 @@ class Summaries:
     def fit(cls, batch: SequenceBatch, end_cues: bool = True) -> Summaries:
         """Keep the summaries that vary in `batch`, or one if none does. Labels are not read."""
         table = _summarise(batch, batch.whole_trials, end_cues)
-        varies = table.std() > 1e-9
+        varies = table.std() > _SMALLEST_SCALE
         table = table.loc[:, varies] if varies.any() else table.iloc[:, :1]
-        centres, scales = table.mean().fillna(0), table.std().where(varies, 1.0)
-        return cls(batch.whole_trials, tuple(table), centres.to_numpy(), scales.to_numpy())
+        return cls(batch.whole_trials, tuple(table), *centres_and_scales(table))
 
     @property
     def batch_features(self) -> tuple[str, ...]:
@@ -68,7 +76,7 @@ class Summaries:
                 "Upgrade relgaze, or train the model again."
             )
         standard = (table[list(self.names)].to_numpy(float) - self.centres) / self.scales
-        return standard.clip(-_FURTHEST, _FURTHEST)
+        return standard.clip(-FURTHEST, FURTHEST)
 
     def to_dict(self) -> dict[str, Any]:
         """All of it, in a form that JSON can hold."""

@@ -5,7 +5,6 @@ import pandas as pd
 
 from relgaze.data.features import SCREEN_MEASURES
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.baselines import sentence_means
 
 SCREEN_BATCH_FEATURES = ("visit_ms", "fixation_count")
 """The batch's features without which there is no summary."""
@@ -21,7 +20,7 @@ def screen_summaries(batch: SequenceBatch) -> pd.DataFrame:
     """
     optional = ("pupil_max", *SCREEN_MEASURES)
     present = (*SCREEN_BATCH_FEATURES, *(name for name in optional if name in batch.feature_names))
-    means = pd.DataFrame(sentence_means(batch, present), columns=present)
+    means = pd.DataFrame(batch.means(present), columns=present)
     means = means.reindex(columns=[*SCREEN_BATCH_FEATURES, *optional])
     screen = means.clip(lower=0)
     fixation_ms = screen["visit_ms"] / screen["fixation_count"].clip(lower=1)

@@ -23,9 +23,8 @@ class Visits:
 
     def __init__(self, batch: SequenceBatch) -> None:
         self.trial_numbers = batch.trial_numbers
-        sentence = np.repeat(np.arange(len(batch)), batch.lengths)
-        order = np.lexsort((batch.steps, self.trial_numbers[sentence]))
-        self.sentence, self.step = sentence[order], batch.steps[order]
+        order = batch.in_time_order()
+        self.sentence, self.step = batch.owners[order], batch.steps[order]
         self.trial = self.trial_numbers[self.sentence]
         values = batch.columns(BATCH_FEATURES)[order]
         values = np.where(values > 0, values.clip(1e-3, 1e9), np.nan)

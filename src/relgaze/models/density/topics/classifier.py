@@ -1,6 +1,5 @@
 """The scikit-learn estimator for the mixture of topic models."""
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -10,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
@@ -20,11 +18,12 @@ from relgaze.errors import InputError, unknown_choice
 from relgaze.models.density.topics.likelihood import Likelihood
 from relgaze.models.density.topics.posterior import Layout, Parameters, TopicPosterior
 from relgaze.models.ranges import Ranges, check_ranges
-from relgaze.models.samplers import Sampler, diagnose, sample
+from relgaze.models.samplers import Sampler, sample
 from relgaze.models.samplers.averaging import (
+    CHAIN_RANGES,
     DIAGNOSED_EXAMPLES,
-    SAMPLING_RANGES,
     chosen_sampler,
+    diagnose_and_warn,
     spread,
 )
 
@@ -32,10 +31,14 @@ _POSTERIORS = ("discriminative", "joint")
 _RANGES: Ranges = {
     "word_scale": (Real, 0.01, 10),
     "max_exact_words": (Integral, 0, 12),
-    **{name: SAMPLING_RANGES[name] for name in ("n_chains", "n_draws", "n_warmup", "thin")},
+    **CHAIN_RANGES,
 }
 _THESIS_TOPICS = 4
 _DOCUMENTS_AT_ONCE = 256
+_REMEDY = (
+    "If R-hat stays high, the chains are in different modes: use fewer topics or a lower "
+    "word_scale. Against divergences, use sampler=NoUTurn(target_acceptance=0.99)."
+)
 
 
 class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
@@ -180,15 +183,7 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         if self.chains_ is None:
             return
         watched = self._probabilities(counts[spread(counts.shape[0], DIAGNOSED_EXAMPLES)])
-        self.diagnostics_ = diagnose(self.chains_, watched)
-        if not self.diagnostics_.mixed:
-            warnings.warn(
-                f"{self.diagnostics_.verdict} Raise n_draws, n_warmup or thin. If R-hat stays "
-                "high, the chains are in different modes: use fewer topics or a lower word_scale. "
-                "Against divergences, use sampler=NoUTurn(target_acceptance=0.99).",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        self.diagnostics_ = diagnose_and_warn(self.chains_, watched, _REMEDY)
 
     def _probabilities(self, counts: csr_array) -> Floats:
         """(draws, documents, classes)."""

@@ -14,6 +14,7 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored
 from relgaze.models.hmm.trial.passes import Passes, find_passes
+from relgaze.models.summaries.scaling import FURTHEST, centres_and_scales
 
 PHASE_CUES = ("visits", "time", "rightmost", "is_return", "backs_in", "skips_in")
 """The cues that tell phases apart, and whose meaning may differ between them."""
@@ -23,8 +24,6 @@ N_STRETCHES = 5
 _OPEN_STRETCH = 3
 # A sentence is judged against its trial's others, but the trial's own level says something too.
 _CENTRING = 0.6
-# In standard deviations. One wild value must not outweigh all the other evidence.
-_FURTHEST = 6.0
 
 
 class Evidence(NamedTuple):
@@ -61,8 +60,7 @@ class Scales(Stored):
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Scales:
-        spreads = table.std().where(lambda spread: spread > 1e-9, 1.0)
-        centres = table.mean().fillna(0)
+        centres, spreads = centres_and_scales(table)
         return cls(names=list(table.columns), centres=centres.tolist(), spreads=spreads.tolist())
 
     def standardise(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +70,7 @@ class Scales(Stored):
                 "The model was trained on other cues than this relgaze computes. Train it again."
             )
         standard = (table - np.array(self.centres)) / np.array(self.spreads)
-        return standard.fillna(0).clip(-_FURTHEST, _FURTHEST)
+        return standard.fillna(0).clip(-FURTHEST, FURTHEST)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.base import Stored, StoredClasses, StoredWeight, encode_labels, stored_array
 from relgaze.models.evaluation.splits import Fold, inner_folds
 from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Evidence, Scales
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
@@ -24,16 +24,13 @@ if TYPE_CHECKING:
 _PRIOR_STRENGTHS = (500.0, 150.0, 50.0, 15.0, 5.0)
 _UNTUNED_PRIOR_STRENGTH = 50.0
 
-# Far beyond any fit, and small enough that no potential overflows.
-_Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
-
 
 class _StoredWeights(Stored):
-    classes: list[_Weight]
+    classes: list[StoredWeight]
     choice: list[Annotated[float, Field(ge=-LARGEST_CHOICE, le=LARGEST_CHOICE)]]
-    cues: list[list[_Weight]]
-    phases: list[list[_Weight]]
-    phase_labels: list[list[list[_Weight]]]
+    cues: list[list[StoredWeight]]
+    phases: list[list[StoredWeight]]
+    phase_labels: list[list[list[StoredWeight]]]
 
 
 class _StoredModel(Stored):

@@ -62,7 +62,7 @@ def find_passes(batch: SequenceBatch, end_cues: bool) -> Passes:
 
 def _visits(batch: SequenceBatch) -> pd.DataFrame:
     """The batch's rows in time order, each with the number of its pass."""
-    sequences = np.repeat(np.arange(len(batch)), batch.lengths)
+    sequences = batch.owners
     visits = (
         pd.DataFrame(batch.columns(BATCH_FEATURES).clip(0, _LARGEST_VALUE), columns=BATCH_FEATURES)
         .assign(
@@ -71,7 +71,8 @@ def _visits(batch: SequenceBatch) -> pd.DataFrame:
             line=batch.index["line"].to_numpy(np.int64)[sequences],
             step=batch.steps,
         )
-        .sort_values(["trial", "step"], ignore_index=True)
+        .iloc[batch.in_time_order()]
+        .reset_index(drop=True)
     )
     trials, word = visits["trial"], visits["word_in_sentence"]
     # A training batch leaves out unlabelled sentences, and the move across such a gap is unknown.
