@@ -4,16 +4,15 @@ Each command has a module, listed in `app.py`. It imports the libraries that do 
 function, so that `--help` answers at once.
 """
 
-import sys
 from collections.abc import Sequence
+
+from relgaze.cli.signals import ending_on_signals
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command and exit: with status 2 on bad input, and 130 on Ctrl-C."""
-    try:
+    """Run a command and exit: with status 2 on bad input, 130 on Ctrl-C and 143 on `kill`."""
+    with ending_on_signals():
         # Imported here so that Ctrl-C during start-up is caught too.
         from relgaze.cli.app import run
 
         run(arguments)
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -1,5 +1,6 @@
 """The `relgaze` program: its commands, and how it ends on bad input."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -60,11 +61,32 @@ def relgaze(
     """
 
 
+def _flush_output() -> None:
+    """Fail now if the output cannot be written. As Python exits, that would print an exception."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def run(arguments: Sequence[str] | None) -> None:
     """Run the command in `arguments`, or else in `sys.argv`, and exit."""
     with reporting():
         try:
-            app(arguments, prog_name="relgaze")
+            try:
+                app(arguments, prog_name="relgaze")
+            finally:
+                _flush_output()
+        except BrokenPipeError:
+            # Its reader, such as `head`, has all that it wants.
+            sys.exit(1)
+        except MemoryError:
+            print_message(
+                "Error", "There was not enough memory. Close other programs, or use fewer --jobs."
+            )
+            sys.exit(2)
         except InputError as error:
             print_message("Error", str(error))
             sys.exit(2)

@@ -1,16 +1,21 @@
 """Writing files so that neither a crash, a full disk nor a second writer can spoil them."""
 
 import errno
+import logging
 import math
 import os
-import secrets
 import shutil
+import signal
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
+from relgaze.data.drafts import draft_beside, is_draft
 from relgaze.errors import InputError
 
 DATABASE = Path("data", "study.sqlite")
@@ -22,6 +27,25 @@ _REMEDIES = {
     errno.ENOENT: "Create its folder first, or choose another.",
     errno.EACCES: "Close any program that has it open, or choose a place that you may write to.",
 }
+_SILENT_WAIT_S = 1
+_MIXTURE = """\
+relgaze was stopped while it replaced these files, so some may be old and others new.
+Run the command again before you use them. That also removes this note.
+
+"""
+
+
+class _Replacement(NamedTuple):
+    draft: Path
+    target: Path
+
+
+_waiting: ContextVar[list[_Replacement] | None] = ContextVar("waiting", default=None)
+_held_locks: set[tuple[int, int, str]] = set()
+
+
+class CannotWriteError(InputError):
+    """The disk refused a write. The data are not at fault, so it is no reason to leave any out."""
 
 
 class LockHeldError(InputError):
@@ -35,6 +59,10 @@ def replacing(path: Path) -> Iterator[Path]:
     A link is followed, and a file that exists keeps its permissions. Any `OSError` in the block is
     taken for a failure to write, and becomes an `InputError`.
     """
+    if is_draft(path):
+        # Whoever made it will put it in place, and knows which file to name in an error.
+        yield path
+        return
     with _draft_of(path) as (draft, target):
         yield draft
         with draft.open("rb+") as written:
@@ -42,8 +70,36 @@ def replacing(path: Path) -> Iterator[Path]:
         # There may be no old file, and some network shares have no permissions.
         with suppress(OSError):
             shutil.copymode(target, draft)
-        draft.replace(target)
-        sync_folder(target.parent)
+        if (waiting := _waiting.get()) is None:
+            draft.replace(target)
+            sync_folder(target.parent)
+        else:
+            waiting.append(_Replacement(draft, target))
+
+
+@contextmanager
+def replacing_together(main: Path) -> Iterator[None]:
+    """Let no file of the block's `replacing` take its place until all are whole.
+
+    Several renames cannot be made one. Ctrl-C waits for them, and should the process be killed
+    among them, it leaves the `mixture_note` of `main`, which is one of the files.
+    """
+    waiting: list[_Replacement] = []
+    outer = _waiting.set(waiting)
+    try:
+        try:
+            yield
+        finally:
+            _waiting.reset(outer)
+        _put_in_place(waiting, mixture_note(main))
+    finally:
+        for draft, _ in waiting:
+            draft.unlink(missing_ok=True)
+
+
+def mixture_note(main: Path) -> Path:
+    """The file that exists while `main` and those written with it may not belong together."""
+    return main.with_name(f"INCOMPLETE-{main.stem[:50]}.txt")
 
 
 def check_writable(path: Path) -> None:
@@ -70,32 +126,32 @@ def make_folder(folder: Path) -> None:
         raise cannot_write(folder, error) from error
 
 
-def remove_old_drafts(folder: Path, older_than_s: float) -> None:
-    """Delete what `replacing` left in `folder` when its process was killed."""
-    for draft in folder.glob(".relgaze-*.tmp"):
-        with suppress(OSError):
-            if time.time() - draft.stat().st_mtime >= older_than_s:
-                draft.unlink()
-
-
 @contextmanager
 def holding_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
     """Hold the lock file `path`. If another has it, `wait` or else raise `LockHeldError`.
 
-    SQLite's lock works on every platform, and ends with its process however that ends.
+    SQLite's lock works on every platform, and ends with its process however that ends. A thread
+    never waits for a lock that it holds itself.
     """
+    holder = os.getpid(), threading.get_ident(), os.path.realpath(path)
+    if holder in _held_locks:
+        raise LockHeldError(f"{path} is locked by this program. End the block that holds it first.")
     deadline = math.inf if wait else -math.inf
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
             execute_when_free(connection, "PRAGMA journal_mode = OFF", deadline)
             execute_when_free(connection, "BEGIN EXCLUSIVE", deadline)
+            _held_locks.add(holder)
             yield
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise LockHeldError(f"{path} is locked. Wait for the other command to end.") from error
-        raise InputError(
-            f"Cannot lock {path}: {error}. Delete it, and check that you may write to its folder."
-        ) from error
+        remedy = "Check that the disk has space, and that you may write to the study, or copy it."
+        if "not a database" in str(error):
+            remedy = "Delete it."
+        raise InputError(f"Cannot lock {path}: {error}. {remedy}") from error
+    finally:
+        _held_locks.discard(holder)
 
 
 def execute_when_free(
@@ -105,6 +161,7 @@ def execute_when_free(
 
     SQLite's own waiting ignores Ctrl-C, and does not cover a change of journal mode.
     """
+    silent_until = time.monotonic() + _SILENT_WAIT_S
     while True:
         try:
             connection.execute(statement).fetchall()
@@ -112,30 +169,79 @@ def execute_when_free(
         except sqlite3.OperationalError as error:
             if "locked" not in str(error) or time.monotonic() > deadline:
                 raise
+        if time.monotonic() > silent_until:
+            silent_until = math.inf
+            logging.getLogger(__name__).warning(
+                "Waiting for another command that is using the study. Ctrl-C stops this one."
+            )
         time.sleep(0.05)
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
-    """Yield a new file, which does not outlast the block, and the one that it is to replace."""
+def _draft_of(path: Path) -> Iterator[_Replacement]:
+    """Yield a new file and its target. It outlasts the block only if it waits for others."""
     try:
         target = Path(os.path.realpath(path))
         _check_replaceable(path, target)
-        draft = target.with_name(f".relgaze-{secrets.token_hex(6)}.tmp")
-        # Not tempfile, whose files only their owner may read.
-        draft.touch(exist_ok=False)
+        replacement = _Replacement(draft_beside(target), target)
         try:
-            yield draft, target
+            # Not tempfile, whose files only their owner may read.
+            replacement.draft.touch(exist_ok=False)
+            yield replacement
         finally:
-            draft.unlink(missing_ok=True)
+            if replacement not in (_waiting.get() or ()):
+                with suppress(OSError):
+                    replacement.draft.unlink()
     except OSError as error:
         raise cannot_write(path, error) from error
 
 
-def cannot_write(path: Path, error: OSError) -> InputError:
+def _put_in_place(waiting: list[_Replacement], note: Path) -> None:
+    target = note
+    try:
+        for _, target in waiting:
+            # Windows will not replace a file that a spreadsheet has open. Find out beforehand.
+            with suppress(FileNotFoundError):
+                target.open("rb+").close()
+        with _signals_put_off():
+            if len(waiting) > 1:
+                with replacing(note) as draft:
+                    names = "".join(f"{text_name(each.target)}\n" for each in waiting)
+                    draft.write_text(_MIXTURE + names, encoding="utf-8")
+            for draft, target in waiting:
+                draft.replace(target)
+            for folder in {each.target.parent for each in waiting}:
+                sync_folder(folder)
+            if waiting:
+                note.unlink(missing_ok=True)
+    except OSError as error:
+        more = f" Until then, old and new files may be mixed: see {note}." if note.exists() else ""
+        raise CannotWriteError(f"{cannot_write(target, error)}{more}") from error
+
+
+@contextmanager
+def _signals_put_off() -> Iterator[None]:
+    """Ctrl-C and `kill` take effect when the block has ended."""
+    received: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if is_main and signal.getsignal(number) is not None
+    }
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
+
+
+def cannot_write(path: Path, error: OSError) -> CannotWriteError:
     """The error to raise for a failed write, with its remedy."""
     remedy = _REMEDIES.get(error.errno or 0, "Choose another place.")
-    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}")
+    return CannotWriteError(f"Cannot write {path}: {error.strerror or error}. {remedy}")
 
 
 def sync_folder(folder: Path) -> None:

@@ -1,11 +1,15 @@
 """Jobs on this machine's cores."""
 
+import multiprocessing
+import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Generator, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import joblib
 
@@ -41,7 +45,7 @@ def _in_processes(waiting: dict[Key, Job[Result]], n_workers: int) -> Iterator[t
     parallel = joblib.Parallel(
         n_workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
     )
-    calls = [joblib.delayed(_keyed)(key, job) for key, job in waiting.items()]
+    calls = [joblib.delayed(_keyed)(key, job, os.getpid()) for key, job in waiting.items()]
     with _ignoring_ctrl_c():
         running = parallel(calls)
     try:
@@ -54,8 +58,25 @@ def _in_processes(waiting: dict[Key, Job[Result]], n_workers: int) -> Iterator[t
             running.close()
 
 
-def _keyed(key: Key, job: Job[Result]) -> tuple[Key, Result]:
+def _keyed(key: Key, job: Job[Result], parent: int) -> tuple[Key, Result]:
+    # Under another of joblib's backends, a worker need not be the caller's child.
+    if os.getpid() != parent and multiprocessing.current_process().name.startswith("Loky"):
+        _end_with(parent)
     return key, job()
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A parent that is killed outright cannot end its workers, so they watch for that."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # On Windows the number never changes, and may be a launcher's.
+    if os.name == "posix":
+        threading.Thread(target=watch, name="relgaze-parent", daemon=True).start()
 
 
 @contextmanager

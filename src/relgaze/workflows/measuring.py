@@ -15,7 +15,7 @@ from relgaze.analysis.measures import sentence_measures, word_measures
 from relgaze.analysis.words import assign_words
 from relgaze.data.arrays import Bools
 from relgaze.data.csv_output import write_csv
-from relgaze.data.files import replacing
+from relgaze.data.files import make_folder, replacing, replacing_together
 from relgaze.data.readers import eyelink, read_recordings
 from relgaze.data.readers.plain import read_fixations, read_words
 from relgaze.data.recording import Recording
@@ -71,12 +71,12 @@ def measure_files(
         "sentences": len(by_sentence),
         **unmatched,
     }
-    for name, table in zip(
-        _OUTPUTS, (fixations.assign(**placed), by_word, by_sentence), strict=False
-    ):
-        write_csv(table, out / name)
-    with replacing(out / _OUTPUTS[-1]) as draft:
-        draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    tables = fixations.assign(**placed), by_word, by_sentence
+    with replacing_together(out / _OUTPUTS[-1]):
+        for name, table in zip(_OUTPUTS, tables, strict=False):
+            write_csv(table, out / name)
+        with replacing(out / _OUTPUTS[-1]) as draft:
+            draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
     return summary
 
 
@@ -131,7 +131,7 @@ def _prepare(out: Path, fixations_path: Path, words_path: Path) -> None:
     """Make the folder, and refuse before anything is written if any file cannot be."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Name a folder for the tables with --out.")
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     inputs = {"fixations to be read": fixations_path, "words to be read": words_path}
     for name in _OUTPUTS:
         check_output(out / name, **inputs)

@@ -47,6 +47,7 @@ def fixations(
     """
     from relgaze.analysis.fixations import DETECTORS
     from relgaze.data.csv_output import write_csv
+    from relgaze.data.files import replacing_together
     from relgaze.workflows.config import load_config
     from relgaze.workflows.fixations import events_in_file
     from relgaze.workflows.outputs import check_output
@@ -65,7 +66,7 @@ def fixations(
     for path in outputs:
         check_output(path, recording=file)
 
-    with progress("Finding fixations"):
+    with progress("Finding fixations"), replacing_together(out):
         events = events_in_file(file, screen, config, bool(saccades), bool(quality))
         found = events.fixations
         accepted = found[found["accepted"]].drop(columns=["accepted", "reason"])

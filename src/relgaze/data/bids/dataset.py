@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import secrets
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +15,7 @@ from relgaze.data.bids.names import DESCRIPTION
 from relgaze.data.bids.notes import Origin
 from relgaze.data.bids.runs import write_json
 from relgaze.data.bids.tsv import write_tsv
+from relgaze.data.drafts import EARLIER, NEW, discard, draft_beside
 from relgaze.data.files import cannot_write, make_folder, sync_folder
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError
@@ -112,21 +111,20 @@ def new_dataset(out: Path) -> Iterator[Path]:
         target = Path(os.path.realpath(out))
         _check_replaceable(out, target)
         make_folder(target.parent)
-        work = target.with_name(f".relgaze-{secrets.token_hex(6)}.export")
-        draft, earlier = work / "new", work / "earlier"
-        draft.mkdir(parents=True)
+        work = draft_beside(target, is_folder=True)
+        draft, earlier = work / NEW, work / EARLIER
         try:
+            draft.mkdir(parents=True)
+            earlier.mkdir()
             yield draft
             (draft / _SEAL).write_text(_digest(draft, sync=True), encoding="ascii")
             _check_replaceable(out, target)
             if target.exists():
-                target.rename(earlier)
+                target.rename(earlier / target.name)
             draft.rename(target)
             sync_folder(target.parent)
         finally:
-            if earlier.exists() and not target.exists():
-                earlier.rename(target)
-            shutil.rmtree(work, ignore_errors=True)
+            discard(work)
     except OSError as error:
         raise cannot_write(out, error) from error
 

@@ -15,6 +15,7 @@ import pandas as pd
 import relgaze.analysis
 from relgaze import __version__
 from relgaze._core import fixations, lines
+from relgaze.data.files import CannotWriteError
 from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
@@ -84,6 +85,9 @@ class SessionTables:
         """Make and save those stages' tables, one by one. Returns why that failed, if it did."""
         try:
             self._make(stages)
+        except CannotWriteError:
+            # Or a full disk would put results that lack this session in place of whole ones.
+            raise
         except InputError as error:
             return str(error)
         except Exception as error:

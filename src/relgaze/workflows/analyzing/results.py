@@ -5,7 +5,6 @@ import json
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,7 @@ import pandas as pd
 
 from relgaze import __version__
 from relgaze.data.csv_output import write_csv
-from relgaze.data.files import replacing
+from relgaze.data.files import mixture_note, replacing, replacing_together
 from relgaze.data.store import Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import read_shape
@@ -135,21 +134,19 @@ def write_results(
     record: dict[str, Any] = {"digest": digest_of(made_from), **made_from}
     if (earlier := _intact_record(folder, names)) and earlier.get("digest") == record["digest"]:
         return earlier
-    # No file takes its place until all are whole, and the record is absent while they do.
-    with ExitStack() as stack:
-        record_draft = stack.enter_context(replacing(folder / RECORD))
-        record["files"] = {}
+    record["files"] = {}
+    with replacing_together(folder / RECORD):
         for done, name in enumerate(names):
             on_progress(done, len(names))
-            draft = stack.enter_context(replacing(folder / f"{name}.csv"))
-            if name in of_study:
-                write_csv(of_study[name], draft)
-                rows = len(of_study[name])
-            else:
-                rows = _write_table(name, results, draft)
-            record["files"][f"{name}.csv"] = {"rows": rows, "sha256": _sha256(draft)}
-        record_draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
-        (folder / RECORD).unlink(missing_ok=True)
+            with replacing(folder / f"{name}.csv") as draft:
+                if name in of_study:
+                    write_csv(of_study[name], draft)
+                    rows = len(of_study[name])
+                else:
+                    rows = _write_table(name, results, draft)
+                record["files"][f"{name}.csv"] = {"rows": rows, "sha256": _sha256(draft)}
+        with replacing(folder / RECORD) as draft:
+            draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     return record
 
 
@@ -233,7 +230,7 @@ def _intact_record(folder: Path, names: Sequence[str]) -> dict[str, Any] | None:
         is_intact = all(record["files"][file]["sha256"] == _sha256(folder / file) for file in files)
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    return record if is_intact else None
+    return record if is_intact and not mixture_note(folder / RECORD).exists() else None
 
 
 def _sha256(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Bringing a study's results up to date."""
 
+import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from relgaze.data.files import holding_lock, make_folder, remove_old_drafts
+from relgaze.data.drafts import remove_dead_drafts
+from relgaze.data.files import holding_lock, make_folder
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.claims import recover
 from relgaze.errors import InputError, InputWarning
@@ -41,6 +43,10 @@ class Analysis:
     judged: pd.DataFrame
 
 
+_open: dict[tuple[int, Path], Analysis] = {}
+"""By thread and study."""
+
+
 @contextmanager
 def analyzed(
     study: Path,
@@ -53,13 +59,20 @@ def analyzed(
 
     A session that fails is left out of the tables, and has a `failure`. Another analysis of the
     same study waits for this one. A session that was killed is recovered first, and one that is
-    being recorded gives the trials that it has finished.
+    being recorded gives the trials that it has finished. A block within another's, for the
+    same study, gets the same analysis.
     """
+    key = threading.get_ident(), study.resolve()
+    if key in _open:
+        yield _open[key]
+        return
     store = Store(study)
     folder = study / "results"
     cache = folder.absolute() / ".cache"
     make_folder(cache)
     with holding_lock(cache / "lock"):
+        remove_dead_drafts(cache)
+        remove_dead_drafts(folder)
         config = load_config(study)
         recover(store)
         sessions = list(filter(_has_anything_to_analyze, store.sessions()))
@@ -85,14 +98,15 @@ def analyzed(
             record = write_results(folder, results, of_study, config, on_progress)
         current = {path for tables in planned for path in tables.paths.values()}
         remove_all_but(cache, current | set(map(measures_path, planned)))
-        remove_old_drafts(cache, older_than_s=0)
-        # Another command may be writing its predictions there.
-        remove_old_drafts(folder, older_than_s=3600)
         _pass_on_warnings(results, record)
         warn_of_stale(of_study["corrections"])
-        yield Analysis(
-            folder, results, record, verdicts.participants, verdicts.exclusions, verdicts.trials
-        )
+        try:
+            _open[key] = Analysis(
+                folder, results, record, verdicts.participants, verdicts.exclusions, verdicts.trials
+            )
+            yield _open[key]
+        finally:
+            _open.pop(key, None)
 
 
 def _has_anything_to_analyze(session: Session) -> bool:

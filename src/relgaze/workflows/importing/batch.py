@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from relgaze.data.files import DATABASE, remove_old_drafts, text_name
+from relgaze.data.drafts import remove_dead_drafts
+from relgaze.data.files import DATABASE, text_name
 from relgaze.data.readers import bids, read_recordings
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.screen import Screen
@@ -23,7 +24,6 @@ from relgaze.workflows.importing.one_file import Stated, Stored, store_file
 
 # What relgaze itself writes in a study. Some of it would pass for recordings.
 _OUR_FOLDERS = ("results", "report")
-_DAY_S = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def import_files(
         given.warn_of_unused_rows()
     if store:
         for folder in store.files.folder.iterdir():
-            remove_old_drafts(folder, older_than_s=_DAY_S)
+            remove_dead_drafts(folder)
     return outcomes
 
 

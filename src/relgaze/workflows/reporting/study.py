@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from relgaze.data.files import DATABASE, check_writable, make_folder, text_name
+from relgaze.data.files import DATABASE, check_writable, make_folder, replacing_together, text_name
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, InputWarning, unknown_choice
@@ -82,7 +82,7 @@ def report_study(
                     progress=progress,
                 )
                 contents = _with_predictions(contents, found)
-    with progress("Writing the report"):
+    with progress("Writing the report"), replacing_together(study / REPORT):
         figures = write_report(contents, study / REPORT, figure_format)
     return Report(study / REPORT, figures, contents)
 

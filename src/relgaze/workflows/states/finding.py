@@ -13,7 +13,7 @@ import pandas as pd
 
 from relgaze import __version__
 from relgaze.data.csv_output import write_csv
-from relgaze.data.files import make_folder, replacing, text_name
+from relgaze.data.files import make_folder, replacing, replacing_together, text_name
 from relgaze.errors import InputError
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.states.emissions import DIRECTIONS, directions
@@ -99,7 +99,7 @@ def find_states(
     tables = state_tables(fit)
     tables["fixations"] = _fixation_states(gaze, fit, tables["states"]["name"])
     summary = _summary(name, gaze, fit, tables, seed)
-    with progress("Writing"):
+    with progress("Writing"), replacing_together(folder / RECORD):
         for table, file in files.items():
             write_csv(tables[table], file)
         write_states_page(folder / PAGE, summary, tables, gaze.words)

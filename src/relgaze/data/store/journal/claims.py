@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import (
     LockHeldError,
     holding_lock,
     make_folder,
-    remove_old_drafts,
     sync_folder,
 )
 from relgaze.data.screen import Screen
@@ -110,8 +110,7 @@ def recover(store: Store) -> list[Session]:
                     stacklevel=2,
                 )
     for name in (*TABLES, "screens") if recovered else ():
-        # A newer draft may be another command's.
-        remove_old_drafts(store.files.folder / name, older_than_s=3600)
+        remove_dead_drafts(store.files.folder / name)
     return recovered
 
 
