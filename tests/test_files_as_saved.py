@@ -175,9 +175,12 @@ def test_a_table_saved_by_excel_equals_the_clean_one(tmp_path, kind, saving):
 
 
 @pytest.mark.parametrize("encoding", ["mac_roman", "cp850"])
-def test_letters_of_another_code_page_are_not_garbled_silently(tmp_path, encoding):
+@pytest.mark.parametrize("word", ["Größe", "café", "Müller", "täglich"])
+def test_letters_of_another_code_page_are_not_garbled_silently(tmp_path, encoding, word):
+    path = tmp_path / "documents.csv"
+    path.write_text(f"text\n{word}\n", encoding=encoding)
     with pytest.warns(InputWarning, match="seems to garble its letters. Save it as UTF-8"):
-        plain.read_words(save(tmp_path, "words", encoding=encoding))
+        read_documents(path)
 
 
 @pytest.mark.parametrize("separator", ["\t", " ", ";"])

@@ -43,7 +43,7 @@ _FOREIGN_RUN = re.compile("[\udc80-\udcff][^\x00-\x7f]{3}")
 # in Windows-1252, or are signs and capitals, which do not stand within a word.
 _OTHER_CODE_PAGE = re.compile(
     "[\udc81\udc8d\udc8f\udc90\udc9d]|[a-z][\udc82-\udc84\udc87-\udc8a\udc8e\udc9f]"
-    "|[A-Za-z][\udc82\udc84\udc8e\udc94\udc9f\udca7][a-z]|[\udc80-\udcff]\udca7[a-z]"
+    "|[A-Za-z][\udc82\udc84\udc8e\udc94\udc9f\udca7][a-z\udce1]|[\udc80-\udcff]\udca7[a-z]"
 )
 
 
