@@ -16,7 +16,10 @@ from relgaze.experiment.trackers.base import SAMPLE
 from tests.conftest import ROOT
 from tests.invented_sessions import stored_samples
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="forks, and sends SIGKILL")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(sys.platform == "win32", reason="forks, and sends SIGKILL"),
+]
 
 KILLS, TRIALS = 20, 3
 # Enough for the database, and not for a journal.

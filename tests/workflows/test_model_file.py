@@ -1,6 +1,7 @@
-import copy
 import hashlib
 import json
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pytest
@@ -112,6 +113,7 @@ def places(node, place=()):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.long
 def test_any_wrong_value_is_refused_or_harmless(source, tmp_path, name):
     path = tmp_path / "model.json"
     save_model(train(source, name), path)
@@ -122,13 +124,12 @@ def test_any_wrong_value_is_refused_or_harmless(source, tmp_path, name):
         for of_class in document["parameters"]["classifier"]["trees"]:
             del of_class[1:]
     for *parents, key in places(document["parameters"]):
+        node = reduce(getitem, parents, document["parameters"])
+        right = node[key]
         for wrong in [None, "x", -1, 10**400, [], [[]], {}]:
-            altered = copy.deepcopy(document)
-            node = altered["parameters"]
-            for parent in parents:
-                node = node[parent]
             node[key] = wrong
-            path.write_text(json.dumps(altered), "ascii")
+            path.write_text(json.dumps(document), "ascii")
+            node[key] = right
             try:
                 model = load_model(path).model
             except InputError:

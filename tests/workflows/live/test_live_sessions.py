@@ -107,6 +107,7 @@ def test_the_commands_finals_are_predicts_rows(tmp_path, monkeypatch, capfd, poo
 
 
 @pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+@pytest.mark.long
 def test_finals_know_the_readers_earlier_trials_of_the_task(tmp_path, monkeypatch, poor_tracking):
     lab = Lab(make_study(tmp_path, trials=3, practice=1), monkeypatch)
     updates, model = [], remembering()
@@ -139,6 +140,7 @@ def undisturbed(tmp_path_factory):
         ("model hangs", "estimates stopped.*final update: 1, 2, 3"),
     ],
 )
+@pytest.mark.long
 def test_no_fault_changes_the_recording(tmp_path, monkeypatch, undisturbed, fault, said):
     monkeypatch.setattr(delivery, "PATIENCE_S", 0.1)
     monkeypatch.setattr(feed, "STALL_S", 0.2 if "hangs" in fault else 20)
@@ -165,6 +167,7 @@ def test_no_fault_changes_the_recording(tmp_path, monkeypatch, undisturbed, faul
 
 
 @pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.long
 def test_a_full_or_closed_pipe_neither_stops_nor_hangs_the_command(
     tmp_path, undisturbed, is_closed
 ):
@@ -191,6 +194,7 @@ def test_a_full_or_closed_pipe_neither_stops_nor_hangs_the_command(
     assert "Traceback" not in errors.read_text()
 
 
+@pytest.mark.long
 def test_gaze_that_cannot_be_queued_costs_no_final(tmp_path, monkeypatch):
     monkeypatch.setattr(feed, "_MOST_BYTES", -1)
     updates = []
