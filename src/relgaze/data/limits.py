@@ -41,6 +41,8 @@ MAX_SETTINGS_VALUES = 20_000
 MAX_SETTINGS_DEPTH = 20
 MAX_TRIALS = 10_000
 """In one session."""
+MAX_TITLES_A_SCREEN = 1000
+MAX_CALIBRATION_WAIT_MS = 600_000
 
 MAX_NUMBER = 1e19
 """Nanoseconds since 1970 stay below it, and its square fits float32."""

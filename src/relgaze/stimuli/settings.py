@@ -6,7 +6,7 @@ from typing import Literal
 from PIL import ImageColor
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
-from relgaze.data.limits import MAX_TRIALS
+from relgaze.data.limits import MAX_TITLES_A_SCREEN, MAX_TRIALS
 from relgaze.data.settings import Settings
 from relgaze.errors import unknown_choice
 
@@ -57,7 +57,9 @@ class TitlesSettings(_Task):
         "numbers on the next screen, with Enter after each.",
         description=_INSTRUCTIONS,
     )
-    per_screen: int = Field(default=6, ge=2, description="Titles on a screen.")
+    per_screen: int = Field(
+        default=6, ge=2, le=MAX_TITLES_A_SCREEN, description="Titles on a screen."
+    )
     choices: PositiveInt = Field(default=2, description="How many of them the participant picks.")
 
     @model_validator(mode="after")

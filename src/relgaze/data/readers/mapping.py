@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import ConfigDict, Field, model_validator
 
+from relgaze.data.limits import MAX_NUMBER
 from relgaze.data.readers import assembly, checks
 from relgaze.data.readers.plain import checked_samples
 from relgaze.data.readers.trials import TrialMessages
@@ -86,7 +87,12 @@ class ColumnMapping(Settings):
 def mapped_columns(mapping: ColumnMapping) -> list[Column]:
     numbers = [eye + part for eye in PREFIXES for part in ("x", "y", "pupil")]
     texts = [*(f"{eye}validity" for eye in PREFIXES), *_IDS, "message"]
-    words = tuple(code for code in mapping.missing if _as_number(code) is None)
+    # An ordinary number is lost only as `_mask_lost` decides.
+    words = tuple(
+        code
+        for code in mapping.missing
+        if (number := _as_number(code)) is None or abs(number) > MAX_NUMBER
+    )
     columns = [Column("time_ms", number=True, aliases=(mapping.time,), by_name=False)]
     for name in (*numbers, *texts):
         if heading := getattr(mapping, name):

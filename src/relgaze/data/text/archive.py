@@ -10,7 +10,7 @@ from relgaze.errors import InputError
 
 # openpyxl makes an object for each cell in the range of one of these.
 _SPREADING = ("mergeCell", "hyperlink", "comment")
-_LAST_ROW, _LAST_COLUMN = 2**20, 2**14
+LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 _BLOCK_BYTES = 2**16
 
 
@@ -88,5 +88,5 @@ def _n_cells(cell_range: str) -> int:
     from openpyxl.utils.cell import range_boundaries
 
     left, top, right, bottom = range_boundaries(cell_range.rpartition("!")[2])
-    width, height = (right or _LAST_COLUMN) - (left or 1), (bottom or _LAST_ROW) - (top or 1)
+    width, height = (right or _LAST_COLUMN) - (left or 1), (bottom or LAST_ROW) - (top or 1)
     return int((abs(width) + 1) * (abs(height) + 1))

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import sys
 import unicodedata
 import warnings
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from relgaze.data.limits import (
     MAX_PREAMBLE_LINES,
     USUALLY_OMITTED_CELLS,
 )
-from relgaze.data.text.archive import check_archive, is_workbook
+from relgaze.data.text.archive import LAST_ROW, check_archive, is_workbook
 from relgaze.data.text.cells import WHITESPACE
 from relgaze.data.text.layout import Column, Layout, check_layout, find_layout, heading_key
 from relgaze.data.text.stream import read_head
@@ -78,6 +79,8 @@ def _read_workbook(
         for row in range(merged.min_row, merged.max_row + 1)
     }
     used = {row for row, _ in [*_filled(formulas[sheet.title]), *first_of_merged]}
+    if used and not (min(used) >= 1 and max(used) <= LAST_ROW):
+        raise InputError(f"{path} is damaged: it has a row that no worksheet has. Save it again.")
     if len(used) * len(positions) > MAX_IMPLIED_CELLS + USUALLY_OMITTED_CELLS * len(used):
         raise InputError(f"{path} is too wide for a workbook of its length. Save it as CSV.")
     rows: Rows = {}
@@ -172,6 +175,8 @@ def _as_shown(cell: Any, rounded: bool) -> str:
     value = cell.value
     if value is None or isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
+    if abs(value) > sys.float_info.max:
+        return str(value)
     if rounded and (digits := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", cell.number_format)):
         whole, decimals, percent = digits.groups("")
         width = len(whole) + len(decimals) + bool(decimals)

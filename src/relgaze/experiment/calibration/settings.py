@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
+from relgaze.data.limits import MAX_CALIBRATION_WAIT_MS
 from relgaze.data.settings import Settings
 
 _Share = Annotated[float, Field(ge=0, le=1)]
+_Wait = Annotated[float, Field(gt=0, le=MAX_CALIBRATION_WAIT_MS)]
 _Extent = Annotated[float, Field(ge=0.2, le=0.98)]
 
 
@@ -19,10 +21,10 @@ class CalibrationSettings(Settings):
         description="The share of the screen's width and height that the targets span.",
     )
     seed: NonNegativeInt = Field(default=0, description="Decides the order of the targets.")
-    settle_ms: PositiveFloat = Field(
+    settle_ms: _Wait = Field(
         default=800, description="How long a target is shown before gaze on it counts."
     )
-    sample_ms: float = Field(
+    sample_ms: _Wait = Field(
         default=600, ge=100, description="How long gaze is then measured, in validation."
     )
     eye: Literal["both", "left", "right"] = Field(
@@ -47,8 +49,8 @@ class CalibrationSettings(Settings):
     max_drift_deg: PositiveFloat = Field(
         default=1.5, description="How near to that target gaze must stay."
     )
-    drift_hold_ms: float = Field(default=300, ge=100, description="How long it must stay there.")
-    drift_timeout_ms: PositiveFloat = Field(
+    drift_hold_ms: _Wait = Field(default=300, ge=100, description="How long it must stay there.")
+    drift_timeout_ms: _Wait = Field(
         default=5000, description="The drift check fails if it has not passed by then."
     )
 
