@@ -76,7 +76,8 @@ class Summaries:
                 "Upgrade relgaze, or train the model again."
             )
         standard = (table[list(self.names)].to_numpy(float) - self.centres) / self.scales
-        return standard.clip(-FURTHEST, FURTHEST)
+        # Values that differ only by the order of a sum must not fall on two sides of a tree's split.
+        return standard.clip(-FURTHEST, FURTHEST).round(11)
 
     def to_dict(self) -> dict[str, Any]:
         """All of it, in a form that JSON can hold."""
