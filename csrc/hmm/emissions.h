@@ -1,6 +1,6 @@
 /* The two matrix products of a pass: columns to emissions, and posteriors to statistics.
  *
- * Both work on blocks of up to two states by four steps or columns. That gives eight sums
+ * Both work on blocks of up to two states by four steps or statistics. That gives eight sums
  * that do not wait for each other, and still fit the registers.
  */
 
@@ -78,23 +78,31 @@ INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) 
     }
 }
 
-/* sums[j][k] += sum over t of gamma[t][j] columns[t][k], or of its square. */
+/* sums[j][k] += sum over t of gamma[t][j] columns[t][k]. If `squared`, the same for the squares,
+ * whose sums lie Q + 1 earlier. */
 INLINE void gather_block(const workspace *w, const double *columns, const vec *gamma, vec *sums,
                          ptrdiff_t n_steps, ptrdiff_t S, bool squared, int n_columns,
                          int n_states) {
-    const ptrdiff_t K = w->K, N = w->Q + K;
-    vec block[4][2];
+    const ptrdiff_t K = w->K, N = w->Q + K, to_squares = -w->Q - 1;
+    vec plain[4][2], squares[4][2];
     for (int k = 0; k < n_columns; k++)
-        for (int j = 0; j < n_states; j++) block[k][j] = sums[j * N + k];
+        for (int j = 0; j < n_states; j++) {
+            plain[k][j] = sums[j * N + k];
+            if (squared) squares[k][j] = sums[j * N + k + to_squares];
+        }
     for (ptrdiff_t t = 0; t < n_steps; t++)
         for (int k = 0; k < n_columns; k++) {
-            const vec x = v_load(columns + (t * K + k) * LANES);
-            const vec statistic = squared ? v_mul(x, x) : x;
-            for (int j = 0; j < n_states; j++)
-                block[k][j] = v_fma(statistic, gamma[t * S + j], block[k][j]);
+            const vec x = v_load(columns + (t * K + k) * LANES), square = v_mul(x, x);
+            for (int j = 0; j < n_states; j++) {
+                plain[k][j] = v_fma(x, gamma[t * S + j], plain[k][j]);
+                if (squared) squares[k][j] = v_fma(square, gamma[t * S + j], squares[k][j]);
+            }
         }
     for (int k = 0; k < n_columns; k++)
-        for (int j = 0; j < n_states; j++) sums[j * N + k] = block[k][j];
+        for (int j = 0; j < n_states; j++) {
+            sums[j * N + k] = plain[k][j];
+            if (squared) sums[j * N + k + to_squares] = squares[k][j];
+        }
 }
 
 INLINE void gather_states(const workspace *w, const double *columns, const vec *gamma, vec *sums,
@@ -108,7 +116,7 @@ INLINE void gather_states(const workspace *w, const double *columns, const vec *
 
 INLINE void gather_columns(const workspace *w, const double *columns, const vec *gamma, vec *sums,
                            ptrdiff_t n_steps, ptrdiff_t S, bool squared, ptrdiff_t count) {
-    for (; count >= 4; count -= 4, columns += 4 * LANES, sums += 4)
+    for (; !squared && count >= 4; count -= 4, columns += 4 * LANES, sums += 4)
         gather_states(w, columns, gamma, sums, n_steps, S, squared, 4);
     for (; count >= 2; count -= 2, columns += 2 * LANES, sums += 2)
         gather_states(w, columns, gamma, sums, n_steps, S, squared, 2);
@@ -118,7 +126,10 @@ INLINE void gather_columns(const workspace *w, const double *columns, const vec 
 /* Adds a chain's statistics to `sums`. Padding adds nothing, since its columns are 0. */
 static void gather_statistics(const workspace *w, const chain *ch, const vec *gamma,
                               const by_weight *sums) {
-    vec *squares = sums->emissions + ch->c * w->S * (w->Q + w->K);
-    gather_columns(w, ch->columns, gamma, squares + w->Q, ch->length, w->S, false, w->K);
-    gather_columns(w, ch->columns + LANES, gamma, squares, ch->length, w->S, true, w->Q);
+    const ptrdiff_t S = w->S, Q = w->Q, rest = 1 + Q;
+    vec *own = sums->emissions + ch->c * S * (Q + w->K) + Q;
+    gather_columns(w, ch->columns, gamma, own, ch->length, S, false, 1);
+    gather_columns(w, ch->columns + LANES, gamma, own + 1, ch->length, S, true, Q);
+    gather_columns(w, ch->columns + rest * LANES, gamma, own + rest, ch->length, S, false,
+                   w->K - rest);
 }
