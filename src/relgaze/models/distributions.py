@@ -138,6 +138,7 @@ class _Counts:
         return np.stack([-root, 1 / root, np.zeros_like(root)], axis=-1)
 
 
+@dataclass(frozen=True)
 class Categorical(_Counts):
     """The means are the outcomes' probabilities."""
 
@@ -149,7 +150,7 @@ class Categorical(_Counts):
 
     def project(self, means: Floats) -> Floats:
         floored = np.maximum(means, LEAST_PROBABILITY)
-        return floored / floored.sum(axis=1, keepdims=True)
+        return floored / np.add.reduce(floored, axis=1, keepdims=True)
 
     def constrain(self, coordinates: Floats) -> Floats:
         odds = np.exp(coordinates - coordinates.max(axis=1, keepdims=True))

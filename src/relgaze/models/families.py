@@ -20,6 +20,7 @@ from relgaze.models.distributions import FARTHEST, Categorical, Emission, Gaussi
 
 MOST_CATEGORIES = 256
 _LARGEST = 1e100  # Sums of squares of such values stay finite.
+_FENCE = 20  # A value is wild at so many times the span of the outer deciles beyond them.
 
 
 class Support(NamedTuple):
@@ -72,8 +73,12 @@ class GaussianTerm(Stored):
     def encode(self, x: Floats) -> Encoded:
         values = _log_of_positive(x) if self.log else x
         observed = ~np.isnan(values)
-        z = np.where(observed, (values - self.centre) / self.scale, 0)
-        if far := np.count_nonzero(np.abs(z) > FARTHEST):
+        z = values - self.centre
+        z /= self.scale
+        if not (is_complete := observed.all()):
+            z[~observed] = 0
+        if z.max(initial=0) > FARTHEST or z.min(initial=0) < -FARTHEST:
+            far = np.count_nonzero(np.abs(z) > FARTHEST)
             warnings.warn(
                 f"Feature {self.feature} has {far} value(s) over {FARTHEST:.0f} standard "
                 "deviations from its usual ones. They count as that far. Mark faulty values as "
@@ -83,7 +88,9 @@ class GaussianTerm(Stored):
             )
             z = z.clip(-FARTHEST, FARTHEST)
         log_base = -np.log(self.scale * np.sqrt(2 * np.pi)) - (values if self.log else 0)
-        return Encoded(observed, z[None], np.where(observed, log_base, 0))
+        return Encoded(
+            observed, z[None], log_base if is_complete else np.where(observed, log_base, 0)
+        )
 
     def describe(self, means: Floats) -> dict[str, Floats]:
         mean, variance = Gaussian.moments(means)
@@ -174,7 +181,8 @@ def choose_terms(values: Floats, families: Sequence[str]) -> list[Term]:
     """The terms for (rows, features) training values, with like terms next to each other."""
     terms: list[Term | None] = []
     for feature, (family, column) in enumerate(zip(families, values.T, strict=True)):
-        x = column[~np.isnan(column)]
+        missing = np.isnan(column)
+        x = column[~missing] if missing.any() else column
         if family in ("gaussian", "lognormal", "duration"):
             terms.append(_gaussian_term(feature, x, log=family != "gaussian"))
         if family in ("bernoulli", "categorical", "duration"):
@@ -189,13 +197,23 @@ def _gaussian_term(feature: int, x: Floats, log: bool) -> GaussianTerm | None:
     if not _varies(values):
         return None
     # Floors and priors are in units of the scale, so one wild value must not set it.
-    ordered = np.sort(values)
-    low, high = ordered[len(values) // 10], ordered[-1 - len(values) // 10]
-    if low < high:
-        fence = 20 * (high - low)
-        values = values[(values >= low - fence) & (values <= high + fence)]
-    scale = max(float(values.std()), 1 / _LARGEST)
-    return GaussianTerm(feature=feature, log=log, centre=float(values.mean()), scale=scale)
+    centre, scale = float(values.mean()), float(values.std())
+    if _may_have_wild_values(values, centre, scale):
+        ordered = np.sort(values)
+        low, high = ordered[len(values) // 10], ordered[-1 - len(values) // 10]
+        if low < high:
+            fence = _FENCE * (high - low)
+            values = values[(values >= low - fence) & (values <= high + fence)]
+            centre, scale = float(values.mean()), float(values.std())
+    return GaussianTerm(feature=feature, log=log, centre=centre, scale=max(scale, 1 / _LARGEST))
+
+
+def _may_have_wild_values(values: Floats, mean: float, deviation: float) -> bool:
+    """False, without sorting, if the outer deciles are so far apart that the fence holds all."""
+    low, high = mean - deviation / 2, mean + deviation / 2
+    beyond = min(np.count_nonzero(values <= low), np.count_nonzero(values >= high))
+    reach = max(mean - values.min(), values.max() - mean)
+    return bool(beyond <= len(values) // 10 or reach > _FENCE * (high - low))
 
 
 def _categorical_term(feature: int, x: Floats, sign: bool) -> CategoricalTerm | None:

@@ -1,7 +1,7 @@
 """A model's parameters as one flat vector, so that a trainer need not know the model."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +43,18 @@ class ParameterSpace:
         self.n_distributions = len(sizes)
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
         self._parameter_spans = _spans([block.rows * block.size for block in blocks])
-        self._distribution_spans = _spans([block.rows for block in blocks])
+        # On small models NumPy's calls cost more than their work, so like blocks share them.
+        alike = groupby(blocks, lambda block: (block.distribution, block.size))
+        runs = [Block(family, sum(b.rows for b in run), size) for (family, size), run in alike]
+        self._runs = [
+            (run.distribution, (run.rows, run.size), span, rows)
+            for run, span, rows in zip(
+                runs,
+                _spans([run.rows * run.size for run in runs]),
+                _spans([run.rows for run in runs]),
+                strict=True,
+            )
+        ]
 
     def split(self, vector: Floats) -> list[Floats]:
         """A (rows, size) view for each block."""
@@ -53,19 +64,20 @@ class ParameterSpace:
         ]
 
     def natural(self, means: Floats) -> tuple[Floats, Floats]:
-        natural, log_partition = np.empty_like(means), np.empty(self.n_distributions)
-        for block, part, out, span in zip(
-            self.blocks, self.split(means), self.split(natural), self._distribution_spans,
-            strict=True,
-        ):  # fmt: skip
-            out[:], log_partition[span] = block.distribution.natural(part)
+        natural, log_partition = np.empty(len(means)), np.empty(self.n_distributions)
+        for family, shape, span, rows in self._runs:
+            part, log_partition[rows] = family.natural(means[span].reshape(shape))
+            natural[span] = part.ravel()
         return natural, log_partition
 
     def is_valid(self, means: Floats) -> Bools:
         return self._each(lambda family: family.is_valid, means).astype(bool, copy=False)
 
     def project(self, means: Floats) -> Floats:
-        return self._each(lambda family: family.project, means)
+        projected = np.empty(len(means))
+        for family, shape, span, _ in self._runs:
+            projected[span] = family.project(means[span].reshape(shape)).ravel()
+        return projected
 
     def unconstrain(self, means: Floats) -> Floats:
         return self._each(lambda family: family.unconstrain, means)

@@ -146,7 +146,8 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
 def number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], Ints]:
     """The sorted classes, and each label's position among them."""
     # As objects first, since NumPy would turn a NaN among texts into the class "nan".
-    cells = np.asarray(labels, dtype=object)
+    is_typed = isinstance(labels, np.ndarray) and labels.dtype.kind in "bi"
+    cells = np.asarray(labels, dtype=None if is_typed else object)
     if cells.shape != (n_sequences,):
         raise InputError(
             f"There are {n_sequences} sequences, but the labels have shape {cells.shape}. "
@@ -154,4 +155,4 @@ def number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], I
         )
     if (missing := pd.isna(cells)).any():
         raise InputError(f"Sequence {missing.argmax()} has no label. Label it, or leave it out.")
-    return np.unique(np.array(cells.tolist()), return_inverse=True)
+    return np.unique(cells if is_typed else np.array(cells.tolist()), return_inverse=True)

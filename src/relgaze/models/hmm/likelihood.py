@@ -54,6 +54,9 @@ class TrainingProblem(Likelihood):
         self.passes = 0
         self._prior = prior
         self._total_log_base = float(data.log_base.sum())
+        self._nothing = Statistics(
+            np.zeros(len(self.space.owners)), np.zeros(self.space.n_distributions)
+        )
 
     def evaluate(self, parameters: Floats, criterion: Criterion, curvature: bool = False) -> Point:
         self.passes += 1
@@ -75,10 +78,7 @@ class TrainingProblem(Likelihood):
         log_joint, log_conditional = results["totals"].tolist()
         log_likelihood = log_conditional if conditional else log_joint + self._total_log_base
         clamped = self._prior.add_to(self._layout.statistics(results["clamped"]))
-        if conditional:
-            free = self._layout.statistics(results["free"])
-        else:
-            free = Statistics(np.zeros(len(clamped.sums)), np.zeros(len(clamped.counts)))
+        free = self._layout.statistics(results["free"]) if conditional else self._nothing
         return Point(
             parameters,
             criterion,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +24,10 @@ class Observations:
         """Join (length, features) arrays."""
         if isinstance(sequences, str) or not isinstance(sequences, Iterable):
             raise InputError(f"Expected a list of (length, features) arrays, not {sequences!r}.")
-        arrays = [_as_sequence(number, sequence) for number, sequence in enumerate(sequences)]
+        given = list(sequences)
+        if plain := cls._from_plain_arrays(given):
+            return plain
+        arrays = [_as_sequence(number, sequence) for number, sequence in enumerate(given)]
         if not arrays:
             raise InputError("There are no sequences. Give a list of (length, features) arrays.")
         widths = [array.shape[1] for array in arrays]
@@ -33,9 +37,25 @@ class Observations:
                 f"Sequence {odd} has {widths[odd]} features, but sequence 0 has {widths[0]}. "
                 "Give all the same columns, with NaN where a value is missing."
             )
+        return cls._join(arrays)
+
+    @classmethod
+    def _from_plain_arrays(cls, given: list[Any]) -> "Observations | None":
+        """The usual input, checked all at once. None if any sequence needs a look of its own."""
+        if set(map(type, given)) != {np.ndarray} or given[0].ndim != 2:
+            return None
+        try:
+            joined = cls._join(given)
+        except (TypeError, ValueError):
+            return None
+        return joined if joined.lengths.all() and joined.values.size else None
+
+    @classmethod
+    def _join(cls, arrays: list[Floats]) -> "Observations":
+        lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
         # Column by column is how the values are read from here on.
-        values = np.asfortranarray(np.concatenate(arrays))
-        return cls(values, np.array([len(array) for array in arrays], np.int64))
+        values = np.empty((lengths.sum(), arrays[0].shape[1]), order="F")
+        return cls(np.concatenate(arrays, out=values), lengths)
 
     @property
     def starts(self) -> Ints:

@@ -2,8 +2,7 @@
 
 import numpy as np
 from scipy.cluster.vq import vq
-from sklearn import config_context
-from sklearn.cluster import kmeans_plusplus
+from scipy.spatial.distance import cdist
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.hmm.observations import Columns
@@ -78,10 +77,26 @@ def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -
     weights = _SHARED_WEIGHT * random.dirichlet(np.ones(n_states), len(points)).T
     if len(points) < n_states:
         return weights / _SHARED_WEIGHT
-    with config_context(skip_parameter_validation=True):
-        centres, _ = kmeans_plusplus(points, n_states, random_state=random)
+    centres = seed_centres(points, n_states, random)
     for _ in range(_CLUSTERING_ROUNDS):
-        nearest = np.eye(n_states)[:, vq(points, centres, check_finite=False)[0]]
+        nearest = np.eye(n_states).take(vq(points, centres, check_finite=False)[0], axis=1)
         sizes = nearest.sum(axis=1, keepdims=True)
-        centres = np.where(sizes > 0, nearest @ points / sizes.clip(1), centres)
+        centres = np.where(sizes > 0, nearest @ points / np.maximum(sizes, 1), centres)
     return weights + (1 - _SHARED_WEIGHT) * nearest
+
+
+def seed_centres(points: Floats, n_centres: int, random: np.random.RandomState) -> Floats:
+    """(centres, dimensions). Greedy k-means++ (Arthur and Vassilvitskii 2007).
+
+    It draws as scikit-learn's does, whose checks of its input cost as much as many EM iterations.
+    """
+    chosen = [random.choice(len(points), p=np.full(len(points), 1 / len(points)))]
+    distances = cdist(points[chosen], points, "sqeuclidean")[0]
+    for _ in range(1, n_centres):
+        draws = random.uniform(size=2 + int(np.log(n_centres))) * distances.sum()
+        candidates = np.minimum(np.searchsorted(distances.cumsum(), draws), len(points) - 1)
+        offered = np.minimum(distances, cdist(points[candidates], points, "sqeuclidean"))
+        best = offered.sum(axis=1).argmin()
+        chosen.append(candidates[best])
+        distances = offered[best]
+    return points[chosen]

@@ -61,8 +61,12 @@ class ConjugatePrior:
         self._peak = self.log_density(*space.natural(centre))
 
     def add_to(self, statistics: Statistics) -> Statistics:
+        if not self._strength:
+            return statistics
         return Statistics(statistics.sums + self._sums, statistics.counts + self._strength)
 
     def log_density(self, natural: Floats, log_partition: Floats) -> float:
         """Relative to its peak: -strength times the summed divergences from the centre."""
+        if not self._strength:
+            return 0.0
         return float(natural @ self._sums - self._strength * log_partition.sum()) - self._peak
