@@ -20,7 +20,7 @@ from relgaze.errors import InputWarning
 from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.cross_validation import ModelResult, cross_validate
 from relgaze.models.named import model_class
-from relgaze.models.screen import ScreenModel
+from relgaze.models.summaries.logistic import ScreenModel
 from relgaze.workflows.sources import load_source
 from scripts.prepare_grel import LEFT_PX, RIGHT_PX, prepare
 

@@ -11,7 +11,7 @@ from relgaze.data.arrays import Floats
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.models.kernels import GaussianProcess, LargeMargin
 from relgaze.models.kernels.missing import Gaussian
-from relgaze.models.summary_model import SummaryModel
+from relgaze.models.summaries.model import SummaryModel
 
 DELETED = 0.2
 SEED = 1

@@ -17,7 +17,6 @@ from benchmarks.harness import FIGURES, pascal_batch, print_table
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
-from relgaze.models.competition import Competition
 from relgaze.models.evaluation.calibration import reliability_curves
 from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
 from relgaze.models.evaluation.scoring import Difference, Estimate
@@ -25,6 +24,7 @@ from relgaze.models.hmm.relevance import DiscriminativeHMM
 from relgaze.models.named import MODELS, model_class, without_end_cues
 from relgaze.models.quota import USUAL_QUOTAS
 from relgaze.models.summaries import sentences
+from relgaze.models.summaries.competition import Competition
 
 SCORES = {"accuracy": (100, ".1f"), "perplexity": (1, ".2f"), "auc": (1, ".2f")}
 HEADINGS = ["Accuracy, %", "Perplexity", "AUC"]

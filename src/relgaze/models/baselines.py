@@ -23,8 +23,8 @@ from relgaze.models.base import (
     stored_array,
     stored_frequencies,
 )
-from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.trees import StoredTree, Tree
+from relgaze.models.exported.linear import Linear, StoredLinear
+from relgaze.models.exported.trees import StoredTree, Tree
 
 if TYPE_CHECKING:
     from typing_extensions import Self

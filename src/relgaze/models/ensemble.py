@@ -12,7 +12,9 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import RelevanceModel, Stored, encode_labels
-from relgaze.models.competition import (
+from relgaze.models.evaluation.tuning import folds_with_every_class
+from relgaze.models.named import MODELS, model_class, without_end_cues
+from relgaze.models.summaries.competition import (
     Round,
     class_probabilities,
     outcomes_of,
@@ -20,8 +22,6 @@ from relgaze.models.competition import (
     restore_rounds,
     store_rounds,
 )
-from relgaze.models.evaluation.tuning import folds_with_every_class
-from relgaze.models.named import MODELS, model_class, without_end_cues
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
+from relgaze.models.exported.linear import Linear
 from relgaze.models.kernels import machine as machine_module
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.machine import KernelMachine, TrainingDraws
 from relgaze.models.kernels.missing import Gaussian
 from relgaze.models.kernels.objective import HINGE, LOG_LOSS, Examples, estimate, total_loss
-from relgaze.models.linear import Linear
 
 MEASURE = Gaussian(np.array([0.1, -0.2]), np.array([[1, 0.6], [0.6, 1.2]]))
 VARIANCE = 2.0

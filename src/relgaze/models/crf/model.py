@@ -17,7 +17,7 @@ from relgaze.models.crf.lines import Lines
 from relgaze.models.evaluation.splits import Fold, inner_folds, with_their_trials
 from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels.features import KernelFeatures
-from relgaze.models.summary_model import SummaryModel
+from relgaze.models.summaries.model import SummaryModel
 
 # Strongest first, which wins a tie. The first all but cuts the chain: where few screens are shown
 # many times, which classes are neighbours is a fact about those screens.

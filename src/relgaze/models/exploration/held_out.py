@@ -13,9 +13,12 @@ from relgaze.jobs import OnProgress
 from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
 from relgaze.models.evaluation.splits import Fold, make_folds
 from relgaze.models.exploration.features import Scaling
-from relgaze.models.exploration.importance import fit_trees, loss_increases
+from relgaze.models.exploration.importance import loss_increases
 from relgaze.models.exploration.learning_metric import LearningMetric
 from relgaze.models.exploration.som import SelfOrganisingMap
+from relgaze.models.summaries.boosting import boost
+
+_ROUNDS, _DEPTH = 60, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +96,7 @@ def _test(
     scaling = Scaling.fit(rows[fold.train])
     train, test = scaling.transform(rows[fold.train]), scaling.transform(rows[fold.test])
     known, truth = labels[fold.train], labels[fold.test]
-    trees = fit_trees(train, known, seed)
+    trees = boost(train, known, _ROUNDS, seed, _DEPTH)
     predicted: dict[str, Any] = {"majority": np.full(len(test), np.bincount(known).argmax())}
     learnt = LearningMetric.fit(train, known, groups[fold.train], seed)
     for name, metric in ("plain_map", None), ("learning_map", learnt):

@@ -16,20 +16,6 @@ _SHUFFLED_ROWS, _MOST_SHUFFLES = 1500, 20
 _LEAST_PROBABILITY = 1e-6
 
 
-def fit_trees(x: Floats, labels: Ints, seed: int) -> HistGradientBoostingClassifier:
-    """Shallow trees, which see curves and interactions but can hardly memorise a screen."""
-    return HistGradientBoostingClassifier(
-        max_iter=60,
-        max_depth=3,
-        min_samples_leaf=int(np.clip(len(x) // 10, 2, 40)),
-        l2_regularization=10.0,
-        max_features=0.3,
-        max_bins=32,
-        early_stopping=False,
-        random_state=seed,
-    ).fit(x, labels)
-
-
 def loss_increases(
     trees: HistGradientBoostingClassifier,
     x: Floats,

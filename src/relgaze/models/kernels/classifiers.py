@@ -12,12 +12,12 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.models.base import Stored
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import folds_with_every_class, held_out, least_log_loss
+from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.machine import KernelMachine, TrainingDraws
 from relgaze.models.kernels.missing import Gaussian
 from relgaze.models.kernels.objective import HINGE, LOG_LOSS, Examples, Loss, estimate
-from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.summary_model import SummaryModel
+from relgaze.models.summaries.model import SummaryModel
 
 # Length scales, as multiples of the default. The wider is nearly linear.
 _WIDTHS = (1.0, 2.5)

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from relgaze.data.arrays import Floats, Ints
+from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.missing import Gaussian, even_normals, random_normals
 from relgaze.models.kernels.objective import Examples, log_mean_exp
-from relgaze.models.linear import Linear, StoredLinear
 
 _PREDICTION_DRAWS = 128
 # Each training row has draws of its own, so their errors largely cancel in the objective.

@@ -16,7 +16,7 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.models.linear import Linear
+from relgaze.models.exported.linear import Linear
 
 _MOST_ITERATIONS = 1000
 

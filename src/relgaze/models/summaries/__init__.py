@@ -1,4 +1,4 @@
-"""One row of numbers for each sentence, for the classifiers that take no sequences."""
+"""One row of numbers for each sentence, and the classifiers of such rows."""
 
 from relgaze.models.summaries.scaling import Summaries
 

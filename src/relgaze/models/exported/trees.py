@@ -1,4 +1,4 @@
-"""A fitted scikit-learn decision tree as plain arrays, so that a model file needs no pickle."""
+"""A decision tree as arrays of its branches and leaves."""
 
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any

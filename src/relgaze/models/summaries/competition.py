@@ -21,7 +21,7 @@ from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
-from relgaze.models.summary_model import SummaryModel
+from relgaze.models.summaries.model import SummaryModel
 
 _PRIOR_VARIANCES = (0.001, 0.003, 0.006, 0.012, 0.025, 0.05, 0.1, 0.3, 1.0)
 # Enough to keep the intercept finite where exactly one sentence always wins.

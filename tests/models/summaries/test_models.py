@@ -12,7 +12,8 @@ from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels import GaussianProcess, LargeMargin
 from relgaze.models.summaries import Summaries
-from relgaze.models.summary_baselines import BoostedTrees, Logistic
+from relgaze.models.summaries.boosting import BoostedTrees, boost
+from relgaze.models.summaries.logistic import Logistic
 from tests.invented import invented_batch
 
 CLASSIFIERS = [Logistic, BoostedTrees, GaussianProcess, LargeMargin]
@@ -72,7 +73,7 @@ def test_stored_trees_predict_as_scikit_learn_does(summarised_as, screen):
     x[:, 2] = np.where(labels == 1, np.nan, x[:, 2])
     summarised_as(x)
     model = BoostedTrees().fit(batch)
-    peer = model._boost(x, labels, model.training_summary()["rounds"])
+    peer = boost(x, labels, model.training_summary()["rounds"], model.random_state)
     summarised_as(new)
     np.testing.assert_allclose(restored(model).predict_proba(batch), peer.predict_proba(new))
 

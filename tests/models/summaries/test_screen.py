@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from relgaze.data.features import SCREEN_MEASURES
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.screen import ScreenModel
+from relgaze.models.summaries.logistic import ScreenModel
 from relgaze.models.summaries.screens import SCREEN_BATCH_FEATURES, screen_summaries
 
 

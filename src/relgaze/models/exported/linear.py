@@ -1,4 +1,4 @@
-"""A fitted scikit-learn linear classifier as plain arrays, so that a model file needs no pickle."""
+"""A linear classifier as its weights and intercepts."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The named models `logistic` and `trees`: scikit-learn's classifiers on sentence summaries."""
+"""The named model `trees`: scikit-learn's gradient boosting on summaries."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from relgaze.data.arrays import Floats, Ints
@@ -16,12 +15,8 @@ from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
-from relgaze.models.linear import Linear, StoredLinear
-from relgaze.models.summary_model import SummaryModel
-from relgaze.models.trees import StoredTree, Tree
-
-# Of each weight. scikit-learn calls it C.
-_PRIOR_VARIANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)
+from relgaze.models.exported.trees import StoredTree, Tree
+from relgaze.models.summaries.model import SummaryModel
 
 _ROUND_STEP = 10
 _ROUNDS = range(_ROUND_STEP, 201, _ROUND_STEP)
@@ -30,33 +25,23 @@ _DEPTH = 2
 _LEAF_ROWS = 40
 
 
-class Logistic(SummaryModel):
-    """Multinomial logistic regression. A missing summary takes its training mean."""
-
-    def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
-        x = np.nan_to_num(x)
-
-        def predict(fold: Fold) -> Iterator[Floats]:
-            path = LogisticRegression(max_iter=1000, warm_start=True)
-            for variance in _PRIOR_VARIANCES:
-                path.set_params(C=variance).fit(x[fold.train], labels[fold.train])
-                yield path.predict_proba(x[fold.test])
-
-        folds = folds_with_every_class(batch, self.random_state)
-        variance = choose_setting(_PRIOR_VARIANCES, folds, labels, predict)
-        fitted = LogisticRegression(C=variance, max_iter=1000).fit(x, labels)
-        self.linear_ = Linear.from_estimator(fitted)
-        return {"prior_variance": variance}
-
-    def _predict(self, x: Floats, batch: SequenceBatch) -> Floats:
-        return self.linear_.predict_proba(np.nan_to_num(x))
-
-    def _store(self) -> dict[str, Any]:
-        return self.linear_.to_dict()
-
-    def _restore(self, stored: Mapping[str, Any], n_columns: int) -> None:
-        valid = StoredLinear.model_validate(stored)
-        self.linear_ = Linear.from_stored(valid, n_columns, len(self.classes_))
+def boost(
+    x: Floats, labels: Ints, rounds: int, seed: int, depth: int = _DEPTH
+) -> HistGradientBoostingClassifier:
+    """Shallow trees, which see curves and interactions but can hardly memorise a screen."""
+    booster = HistGradientBoostingClassifier(
+        max_iter=rounds,
+        max_depth=depth,
+        # A small study must still be able to split off its rarer class.
+        min_samples_leaf=int(np.clip(len(x) // 10, 2, _LEAF_ROWS)),
+        l2_regularization=10.0,
+        max_features=0.3,
+        max_bins=32,
+        early_stopping=False,
+        random_state=seed,
+    )
+    # A column without any value cannot be binned.
+    return booster.fit(np.where(np.isnan(x).all(axis=0), 0, x), labels)
 
 
 class _StoredBoosting(Stored):
@@ -73,14 +58,14 @@ class BoostedTrees(SummaryModel):
 
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
         def predict(fold: Fold) -> Iterator[Floats]:
-            booster = self._boost(x[fold.train], labels[fold.train], _ROUNDS[-1])
+            booster = boost(x[fold.train], labels[fold.train], _ROUNDS[-1], self.random_state)
             stages = booster.staged_predict_proba(x[fold.test])
             return islice(stages, _ROUND_STEP - 1, None, _ROUND_STEP)
 
         folds = folds_with_every_class(batch, self.random_state)
         with threadpool_limits(self.n_threads, user_api="openmp"):
             rounds = choose_setting(_ROUNDS, folds, labels, predict)
-            booster = self._boost(x, labels, rounds)
+            booster = boost(x, labels, rounds, self.random_state)
         # scikit-learn has no public way to these. A test compares the predictions.
         self.intercepts_: Floats = booster._baseline_prediction[0]
         self.trees_ = [
@@ -90,21 +75,6 @@ class BoostedTrees(SummaryModel):
         if len(self.classes_) == 2:  # The one score is the second class's log odds.
             self.intercepts_, self.trees_ = np.pad(self.intercepts_, (1, 0)), [[], *self.trees_]
         return {"rounds": rounds}
-
-    def _boost(self, x: Floats, labels: Ints, rounds: int) -> Any:
-        booster = HistGradientBoostingClassifier(
-            max_iter=rounds,
-            max_depth=_DEPTH,
-            # A small study must still be able to split off its rarer class.
-            min_samples_leaf=int(np.clip(len(x) // 10, 2, _LEAF_ROWS)),
-            l2_regularization=10.0,
-            max_features=0.3,
-            max_bins=32,
-            early_stopping=False,
-            random_state=self.random_state,
-        )
-        # A column without any value cannot be binned.
-        return booster.fit(np.where(np.isnan(x).all(axis=0), 0, x), labels)
 
     def _predict(self, x: Floats, batch: SequenceBatch) -> Floats:
         scores = np.tile(self.intercepts_, (len(x), 1))

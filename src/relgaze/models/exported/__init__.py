@@ -1,0 +1,1 @@
+"""Fitted scikit-learn estimators as plain arrays, so that a model file needs no pickle."""
