@@ -75,7 +75,7 @@ test-wheel: dist
 	$(OUTSIDE); \
 	$(INSTALL) --python "$$python" "$$wheel"; \
 	"$$python" scripts/smoke_test.py; \
-	$(INSTALL) --python "$$python" "$$wheel[test]" "pandas<3"; \
+	$(INSTALL) --python "$$python" "$$wheel[dev]" "pandas<3"; \
 	"$$python" $(PYTEST) -m "not external and not long"
 
 # The wheel, with each direct dependency at the lower bound that pyproject.toml gives it.

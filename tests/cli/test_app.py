@@ -66,6 +66,7 @@ main("evaluate gaze.csv --model endless --jobs 2".split())
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
+@pytest.mark.long
 def test_ctrl_c_ends_the_workers_without_a_traceback(tmp_path):
     write_pascal(invented_visits(), tmp_path / "gaze.csv")
     # A test run in the background inherits an ignored SIGINT.

@@ -22,6 +22,8 @@ from relgaze.workflows.analyzing.results import RESULTS
 from tests.invented import invented_batch
 from tests.invented_readings import add_session, reading
 
+pytestmark = pytest.mark.long
+
 # The first worker to save a session's second table stalls there, and leaves its id.
 WORKER = """
 import asyncio, os, sys, time

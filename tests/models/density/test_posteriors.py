@@ -10,7 +10,10 @@ from relgaze.errors import InputError
 from relgaze.models import LinearDiscriminantClassifier, MixtureClassifier, NaiveBayesClassifier
 from relgaze.models.samplers import NoUTurn
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 STRENGTH = 4.0
 CHAINS = {"n_chains": 2, "n_warmup": 60, "prior_strength": STRENGTH, "random_state": 0}

@@ -16,7 +16,10 @@ from relgaze.models.samplers import NoUTurn
 from relgaze.models.samplers.diagnostics import r_hat
 from tests.models.hmm.reference import ALL_FAMILIES, mixed_sequence
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+]
 
 BRIEF = {"n_chains": 2, "n_draws": 12, "n_warmup": 8, "n_init": 1, "random_state": 0}
 

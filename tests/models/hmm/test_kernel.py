@@ -11,7 +11,7 @@ from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.lanes import worth_cutting
 from tests.models.hmm.reference import random_case
 
-pytestmark = pytest.mark.c_core
+pytestmark = [pytest.mark.long, pytest.mark.c_core]
 
 # Many short sequences, and some longer than a tile: several parts, whatever the lanes.
 LENGTHS = [*(1 + np.arange(300) % 11), 63, 64, 65, 500, 1000]

@@ -7,6 +7,8 @@ from scipy import stats
 from relgaze.errors import InputError
 from relgaze.models.samplers import SAMPLERS, NoUTurn, diagnose, metric, sample
 
+pytestmark = pytest.mark.long
+
 SPREADS = np.array([0.01, 1, 30])
 CORRELATED = np.array([[1, 0.95, 0], [0.95, 1, 0], [0, 0, 1]])
 

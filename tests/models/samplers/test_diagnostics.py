@@ -7,6 +7,8 @@ from scipy.signal import lfilter
 from relgaze.models.samplers import Chains, Diagnostics, diagnose
 from relgaze.models.samplers.diagnostics import bulk_ess, r_hat, tail_ess
 
+pytestmark = pytest.mark.long
+
 
 def autoregressive(correlation, shape=(4, 1000)):
     return lfilter([1], [1, -correlation], np.random.default_rng(0).normal(size=shape), axis=1)

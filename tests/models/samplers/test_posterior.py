@@ -16,7 +16,7 @@ from relgaze.models.samplers.diagnostics import effective_size
 from relgaze.models.trainers.problem import ConjugatePrior
 from tests.models.hmm.reference import small_case
 
-pytestmark = pytest.mark.c_core
+pytestmark = [pytest.mark.long, pytest.mark.c_core]
 
 STRENGTH, FLOOR = 3.0, 0.3
 THIN = {"hmc": 1, "metropolis": 4}

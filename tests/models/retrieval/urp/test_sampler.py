@@ -15,7 +15,7 @@ from relgaze.models.retrieval.urp.prior import Hyperparameters, Prior
 from relgaze.models.retrieval.urp.ratings import Ratings
 from relgaze.models.retrieval.urp.sampler import Chain
 
-pytestmark = pytest.mark.c_core
+pytestmark = [pytest.mark.long, pytest.mark.c_core]
 
 ROWS = [(0, 0, 2), (0, 1, 0), (1, 0, 2), (1, 1, 1), (2, 0, 0)]
 RATINGS = Ratings(*np.array(ROWS, np.int64).T.copy(), n_users=4, n_items=3, n_levels=3)
