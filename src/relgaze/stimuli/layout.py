@@ -74,7 +74,8 @@ def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Layou
         obstacles.append(Obstacle("overflow", f"{message} Use fewer, {_SMALLER}"))
         pitch = least
     start = left + round(_NUMBER_COLUMN_EMS * em)
-    lines, numbers = [], []
+    lines: list[list[Placed]] = []
+    numbers = []
     for at, text in enumerate(texts):
         top = (size_px[1] - pitch * len(texts)) // 2 + at * pitch
         number = str(at + 1)

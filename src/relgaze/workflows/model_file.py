@@ -176,7 +176,7 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
 def _try_out(model: RelevanceModel, features: list[str]) -> None:
     try:
         with np.errstate(over="raise"):
-            is_sound = np.isfinite(model.predict_proba(_one_visit(features))).all()
+            is_sound = bool(np.isfinite(model.predict_proba(_one_visit(features))).all())
     except FloatingPointError:
         is_sound = False
     if not is_sound:
