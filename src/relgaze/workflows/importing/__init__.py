@@ -1,4 +1,4 @@
-"""Adding recordings from files to a study. See docs/studies.md."""
+"""Adding recordings from files to a study. See docs/importing.md."""
 
 from relgaze.workflows.importing.batch import FileOutcome, import_files
 

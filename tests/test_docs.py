@@ -1,0 +1,185 @@
+"""The manual is true to the program: its links lead somewhere, and its examples run."""
+
+import ast
+import re
+import runpy
+import shutil
+import sys
+import webbrowser
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+import relgaze.models
+from relgaze.cli import main
+from relgaze.cli.app import app
+from relgaze.models.named import MODELS
+from relgaze.web import server
+from relgaze.workflows.config import Config, load_config
+from tests.conftest import ROOT
+from tests.manual.files import CACHE, write_files
+from tests.manual.pages import PAGES, anchors, blocks, code_spans, links
+from tests.manual.shortening import shorten
+
+PROGRAM = get_command(app)
+DOCS = ROOT / "docs"
+
+
+def commands(group=PROGRAM, path="relgaze"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def find_command(words):
+    """The command that `words` name, and the words left for it."""
+    command, words = PROGRAM, words[1:]
+    while hasattr(command, "commands") and words and not words[0].startswith("-"):
+        assert words[0] in command.commands, f"There is no command {words[0]}"
+        command, words = command.commands[words[0]], words[1:]
+    return command, words
+
+
+def options(command):
+    names = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
+    return {name for name in names if name.startswith("--")}
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
+
+
+def examples(page):
+    return [b for b in blocks(ROOT / page) if b.is_run and b.language in ("sh", "python")]
+
+
+def test_every_link_leads_to_its_file_and_heading():
+    broken = []
+    for page in PAGES:
+        for link in links(ROOT / page):
+            name, _, anchor = link.partition("#")
+            target = (ROOT / page).parent / name if name else ROOT / page
+            if "://" not in link and not (
+                target.exists() and (not anchor or anchor in anchors(target))
+            ):
+                broken.append(f"{page}: {link}")
+    assert broken == []
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [
+        p for top in ("src", "scripts", "benchmarks") for p in (ROOT / top).glob("**/*.py")
+    ] + [ROOT / "config.yaml"]
+    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    assert set(re.findall(r"docs/[\w/-]+\.md", text)) - set(PAGES) == set()
+
+
+def test_the_index_leads_to_every_page():
+    listing = DOCS / "README.md", DOCS / "models.md", DOCS / "python.md"
+    listed = {(DOCS / link.partition("#")[0]).resolve() for p in listing for link in links(p)}
+    assert {(ROOT / page).resolve() for page in PAGES} - listed <= {listing[0].resolve()}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_commands_parse_and_settings_load(page, tmp_path):
+    for block in blocks(ROOT / page):
+        if block.language == "python":
+            ast.parse(block.text)
+        elif block.language == "yaml":
+            (tmp_path / "config.yaml").write_text(block.text, encoding="utf-8")
+            assert load_config(tmp_path) != Config()
+        elif re.search(r"(?m)^\s*relgaze ", block.text):
+            assert block.language in ("sh", "bash", "bat"), f"Line {block.line} needs ```sh"
+            for words in block.commands():
+                if words[0] == "relgaze":
+                    command, arguments = find_command(words)
+                    command.make_context("relgaze", arguments)
+    # Within a sentence, a command may lack its arguments.
+    for span in code_spans(ROOT / page):
+        if span.startswith("relgaze "):
+            command, _ = find_command(span.split())
+            assert options_in(span) <= {"--help", *options(command)}, span
+
+
+@pytest.mark.parametrize(("name", "command"), commands(), ids=[name for name, _ in commands()])
+def test_a_command_s_section_has_exactly_its_options(name, command):
+    manual = (DOCS / "commands.md").read_text(encoding="utf-8")
+    section = manual.split(f"### `{name}`\n")[1].split("\n#")[0]
+    assert options_in(section) | {"--json"} == options(command)
+
+
+def test_every_model_estimator_and_section_of_settings_is_listed():
+    for page, names in [
+        ("models.md", MODELS),
+        ("python.md", relgaze.models.__all__),
+        ("configuration.md", Config.model_fields),
+    ]:
+        assert set(names) - set(code_spans(DOCS / page)) == set()
+
+
+def test_the_listed_python_names_exist():
+    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `([a-z_.]+)` \|([^|]+)\|", page)
+    assert rows
+    for module, cell in rows:
+        names = set(re.findall(r"`(\w+)`", cell))
+        assert names <= set(dir(import_module(f"relgaze.{module}"))), module
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    write_files(folder := tmp_path_factory.mktemp("manual"))
+    return folder
+
+
+@pytest.fixture
+def in_folder_of_files(files, tmp_path, monkeypatch):
+    """With no network or browser. Servers stop once they are ready, and long work is cut short."""
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
+    monkeypatch.setenv("RELGAZE_CACHE", str(files / CACHE))
+    monkeypatch.setenv("RELGAZE_OPENML_URL", "none:")
+    monkeypatch.setattr(webbrowser, "open", lambda url: None)
+    monkeypatch.setattr(server, "serve", lambda app, listener: None)
+    # The form's usual port may be taken.
+    listening = server.listening
+    monkeypatch.setattr(server, "listening", lambda *given, **named: listening(port=0))
+    shorten(monkeypatch)
+
+
+def run_command(words, monkeypatch, capsys):
+    match words:
+        case ["relgaze", *arguments]:
+            with pytest.raises(SystemExit) as ended:
+                main(arguments)
+            assert ended.value.code == 0, f"{' '.join(words)}\n{capsys.readouterr().err}"
+        case ["cp", source, target]:
+            shutil.copy(source, target)
+        case ["python", "-m", module, *_] if module.startswith(("benchmarks.", "tests.")):
+            # These take minutes.
+            assert find_spec(module)
+        case ["python", script, *_] if script.startswith("scripts/"):
+            monkeypatch.setattr(sys, "argv", words[1:])
+            runpy.run_path(str(ROOT / script), run_name="__main__")
+        case _:
+            pytest.fail(f"Cannot run {words}. Put <!-- not run: the reason --> before its block.")
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings(
+    "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
+def test_a_page_s_examples_run_in_order(page, in_folder_of_files, monkeypatch, capsys):
+    names = {"__name__": Path(page).stem}
+    for block in examples(page):
+        if block.language == "python":
+            # A traceback then shows the page's own lines.
+            exec(compile("\n" * block.line + block.text, ROOT / page, "exec"), names)
+        else:
+            for words in block.commands():
+                run_command(words, monkeypatch, capsys)
