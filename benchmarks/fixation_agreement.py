@@ -268,6 +268,7 @@ def main() -> None:
         ],
         clean_rows(lund),
     )
+    print(f"\nBetween the coders: {kappa(*(lund[coder] == 1 for coder in CODERS)):.3f}")
     print_table(
         "Kappa on degraded Lund recordings, pooled",
         ["Hz", "Noise", "Loss", "Adaptive, all", "Adaptive, held-out half", "I2MC, held-out half"],
