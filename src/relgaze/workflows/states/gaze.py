@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from relgaze.analysis.corrections import shifted
 from relgaze.analysis.moves import fixation_moves, visit_moves
 from relgaze.data.moves import MOVE_COLUMNS
 from relgaze.data.pascal import read_pascal
@@ -33,6 +34,7 @@ class Gaze:
 
     Attributes:
         fixations: by trial and in time order, with `condition`, `on_text` and MOVE_COLUMNS.
+            `x` and `y` include any shift by hand.
         words: their boxes. None for a table of visits, which has no coordinates.
         condition: the column that the conditions came from, if any.
         is_real: no session is of a simulated reader or a mouse.
@@ -161,7 +163,7 @@ def _of_session(
     read = conditions.index.intersection(fixations["trial"][fixations["word"].notna()].unique())
     if read.empty:
         return None
-    fixations, words = (table[table["trial"].isin(read)] for table in (fixations, words))
+    fixations, words = (table[table["trial"].isin(read)] for table in (shifted(fixations), words))
     moves = fixation_moves(fixations, words, result.tables.config.measures)
     table = fixations[_FIXATION_COLUMNS].astype({"item": object})
     table = table.assign(
