@@ -3,7 +3,8 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from matplotlib.figure import Figure
 
 from relgaze.analysis.exclusions import PARTICIPANT_RULES
 from relgaze.data.files import make_folder
+from relgaze.errors import InputWarning
 from relgaze.models.base import in_display_order
 from relgaze.models.named import MODELS
 from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.figures import figure_file, inline_svg, save_figure
 from relgaze.report.html import render, write_page
 from relgaze.report.methods import Gap, as_text
-from relgaze.report.model_figures import FEWEST_IN_A_BIN, model_figures, scores_of
+from relgaze.report.model_figures import FEWEST_IN_A_BIN, FIGURES, model_figures, scores_of
 from relgaze.report.scanpaths import EDGES, draw_scanpath, text_area
 from relgaze.report.sessions import summarize_sessions
 from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS, shown_trials, trial_data
@@ -34,6 +36,7 @@ _MEANINGS = {"I": "irrelevant", "R": "relevant", "C": "correct answer"}
 _OTHER_COLOURS = 5
 # For a browser that runs no script. Each takes about 10 kB.
 _MOST_DRAWN = 6
+_FIGURES_FOLDER = "figures"
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
     )
     saved = {
-        path.parent / "figures" / f"{own_stems[name]}.{figure_format}": figure
+        path.parent / _FIGURES_FOLDER / f"{own_stems[name]}.{figure_format}": figure
         for own, own_stems in zip(figures, stems, strict=True)
         for name, figure in own.items()
         if figure_format
@@ -101,6 +104,20 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         make_folder(file.parent)
         save_figure(figure, file)
     return list(saved)
+
+
+def remove_old_figures(page: Path, current: Collection[Path]) -> None:
+    """Delete the figures of earlier reports, which would pass for this one's. Other files stay."""
+    ours = rf"(\d+-[\w-]*-)?({'|'.join(FIGURES)})\.({'|'.join(FIGURE_FORMATS)})"
+    for file in (page.parent / _FIGURES_FOLDER).glob("*"):
+        if file not in current and re.fullmatch(ours, file.name):
+            try:
+                file.unlink(missing_ok=True)
+            except OSError as error:
+                message = (
+                    f"{file} is of an earlier report, and cannot be removed: {error.strerror}."
+                )
+                warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _stems(

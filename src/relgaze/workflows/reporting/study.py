@@ -17,7 +17,7 @@ from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.named import REPORTED, model_class
 from relgaze.report.contents import Contents, TaskModels
-from relgaze.report.page import FIGURE_FORMATS, write_report
+from relgaze.report.page import FIGURE_FORMATS, remove_old_figures, write_report
 from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import SessionResult
@@ -84,6 +84,7 @@ def report_study(
                 contents = _with_predictions(contents, found)
     with progress("Writing the report"), replacing_together(study / REPORT):
         figures = write_report(contents, study / REPORT, figure_format)
+    remove_old_figures(study / REPORT, figures)
     return Report(study / REPORT, figures, contents)
 
 
