@@ -7,6 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from relgaze.errors import InputError
+from relgaze.models.baselines import Majority
+from relgaze.models.named import MODELS, NamedModel
 from relgaze.workflows import held_out
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.held_out import study_predictions
@@ -92,6 +95,32 @@ def test_classes_that_the_builtin_lacks_are_predicted_by_the_studys_own_model(re
     table = predictions().table
     assert origins(table)["P2"] == {"lda, trained on the study's other trials"}
     assert set(table["predicted"]) == {"dull", "gripping"}
+
+
+class Unfit(Majority):
+    def fit(self, batch):
+        raise InputError("It has too little data.")
+
+
+def test_a_model_that_cannot_be_fitted_leaves_the_others_compared(relgaze, study, monkeypatch):
+    monkeypatch.setitem(MODELS, "ensemble", NamedModel(f"{__name__}:Unfit", "never fits"))
+    result = relgaze(f"{QUICK} --model ensemble --json").json()
+    assert list(result["evaluations"]["question"]["models"]) == ["majority", "lda"]
+    assert "too little data. The comparison goes on" in PAGE.read_text(encoding="utf-8")
+    shown = study_predictions(HERE, models=["majority", "lda", "ensemble"], n_jobs=1)
+    assert origins(shown.table)["P1"] == {"lda, out of fold"}
+    (alone,) = study_predictions(HERE, models=["ensemble"], n_jobs=1).tasks
+    assert (alone.evaluation, "too little data" in " ".join(alone.cautions)) == (None, True)
+    assert relgaze("evaluate . --model lda --model ensemble --folds 2 --jobs 1").status == 2
+
+
+def test_an_earlier_report_s_figures_are_removed_and_the_user_s_files_are_not(relgaze, study):
+    folder = Path("report/figures")
+    folder.mkdir(parents=True)
+    for name in ["training.svg", "2-titles-confusion.pdf", "confusion for the paper.pdf"]:
+        (folder / name).touch()
+    assert relgaze("report --no-models").status == 0
+    assert [file.name for file in folder.iterdir()] == ["confusion for the paper.pdf"]
 
 
 def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_page):  # noqa: F811

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.states import NAMES, simulate, with_true_states
+from relgaze.workflows.corrections import Corrections
 
 HOSTILE = "<script>$^$"
 
@@ -67,6 +68,21 @@ def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, i
     )
     fixations = pd.read_csv("out/fixation_states.csv")
     assert fixations["state"].isna().tolist() == 19 * [True, *17 * [False]]
+
+
+def test_a_shifted_trial_is_where_the_researcher_put_it(relgaze, imported):
+    Corrections("study").shift("A", "t0", dx=7, dy=-4, who="AB")
+    assert relgaze("states study --states 1 --condition none --jobs 1 --out out").status == 0
+    found, recorded = pd.read_csv("out/fixation_states.csv"), pd.read_csv("gaze.csv")
+    expected = np.where(recorded[["trial"]] == "t0", [7, -4], 0)
+    assert np.allclose(found[["x", "y"]] - recorded[["x", "y"]], expected, atol=0.01)
+
+
+def test_whole_trials_are_not_called_sentences(relgaze, imported):
+    scored = relgaze("evaluate study --model majority --folds 2 --split participants --jobs 1")
+    trained = relgaze("train study --model majority --jobs 1 --out model.json")
+    assert ("20 trials scored" in scored.out, "data: 20 trials" in trained.out) == (True, True)
+    assert "sentence" not in (scored.out + scored.err + trained.out).lower()
 
 
 def test_a_pascal_table_has_one_condition_and_no_scanpaths(relgaze, pascal_csv):

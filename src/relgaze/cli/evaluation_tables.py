@@ -24,7 +24,7 @@ _LONGEST_NAME = 8
 _LONGEST_PAIR = 20
 
 
-def print_evaluation(evaluation: Evaluation, source_name: str) -> None:
+def print_evaluation(evaluation: Evaluation, source_name: str, unit: str) -> None:
     """Print the split, the scores, the comparisons and the confusion matrices."""
     out = console()
 
@@ -33,13 +33,17 @@ def print_evaluation(evaluation: Evaluation, source_name: str) -> None:
         out.print(body)
 
     groups = " and ".join(f"{count:,} {column}s" for column, count in evaluation.held_out.items())
+    items, participants = (
+        _sharing(evaluation.overlap[column], f"{evaluation.n_sentences:,} test {unit}s")
+        for column in ("item", "participant")
+    )
     seed = "" if evaluation.seed is None else f", seed {evaluation.seed}"
     out.print(
-        f"{source_name}: {evaluation.n_sentences:,} sentences scored "
+        f"{source_name}: {evaluation.n_sentences:,} {unit}s scored "
         f"({counts_in_words(evaluation.classes)})",
         f"Split: {evaluation.split}, {evaluation.n_folds} folds of {groups}{seed}",
-        f"  questions: {_sharing(evaluation.overlap['item'], evaluation.n_sentences)}",
-        f"  participants: {_sharing(evaluation.overlap['participant'], evaluation.n_sentences)}",
+        f"  questions: {items}",
+        f"  participants: {participants}",
         sep="\n",
         soft_wrap=True,
     )
@@ -52,12 +56,13 @@ def print_evaluation(evaluation: Evaluation, source_name: str) -> None:
         holm = f", Holm-adjusted for {len(evaluation.comparisons)} pairs" if adjusted else ""
         out.print(f"Lower log loss is better. p: sign-flip test{holm}.", style="dim")
     matrices = [_confusion(evaluation, name) for name in evaluation.models]
-    section("Sentences by label (rows) and prediction (columns)", Columns(matrices, padding=(1, 4)))
+    heading = f"{unit.capitalize()}s by label (rows) and prediction (columns)"
+    section(heading, Columns(matrices, padding=(1, 4)))
 
 
-def _sharing(overlap: Overlap, n_sentences: int) -> str:
+def _sharing(overlap: Overlap, tested: str) -> str:
     if overlap.shared:
-        return f"shared with training, for {overlap.shared:,} of {n_sentences:,} test sentences"
+        return f"shared with training, for {overlap.shared:,} of {tested}"
     return "not all known, so perhaps shared with training" if overlap.unknown else "all held out"
 
 

@@ -65,6 +65,11 @@ class SequenceBatch:
         return len(self.index)
 
     @property
+    def unit(self) -> str:
+        """What messages call a sequence."""
+        return "trial" if self.whole_trials else "sentence"
+
+    @property
     def lengths(self) -> Ints:
         """(sequences,). The rows in each sequence."""
         return np.diff(self.offsets)

@@ -94,7 +94,8 @@ def study_predictions(
 
     Args:
         analysis: the study's, from a caller that is inside `analyzed`.
-        models: those to compare. The table has the default model's, or else the last one's.
+        models: those to compare. Of those that can be fitted, the table has the default model's
+            predictions, or else the last one's.
     """
     if analysis is None:
         with analyzed(study, n_jobs=n_jobs, progress=progress) as current:
@@ -126,10 +127,6 @@ class _Plan:
     using: str | None
     n_jobs: int | None
     progress: Progress
-
-    @property
-    def shown(self) -> str:
-        return DEFAULT_MODEL if DEFAULT_MODEL in self.models else self.models[-1]
 
 
 def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
@@ -178,7 +175,7 @@ def _predict_task(
     trained: TrainedModel | None,
 ) -> TaskPredictions:
     cautions: list[str] = []
-    tables, evaluation, source = [], None, None
+    tables, evaluation, source, shown = [], None, None, DEFAULT_MODEL
     with _noting(cautions):
         source = _source(plan.study, results, to_learn=False)
     if source is None:
@@ -191,10 +188,12 @@ def _predict_task(
             evaluation = _evaluate(plan, taught)
     is_left: Bools = np.ones(len(source.batch), bool)
     if evaluation:
-        tested = evaluation.models[plan.shown].predictions.drop(columns="fold")
+        if shown not in evaluation.models:
+            shown = list(evaluation.models)[-1]
+        tested = evaluation.models[shown].predictions.drop(columns="fold")
         if trained:
             tested = tested[_is_among(tested, tested.dropna(subset="label"))]
-        tables.append(tested.assign(origin=f"{plan.shown}, out of fold"))
+        tables.append(tested.assign(origin=f"{shown}, out of fold"))
         is_left = ~_is_among(source.batch.index, tested)
     if is_left.any():
         rest = replace(source, batch=source.batch.take(is_left))
@@ -202,8 +201,8 @@ def _predict_task(
             model, origin = trained or _builtin_for(source), _origin(plan.using or BUILTIN)
             if model is None and evaluation:
                 own = replace(source, batch=taught.take(_is_among(taught.index, tables[0])))
-                model = relevance.train(own, plan.shown, n_threads=plan.n_jobs)
-                origin = f"{plan.shown}, trained on the study's other trials"
+                model = relevance.train(own, shown, n_threads=plan.n_jobs)
+                origin = f"{shown}, trained on the study's other trials"
             if model is None:
                 raise InputError(
                     "The built-in model knows other classes or units than this study's, so it "
@@ -215,7 +214,7 @@ def _predict_task(
     return TaskPredictions(
         task,
         pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS),
-        plan.shown if evaluation else None,
+        shown if evaluation else None,
         evaluation.to_dict() if evaluation else None,
         source.whole_trials,
         list(dict.fromkeys(cautions)),
@@ -253,6 +252,7 @@ def _evaluate(plan: _Plan, batch: SequenceBatch) -> Evaluation:
             {name: model_class(name) for name in plan.models},
             split="participants" if by_reader else "items",
             n_folds=FOLDS,
+            skip_unfit=True,
             n_jobs=plan.n_jobs,
             on_progress=on_progress,
         )

@@ -95,8 +95,8 @@ def _labelled(source: Source) -> SequenceBatch:
     labelled = source.batch.index["label"].notna().to_numpy()
     if not labelled.all():
         _warn(
-            f"No label on {np.sum(~labelled):,} of {len(labelled):,} sentences in {source.path}: "
-            "they are not trained on."
+            f"No label on {np.sum(~labelled):,} of {len(labelled):,} {source.batch.unit}s in "
+            f"{source.path}: they are not trained on."
         )
     return source.batch.take(labelled)
 

@@ -85,6 +85,7 @@ def evaluate(
             n_folds=folds,
             seed=seed,
             quota=counts,
+            skip_unfit=not model,
             n_jobs=jobs,
             scheduler=scheduler,
             on_progress=on_progress,
@@ -96,6 +97,6 @@ def evaluate(
         origin = {"relgaze_version": __version__, "source": loaded.name, "sha256": loaded.sha256}
         print_json({**origin, **evaluation.to_dict()})
         return
-    print_evaluation(evaluation, loaded.name)
+    print_evaluation(evaluation, loaded.name, loaded.batch.unit)
     if out is not None:
         console().print(f"\nWrote {out}", soft_wrap=True)

@@ -79,12 +79,14 @@ def train(
             }
         )
         return
+    counts = counts_in_words(data.class_counts)
     lines = [
         f"Adapted {name}, which was trained on {earlier.source}."
         if earlier
         else f"Trained {name}: {MODELS[name].description}.",
-        f"  data: {data.sentences:,} sentences ({counts_in_words(data.class_counts)}) "
-        f"in {data.trials:,} trials",
+        f"  data: {data.trials:,} trials ({counts})"
+        if loaded.batch.whole_trials
+        else f"  data: {data.sentences:,} sentences ({counts}) in {data.trials:,} trials",
     ]
     for fact, value in trained.training_summary.items():
         if not isinstance(value, list | dict):

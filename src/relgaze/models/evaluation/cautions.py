@@ -30,7 +30,9 @@ def overlap(index: pd.DataFrame, folds: Sequence[Fold], column: str) -> Overlap:
     return Overlap(shared, unknown)
 
 
-def cautions(index: pd.DataFrame, folds: Sequence[Fold], split: str) -> Iterator[str]:
+def cautions(
+    index: pd.DataFrame, folds: Sequence[Fold], split: str, unit: str = "sentence"
+) -> Iterator[str]:
     """A warning for each thing about these folds that changes what their scores mean."""
     labelled = index.dropna(subset="label")
     scored = labelled.dropna(subset=list(HELD_OUT[split]))
@@ -38,22 +40,22 @@ def cautions(index: pd.DataFrame, folds: Sequence[Fold], split: str) -> Iterator
     if items.shared:
         yield (
             f"This split shares questions between training and test, for {items.shared:,} of "
-            f"{len(scored):,} scored sentences. A model can score well by remembering screens, "
+            f"{len(scored):,} scored {unit}s. A model can score well by remembering screens, "
             "as the model 'layout' shows. The splits 'items' and 'both' hold questions out."
         )
     if items.unknown:
         yield (
             f"This split may share questions between training and test for {items.unknown:,} of "
-            f"{len(scored):,} scored sentences, since some trials' questions are unknown."
+            f"{len(scored):,} scored {unit}s, since some trials' questions are unknown."
         )
     if left_out := len(labelled) - len(scored):
         yield (
-            f"Left out {left_out:,} of {len(labelled):,} labelled sentences, whose "
+            f"Left out {left_out:,} of {len(labelled):,} labelled {unit}s, whose "
             f"{' or '.join(HELD_OUT[split])} is unknown and so could be on both sides of a fold."
         )
     if unlabelled := len(index) - len(labelled):
         yield (
-            f"No label on {unlabelled:,} of {len(index):,} sentences: "
+            f"No label on {unlabelled:,} of {len(index):,} {unit}s: "
             "they are not scored, and serve only as context for the others."
         )
     for name in sorted(scored["label"].unique()):

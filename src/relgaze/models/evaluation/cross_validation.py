@@ -110,6 +110,7 @@ def cross_validate(
     n_folds: int = 5,
     seed: int | None = None,
     quota: Quota | None = None,
+    skip_unfit: bool = False,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     on_progress: OnProgress = lambda done, total: None,
@@ -119,6 +120,7 @@ def cross_validate(
     `seed` chooses the partition and nothing else. `n_jobs` processes (by default, one a core), or
     the workers of a Dask `scheduler`, give the same result as one.
     A `quota` is applied to each model's predictions, with rates from the training fold alone.
+    With `skip_unfit`, a model that cannot be fitted is left out, as long as another can be.
     Whatever limits the meaning of the scores raises an `InputWarning`.
     """
     folds = make_folds(batch, split, n_folds, seed)
@@ -130,17 +132,17 @@ def cross_validate(
     classes = list(counts)
     if len(classes) < 2:
         raise InputError(
-            f"Every sentence that the split {split!r} can test has the label {classes[0]!r}. "
+            f"Every {batch.unit} that the split {split!r} can test has the label {classes[0]!r}. "
             "Evaluation needs at least two classes."
         )
     if quota is not None:
         check_quota(held_out, quota)
         trained_on = (batch.take(with_their_trials(batch, fold.train)) for fold in folds)
         rates = [estimate_rates(training, classes, quota) for training in trained_on]
-    for caution in cautions(batch.index, folds, split):
+    for caution in cautions(batch.index, folds, split, batch.unit):
         warnings.warn(caution, InputWarning, stacklevel=2)
 
-    results = run_folds(batch, folds, models, n_jobs, scheduler, on_progress)
+    results = run_folds(batch, folds, models, n_jobs, scheduler, on_progress, skip_unfit)
     probabilities, trials = {}, batch.trial_numbers
     for name, of_model in results.items():
         blocks = [_over_all_classes(*each, classes) for each in zip(of_model, folds, strict=True)]
@@ -155,9 +157,9 @@ def cross_validate(
     scored = held_out.index[labelled]
     labels = scored["label"].map(classes.index).to_numpy(np.int64)
     outcomes = {
-        name: Outcomes.of(classes, labels, probabilities[name][labelled]) for name in models
+        name: Outcomes.of(classes, labels, probabilities[name][labelled]) for name in results
     }
-    _warn_of_impossible_labels(outcomes)
+    _warn_of_impossible_labels(outcomes, batch.unit)
     groups = [pd.factorize(scored[column], sort=True)[0] for column in HELD_OUT[split]]
     scores, comparisons = score_models(outcomes, groups)
 
@@ -180,7 +182,7 @@ def cross_validate(
         classes=counts,
         held_out={column: int(scored[column].nunique()) for column in HELD_OUT[split]},
         overlap={column: overlap(batch.index, folds, column) for column in HELD_OUT["both"]},
-        models={name: result_of(name) for name in models},
+        models={name: result_of(name) for name in results},
         comparisons=comparisons,
     )
 
@@ -198,12 +200,12 @@ def _over_all_classes(result: FoldResult, fold: Fold, classes: list[str]) -> Flo
     return block
 
 
-def _warn_of_impossible_labels(outcomes: Mapping[str, Outcomes]) -> None:
+def _warn_of_impossible_labels(outcomes: Mapping[str, Outcomes], unit: str) -> None:
     for name, of_model in outcomes.items():
         if count := np.sum(of_model.log_loss >= -np.log(SMALLEST_PROBABILITY)):
             warnings.warn(
                 f"{name} gives the true class a probability under {SMALLEST_PROBABILITY:.1e} for "
-                f"{count:,} of {len(of_model.labels):,} sentences. That is counted as "
+                f"{count:,} of {len(of_model.labels):,} {unit}s. That is counted as "
                 f"{SMALLEST_PROBABILITY:.1e}, so its perplexity is understated.",
                 InputWarning,
                 stacklevel=3,

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress, run_all
 from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.predictions import predict_blind
@@ -46,6 +46,15 @@ def run_fold(
     return FoldResult(model.classes_.tolist(), probabilities, model.training_summary(), raised)
 
 
+def _result_or_refusal(
+    name: str, model_class: type[RelevanceModel], batch: SequenceBatch, fold: Fold
+) -> FoldResult | InputError:
+    try:
+        return run_fold(name, model_class, batch, fold)
+    except InputError as refusal:
+        return refusal
+
+
 def run_folds(
     batch: SequenceBatch,
     folds: Sequence[Fold],
@@ -53,15 +62,30 @@ def run_folds(
     n_jobs: int | None,
     scheduler: str | None,
     on_progress: OnProgress,
+    skip_unfit: bool = False,
 ) -> dict[str, list[FoldResult]]:
-    """Each model's result on each fold. A warning that folds raise is passed on once."""
+    """Each model's result on each fold. A warning that folds raise is passed on once.
+
+    With `skip_unfit`, a model that refuses any fold is left out with a warning, unless all do.
+    """
+    run = _result_or_refusal if skip_unfit else run_fold
     jobs = {
-        (name, number): partial(run_fold, name, model_class, batch, fold)
+        (name, number): partial(run, name, model_class, batch, fold)
         for number, fold in enumerate(folds)
         for name, model_class in models.items()
     }
     finished = run_all(jobs, n_jobs, scheduler, on_progress)
-    results = {name: [finished[name, number] for number in range(len(folds))] for name in models}
+    results, refusals = {}, []
+    for name in models:
+        own = [finished[name, number] for number in range(len(folds))]
+        if refused := [each for each in own if isinstance(each, InputError)]:
+            refusals.append(refused[0])
+        else:
+            results[name] = [each for each in own if isinstance(each, FoldResult)]
+    if refusals and not results:
+        raise refusals[0]
+    for refusal in refusals:
+        warnings.warn(f"{refusal} The comparison goes on without it.", InputWarning, stacklevel=3)
     for name, of_model in results.items():
         raised = Counter(warning for result in of_model for warning in result.warnings)
         for (message, category), count in raised.items():
