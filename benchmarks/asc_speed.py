@@ -1,4 +1,4 @@
-"""Reading an ASC file beside pymovements: time, and peak memory above start-up.
+"""Reading an ASC file beside pymovements: CPU time, and peak memory above start-up.
 
     python -m benchmarks.asc_speed [--samples N] [--peer-eyes 1 2]
 
@@ -10,13 +10,17 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
 
 import numpy as np
 
 from benchmarks.harness import ROOT, best_seconds, print_machine, print_table
 from relgaze.data.readers.eyelink import read_asc
+
+cpu_seconds = partial(best_seconds, clock=process_time)
 
 FIXATION_MS, SACCADE_MS, FIXATIONS_A_TRIAL = 220, 30, 40
 TRIAL_MS = (FIXATION_MS + SACCADE_MS) * FIXATIONS_A_TRIAL
@@ -71,13 +75,11 @@ def seconds_beside_pymovements(path: Path) -> tuple[float, float]:
     import pymovements
 
     theirs = []
-    (ours_s,) = best_seconds(lambda: read_asc(path), repeats=2)
+    (ours_s,) = cpu_seconds(lambda: read_asc(path), repeats=2)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        (theirs_s,) = best_seconds(
-            lambda: theirs.append(pymovements.gaze.from_asc(path)), repeats=1
-        )
-    ours_s = min(ours_s, *best_seconds(lambda: read_asc(path), repeats=2))
+        (theirs_s,) = cpu_seconds(lambda: theirs.append(pymovements.gaze.from_asc(path)), repeats=1)
+    ours_s = min(ours_s, *cpu_seconds(lambda: read_asc(path), repeats=2))
     ours = read_asc(path).samples.filter(regex="_[xy]$")
     pixels = np.array(theirs[0].samples["pixel"].explode()).reshape(len(ours), -1)
     np.testing.assert_array_equal(ours, pixels)
@@ -92,7 +94,7 @@ def measure(path: Path, n_trials: int, n_eyes: int, with_peer: bool) -> list[obj
         ours_s, theirs_s = seconds_beside_pymovements(path)
         peer = [f"{theirs_s:.1f}", f"{theirs_s / ours_s:.0f}"]
     else:
-        (ours_s,) = best_seconds(lambda: read_asc(path), repeats=3)
+        (ours_s,) = cpu_seconds(lambda: read_asc(path), repeats=3)
         peer = ["not run", ""]
     memory = "not measured"
     if sys.platform == "linux":
@@ -110,7 +112,7 @@ def main() -> None:
         choices=[1, 2],
         nargs="*",
         default=[1],
-        help="the files that pymovements reads too, at a minute or more each",
+        help="the files that pymovements reads too, at 20 s or more each",
     )
     options = parser.parse_args()
     n_trials = max(options.samples // TRIAL_MS, 1)

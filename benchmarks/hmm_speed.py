@@ -9,17 +9,30 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from time import thread_time
 
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
+from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import best_seconds, pascal_batch, print_machine, print_table
-from relgaze._core.hmm import instruction_sets
+from relgaze._core.hmm import instruction_sets, multiply_add
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models import HMMClassifier
+from relgaze.models.hmm.kernel import PackedSequences, Topology
 
 N_FEATURES = 6
+FIT_ITERATIONS = 20
+# What a row of a joint pass needs with two states, a multiply-add counting as two. Padding,
+# scaling, transfer matrices and the work done once a sequence are waste, and are not counted.
+OPERATIONS_A_ROW = {
+    "log densities": 2 * 4 * N_FEATURES,
+    "their difference, and its exp": 1 + 30,
+    "forward": 2 * 4 + 1,
+    "backward, moves and posteriors": 2 + 2 * 3 + 2 * 4 + 2,
+    "statistics": N_FEATURES + 2 * (1 + 4 * N_FEATURES),
+}
 Data = tuple[list[Floats], Ints]
 
 
@@ -54,9 +67,13 @@ def fit_hmmlearn(data: Data, start: HMMClassifier, iterations: int) -> list[Gaus
     return peers
 
 
+def cpu_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
+    return best_seconds(*jobs, repeats=repeats, clock=thread_time)
+
+
 def seconds_per_iteration(*fits: tuple[Callable[[int], object], int]) -> list[float]:
     """For each (fit, n): the extra time that n more iterations take, over n."""
-    times = best_seconds(*(partial(job, count) for job, n in fits for count in (1, 1 + n)))
+    times = cpu_seconds(*(partial(job, count) for job, n in fits for count in (1, 1 + n)))
     return [(times[2 * i + 1] - times[2 * i]) / n for i, (_, n) in enumerate(fits)]
 
 
@@ -73,9 +90,52 @@ def beside_hmmlearn(shapes: dict[str, Ints]) -> Iterator[list[str]]:
         means = [peer.means_[:, 0] for peer in fit_hmmlearn(data, start, 3)]
         np.testing.assert_allclose(fit(data, 3).emissions_[0]["mean"], means, rtol=1e-7)
 
-        paths = [(partial(on_path, path, data), 200) for path in instruction_sets()]
-        peer, *ours = seconds_per_iteration((partial(fit_hmmlearn, data, start), 5), *paths)
-        yield [name, f"{peer * 1e3:.0f} ms", *(f"{t * 1e3:.2f} ms, {peer / t:.0f}×" for t in ours)]
+        paths = [(partial(on_path, path, data), 100) for path in instruction_sets()]
+        peer, *ours = seconds_per_iteration((partial(fit_hmmlearn, data, start), 3), *paths)
+        yield [name, f"{peer * 1e3:.1f} ms", *(f"{t * 1e3:.3f} ms, {peer / t:.0f}×" for t in ours)]
+
+
+def predict_hmmlearn(peers: list[GaussianHMM], sequences: list[Floats]) -> Floats:
+    return softmax([[peer.score(sequence) for peer in peers] for sequence in sequences], axis=1)
+
+
+def whole_calls(shapes: dict[str, Ints]) -> Iterator[list[str]]:
+    """Ours include checks, packing and k-means. hmmlearn is handed its start for nothing."""
+    for name, lengths in shapes.items():
+        data = invent(lengths)
+        start, model = fit(data, 0), fit(data, FIT_ITERATIONS)
+        times = cpu_seconds(
+            partial(fit_hmmlearn, data, start, FIT_ITERATIONS),
+            partial(fit, data, FIT_ITERATIONS),
+            partial(predict_hmmlearn, fit_hmmlearn(data, start, 1), data[0]),
+            partial(model.predict_proba, data[0]),
+            repeats=3,
+        )
+        pairs = zip(times[::2], times[1::2], strict=True)
+        yield [name, *(f"{ours * 1e3:.1f} ms, {peer / ours:.1f}×" for peer, ours in pairs)]
+
+
+def beside_the_peak(shapes: dict[str, Ints]) -> Iterator[list[str]]:
+    """A joint pass, beside a loop of nothing but multiply-adds in registers."""
+    for path in instruction_sets():
+        os.environ["RELGAZE_INSTRUCTION_SET"] = path
+        peak_loop = partial(multiply_add, path, 200_000, 0.5)
+        passes = [twenty_passes(lengths) for lengths in shapes.values()]
+        del os.environ["RELGAZE_INSTRUCTION_SET"]
+        loop_s, *passes_s = cpu_seconds(peak_loop, *passes, repeats=10)
+        peak = peak_loop()[0] / loop_s / 1e9
+        work = [20 * sum(OPERATIONS_A_ROW.values()) * lengths.sum() for lengths in shapes.values()]
+        rates = np.divide(work, passes_s) / 1e9
+        yield [path, f"{peak:.0f}", *(f"{rate:.0f}, {rate / peak:.0%}" for rate in rates)]
+
+
+def twenty_passes(lengths: Ints) -> Callable[[], object]:
+    sequences, labels = invent(lengths)
+    columns = [np.ones(lengths.sum()), *np.vstack(sequences).T]
+    packed = PackedSequences(Topology(3, 2, False), columns, N_FEATURES, lengths, labels)
+    # Log probabilities and emission weights alike. Their values change no operation.
+    weights = -np.random.default_rng(0).random(3 * (1 + 2 * (5 + 2 * N_FEATURES)))
+    return lambda: [packed.run(weights, ["totals", "clamped"], False) for _ in range(20)]
 
 
 def machine_gain() -> float:
@@ -130,12 +190,26 @@ def main() -> None:
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     print_machine()
     pascal = pascal_batch().lengths
-    shapes = {"The PASCAL table's lengths": pascal, "30 of 2,000 steps": np.full(30, 2000)}
+    shapes = {
+        "The PASCAL table's lengths": pascal,
+        "30 of 2,000 steps": np.full(30, 2000),
+        "One of 20,000 steps a class": np.full(3, 20_000),
+    }
     with threadpool_limits(1):
         print_table(
             "One EM iteration on one thread",
             ["Sequences", "hmmlearn", *instruction_sets()],
             beside_hmmlearn(shapes),
+        )
+        print_table(
+            "Whole calls on the fastest path, and how many times as fast as hmmlearn",
+            ["Sequences", f"fit, {FIT_ITERATIONS} iterations", "predict_proba"],
+            whole_calls(shapes),
+        )
+        print_table(
+            f"GFLOP/s at {sum(OPERATIONS_A_ROW.values())} operations a row, and share of the peak",
+            ["Path", "Peak", *shapes],
+            beside_the_peak(shapes),
         )
         print_table(
             "One iteration on a million rows",
