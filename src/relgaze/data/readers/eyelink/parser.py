@@ -12,6 +12,7 @@ from relgaze.data.readers.eyelink.transcript import Block, Event, Message, Trans
 
 _EYES = {"L": "left", "R": "right"}
 _VALUE_COUNTS = {"EFIX": 3, "ESACC": 6, "EBLINK": 0}
+_EVENT_STARTS = tuple(f"{keyword} " for keyword in _VALUE_COUNTS)
 _MESSAGE = re.compile(r"MSG\s+(\d{1,15}(?:[.,]\d+)?)(?:\s(.*))?")
 # Lines that add nothing: the end of an event repeats its start.
 _IDLE = re.compile(
@@ -43,6 +44,8 @@ class _Parser:
     def __init__(self) -> None:
         self.transcript = Transcript()
         self._scanner = Scanner()
+        # Memory views give single numbers several times as fast as arrays do.
+        self._times, self._flags = self._scanner.columns[0].data, self._scanner.flags.data
         self._n_rows = 0
         self._n_lines = 0
         self._is_in_message = False
@@ -89,17 +92,17 @@ class _Parser:
             self._is_in_message = False
             self._n_rows += stop - row
             self._n_lines += stop - row
-            self._last_row = self._scanner.columns[0, stop - 1], self._scanner.flags[stop - 1]
+            self._last_row = self._times[stop - 1], self._flags[stop - 1]
 
     def _is_sample(self, row: int) -> bool:
         """Whether numbers below a message are a sample, and not more of the message."""
-        time_ms = self._scanner.columns[0, row]
+        time_ms = self._times[row]
         last_ms, last_flags = self._last_row
         is_near = (
             abs(time_ms - self.transcript.messages[-1].time_ms) <= _NEAR_MS
             or 0 <= time_ms - last_ms <= _NEAR_MS
         )
-        if self._scanner.flags[row]:
+        if self._flags[row]:
             return is_near or time_ms >= last_ms
         blocks = self.transcript.blocks
         earliest_ms = max(last_ms, blocks[-1].start_ms) if blocks else last_ms
@@ -132,8 +135,14 @@ class _Parser:
     def _read_keyword(self, line: str) -> bool:
         """Whether the line is of a known kind. If it is also damaged, this raises."""
         transcript = self.transcript
+        # Events are most of the lines that are no samples, so they go first.
+        if line.startswith(_EVENT_STARTS):
+            keyword, *fields = line.split()
+            self._read_event(keyword, fields)
+            self._is_in_message = False
+            return True
         if _IDLE.match(line):
-            self._is_in_message &= not line.strip()
+            self._is_in_message = self._is_in_message and not line.strip()
             return True
         if line.startswith("MSG"):
             if not (hit := _MESSAGE.match(line)):
