@@ -52,11 +52,11 @@ class Visits:
         counts = self.total(~np.isnan(values))
         return self.total(values) / np.where(counts > 0, counts, np.nan)
 
-    def most(self, values: Floats, where: Bools | bool = True) -> Floats:
+    def most(self, values: Floats | Ints, where: Bools | bool = True) -> Floats:
         """(sequences,). NaN where no value is known."""
         return _largest(np.where(where, values, np.nan), self.sentence, len(self.trial_numbers))
 
-    def least(self, values: Floats, where: Bools | bool = True) -> Floats:
+    def least(self, values: Floats | Ints, where: Bools | bool = True) -> Floats:
         """(sequences,). NaN where no value is known."""
         return -self.most(-values, where)
 
@@ -68,7 +68,7 @@ class Visits:
         """(sequences,). The value of the latest visit."""
         return self.most(values, self.step == self.most(self.step, where)[self.sentence])
 
-    def most_in_trial(self, values: Floats, where: Bools | bool = True) -> Floats:
+    def most_in_trial(self, values: Floats | Ints, where: Bools | bool = True) -> Floats:
         """(visits,). The largest value in each one's trial."""
         masked = np.where(where, values, np.nan)
         return _largest(masked, self.trial, len(self.trial_numbers))[self.trial]
