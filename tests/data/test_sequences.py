@@ -77,3 +77,13 @@ def test_an_empty_table_is_an_empty_batch(visits):
 def test_without_labels_leaves_the_original_alone(batch):
     assert batch.without_labels().index["label"].isna().all()
     assert batch.index["label"].count() == 3
+
+
+def test_rows_can_be_put_back_in_time_order(batch):
+    order = batch.in_time_order()
+    assert batch.values[order, 0].tolist() == [0, 1, 3, 2, 4, 5]
+    assert batch.owners[order].tolist() == [1, 0, 1, 2, 3, 3]
+
+
+def test_a_mean_passes_over_missing_values(batch):
+    assert batch.means(["duration"])[:, 0].tolist() == [110, 115, 120, 150]
