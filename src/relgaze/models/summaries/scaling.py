@@ -76,7 +76,7 @@ class Summaries:
                 "Upgrade relgaze, or train the model again."
             )
         standard = (table[list(self.names)].to_numpy(float) - self.centres) / self.scales
-        # Values that differ only by the order of a sum must not fall on two sides of a tree's split.
+        # Values that differ only by the order of a sum must fall on one side of a tree's split.
         return standard.clip(-FURTHEST, FURTHEST).round(11)
 
     def to_dict(self) -> dict[str, Any]:
