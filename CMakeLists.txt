@@ -4,7 +4,11 @@ project(relgaze LANGUAGES C)
 option(RELGAZE_CHECKED "Build for tests: sanitizers on, and every warning an error" OFF)
 option(RELGAZE_EMULATE_AVX512 "Run the AVX-512 path through SIMDe, on any processor with AVX2" OFF)
 
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+# Another system's Python cannot run here, and its headers and library are enough.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(interpreter Interpreter)
+endif()
+find_package(Python REQUIRED COMPONENTS ${interpreter} Development.Module)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 include_directories(csrc)
