@@ -12,7 +12,7 @@ from relgaze.models.hmm.trial import GlobalHMM
 from relgaze.models.hmm.trial.evidence import Evidence
 from relgaze.models.hmm.trial.inference import Posterior, Potentials
 from relgaze.models.hmm.trial.passes import find_passes
-from relgaze.models.hmm.trial.weights import Weights
+from relgaze.models.hmm.trial.weights import Weights, fit_weights
 from tests.invented import as_batch, invented_batch, invented_visits
 
 TRIALS = np.array([0, 1, 0, 2, 0, 1])
@@ -60,6 +60,30 @@ def test_the_gradient_is_finite_differences():
 
     slopes = [(at(flat + h)[0] - at(flat - h)[0]) / 2e-6 for h in 1e-6 * np.eye(len(flat))]
     np.testing.assert_allclose(at(flat)[1].flat(), slopes, atol=1e-6)
+
+
+@pytest.mark.parametrize("block", [3, 9])
+def test_a_fit_in_blocks_is_the_fit_in_one(block, monkeypatch):
+    rng = np.random.default_rng(0)
+    evidence = Evidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
+    labels = np.array([0, 1, 2, 0, 1, 1])
+    start = Weights.start(evidence, np.bincount(labels), n_phases=3)
+    whole = fit_weights(start, evidence, labels, strength=5).weights
+    monkeypatch.setattr("relgaze.models.hmm.trial.weights._BLOCK", block)
+    in_blocks = fit_weights(start, evidence, labels, strength=5).weights
+    assert [at.tolist() for at in evidence.blocks(3)] == [[0, 2, 4], [1, 3, 5]]
+    np.testing.assert_allclose(in_blocks.flat(), whole.flat(), atol=1e-6)
+
+
+def test_one_phase_needs_only_one_stretch():
+    rng = np.random.default_rng(0)
+    evidence = Evidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
+    shapes = Weights.start(evidence, np.ones(3), n_phases=1)
+    weights = shapes.like(rng.normal(size=len(shapes.flat())))
+    np.testing.assert_allclose(
+        weights.posterior(evidence.in_one_stretch()).marginals(),
+        weights.posterior(evidence).marginals(),
+    )
 
 
 def trial_through(*sentences):

@@ -44,6 +44,17 @@ class Evidence(NamedTuple):
         trials = np.unique(self.trials[which], return_inverse=True)[1]
         return Evidence(self.sentences[which], self.stretches[which], trials)
 
+    def in_one_stretch(self) -> Evidence:
+        """The same to a model of one phase, which cannot tell stretches apart, and less work."""
+        return self._replace(stretches=self.stretches.sum(axis=1, keepdims=True))
+
+    def blocks(self, n_sentences: int) -> list[Ints]:
+        """The sentences' positions, in blocks of whole trials of about that many."""
+        counts = np.bincount(self.trials)
+        blocks = ((np.cumsum(counts) - counts) // n_sentences)[self.trials]
+        order = np.argsort(blocks, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1)
+
 
 class Scales(Stored):
     """Each cue's mean and standard deviation in the training data."""
@@ -69,8 +80,11 @@ class Scales(Stored):
             raise InputError(
                 "The model was trained on other cues than this relgaze computes. Train it again."
             )
-        standard = (table - np.array(self.centres)) / np.array(self.spreads)
-        return standard.fillna(0).clip(-FURTHEST, FURTHEST)
+        standard = table.to_numpy() - np.array(self.centres)
+        standard /= np.array(self.spreads)
+        standard[np.isnan(standard)] = 0
+        standard.clip(-FURTHEST, FURTHEST, out=standard)
+        return pd.DataFrame(standard, table.index, table.columns, copy=False)
 
 
 @dataclass(frozen=True)
@@ -82,18 +96,25 @@ class Encoder:
     sentence_scales: Scales
 
     @classmethod
-    def fit(cls, batch: SequenceBatch, end_cues: bool) -> Encoder:
-        passes = find_passes(batch, end_cues)
+    def fit(cls, batch: SequenceBatch, end_cues: bool) -> tuple[Encoder, Evidence]:
+        """The encoder on this batch's scales, and the batch encoded."""
+        passes, trials = find_passes(batch, end_cues), batch.trial_numbers
         scales = Scales.of(passes.cues)
-        pooled = _pool(passes, scales.standardise(passes.cues), batch.trial_numbers)
-        return cls(end_cues, scales, Scales.of(pooled))
+        cues = scales.standardise(passes.cues)
+        pooled = _pool(passes, cues, trials)
+        encoder = cls(end_cues, scales, Scales.of(pooled))
+        return encoder, encoder._evidence(passes, cues, pooled, trials)
 
     def encode(self, batch: SequenceBatch) -> Evidence:
         passes, trials = find_passes(batch, self.end_cues), batch.trial_numbers
         cues = self.pass_scales.standardise(passes.cues)
-        sentences = self.sentence_scales.standardise(_pool(passes, cues, trials))
+        return self._evidence(passes, cues, _pool(passes, cues, trials), trials)
 
-        stretches = np.zeros((len(batch), N_STRETCHES, 1 + len(PHASE_CUES)))
+    def _evidence(
+        self, passes: Passes, cues: pd.DataFrame, pooled: pd.DataFrame, trials: Ints
+    ) -> Evidence:
+        sentences = self.sentence_scales.standardise(pooled)
+        stretches = np.zeros((len(trials), N_STRETCHES, 1 + len(PHASE_CUES)))
         np.add.at(
             stretches,
             (passes.sequences, self._stretches(trials[passes.sequences])),

@@ -15,7 +15,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from scipy.special import softmax
 
 from relgaze.data.arrays import Floats, Ints
@@ -52,7 +52,7 @@ class Posterior:
         self._shape = n_classes, n_sentences, n_stretches, n_phases = potentials.phases.shape
         self._paths = _paths(n_stretches, n_phases)
         self._trials = trials
-        self._members = csr_array((np.ones(n_sentences), (trials, np.arange(n_sentences))))
+        self._members = csc_array((np.ones(n_sentences), trials, np.arange(n_sentences + 1)))
 
         # First as if nothing were chosen: p(label | path), (classes, sentences, paths).
         scores = potentials.phases.reshape(n_classes, n_sentences, -1) @ self._paths.T

@@ -54,8 +54,7 @@ class GlobalHMM:
 
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, labels = encode_labels(batch)
-        self.encoder_ = Encoder.fit(batch, self.end_cues)
-        evidence = self.encoder_.encode(batch)
+        self.encoder_, evidence = Encoder.fit(batch, self.end_cues)
         strength = _tune(evidence, labels, inner_folds(batch, seed=self.random_state))
         start = Weights.start(evidence, np.bincount(labels), self.n_phases)
         self.weights_, iterations, stop_reason = fit_weights(start, evidence, labels, strength)
@@ -109,7 +108,7 @@ def _tune(evidence: Evidence, labels: Ints, folds: list[Fold]) -> float:
     """The prior strength that predicts held-out items best. One phase, for speed."""
     if not folds:
         return _UNTUNED_PRIOR_STRENGTH
-    held_out = np.zeros(len(_PRIOR_STRENGTHS))
+    evidence, held_out = evidence.in_one_stretch(), np.zeros(len(_PRIOR_STRENGTHS))
     for fold in folds:
         train, test = evidence.take(fold.train), evidence.take(fold.test)
         weights = Weights.start(train, np.bincount(labels), n_phases=1)

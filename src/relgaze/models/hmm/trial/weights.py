@@ -17,6 +17,8 @@ _LOOSE_PRECISION = 0.03
 _PHASE_PRECISION_OVER_STRENGTH = 5.0
 _FIRST_CHOICE = 3.0
 _OPTIONS = {"ftol": 1e-6, "maxiter": 300, "maxcor": 20}
+# In sentences times phases. A whole study's working arrays would outgrow the processor's cache.
+_BLOCK = 3000
 
 
 class Weights(NamedTuple):
@@ -86,11 +88,17 @@ def fit_weights(start: Weights, evidence: Evidence, labels: Ints, strength: floa
     # The choice and the classes' levels trade off along a flat valley, and need longer steps.
     units = start.filled(5, 5, 1, 1, 1) / np.sqrt(len(labels))
     limits = start.filled(np.inf, LARGEST_CHOICE, np.inf, np.inf, np.inf)
+    positions = evidence.blocks(_BLOCK // start.phases.shape[1])
+    blocks = [(evidence.take(which), labels[which]) for which in positions]
 
     def loss_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
         flat = coordinates * units
-        value, gradient = start.like(flat).log_likelihood(evidence, labels)
-        return precisions @ flat**2 / 2 - value, (precisions * flat - gradient.flat()) * units
+        weights, loss, gradient = start.like(flat), precisions @ flat**2 / 2, precisions * flat
+        for block in blocks:
+            value, by_weight = weights.log_likelihood(*block)
+            loss -= value
+            gradient -= by_weight.flat()
+        return loss, gradient * units
 
     result = minimize(
         loss_and_gradient,
