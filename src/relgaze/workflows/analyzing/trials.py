@@ -69,8 +69,9 @@ def screen_items(words: pd.DataFrame) -> dict[str, str]:
     if words.empty:
         return {}
     items = {}
-    for trial, screen in words.groupby("trial", sort=False, observed=True):
-        shown = " ".join(screen["text"].fillna("")).casefold().split()
-        boxes = screen[["left", "top", "right", "bottom"]].astype(float).round()
-        items[trial] = f"screen-{digest_of(sorted(shown or boxes.to_numpy().tolist()))[:10]}"
+    texts = words["text"].to_numpy(object, na_value="")
+    boxes = words[["left", "top", "right", "bottom"]].astype(float).round().to_numpy()
+    for trial, at in words.groupby("trial", sort=False, observed=True).indices.items():
+        shown = " ".join(texts[at]).casefold().split()
+        items[str(trial)] = f"screen-{digest_of(sorted(shown or boxes[at].tolist()))[:10]}"
     return items

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
 import pandas as pd
 
 from relgaze.data.readers.plain import read_trials, read_words
@@ -130,8 +131,9 @@ class Given:
             warn(f"--words has no words for any of its trials, which are {listed(names)}.")
             return pd.DataFrame()
         rows = self.words.groupby("trial", sort=False).indices
-        tables = [self.words.iloc[rows[name]].assign(trial=t) for t, name in screen_of.items()]
-        return pd.concat(tables, ignore_index=True)
+        picked = [rows[name] for name in screen_of.values()]
+        own = [trial for trial, at in zip(screen_of, picked, strict=True) for _ in at]
+        return self.words.iloc[np.concatenate(picked)].reset_index(drop=True).assign(trial=own)
 
 
 def trials_by_participant(
