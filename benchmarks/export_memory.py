@@ -7,8 +7,8 @@ after `analyze`.
 import tempfile
 from pathlib import Path
 
+from benchmarks.command_cost import cost_of
 from benchmarks.harness import print_machine, print_table
-from benchmarks.study_memory import peak_bytes
 
 TRIALS, LINES, WORDS_IN_LINE = 50, 8, 10
 SESSION_COUNTS = (3, 30)
@@ -37,15 +37,13 @@ def peaks_mb(n_sessions: int) -> list[int]:
         folder = Path(name)
         study = ("--study", folder / "study")
         write_tables(folder, n_sessions)
-        peak_bytes("import", folder / "fixations", "--words", folder / "words.csv", *study)
-        peak_bytes("analyze", *study, "--jobs", 1)
+        cost_of("import", folder / "fixations", "--words", folder / "words.csv", *study)
+        cost_of("analyze", *study, "--jobs", 1)
         export = ("export", "tables", *study, "--out", folder / "out", "--jobs", 1, "--format")
-        return [round(peak_bytes(*export, each) / 1e6) for each in FORMATS]
+        return [round(cost_of(*export, each).peak_bytes / 1e6) for each in FORMATS]
 
 
 def main() -> None:
-    if not Path("/proc/self/status").exists():
-        raise SystemExit("This benchmark reads the peak from /proc, and so needs Linux.")
     print_machine()
     print_table(
         "Peak memory of an export",

@@ -1,36 +1,25 @@
-"""Peak memory of `relgaze import` and `relgaze analyze`, for one big file and for many sessions.
+"""Peak memory of `relgaze import` and `relgaze analyze` on one big file.
 
 Each command runs in a process of its own, on invented binocular 1000 Hz gaze in EyeLink's ASC
 format, with word boxes. Start-up is the peak of the same command on a file of one short trial.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.command_cost import cost_of
 from benchmarks.harness import print_machine, print_table
 
 FIXATION_MS = 250
 LINES, WORDS_IN_LINE = 8, 10
 TRIAL_MS = FIXATION_MS * LINES * WORDS_IN_LINE
 BIG_TRIALS = 100
-SESSION_TRIALS = 3
-SESSION_COUNTS = (4, 40)
-
-# A child's own figure for its peak would include this process's, from before it began.
-MEASURED = """
-import atexit, pathlib, sys
-from relgaze.cli import main
-atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text(), file=sys.stderr))
-main()
-"""
 
 
-def write_asc(path: Path, n_trials: int, seed: int) -> None:
+def write_asc(path: Path, n_trials: int) -> None:
     import numpy as np
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     line, place = np.divmod(np.arange(LINES * WORDS_IN_LINE), WORDS_IN_LINE)
     corners = np.column_stack([100 + 100 * place, 100 + 80 * line])
     centres = np.repeat(corners + np.array([50, 40]), FIXATION_MS, axis=0)
@@ -53,51 +42,29 @@ def write_asc(path: Path, n_trials: int, seed: int) -> None:
             file.write(f"END\t{start + TRIAL_MS}\nMSG\t{start + TRIAL_MS} TRIAL_RESULT 0\n")
 
 
-def peak_bytes(*arguments: object) -> int:
-    command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
-    ran = subprocess.run(command, capture_output=True, text=True, check=False)
-    if ran.returncode:
-        raise SystemExit(ran.stderr)
-    return 1024 * int(ran.stderr.partition("VmHWM:")[2].split()[0])
-
-
-def peaks(folder: Path, n_files: int, n_trials: int) -> tuple[int, int]:
-    """Of importing so many files into a new study, and of analysing it."""
-    files, study = (folder / f"{name}-{n_files}-{n_trials}" for name in ("files", "study"))
-    files.mkdir()
-    for number in range(n_files):
-        write_asc(files / f"P{number}.asc", n_trials, seed=number)
-    return (
-        peak_bytes("import", files, "--study", study, "--screen-cm", "38x30", "--distance-cm", 65),
-        peak_bytes("analyze", "--study", study, "--jobs", 1),
-    )
+def peaks(n_trials: int) -> tuple[int, int]:
+    """In bytes, of importing such a file into a new study, and of analysing it."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_asc(file := Path(folder, "P0.asc"), n_trials)
+        study = ("--study", Path(folder, "study"))
+        return (
+            cost_of("import", file, *study, "--screen-cm", "38x30", "--distance-cm", 65).peak_bytes,
+            cost_of("analyze", *study, "--jobs", 1).peak_bytes,
+        )
 
 
 def main() -> None:
-    if not Path("/proc/self/status").exists():
-        raise SystemExit("This benchmark reads the peak from /proc, and so needs Linux.")
     print_machine()
-    commands = ("import", "analyze")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        start_up, big = peaks(folder, 1, 1), peaks(folder, 1, BIG_TRIALS)
-        added = (BIG_TRIALS - 1) * TRIAL_MS
-        print_table(
-            f"One file of {BIG_TRIALS * TRIAL_MS:,} samples",
-            ("Command", "Start-up, MB", "Peak, MB", "Bytes a sample above start-up"),
-            (
-                (command, round(low / 1e6), round(high / 1e6), round((high - low) / added))
-                for command, low, high in zip(commands, start_up, big, strict=True)
-            ),
-        )
-        print_table(
-            f"Sessions of {SESSION_TRIALS * TRIAL_MS:,} samples",
-            ("Sessions", *(f"{command}, MB" for command in commands)),
-            (
-                (count, *(round(peak / 1e6) for peak in peaks(folder, count, SESSION_TRIALS)))
-                for count in SESSION_COUNTS
-            ),
-        )
+    start_up, big = peaks(1), peaks(BIG_TRIALS)
+    added = (BIG_TRIALS - 1) * TRIAL_MS
+    print_table(
+        f"One file of {BIG_TRIALS * TRIAL_MS:,} samples",
+        ("Command", "Start-up, MB", "Peak, MB", "Bytes a sample above start-up"),
+        (
+            (command, round(low / 1e6), round(high / 1e6), round((high - low) / added))
+            for command, low, high in zip(("import", "analyze"), start_up, big, strict=True)
+        ),
+    )
 
 
 if __name__ == "__main__":
