@@ -1,5 +1,6 @@
 """The `relgaze` program: its commands, and how it ends on bad input."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -90,7 +91,14 @@ def run(arguments: Sequence[str] | None) -> None:
         except InputError as error:
             print_message("Error", str(error))
             sys.exit(2)
+        except RuntimeError as error:
+            # Before Python 3.13, this is how `Path.resolve` reports it.
+            if not str(error).startswith("Symlink loop"):
+                raise
+            print_message("Error", f"{error}. Mend the link, or name the place itself.")
+            sys.exit(2)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            print_message("Error", f"{place}{error.strerror or error}.")
+            remedy = " Free some space, and try again." if error.errno == errno.ENOSPC else ""
+            print_message("Error", f"{place}{error.strerror or error}.{remedy}")
             sys.exit(2)
