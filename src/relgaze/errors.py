@@ -1,6 +1,7 @@
 """What relgaze raises, and warns of, when the fault lies in its input."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 
 
@@ -13,6 +14,11 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """The input was usable, but not wholly as it stood. The message says what was done."""
+
+
+def warn(message: str) -> None:
+    """Issue an `InputWarning`, as from the caller of the function that calls this."""
+    warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputError:

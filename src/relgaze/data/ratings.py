@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from relgaze.data.text.layout import SEPARATORS
 from relgaze.data.text.numbers import BadNumberError, NumberColumn, check_decimal_marks
 from relgaze.data.text.spreadsheet import read_workbook
 from relgaze.data.text.truths import TRUTHS
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 
 
 def _with_ids(*names: str) -> tuple[str, ...]:
@@ -97,7 +96,7 @@ def without_repeats(table: Table) -> pd.DataFrame:
                 f"item {rows.at[line, 'item']!r} both {ratings[earlier]:g} and {ratings[line]:g}. "
                 f"Remove one of the rows.{more}"
             )
-        _warn(
+        warn(
             f"{table.path}: left out {len(repeats):,} duplicate rating(s). The first is on line "
             f"{repeats[0]}, which repeats line {first.iloc[0]}."
         )
@@ -111,7 +110,7 @@ def _warn_of_lookalikes(table: Table) -> None:
         for line, name in table.rows[column].drop_duplicates().items():
             key = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
             if (first := first_spelling.setdefault(key, name)) != name:
-                _warn(
+                warn(
                     f"{table.path}, line {line}: {name!r} and {first!r} were taken for two "
                     f"{column}s. If they are one, spell them alike, and look for other such pairs."
                 )
@@ -194,9 +193,5 @@ def _read_headerless(path: Path, layout: Layout) -> Table:
                 f"{path} has no header, and either of two columns could hold its ratings. "
                 f"{_ADD_HEADER}"
             )
-    _warn(f"{path} has no header. Its columns were taken as {', '.join(layout.headings)}.")
+    warn(f"{path} has no header. Its columns were taken as {', '.join(layout.headings)}.")
     return table
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

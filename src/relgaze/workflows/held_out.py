@@ -17,7 +17,7 @@ from relgaze.data.arrays import Bools
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, InputWarning, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 from relgaze.models.correction import in_classes
@@ -278,7 +278,7 @@ def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.Data
     learnt = {digest for data in trained.origins for digest in data.trial_digests}
     is_new = np.array([digest not in learnt for digest in trial_digests(source.batch)])
     if n_seen := int(np.sum(~is_new)):
-        _warn(f"No prediction for {n_seen:,} trials whose gaze the model was trained on.")
+        warn(f"No prediction for {n_seen:,} trials whose gaze the model was trained on.")
     if not n_seen < len(is_new):
         return pd.DataFrame(columns=_COLUMNS)
     batch = source.batch.take(is_new[source.batch.trial_numbers])
@@ -286,9 +286,5 @@ def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.Data
     if set(labels) == {"I", "R"} and set(classes) == {"I", "R", "C"}:
         classes, probabilities = labels, in_classes(probabilities, classes, labels)
     for doubt in doubts(replace(source, batch=batch), trained, classes):
-        _warn(doubt)
+        warn(doubt)
     return predictions_table(batch.index, classes, probabilities)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

@@ -1,7 +1,6 @@
 """From a file of fixations and a file of words to tables of reading measures, without a study."""
 
 import json
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from relgaze.data.readers import eyelink, read_recordings
 from relgaze.data.readers.plain import read_fixations, read_words
 from relgaze.data.recording import Recording
 from relgaze.data.text import read_head
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.workflows.config import Config
 from relgaze.workflows.outputs import check_output
 
@@ -116,11 +115,11 @@ def _unmatched_trials(
             f"{_listed(without_fixations)}. Name the trials alike in both."
         )
     if without_words:
-        _warn(
+        warn(
             f"{words_path} has no words for {_listed(without_words)}. Fixations there get no word."
         )
     if without_fixations:
-        _warn(
+        warn(
             f"{fixations_path} has no fixations for {_listed(without_fixations)}. Words there "
             "count as skipped, so leave them out of any skipping rate."
         )
@@ -148,7 +147,7 @@ def _usable(fixations: pd.DataFrame, path: Path) -> Bools:
         used = fixations.index.isin(chosen["index"])
         eyes = chosen.drop_duplicates("trial")["eye"].value_counts()
         choice = " and ".join(f"the {eye} eye in {n:,}" for eye, n in eyes.items() if n)
-        _warn(
+        warn(
             f"{path} has both eyes' fixations. Those of the better tracked were measured: {choice} "
             f"of {eyes.sum():,} trials. The other eye's get no word."
         )
@@ -158,7 +157,7 @@ def _usable(fixations: pd.DataFrame, path: Path) -> Bools:
 def _warn_if_off_text(assigned: pd.DataFrame, fixations_path: Path, words_path: Path) -> None:
     on_words = int(assigned["word"].notna().sum())
     if on_words < _LEAST_SHARE_ON_WORDS * len(assigned):
-        _warn(
+        warn(
             f"Only {on_words:,} of {len(assigned):,} fixations in {fixations_path} are on the "
             f"words of {words_path}. Check that both are in pixels from the screen's top left."
         )
@@ -170,7 +169,3 @@ def _listed(trials: list[str]) -> str:
     if len(trials) <= 1:
         return f"trial {names[0]}" if trials else "no trial"
     return f"{len(trials):,} trials ({', '.join(names)})"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

@@ -1,14 +1,12 @@
 """Train a named model on a source, adapt a trained one, and apply it."""
 
-import warnings
-
 import joblib
 import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, class_counts, in_display_order
 from relgaze.models.correction import in_classes
@@ -52,7 +50,7 @@ def adapt(source: Source, base: TrainedModel, seed: int = 0) -> TrainedModel:
         )
     seen, n_trials = count_trained_on(source.batch, base.origins)
     if seen:
-        _warn(
+        warn(
             f"The model was trained on {seen:,} of the {n_trials:,} trials in {source.path}, so "
             "adapting to them will make it too sure of itself. Adapt it to new sessions."
         )
@@ -76,12 +74,12 @@ def predict(source: Source, trained: TrainedModel, quota: Quota | None = None) -
     if quota is not None:
         classes, probabilities = _under_quota(probabilities, batch, trained, quota)
     for doubt in doubts(source, trained, classes):
-        _warn(doubt)
+        warn(doubt)
     table = predictions_table(batch.index, classes, probabilities)
     if not hasattr(model, "predict_intervals"):
         return table
     if quota is not None:
-        _warn("The model's credible intervals do not hold under a quota, so they are left out.")
+        warn("The model's credible intervals do not hold under a quota, so they are left out.")
         return table
     low, high = model.predict_intervals(batch.without_labels())
     for name in in_display_order(classes):
@@ -94,7 +92,7 @@ def _labelled(source: Source) -> SequenceBatch:
     require_classes(source)
     labelled = source.batch.index["label"].notna().to_numpy()
     if not labelled.all():
-        _warn(
+        warn(
             f"No label on {np.sum(~labelled):,} of {len(labelled):,} {source.batch.unit}s in "
             f"{source.path}: they are not trained on."
         )
@@ -140,7 +138,3 @@ def _under_quota(
     check_quota(batch, quota)
     trials = batch.trial_numbers
     return classes, apply_quota(probabilities, classes, trials, quota, prior=prior, unread=unread)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

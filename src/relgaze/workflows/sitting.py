@@ -1,7 +1,6 @@
 """What one `relgaze run` is to do: begin a session, resume one, or replay a recording."""
 
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +11,7 @@ from relgaze.data.files import DATABASE
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.compaction import screen_of
-from relgaze.errors import InputWarning
+from relgaze.errors import warn
 from relgaze.experiment.recorder import Recorder, recover
 from relgaze.experiment.steps import (
     Step,
@@ -116,9 +115,9 @@ def resumed_sitting(
     session = session_to_resume(earlier, participant, task, source)
     screen = screen_of(session)
     if config.screen.completed_by(screen) != screen:
-        _warn(f"{session.title} keeps the screen geometry that it began with, not config.yaml's.")
+        warn(f"{session.title} keeps the screen geometry that it began with, not config.yaml's.")
     if settings["page"] != session.provenance["settings"]["page"]:
-        _warn(
+        warn(
             f"The settings under 'page' have changed since {session.title} began, so its remaining "
             "screens will look different."
         )
@@ -188,7 +187,3 @@ def _in_words(screen: Screen) -> str:
         screen.size_cm or (0, 0),
     )
     return f"{width_px}x{height_px} px, {width_cm:g}x{height_cm:g} cm, at {screen.distance_cm:g} cm"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

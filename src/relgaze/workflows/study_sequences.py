@@ -1,6 +1,5 @@
 """Which of a study's trials the models get, and the visits of those as sequences."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from relgaze.data.features import POSITION_NAMES, SCREEN_MEASURES, VISIT_FEATURE
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.workflows.analyzing.results import SessionResult
 
 FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
@@ -37,9 +36,9 @@ def choose_sessions(
     if not chosen:
         raise InputError(f"{study} has no session to learn from, only: {left_out}. {why}")
     if unused:
-        _warn(f"Left out sessions: {left_out}. {why}")
+        warn(f"Left out sessions: {left_out}. {why}")
     if pilots := Counter(each.source for each in chosen if each.source in PILOT_SOURCES):
-        _warn(f"These sessions are not real gaze: {_counts(pilots)}.")
+        warn(f"These sessions are not real gaze: {_counts(pilots)}.")
     return chosen
 
 
@@ -67,7 +66,7 @@ def require_included(study: Path, results: Sequence[SessionResult]) -> None:
             f"left to learn from. The first: {reasons.iloc[0]}. {listed}. If the rules are too "
             "strict, change them under 'exclusions' in config.yaml."
         )
-    _warn(f"Left out {n_excluded:,} of {len(complete):,} trials as excluded: {counts}. {listed}.")
+    warn(f"Left out {n_excluded:,} of {len(complete):,} trials as excluded: {counts}. {listed}.")
 
 
 def study_batch(
@@ -87,7 +86,7 @@ def study_batch(
         require_included(study, results)
     for result in results:
         if result.failure:
-            _warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
+            warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
     pieces, screens, statuses, n_unread = [], [], Counter[str](), 0
     for result in results:
         trials = result.read("trials")
@@ -111,9 +110,9 @@ def study_batch(
             f"{others} If the word boxes are missing, import the recordings again with --words."
         )
     if unfinished := Counter({name: n for name, n in statuses.items() if name != "practice"}):
-        _warn(f"Left out trials that are not complete: {_counts(unfinished)}.")
+        warn(f"Left out trials that are not complete: {_counts(unfinished)}.")
     if n_unread:
-        _warn(f"Left out {n_unread:,} of {n_complete:,} trials, which have no fixation on a word.")
+        warn(f"Left out {n_unread:,} of {n_complete:,} trials, which have no fixation on a word.")
     text = dict.fromkeys(("participant", "item", "trial", "label", "screen_label"), object)
     visits = pd.concat([piece.astype(text) for piece in pieces], ignore_index=True)
     return _as_batch(visits, screens, whole_trials)
@@ -126,7 +125,7 @@ def _as_batch(
     has_word_labels = visits.groupby(["participant", "trial"])["label"].transform("count") > 0
     is_whole = has_screen_label | (has_screen_label.any() & ~has_word_labels) | whole_trials
     if is_whole.any() and not is_whole.all():
-        _warn(
+        warn(
             "Some trials are labelled as a whole and others by sentence, so the sequences are of "
             "two kinds. Import them under different tasks, with --task."
         )
@@ -147,7 +146,3 @@ def _as_batch(
 
 def _counts(counts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

@@ -18,7 +18,7 @@ from relgaze.data.readers.trials import (
     middles_ms,
 )
 from relgaze.data.recording import Recording, eye_prefixes
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 _FASTEST_RATE_HZ = 12_000
 _SLOWEST_RATE_HZ = 5
@@ -87,7 +87,7 @@ def check_units(path: Path, samples: pd.DataFrame) -> None:
     if len(time) >= _SAMPLES_TO_JUDGE_BY and (interval := typical_interval_ms(np.diff(time))):
         rate = 1000 / interval
         if not _SLOWEST_RATE_HZ <= rate <= _FASTEST_RATE_HZ:
-            checks.warn(
+            warn(
                 f"{path}: the samples come at {rate:,.1f} Hz, so their times may be in another "
                 f"unit than was assumed. {remedy}"
             )

@@ -1,6 +1,5 @@
 """What must hold of a table of fixations or words, whichever program wrote it."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,15 +8,11 @@ from numpy.typing import NDArray
 
 from relgaze.data.limits import MAX_COUNT
 from relgaze.data.text import Table
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 
 BOX = ("left", "top", "right", "bottom")
 
 _SUMS = ("total", "totals", "sum", "mean", "average")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def require_rows(table: Table, what: str) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from relgaze.data.readers import checks
 from relgaze.data.text import Column, Table, find_layout, read_table
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 _MISSING = (".",)
 _LONGEST_SAMPLE_MS = 4  # At 250 Hz.
@@ -143,7 +143,7 @@ def _ends(table: Table) -> pd.Series:
         if "end_ms" in rows:
             differs = (ends - rows["end_ms"]).abs() > _LONGEST_SAMPLE_MS
             if differs.any():
-                checks.warn(
+                warn(
                     f"{table.path}, from line {rows.index[differs][0]}: the durations of "
                     f"{differs.sum():,} fixations disagree with their ends, as after merging. "
                     "The durations were used."
@@ -157,7 +157,7 @@ def _ends(table: Table) -> pd.Series:
     checks.require_cells(table, "end_ms")
     spans = (rows["end_ms"] - rows["start_ms"]).round().to_numpy(np.int64)
     sample_ms = int(np.gcd.reduce(spans, initial=_LONGEST_SAMPLE_MS))
-    checks.warn(
+    warn(
         f"{table.path} lacks CURRENT_FIX_DURATION, so a fixation's last sample was taken to last "
         f"{sample_ms} ms, as its times suggest. Export that column too, to be sure."
     )

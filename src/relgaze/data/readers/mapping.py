@@ -16,7 +16,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.text import Column, Table, read_table
 from relgaze.data.text.truths import TRUTHS
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 PREFIXES = ("", "left_", "right_")
 
@@ -171,7 +171,7 @@ def _mask_lost(table: Table, eye: str, mapping: ColumnMapping) -> None:
         found = list(validity.cat.categories)
         is_lost |= ~validity.isin([code for code in found if _code_key(code) in wanted])
         if is_lost.all() and found:
-            checks.warn(
+            warn(
                 f"{table.path}: no sample is valid by the column {table.headings[eye + 'validity']}"
                 f", which holds {', '.join(found[:5])}. Valid is {', '.join(mapping.valid)}."
             )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relgaze.data.readers import bids, checks, dataviewer, eyelink
+from relgaze.data.readers import bids, dataviewer, eyelink
 from relgaze.data.readers.formats import ReaderSettings, read_recordings
 from relgaze.data.readers.mapping import UnknownScreenError
 from relgaze.data.readers.refusal import NoRecordingError
@@ -17,6 +17,7 @@ from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.data.text import read_head
 from relgaze.data.text.stream import NotTextError
+from relgaze.errors import warn
 
 _COUNTED = ("samples", "blocks", "fixations", "saccades", "blinks", "messages", "trials", "words")
 # A stated rate within this share of the measured one is right.
@@ -77,13 +78,13 @@ def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> Iterabl
         return _runs(path, settings, screen)
     if _is_area_report(path):
         words = dataviewer.read_area_report(path)
-        checks.warn(f"{path} holds words and no gaze. Give it with --words, beside a recording.")
+        warn(f"{path} holds words and no gaze. Give it with --words, beside a recording.")
         trials = words[["trial"]].drop_duplicates()
         return [Recording("dataviewer-interest-areas", words=words, trials=trials)]
     try:
         return read_recordings(path, settings, screen)
     except UnknownScreenError as error:
-        checks.warn(f"{error} Until then it can be counted, but not analysed.")
+        warn(f"{error} Until then it can be counted, but not analysed.")
     # Any size gives the same counts, and no position leaves this module.
     counted = read_recordings(path, settings, Screen(size_px=(1000, 1000)))
     return [replace(recording, screen=Screen()) for recording in counted]

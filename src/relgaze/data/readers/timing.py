@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats
-from relgaze.data.readers.checks import taken, warn
+from relgaze.data.readers.checks import taken
 from relgaze.data.text import Table
+from relgaze.errors import warn
 
 # A sample that comes later than this is no late packet: the clock has started again.
 _MAX_LATE_INTERVALS = 10

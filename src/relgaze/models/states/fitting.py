@@ -1,6 +1,5 @@
 """From trials of MOVE_COLUMNS to their states: the checks, the folds and the final fit."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from scipy.special import softmax
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.jobs import OnProgress, run_all
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.states.chains import Chains, Passages, shared_chains
@@ -85,9 +84,9 @@ def fit_states(
     selection = selection_table(numbers, log_joint, trials.lengths, split.groups)
     chosen = int(selection["chosen"].argmax())
     if 0 < chosen == len(numbers) - 1:
-        _warn(f"{numbers[chosen]} states are the most that were tried. Try more, with --states.")
+        warn(f"{numbers[chosen]} states are the most that were tried. Try more, with --states.")
     if rivals := close_rivals(selection):
-        _warn(
+        warn(
             f"The number of states is not clear: {' or '.join(map(str, rivals))} would do nearly "
             f"as well as {numbers[chosen]}. Compare them, with --states."
         )
@@ -182,8 +181,4 @@ def _check(trials: SequenceBatch, conditions: Ints, names: Sequence[str]) -> Non
             "states to find. Check the durations and the word boxes."
         )
     if constant:
-        _warn(f"Constant or missing throughout, and so of no use to states: {', '.join(constant)}.")
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"Constant or missing throughout, and so of no use to states: {', '.join(constant)}.")

@@ -1,7 +1,6 @@
 """A study as a BIDS data set. See docs/bids.md."""
 
 import shutil
-import warnings
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +22,7 @@ from relgaze.data.store.journal.claims import recover
 from relgaze.data.store.parts import trial_names
 from relgaze.data.store.screens import read_screen, screen_path
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import load_config
 from relgaze.workflows.sitting import ASSUMED_SCREEN
@@ -111,7 +110,7 @@ def export_bids(
         (root / "code" / "config.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
     if pilots := Counter(each.source for each in origins if each.source in PILOT_SOURCES):
         counts = ", ".join(f"{count:,} {source}" for source, count in pilots.items())
-        _warn(f"These sessions are not real gaze, and the data set says so: {counts}.")
+        warn(f"These sessions are not real gaze, and the data set says so: {counts}.")
     return export
 
 
@@ -133,7 +132,7 @@ def _unnamed_eye(session: Session, recording: Recording, given: str | None) -> s
     # Tobii's one gaze point is the mean of both eyes.
     if eye := "cyclopean" if recording.format.startswith("tobii") else given:
         return eye
-    _warn(
+    warn(
         f"{session.title} does not say which eye it holds, and BIDS requires that. It is written "
         "as cyclopean, with a note that no eye was named. If it is one eye's, export it again "
         "with --eye left or --eye right."
@@ -154,7 +153,7 @@ def _measured_screen(session: Session, recorded: Screen, configured: Screen) -> 
             f"{', '.join(unknown)}. Give that under 'screen' in the study's config.yaml{again}."
         )
     if is_assumed and screen.scale() != recorded.scale():
-        _warn(
+        warn(
             f"{session.title} was recorded with an assumed screen. The data set has the one in "
             "config.yaml, so degrees that are computed from it differ from this study's."
         )
@@ -180,13 +179,9 @@ def _copy_screens(
             try:
                 read_screen(files, digest)
             except InputError as error:
-                _warn(f"{session.title} is exported without one of its screens. {error}")
+                warn(f"{session.title} is exported without one of its screens. {error}")
                 continue
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(screen_path(files, digest), copy)
         screens[digest] = screen_file(digest)
     return screens
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)

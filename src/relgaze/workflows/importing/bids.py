@@ -8,8 +8,8 @@ from relgaze.data.readers.bids import Run
 from relgaze.data.store import Store
 from relgaze.data.store.parts import trial_names
 from relgaze.data.store.screens import read_png, screen_path, write_screen
-from relgaze.errors import InputError
-from relgaze.workflows.importing.additions import Given, warn
+from relgaze.errors import InputError, warn
+from relgaze.workflows.importing.additions import Given
 from relgaze.workflows.importing.one_file import Stated, Stored, store_file
 
 

@@ -18,7 +18,7 @@ import pandas as pd
 
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.compaction import screen_of
-from relgaze.errors import InputWarning
+from relgaze.errors import InputWarning, warn
 from relgaze.experiment.trackers.base import SAMPLE
 from relgaze.workflows.analyzing.results import distinct_trial_names
 from relgaze.workflows.analyzing.stages import QUICKEST_SACCADE_MS
@@ -65,7 +65,7 @@ class Follower:
                 if session.task == brief.task:
                     self._finals.add(session.read(Store(brief.study).files, _ANALYSED))
             except Exception as error:  # the batch leaves such a session out too
-                _warn(f"Left out {session.title}, which cannot be analysed. {in_words(error)}")
+                warn(f"Left out {session.title}, which cannot be analysed. {in_words(error)}")
         self._tell(None)
 
     def begin_session(self, session_id: int, planned: Sequence[str]) -> None:
@@ -81,7 +81,7 @@ class Follower:
     def begin_trial(self, row: Mapping[str, Any], words: pd.DataFrame) -> None:
         self._row, brief = dict(row), self._brief
         if words.empty:
-            _warn("A trial has no word boxes, and so no sentences to judge.")
+            warn("A trial has no word boxes, and so no sentences to judge.")
         elif brief.model.partial:
             blank = self._blank(row)
             self._reading = Reading(blank, words, brief.model.partial, self._screen, brief.config)
@@ -113,7 +113,7 @@ class Follower:
         except Exception as error:
             final = replace(final, error=in_words(error))
         if final.error:
-            _warn(f"A final update has no probabilities. {final.error}")
+            warn(f"A final update has no probabilities. {final.error}")
         self._tell(final)
 
     def end_session(self) -> None:
@@ -121,7 +121,7 @@ class Follower:
 
     def abandon_trial(self, cause: str) -> None:
         self._reading = None
-        _warn(f"A trial's partial updates stopped early. {cause}")
+        warn(f"A trial's partial updates stopped early. {cause}")
 
     def _blank(self, row: Mapping[str, Any]) -> Update:
         return Update(
@@ -157,7 +157,3 @@ def main() -> None:
                 follower.abandon_trial(in_words(error))
     # Nothing is left to save, and unloading the libraries would keep the session waiting.
     os._exit(0)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)

@@ -1,6 +1,5 @@
 """All of a study's explicit ratings: from the web form, imported tables and tracked sessions."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
 from relgaze.data.store import Session, Store
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.stimuli.sheets import sheet_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
 from relgaze.workflows.outputs import check_output
@@ -52,7 +51,7 @@ def study_ratings(study: Path) -> pd.DataFrame:
     )
     ids = title_ids(ratings["item"], titles)
     if gone := list(ratings["item"][ids.isna() & (ratings["source"] != "import")].unique()):
-        _warn(
+        warn(
             f"{len(gone):,} rated title(s) are not in the sheet as it is now: {some_of(gone)}. "
             "Their ratings are kept under the text that was shown."
         )
@@ -125,7 +124,7 @@ def _excluded_trials(study: Path, sessions: Sequence[Session]) -> dict[int, set[
             if each.session.id in ids
         }
     if n_trials := sum(map(len, excluded.values())):
-        _warn(f"Left out the picks of {n_trials:,} excluded trial(s). See results/exclusions.csv.")
+        warn(f"Left out the picks of {n_trials:,} excluded trial(s). See results/exclusions.csv.")
     return excluded
 
 
@@ -138,7 +137,7 @@ def _without_named(ratings: pd.DataFrame, store: Store) -> pd.DataFrame:
     require_known_names(store, settings)
     if (is_named := ratings["user"].isin(list(settings.by_hand))).any():
         names = some_of(list(ratings["user"][is_named].unique()))
-        _warn(f"Left out {is_named.sum():,} rating(s) of people who are excluded by hand: {names}.")
+        warn(f"Left out {is_named.sum():,} rating(s) of people who are excluded by hand: {names}.")
     return ratings[~is_named]
 
 
@@ -149,21 +148,17 @@ def _rating_sessions(sessions: Sequence[Session]) -> list[Session]:
     has_real = any(each.source not in ("replay", *PILOT_SOURCES) for each in sessions)
     if pilots and has_real:
         counts = ", ".join(f"{count:,} {source}" for source, count in sorted(pilots.items()))
-        _warn(f"Left out the picks of these sessions, since real ones exist: {counts}.")
+        warn(f"Left out the picks of these sessions, since real ones exist: {counts}.")
     elif pilots["simulated"]:
-        _warn(f"The ratings include the picks of {pilots['simulated']:,} simulated session(s).")
+        warn(f"The ratings include the picks of {pilots['simulated']:,} simulated session(s).")
     return [each for each in chosen if not (has_real and each.source in PILOT_SOURCES)]
 
 
 def _warn_of_shared_names(ratings: pd.DataFrame) -> None:
     users = ratings[["user", "source"]].drop_duplicates()["user"]
     if shared := list(users[users.duplicated()].unique()):
-        _warn(
+        warn(
             f"{len(shared):,} name(s) have ratings from several sources, and each is taken for "
             f"one person: {some_of(shared)}. For an item rated twice, a session outranks the "
             "form, which outranks an import."
         )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

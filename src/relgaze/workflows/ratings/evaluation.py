@@ -1,6 +1,5 @@
 """Score the User Rating Profile model on held-out ratings, beside its baselines."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 
 from relgaze.data.arrays import Bools, Floats
 from relgaze.data.ratings import read_rating_rows, read_ratings
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.models.evaluation.metrics import Outcomes
 from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
 from relgaze.models.retrieval.urp import UserRatingProfile
@@ -106,7 +105,7 @@ def split_ratings(
         cause = f"No part of {path} has {least} ratings for every user and item."
         if min_ratings is not None:
             raise InputError(f"{cause} Lower --min-ratings.")
-        _warn(f"{cause} All of its {len(table):,} ratings are used, unfiltered.")
+        warn(f"{cause} All of its {len(table):,} ratings are used, unfiltered.")
         kept, least = table, 1
     if test is not None:
         return Split(kept, _read_test(test, kept), len(table), least)
@@ -141,7 +140,7 @@ def evaluate_ratings(
     """Fit and tune on `split.train`. Of `split.test`, only the users and items are seen."""
     train, wanted = split.train, split.test[_PAIR]
     if len(wanted) < _FEW_HELD_OUT:
-        _warn(f"With only {len(wanted)} held-out rating(s), the scores are rough.")
+        warn(f"With only {len(wanted)} held-out rating(s), the scores are rough.")
     ratings, liked = train["rating"].to_numpy(np.float64), _liked(train, liked_from)
     rounded, levels = _on_levels(ratings, liked_from)
     model = UserRatingProfile(n_attitudes or "auto", levels=levels, random_state=seed)
@@ -156,19 +155,19 @@ def _read_test(path: Path, train: pd.DataFrame) -> pd.DataFrame:
     """Every row, repeats included."""
     test = read_rating_rows(path).rows
     if n_shared := len(test[_PAIR].merge(train[_PAIR])):
-        _warn(
+        warn(
             f"{path}: {n_shared:,} of the {len(test):,} ratings have a user and item that are "
             "paired in training too, which flatters the scores. Remove them from one file."
         )
     low, high = train["rating"].min(), train["rating"].max()
     if n_outside := int((~test["rating"].between(low, high)).sum()):
-        _warn(
+        warn(
             f"{path}: {n_outside:,} rating(s) lie outside the training ratings' {low:g} to "
             f"{high:g}. Check that both files use one scale."
         )
     for name in _PAIR:
         if not test[name].isin(train[name]).any():
-            _warn(f"{path}: no {name} is known from training. Check that the names agree.")
+            warn(f"{path}: no {name} is known from training. Check that the names agree.")
     return test
 
 
@@ -178,7 +177,7 @@ def _on_levels(ratings: Floats, liked_from: float) -> tuple[Floats, list[float]]
     if len(levels) > MAX_LEVELS - 1:
         quantiles = np.quantile(ratings, np.arange(_BINS) / _BINS, method="lower")
         n_values, levels = len(levels), np.union1d(quantiles, [liked_from])
-        _warn(f"The ratings take {n_values:,} values. The model sees them in {len(levels)} bins.")
+        warn(f"The ratings take {n_values:,} values. The model sees them in {len(levels)} bins.")
     if levels[-1] < liked_from:
         levels = np.append(levels, liked_from)
     if levels[0] >= liked_from:
@@ -209,7 +208,3 @@ def _excess(differences: Floats, users: pd.Series) -> dict[str, Any]:
         draws = bootstrap_weights([np.arange(len(sizes))])
         interval = percentile_interval(np.array([w @ sums / (w @ sizes) for w in draws]))
     return {"excess_log_loss": float(differences.mean()), "excess_log_loss_interval": interval}
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

@@ -1,7 +1,6 @@
 """Add a table of ratings to a study, or correct one that it has."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -13,7 +12,7 @@ from relgaze.data.ratings import read_rating_rows, without_repeats
 from relgaze.data.store import Store
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.rating_imports import ImportWriter, RatingImport
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.workflows.ratings.collected import some_of
 from relgaze.workflows.ratings.titles import title_ids, titles_if_any
 
@@ -75,7 +74,7 @@ def import_ratings(
 
     liked = int((ratings["rating"] >= liked_from).sum())
     if liked in (0, len(ratings)):
-        _warn(
+        warn(
             f"{'Every' if liked else 'No'} rating in {path} counts as liked, from {liked_from:g}. "
             "A model needs both kinds: check --liked-from."
         )
@@ -96,7 +95,7 @@ def _as_texts(path: Path, items: pd.Series, titles: pd.DataFrame) -> tuple[pd.Se
     is_id = items.isin(titles["item"])
     by_text = title_ids(items, titles)
     if len(both := items[is_id & by_text.notna() & (by_text != items)]):
-        _warn(
+        warn(
             f"{path}: {some_of(list(both.unique()))} is the id of one title and the text of "
             "another, and was taken as the id. To rate the other, give its id."
         )
@@ -105,7 +104,7 @@ def _as_texts(path: Path, items: pd.Series, titles: pd.DataFrame) -> tuple[pd.Se
     if others := list(items[is_other].unique()):
         by_id = items[is_id].nunique()
         doubt = f" {by_id:,} were taken for titles by their ids: if they are not, rename them."
-        _warn(
+        warn(
             f"{len(others):,} of {items.nunique():,} items in {path} are neither the id nor the "
             f"text of a title, and are kept as they are: {some_of(others)}.{doubt * bool(by_id)}"
         )
@@ -128,7 +127,7 @@ def _default_liked_from(
         return 1.0
     low, high = scale or (ratings.min(), ratings.max())
     if earlier and low < earlier.liked_from <= high:
-        _warn(
+        warn(
             f"Ratings of {earlier.liked_from:g} or more count as liked, as when {earlier.name} "
             "was last imported. To change that, add --liked-from N."
         )
@@ -139,7 +138,7 @@ def _default_liked_from(
             "rating that counts as liked, with --liked-from N."
         )
     liked_from = float(low + _LIKED_FROM_SHARE * (high - low))
-    _warn(
+    warn(
         f"The ratings in {path} run from {low:g} to {high:g}, and those of {liked_from:g} or more "
         "were taken as liked. To change that, import it again with --liked-from N."
     )
@@ -165,14 +164,14 @@ def _make_room(
                 f'"{earlier.name}".'
             )
         if n_lost := int((is_earlier & ~_is_among(stored, ratings)).sum()):
-            _warn(
+            warn(
                 f"Removed {n_lost:,} rating(s) of the earlier {earlier.name}, which {path} lacks. "
                 "To have both tables, import the earlier file again with another --name."
             )
         writer.remove(earlier)
         stored = stored[~is_earlier]
     if len(outranked := stored[_is_among(stored, ratings)]):
-        _warn(
+        warn(
             f"{path} outranks {len(outranked):,} rating(s) by the same users of the same items, in "
             f"{some_of(list(outranked['table'].unique()))}. That table's other ratings stay."
         )
@@ -181,7 +180,3 @@ def _make_room(
 def _is_among(rows: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     pairs = pd.MultiIndex.from_frame(rows[_PAIR])
     return pd.Series(pairs.isin(pd.MultiIndex.from_frame(others[_PAIR])), rows.index)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

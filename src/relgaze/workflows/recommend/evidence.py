@@ -1,7 +1,6 @@
 """What a study knows of who saw which titles, what they picked, and how they looked at them."""
 
 import difflib
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from relgaze.data.files import DATABASE
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store import Session, Store
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
@@ -95,7 +94,7 @@ def gather(
     if participant not in simulated:
         pilots = {each.participant for each in sessions if each.source in PILOT_SOURCES}
         if left_out := sorted(simulated if participant not in pilots else ()):
-            _warn(f"Left out simulated people, since {participant} is real: {some_of(left_out)}.")
+            warn(f"Left out simulated people, since {participant} is real: {some_of(left_out)}.")
             history, simulated = history[~history["user"].isin(left_out)], set()
     base_rate = settings.choices / settings.per_screen
     return Evidence(titles, history.reset_index(drop=True), gaze, base_rate, frozenset(simulated))
@@ -133,7 +132,7 @@ def _chosen(sessions: Sequence[Session], participant: str, task: str) -> list[Se
     of_task = [each for each in sessions if each.task == task and each.trials]
     own = [each for each in of_task if each.participant == participant]
     if own and not best(own):
-        _warn(f"{participant} is a replay, so its original counts as someone else who picks alike.")
+        warn(f"{participant} is a replay, so its original counts as someone else who picks alike.")
     return [each for each in best(of_task) if each.participant != participant] + (best(own) or own)
 
 
@@ -206,10 +205,10 @@ def _gaze(study: Path, results: Sequence[SessionResult]) -> SequenceBatch | None
     try:
         batch, has_whole_trials = study_batch(study, results, to_learn=True)
     except InputError as error:
-        _warn(f"Gaze is not used. {error}")
+        warn(f"Gaze is not used. {error}")
         return None
     if has_whole_trials:
-        _warn("Gaze is not used, since trials are labelled as a whole and not title by title.")
+        warn("Gaze is not used, since trials are labelled as a whole and not title by title.")
         return None
     return batch.without_labels()
 
@@ -228,7 +227,3 @@ def _items(texts: pd.Series, titles: pd.DataFrame) -> pd.Series:
     """As in the study's ratings, a title that is not in the sheet goes by its text."""
     ids = title_ids(texts, titles)
     return ids.where(ids.notna(), texts).astype(str)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

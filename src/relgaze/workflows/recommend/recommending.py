@@ -1,6 +1,5 @@
 """What `relgaze recommend` does: gather, rank, and say what the ranking rests on."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import pandas as pd
 
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.stimuli.sheets import sheet_path
 from relgaze.workflows.builtin import load_builtin, model_path
@@ -120,16 +119,16 @@ def _warn_of_doubts(
 ) -> None:
     judge = GazeJudge(evidence, using)
     if judge.was_trained_on(ranking.participant):
-        _warn(
+        warn(
             f"The model of --using was trained on trials of {ranking.participant}, so it knows "
             "their picks, and gaze seems better than it is. Leave out --using to hold them out."
         )
     elif set(ranking.gaze_models) - {"study"}:
         gaze = Source(study.name, study, "", judge.gaze_of(ranking.participant)[0])
         for doubt in doubts(gaze, using or load_builtin(), ["I", "R"]):
-            _warn(doubt)
+            warn(doubt)
     if not ranking.sources:
-        _warn("No source can tell these apart, so they are in the order in which they were given.")
+        warn("No source can tell these apart, so they are in the order in which they were given.")
 
 
 def _notes(evidence: Evidence, ranking: Ranking) -> Iterator[str]:
@@ -167,7 +166,3 @@ def _notes(evidence: Evidence, ranking: Ranking) -> Iterator[str]:
 
 def _people(count: int) -> str:
     return "1 person" if count == 1 else f"{count:,} people"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

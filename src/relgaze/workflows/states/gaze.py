@@ -1,6 +1,5 @@
 """The fixations of a SOURCE, with their moves and their trials' conditions."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from relgaze.data.pascal import read_pascal
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
@@ -76,9 +75,7 @@ def study_gaze(
         results = [result for result in analysis.sessions if result.session.id in chosen]
         for result in results:
             if result.failure:
-                _warn(
-                    f"Left out {result.session.title}, which cannot be analysed. {result.failure}"
-                )
+                warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
         trials = _complete_trials(study, results)
         column = _condition_column(study, trials, condition)
         trials = _with_conditions(trials, column)
@@ -90,7 +87,7 @@ def study_gaze(
         )
     fixations, words = (pd.concat(part, ignore_index=True) for part in zip(*pieces, strict=True))
     if n_unread := len(trials) - len(fixations.drop_duplicates(TRIAL)):
-        _warn(f"Left out {n_unread:,} of {len(trials):,} trials, which have no fixation on a word.")
+        warn(f"Left out {n_unread:,} of {len(trials):,} trials, which have no fixation on a word.")
     is_real = not any(session.source in PILOT_SOURCES for session in sessions)
     return Gaze(fixations, words, column, is_real)
 
@@ -102,7 +99,7 @@ def _complete_trials(study: Path, results: Sequence[SessionResult]) -> pd.DataFr
     others = Counter(trials["status"][~trials["status"].isin(["complete", "practice"])])
     if others:
         counts = ", ".join(f"{count:,} {status}" for status, count in sorted(others.items()))
-        _warn(f"Left out trials that are not complete: {counts}.")
+        warn(f"Left out trials that are not complete: {counts}.")
     if not (is_complete := trials["status"] == "complete").any():
         raise InputError(f"{study} has no complete trial. 'relgaze analyze' shows what it holds.")
     return trials[is_complete & ~trials["excluded"].astype(bool)]
@@ -123,7 +120,7 @@ def _condition_column(study: Path, trials: pd.DataFrame, asked: str | None) -> s
         error = unknown_choice("filled column of the trials", asked, [*filled, NO_CONDITION])
         raise InputError(f"{study}, --condition: {error}")
     if len(values := _as_text(trials[asked]).dropna().unique()) < 2:
-        _warn(
+        warn(
             f"The column {asked} has only {', '.join(values) or 'blanks'}, so there is one "
             "condition and nothing to predict."
         )
@@ -137,7 +134,7 @@ def _with_conditions(trials: pd.DataFrame, column: str | None) -> pd.DataFrame:
         return trials[TRIAL].assign(condition=None)
     known = trials[TRIAL].assign(condition=_as_text(trials[column])).dropna(subset="condition")
     if n_left_out := len(trials) - len(known):
-        _warn(f"Left out {n_left_out:,} of {len(trials):,} trials, whose {column} is empty.")
+        warn(f"Left out {n_left_out:,} of {len(trials):,} trials, whose {column} is empty.")
     return known
 
 
@@ -174,7 +171,3 @@ def _of_session(
         ["place", "start_ms"]
     )
     return in_order.drop(columns="place"), words[_WORD_COLUMNS].astype({"text": object})
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)

@@ -13,13 +13,12 @@ from relgaze.data.bids.tsv import MISSING
 from relgaze.data.readers import assembly
 from relgaze.data.readers.bids import units
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of
-from relgaze.data.readers.checks import warn
 from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.readers.trials import TrialMessages, distinct_names, label_trials, middles_ms
 from relgaze.data.recording import EYES, Recording
 from relgaze.data.screen import Screen
 from relgaze.data.text import Column, Table, read_table
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 _FACTS = {"Manufacturer": "manufacturer", "ManufacturersModelName": "model"}
 _EVENT_COLUMNS = (

@@ -12,10 +12,9 @@ from relgaze.data.bids.names import run_name, words_path
 from relgaze.data.bids.notes import EVENT_TYPES, KEY, Layout, Notes
 from relgaze.data.bids.tsv import Cells, read_tsv
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of, root_of
-from relgaze.data.readers.checks import warn
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 
 def read_notes(physio: Described) -> Notes:

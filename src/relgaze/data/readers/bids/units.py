@@ -11,10 +11,9 @@ import pandas as pd
 from relgaze.data.bids.notes import shifted
 from relgaze.data.limits import MAX_NUMBER
 from relgaze.data.readers.bids.finding import Described
-from relgaze.data.readers.checks import warn
 from relgaze.data.readers.timing import typical_interval_ms
 from relgaze.data.screen import Screen, believable_screen
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 _TIME_UNITS = {
     3: "s|secs?|seconds?",

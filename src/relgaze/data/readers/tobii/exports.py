@@ -16,7 +16,7 @@ from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen, believable_screen
 from relgaze.data.text import Layout, Table, read_head, read_table
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 
 _VALID = ("valid", "0")
 _INVALID = ("invalid", "1", "2", "3", "4")
@@ -132,7 +132,7 @@ def _move_onto_screen(table: Table) -> None:
         elif name.startswith("fixation") and eye_prefixes(rows):
             rows[name] *= np.nan  # The mean of the gaze takes its place.
         elif name.endswith("x"):
-            checks.warn(
+            warn(
                 f"{table.path}: positions count from the corner of the stimulus, which was taken "
                 "for the screen's. If it did not fill the screen, export MediaPosX and Y too."
             )
@@ -161,7 +161,7 @@ def _recordings(
         is_new |= np.diff(rows[key].cat.codes) != 0
     restarts = ~is_new & (time[1:] < time[:-1] - _RESTART_MS)
     if restarts.any():
-        checks.warn(
+        warn(
             f"{table.path}, line {rows.index[1:][restarts][0]}: time starts again, so a new "
             "recording was begun here. Export Recording name and Participant name to name each."
         )

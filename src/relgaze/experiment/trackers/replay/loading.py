@@ -15,9 +15,9 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session, Store
 from relgaze.data.store.screens import read_screen
-from relgaze.errors import InputError, unknown_choice
+from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.experiment.displays.headless import DEFAULT_SIZE_PX
-from relgaze.experiment.trackers.replay.script import Replay, ReplayStep, Row, steps_of, warn
+from relgaze.experiment.trackers.replay.script import Replay, ReplayStep, Row, steps_of
 from relgaze.stimuli.pages import draw_boxes
 from relgaze.stimuli.settings import PageStyle
 from relgaze.stimuli.trial import Page

@@ -1,7 +1,6 @@
 """A recording as the steps of a replay."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ import pandas as pd
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.data.store.parts import trial_names
-from relgaze.errors import InputWarning
+from relgaze.errors import warn
 from relgaze.experiment.trackers.base import Samples
 from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
 from relgaze.stimuli.trial import Line, Page, Trial
@@ -115,10 +114,6 @@ def steps_of(
     # In a session of ours, these were skipped or interrupted before their text appeared.
     if timeless and not has_responses:
         warn(f"{title}: left out {len(timeless):,} trial(s) without gaze, such as {timeless[0]!r}.")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _by_trial(table: pd.DataFrame) -> Callable[[str], pd.DataFrame]:

@@ -1,6 +1,5 @@
 """From a study to a folder of tables, with one session in memory at a time."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -16,7 +15,7 @@ from relgaze.data.bids.dataset import new_dataset
 from relgaze.data.codebook import Column
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.excluding import counted
@@ -81,7 +80,7 @@ def export_tables(
         _write_companions(root, analysis)
         written = sorted(path.name for path in root.iterdir())
     for caution in _cautions(analysis):
-        _warn(caution)
+        warn(caution)
     return TablesExport(counts, written)
 
 
@@ -97,7 +96,7 @@ def _predictions(
     found = study_predictions(study, analysis, using=using, n_jobs=n_jobs, progress=progress)
     for task in found.tasks:
         for caution in task.cautions:
-            _warn(f"Predictions for the task {task.task}: {caution}")
+            warn(f"Predictions for the task {task.task}: {caution}")
     return found.table if len(found.table) else None
 
 
@@ -163,7 +162,3 @@ def _cautions(analysis: Analysis, with_causes: bool = True) -> Iterator[str]:
         if result.failure:
             cause = f" {result.failure}" if with_causes else ""
             yield f"{result.session.title} could not be analysed, and has only trials.{cause}"
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
