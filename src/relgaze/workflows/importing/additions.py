@@ -1,6 +1,5 @@
 """What is given beside a recording: which rows of the words and trials tables are its own."""
 
-import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -13,7 +12,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store.parts import trial_names
 from relgaze.data.store.sessions import with_additions
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, warn
 
 ADDITIONS_FORMAT = "additions"
 
@@ -168,10 +167,6 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     """The first few, quoted."""
     shown = [repr(name) for name in names]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _trials_in(table: pd.DataFrame) -> list[str]:
