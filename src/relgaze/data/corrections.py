@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from relgaze.data.wording import counted
+
 Kind = Literal["move", "shift", "discard", "exclude"]
 Span = tuple[float, float]
 """A start and an end, in ms."""
@@ -69,8 +71,7 @@ class Correction(Change):
     @property
     def description(self) -> str:
         """Such as "move 3 fixations to line 2"."""
-        count = len(self.fixations)
-        fixations = f"{count:,} fixation{'' if count == 1 else 's'}"
+        fixations = counted(len(self.fixations), "fixation")
         if self.line:
             return f"move {fixations} to line {self.line.number}"
         if self.kind == "shift":

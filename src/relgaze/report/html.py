@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from relgaze import __version__
 from relgaze.data.files import make_folder, replacing
+from relgaze.data.wording import counted
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -38,7 +39,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, counted=_counted)
+    environment.filters.update(number=_number, counted=counted)
     environment.globals.update(version=__version__)
     return environment
 
@@ -49,7 +50,3 @@ def _number(value: float | None, decimals: int = 0, factor: float = 1, unit: str
         return "–"
     # Adding zero turns -0.0 into 0.0.
     return f"{round(float(factor * value), decimals) + 0.0:,.{decimals}f}{unit}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from relgaze.data.wording import counted
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -20,19 +22,8 @@ def as_text(parts: Iterable[str | Gap]) -> str:
     return "".join(f"[fill in: {part.what}]" if isinstance(part, Gap) else part for part in parts)
 
 
-def counted(number: int, noun: str) -> str:
-    """Such as "1 trial" or "1,200 trials"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def was(number: int) -> str:
     return "was" if number == 1 else "were"
-
-
-def listed(phrases: Iterable[str], last: str = "and") -> str:
-    """Such as "a, b and c"."""
-    *others, final = phrases
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def spanned(values: Iterable[float], form: str) -> str:

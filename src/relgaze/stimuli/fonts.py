@@ -11,6 +11,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont, features
 
 from relgaze.data.limits import MAX_FONT_BYTES, check_file
+from relgaze.data.wording import first_few
 from relgaze.errors import InputError
 from relgaze.stimuli.settings import PageStyle
 
@@ -82,7 +83,7 @@ def missing_glyphs(font: Font, text: str) -> list[str]:
 def name_characters(characters: list[str]) -> str:
     """Such as "U+4E2D CJK UNIFIED IDEOGRAPH-4E2D", since a terminal may lack them too."""
     names = [f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters]
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return first_few(names)
 
 
 def _render_whole(font: Font, text: str) -> Ink:

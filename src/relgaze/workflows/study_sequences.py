@@ -11,6 +11,7 @@ from relgaze.data.features import POSITION_NAMES, SCREEN_MEASURES, VISIT_FEATURE
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.data.wording import tallied
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.workflows.analyzing.results import SessionResult
 
@@ -31,14 +32,14 @@ def choose_sessions(
         raise InputError(f"{study} holds several tasks: {', '.join(tasks)}. Pick one with --task.")
     chosen = [session for session in chosen if task in (None, session.task)]
     unused = [each for each in sessions if task in (None, each.task) and each not in chosen]
-    left_out = _counts(Counter(session.source for session in unused))
+    left_out = tallied(Counter(session.source for session in unused))
     why = "Replays are never learnt from, nor simulated and mouse sessions once real ones exist."
     if not chosen:
         raise InputError(f"{study} has no session to learn from, only: {left_out}. {why}")
     if unused:
         warn(f"Left out sessions: {left_out}. {why}")
     if pilots := Counter(each.source for each in chosen if each.source in PILOT_SOURCES):
-        warn(f"These sessions are not real gaze: {_counts(pilots)}.")
+        warn(f"These sessions are not real gaze: {tallied(pilots)}.")
     return chosen
 
 
@@ -58,7 +59,7 @@ def require_included(study: Path, results: Sequence[SessionResult]) -> None:
     reasons = complete["exclusion"].dropna()
     n_inherited = int(reasons.str.startswith(OF_PARTICIPANT).sum())
     ways = {"with their participant": n_inherited, "singly": n_excluded - n_inherited}
-    counts = _counts(+Counter(ways))
+    counts = tallied(+Counter(ways))
     listed = f"The reasons are in {study / 'results' / 'exclusions.csv'}"
     if n_excluded == len(complete):
         raise InputError(
@@ -104,13 +105,13 @@ def study_batch(
             screens.append(result.read("screens"))
     n_complete = statuses.pop("complete", 0)
     if not pieces:
-        others = f" The others are: {_counts(statuses)}." if statuses else ""
+        others = f" The others are: {tallied(statuses)}." if statuses else ""
         raise InputError(
             f"{study} has {n_complete:,} complete trials, and none with a fixation on a word."
             f"{others} If the word boxes are missing, import the recordings again with --words."
         )
     if unfinished := Counter({name: n for name, n in statuses.items() if name != "practice"}):
-        warn(f"Left out trials that are not complete: {_counts(unfinished)}.")
+        warn(f"Left out trials that are not complete: {tallied(unfinished)}.")
     if n_unread:
         warn(f"Left out {n_unread:,} of {n_complete:,} trials, which have no fixation on a word.")
     text = dict.fromkeys(("participant", "item", "trial", "label", "screen_label"), object)
@@ -142,7 +143,3 @@ def _as_batch(
     measures = pd.concat(screens).reindex(columns=[*keys, *SCREEN_MEASURES])
     visits = visits.merge(measures.astype(dict.fromkeys(keys, object)), "left", on=keys)
     return SequenceBatch.from_table(visits, (*FEATURES, *SCREEN_MEASURES), whole_trials=True), True
-
-
-def _counts(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from relgaze.data.wording import first_few
 from relgaze.models.base import class_counts, in_display_order
 from relgaze.models.gaze_profile import STATISTICS, Departure, departures
 from relgaze.workflows.model_file import TrainedModel
@@ -109,8 +110,7 @@ def _whose(found: Sequence[Departure]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return first_few(names, _MOST_NAMED)
 
 
 def _number(value: float) -> str:

@@ -14,6 +14,7 @@ from relgaze.cli.screen_options import (
     screen_from_options,
 )
 from relgaze.cli.terminal import console, print_json, print_message, progress
+from relgaze.data.wording import counted
 
 if TYPE_CHECKING:
     from relgaze.workflows.importing import FileOutcome
@@ -117,7 +118,7 @@ def _in_words(outcome: "FileOutcome") -> str:
         if others
         else f"{first.participant}, session {first.number}"
     )
-    held += f", with {n_trials:,} trial{'s' * (n_trials != 1)}"
+    held += f", with {counted(n_trials, 'trial')}"
     if outcome.status == "unchanged":
         return f"already imported as {held}. Nothing was added."
     if outcome.status == "updated":

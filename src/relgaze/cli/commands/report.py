@@ -53,7 +53,8 @@ def report(
       relgaze report --model lda --model hmm --figures pdf
     """
     from relgaze.cli.exclusion_counts import exclusion_counts, exclusion_lines
-    from relgaze.report.methods import Gap, as_text, counted
+    from relgaze.data.wording import counted
+    from relgaze.report.methods import Gap, as_text
     from relgaze.workflows.reporting.study import report_study
 
     if no_models and (model or using):

@@ -7,6 +7,7 @@ import warnings
 from collections import deque
 from collections.abc import Sequence
 
+from relgaze.data.wording import first_few
 from relgaze.errors import InputWarning
 from relgaze.workflows.live.json_lines import JsonLines
 from relgaze.workflows.live.updates import Consumer, Update
@@ -107,7 +108,6 @@ class Delivery:
 def warn_of_missed(cause: str, trials: Sequence[str]) -> None:
     """Warn of a fault, and name the trials whose final updates it cost."""
     if trials:
-        more = len(trials) - _NAMES_SHOWN
-        names = ", ".join(trials[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        names = first_few(trials, _NAMES_SHOWN)
         cause += f" Trials without their final update: {names}. 'relgaze predict' gives the same."
     warnings.warn(f"{cause} The recording is not affected.", InputWarning, stacklevel=3)

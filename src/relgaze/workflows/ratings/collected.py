@@ -10,6 +10,7 @@ from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
 from relgaze.data.store import Session, Store
 from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.data.wording import tallied
 from relgaze.errors import InputError, warn
 from relgaze.stimuli.sheets import sheet_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
@@ -147,8 +148,7 @@ def _rating_sessions(sessions: Sequence[Session]) -> list[Session]:
     pilots = Counter(each.source for each in chosen if each.source in PILOT_SOURCES)
     has_real = any(each.source not in ("replay", *PILOT_SOURCES) for each in sessions)
     if pilots and has_real:
-        counts = ", ".join(f"{count:,} {source}" for source, count in sorted(pilots.items()))
-        warn(f"Left out the picks of these sessions, since real ones exist: {counts}.")
+        warn(f"Left out the picks of these sessions, since real ones exist: {tallied(pilots)}.")
     elif pilots["simulated"]:
         warn(f"The ratings include the picks of {pilots['simulated']:,} simulated session(s).")
     return [each for each in chosen if not (has_real and each.source in PILOT_SOURCES)]

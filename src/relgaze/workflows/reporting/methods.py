@@ -7,7 +7,8 @@ from pathlib import Path
 from relgaze.analysis.corrections import check_corrections
 from relgaze.data.corrections import Kind
 from relgaze.data.store import Session
-from relgaze.report.methods import Gap, Parts, counted, listed
+from relgaze.data.wording import counted, listed
+from relgaze.report.methods import Gap, Parts
 from relgaze.workflows.analyzing import Analysis, excluding
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.reporting.methods_apparatus import apparatus

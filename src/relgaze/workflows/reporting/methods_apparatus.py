@@ -9,7 +9,8 @@ import pandas as pd
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
-from relgaze.report.methods import Gap, Parts, counted, listed, of_sessions, spanned
+from relgaze.data.wording import counted, listed
+from relgaze.report.methods import Gap, Parts, of_sessions, spanned
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.sitting import ASSUMED_SCREEN
 

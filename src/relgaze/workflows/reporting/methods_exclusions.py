@@ -14,7 +14,8 @@ from relgaze.analysis.exclusions import (
 )
 from relgaze.analysis.exclusions.rules import BY_HAND
 from relgaze.data.settings import Settings
-from relgaze.report.methods import Gap, Parts, counted, listed, was
+from relgaze.data.wording import counted, listed
+from relgaze.report.methods import Gap, Parts, was
 
 _QUALITY = {
     "validation": "accuracy at validation",

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from relgaze.analysis.fixations import FixationSettings
 from relgaze.analysis.fixations.scale import TYPICAL_PX_PER_DEGREE
 from relgaze.data.screen import Screen
-from relgaze.report.methods import Parts, counted
+from relgaze.data.wording import counted
+from relgaze.report.methods import Parts
 from relgaze.workflows.config import Config
 
 _LINES = {
