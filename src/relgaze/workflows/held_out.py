@@ -17,7 +17,8 @@ from relgaze.data.arrays import Bools
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
-from relgaze.errors import InputError, InputWarning, unknown_choice, warn
+from relgaze.data.wording import counted
+from relgaze.errors import InputError, InputWarning, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 from relgaze.models.correction import in_classes
@@ -26,13 +27,12 @@ from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blin
 from relgaze.models.named import DEFAULT_MODEL, REPORTED, model_class
 from relgaze.workflows import relevance
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.excluding import counted
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.provenance import trial_digests
 from relgaze.workflows.sources import Source, batch_digest
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.study_sequences import check_task, study_batch
 from relgaze.workflows.suitability import doubts
 
 # Each fold tunes its own models, so five would take twice as long.
@@ -109,14 +109,13 @@ def study_predictions(
                 progress=progress,
             )
     tasks = sorted({result.session.task for result in analysis.sessions})
-    if task is not None and task not in tasks:
-        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    check_task(study, (each.session for each in analysis.sessions), task)
     plan = _Plan(study, list(dict.fromkeys(models)), using, n_jobs, progress)
     found = [_cached(plan, analysis, name) for name in tasks if task in (None, name)]
     tables = [each.table for each in found if len(each.table)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
     counts = table.drop_duplicates(_TRIAL)["origin"].value_counts()
-    origins = [f"{origin} ({n:,} trial{'s' * (n != 1)})" for origin, n in counts.items()]
+    origins = [f"{origin} ({counted(n, 'trial')})" for origin, n in counts.items()]
     return StudyPredictions(table, "; ".join(origins) or "no model", found)
 
 
@@ -131,7 +130,7 @@ class _Plan:
 
 def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
     results = [result for result in analysis.sessions if result.session.task == task]
-    ids = {each.id for each in counted([result.session for result in analysis.sessions])}
+    ids = analysis.counted_ids
     # A task that only pilots have done still gets their scores, which are called simulated.
     learnable = [result for result in results if result.session.id in ids] or [
         result for result in results if result.session.source != "replay"

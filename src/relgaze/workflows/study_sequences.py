@@ -1,7 +1,7 @@
 """Which of a study's trials the models get, and the visits of those as sequences."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ from relgaze.analysis.exclusions.verdicts import OF_PARTICIPANT
 from relgaze.data.features import POSITION_NAMES, SCREEN_MEASURES, VISIT_FEATURE_NAMES
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.store import Session
-from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.data.store.sessions import PILOT_SOURCES, of_participants
 from relgaze.data.wording import tallied
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.workflows.analyzing.results import SessionResult
@@ -18,16 +18,18 @@ from relgaze.workflows.analyzing.results import SessionResult
 FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
 
 
+def check_task(study: Path, sessions: Iterable[Session], task: str | None) -> None:
+    """Refuse a `task` that none of the sessions has."""
+    if task is not None and task not in (tasks := sorted({each.task for each in sessions})):
+        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+
+
 def choose_sessions(
     study: Path, sessions: Sequence[Session], task: str | None, to_learn: bool
 ) -> list[Session]:
     """The sessions of one task. A model learns from no replay, and from pilots only if it must."""
-    chosen = list(sessions)
-    if task is not None and task not in (tasks := sorted({each.task for each in chosen})):
-        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
-    if to_learn:
-        chosen = [session for session in chosen if session.source != "replay"]
-        chosen = [each for each in chosen if each.source not in PILOT_SOURCES] or chosen
+    check_task(study, sessions, task)
+    chosen = of_participants(sessions) if to_learn else list(sessions)
     if task is None and len(tasks := sorted({session.task for session in chosen})) > 1:
         raise InputError(f"{study} holds several tasks: {', '.join(tasks)}. Pick one with --task.")
     chosen = [session for session in chosen if task in (None, session.task)]

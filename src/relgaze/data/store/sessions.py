@@ -1,6 +1,6 @@
 """A session, as the store describes it, and the way from that description to its recording."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -77,6 +77,12 @@ class Session:
         if self.additions is None:
             return recording
         return with_additions(recording, files.read([self.additions], self.selection, tables))
+
+
+def of_participants(sessions: Iterable[Session]) -> list[Session]:
+    """Those that count and are learnt from: no replay, and pilots only while none is real."""
+    originals = [each for each in sessions if each.source != "replay"]
+    return [each for each in originals if each.source not in PILOT_SOURCES] or originals
 
 
 def with_additions(recording: Recording, additions: Recording) -> Recording:

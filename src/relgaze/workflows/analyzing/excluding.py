@@ -13,7 +13,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_tables, write_table
-from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.data.store.sessions import of_participants
 from relgaze.errors import InputError
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.analyzing.results import SessionResult
@@ -22,12 +22,6 @@ from relgaze.workflows.config import CONFIG_NAME
 _TEXT = ("participant", "task", "source", "trial", "status", "by_hand")
 _STAGES = ("trials", "quality", "fixations")
 _RAW = ("calibrations", "blocks")
-
-
-def counted(sessions: Sequence[Session]) -> list[Session]:
-    """Those of participants: no replay, and pilots only while no real session exists."""
-    originals = [each for each in sessions if each.source != "replay"]
-    return [each for each in originals if each.source not in PILOT_SOURCES] or originals
 
 
 def require_known_names(store: Store, settings: ExclusionSettings) -> None:
@@ -52,7 +46,7 @@ def apply_rules(
     results: Sequence[SessionResult], settings: ExclusionSettings
 ) -> tuple[list[SessionResult], Verdicts]:
     """The results with their excluded trials marked, and the verdicts."""
-    ids = {session.id for session in counted([result.session for result in results])}
+    ids = {session.id for session in of_participants(result.session for result in results)}
     rows = [row for each in results if each.session.id in ids for row in _trial_rows(each)]
     types = dict.fromkeys(_TEXT, object) | {"session": int} | dict.fromkeys(MEASURES, float)
     verdicts = judge(pd.DataFrame(rows, columns=list(types)).astype(types), settings)

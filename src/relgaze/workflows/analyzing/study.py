@@ -16,6 +16,7 @@ from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import holding_lock, make_folder
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.claims import recover
+from relgaze.data.store.sessions import of_participants
 from relgaze.errors import InputError, InputWarning
 from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
 from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
@@ -41,6 +42,11 @@ class Analysis:
     participants: pd.DataFrame
     exclusions: pd.DataFrame
     judged: pd.DataFrame
+
+    @property
+    def counted_ids(self) -> set[int]:
+        """Of the sessions that are `of_participants`."""
+        return {each.id for each in of_participants(result.session for result in self.sessions)}
 
 
 _open: dict[tuple[int, Path], Analysis] = {}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from relgaze.data.files import DATABASE
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store import Session, Store
-from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.data.store.sessions import PILOT_SOURCES, of_participants
 from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import analyzed
@@ -124,16 +124,12 @@ def _require_known(
 
 def _chosen(sessions: Sequence[Session], participant: str, task: str) -> list[Session]:
     """Those that models may learn from, and the participant's own whatever their source."""
-
-    def best(some: list[Session]) -> list[Session]:
-        originals = [each for each in some if each.source != "replay"]
-        return [each for each in originals if each.source not in PILOT_SOURCES] or originals
-
     of_task = [each for each in sessions if each.task == task and each.trials]
     own = [each for each in of_task if each.participant == participant]
-    if own and not best(own):
+    if own and not of_participants(own):
         warn(f"{participant} is a replay, so its original counts as someone else who picks alike.")
-    return [each for each in best(of_task) if each.participant != participant] + (best(own) or own)
+    others = [each for each in of_participants(of_task) if each.participant != participant]
+    return others + (of_participants(own) or own)
 
 
 def _with_screens(

@@ -7,9 +7,10 @@ from pathlib import Path
 from relgaze.analysis.corrections import check_corrections
 from relgaze.data.corrections import Kind
 from relgaze.data.store import Session
+from relgaze.data.store.sessions import of_participants
 from relgaze.data.wording import counted, listed
 from relgaze.report.methods import Gap, Parts
-from relgaze.workflows.analyzing import Analysis, excluding
+from relgaze.workflows.analyzing import Analysis
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.reporting.methods_apparatus import apparatus
 from relgaze.workflows.reporting.methods_exclusions import exclusions, quality
@@ -25,7 +26,7 @@ _CORRECTIONS: dict[Kind, str] = {
 def methods_paragraph(study: Path, analysis: Analysis) -> list[str | Gap]:
     """Text and gaps, to be joined as they are. The settings are those that `analysis` used."""
     everyone = [result.session for result in analysis.sessions]
-    sessions = excluding.counted(everyone)
+    sessions = of_participants(everyone)
     ids = {session.id for session in sessions}
     tables = [
         each.tables for each in analysis.sessions if each.session.id in ids and not each.failure

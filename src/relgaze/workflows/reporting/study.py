@@ -27,6 +27,7 @@ from relgaze.workflows.held_out import StudyPredictions, study_predictions
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.reporting.methods import methods_paragraph
 from relgaze.workflows.reporting.unusual import unusual_trials
+from relgaze.workflows.study_sequences import check_task
 
 REPORT = Path("report", "index.html")
 
@@ -109,8 +110,7 @@ def _analysis(
 def _of_task(study: Path, analysis: Analysis, task: str | None) -> Analysis:
     if task is None:
         return analysis
-    if task not in (tasks := sorted({each.session.task for each in analysis.sessions})):
-        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    check_task(study, (each.session for each in analysis.sessions), task)
     people, reasons, judged = (
         table[table["task"] == task]
         for table in (analysis.participants, analysis.exclusions, analysis.judged)

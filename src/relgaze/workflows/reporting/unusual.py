@@ -6,7 +6,6 @@ import pandas as pd
 from relgaze.analysis.corrections import shifted
 from relgaze.analysis.descriptions import describe_trials
 from relgaze.models.novelty import novelty
-from relgaze.workflows.analyzing.excluding import counted
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.study import Analysis
 from relgaze.workflows.reporting.oddities import ODDITIES, Oddity
@@ -32,7 +31,7 @@ def unusual_trials(analysis: Analysis) -> pd.DataFrame:
     with too few others of its kind has the score NaN. Replays are left out, and so are pilots
     once there are participants.
     """
-    ids = {session.id for session in counted([each.session for each in analysis.sessions])}
+    ids = analysis.counted_ids
     results = [each for each in analysis.sessions if each.session.id in ids and not each.failure]
     described = [table for table in map(described_session, results) if len(table)]
     return rank_trials(pd.concat(described, ignore_index=True) if described else pd.DataFrame())

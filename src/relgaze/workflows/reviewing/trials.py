@@ -12,11 +12,12 @@ from scipy.special import entr
 
 from relgaze.analysis.exclusions.rules import BY_HAND
 from relgaze.data.store import Store
-from relgaze.errors import InputError, unknown_choice
+from relgaze.errors import InputError
 from relgaze.workflows.analyzing import Analysis
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.config import load_config
 from relgaze.workflows.held_out import StudyPredictions
+from relgaze.workflows.study_sequences import check_task
 
 Key = tuple[str, str]
 """A participant and a trial, as results/ names them."""
@@ -62,8 +63,7 @@ def check_request(study: Path, task: str | None) -> None:
             f"The study {study} has no recordings to review. Add some with 'relgaze run' or "
             "'relgaze import'."
         )
-    if task is not None and task not in (tasks := sorted({each.task for each in sessions})):
-        raise InputError(f"{study}: {unknown_choice('task', task, tasks)}")
+    check_task(study, sessions, task)
 
 
 def list_trials(

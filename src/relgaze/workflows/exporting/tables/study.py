@@ -18,7 +18,6 @@ from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.excluding import counted
 from relgaze.workflows.exporting.tables.codebook import Survey, codebook_table, schema_of, typed
 from relgaze.workflows.exporting.tables.columns import CONTEXT, TABLES
 from relgaze.workflows.exporting.tables.formats import FORMATS, csv_files
@@ -105,7 +104,7 @@ def _pieces(
 ) -> Iterator[tuple[str, pd.DataFrame, bool]]:
     """A table's name, some of its rows, and whether they are of an imported session."""
     yield "participants", participants_table(analysis.participants), False
-    counted_ids = {each.id for each in counted([result.session for result in analysis.sessions])}
+    counted_ids = analysis.counted_ids
     with progress(task) as on_progress:
         for done, result in enumerate(analysis.sessions):
             on_progress(done, len(analysis.sessions))
