@@ -1,7 +1,7 @@
 """Which of a study's trials the models get, and the visits of those as sequences."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -90,21 +90,33 @@ def study_batch(
     for result in results:
         if result.failure:
             warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
+    readers = [result.read for result in results if not result.failure]
+    return batch_of_tables(study, readers, whole_trials, to_learn=to_learn)
+
+
+def batch_of_tables(
+    study: Path,
+    readers: Iterable[Callable[[str], pd.DataFrame]],
+    whole_trials: bool = False,
+    *,
+    to_learn: bool = False,
+) -> tuple[SequenceBatch, bool]:
+    """As `study_batch`, from a function for each session that gives its tables by name."""
     pieces, screens, statuses, n_unread = [], [], Counter[str](), 0
-    for result in results:
-        trials = result.read("trials")
-        if result.failure or trials.empty:
+    for read in readers:
+        trials = read("trials")
+        if trials.empty:
             continue
         if to_learn:
             trials = trials[~trials["excluded"]]
         statuses.update(trials["status"])
         labels = trials[trials["status"] == "complete"].set_index("trial")["label"]
-        visits = result.read("visits")
+        visits = read("visits")
         n_unread += len(labels.index.difference(visits.get("trial", [])))
         if len(visits) and len(visits := visits[visits["trial"].isin(labels.index)]):
             columns = visits.reindex(columns=[*INDEX_COLUMNS, *FEATURES])
             pieces.append(columns.assign(screen_label=visits["trial"].map(labels)))
-            screens.append(result.read("screens"))
+            screens.append(read("screens"))
     n_complete = statuses.pop("complete", 0)
     if not pieces:
         others = f" The others are: {tallied(statuses)}." if statuses else ""

@@ -1,10 +1,8 @@
 """A finished trial's update, made by the very stages and model that `relgaze predict` runs."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,14 +12,13 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning
 from relgaze.models.base import in_display_order
 from relgaze.models.evaluation.predictions import predict_blind
-from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
 from relgaze.workflows.config import Config
 from relgaze.workflows.faults import unexpected
 from relgaze.workflows.live.updates import SentenceEstimate, Update
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.sources import Source
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.study_sequences import batch_of_tables
 from relgaze.workflows.suitability import doubts, judges_whole_trials
 
 
@@ -47,8 +44,7 @@ class FinalEstimator:
             result.tables["screens"] = pd.DataFrame()  # which only whole trials need
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # of the trials that are not complete
-            results = cast(Sequence[SessionResult], [result])
-            batch, _ = study_batch(Path(), results, whole_trials)
+            batch, _ = batch_of_tables(Path(), [result.read], whole_trials)
         self._earlier = _joined(self._earlier, batch)
         return self._earlier, len(self._earlier) - len(batch)
 
@@ -91,8 +87,6 @@ def in_words(error: Exception) -> str:
 
 class _Result:
     """A `SessionResult` in memory, which runs only the stages whose tables are asked for."""
-
-    failure = None
 
     def __init__(
         self, recording: Recording, config: Config, participant: str | None, prefix: str
