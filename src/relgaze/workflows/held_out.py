@@ -30,7 +30,7 @@ from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.model_file import TrainedModel, load_model
-from relgaze.workflows.provenance import trial_digests
+from relgaze.workflows.provenance import was_trained_on
 from relgaze.workflows.sources import Source, batch_digest
 from relgaze.workflows.study_sequences import check_task, study_batch
 from relgaze.workflows.suitability import doubts
@@ -274,8 +274,7 @@ def _origin(using: str) -> str:
 
 def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.DataFrame:
     """The predictions for the trials that the model never learnt from, under any name."""
-    learnt = {digest for data in trained.origins for digest in data.trial_digests}
-    is_new = np.array([digest not in learnt for digest in trial_digests(source.batch)])
+    is_new = ~was_trained_on(source.batch, trained.origins)
     if n_seen := int(np.sum(~is_new)):
         warn(f"No prediction for {n_seen:,} trials whose gaze the model was trained on.")
     if not n_seen < len(is_new):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from relgaze.data.arrays import Bools
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.pascal.fetch import DATA_SET
 from relgaze.data.sequences import SequenceBatch
@@ -44,9 +45,14 @@ def training_data(source: Source) -> TrainingData:
 
 def count_trained_on(batch: SequenceBatch, origins: Sequence[TrainingData]) -> tuple[int, int]:
     """How many of the batch's trials are among those of `origins`, and how many it has."""
-    digests = trial_digests(batch)
-    trained_on = {digest for data in origins for digest in data.trial_digests}
-    return sum(digest in trained_on for digest in digests), len(digests)
+    is_known = was_trained_on(batch, origins)
+    return int(is_known.sum()), len(is_known)
+
+
+def was_trained_on(batch: SequenceBatch, origins: Sequence[TrainingData]) -> Bools:
+    """(trials,). Whether each is among those of `origins`, under any name."""
+    learnt = {digest for data in origins for digest in data.trial_digests}
+    return np.array([digest in learnt for digest in trial_digests(batch)], bool)
 
 
 def trial_digests(batch: SequenceBatch) -> Sequence[str]:

@@ -24,7 +24,7 @@ from relgaze.workflows.corrections import Corrections, TrialTables
 from relgaze.workflows.held_out import study_predictions
 from relgaze.workflows.live import estimate_course
 from relgaze.workflows.model_file import load_model
-from relgaze.workflows.provenance import trial_digests
+from relgaze.workflows.provenance import was_trained_on
 from relgaze.workflows.reviewing.drawing import Json, Text, drawing
 from relgaze.workflows.reviewing.trials import (
     Key,
@@ -208,16 +208,14 @@ class Review:
         return None
 
     def _known_to_model(self, results: Sequence[SessionResult]) -> Iterator[Key]:
-        learnt = {digest for data in self._model.origins for digest in data.trial_digests}
         for result in results:
             # Both tell of trials that no model gets, which are reviewed all the same.
             with suppress(InputError), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 batch, _ = study_batch(self._study, [result])
-                digests = trial_digests(batch)
-                for number, name in zip(batch.trial_numbers, batch.index["trial"], strict=True):
-                    if digests[number] in learnt:
-                        yield result.session.participant, name
+                is_known = was_trained_on(batch, self._model.origins)[batch.trial_numbers]
+                for name in batch.index["trial"][is_known]:
+                    yield result.session.participant, name
 
 
 def _onset_ms(trial: ListedTrial, tables: TrialTables) -> float:

@@ -1,6 +1,5 @@
 """Finding the states of a SOURCE, and saving them."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +22,7 @@ from relgaze.models.states.tables import TABLES, state_tables
 from relgaze.report.states import write_states_page
 from relgaze.report.trials import records
 from relgaze.workflows.outputs import check_output
-from relgaze.workflows.sources import locate_source
+from relgaze.workflows.sources import batch_digest, locate_source
 from relgaze.workflows.states.gaze import Gaze, study_gaze, table_gaze
 
 PAGE, RECORD = "states.html", "states.json"
@@ -125,13 +124,11 @@ def _fixation_states(gaze: Gaze, fit: StateFit, names: pd.Series) -> pd.DataFram
 def _summary(
     name: str, gaze: Gaze, fit: StateFit, tables: Mapping[str, pd.DataFrame], seed: int
 ) -> dict[str, Any]:
-    digest = hashlib.sha256(fit.trials.index.to_csv(lineterminator="\n").encode())
-    digest.update(fit.trials.values.astype("<f8").tobytes())
     counts = np.bincount(fit.condition_numbers).tolist()
     return {
         "relgaze_version": __version__,
         "source": name,
-        "sha256": digest.hexdigest(),
+        "sha256": batch_digest(fit.trials),
         "seed": seed,
         "real_gaze": gaze.is_real,
         "unit": "visit" if gaze.words is None else "fixation",
