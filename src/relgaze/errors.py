@@ -21,10 +21,15 @@ def warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=3)
 
 
+def did_you_mean(given: str, names: Iterable[str], least_likeness: float = 0.6) -> str:
+    """Such as " Did you mean 'P01'?", whatever the letter case, or "" if no name is near."""
+    by_case = {name.casefold(): name for name in names}
+    nearest = difflib.get_close_matches(given.casefold(), by_case, 1, least_likeness)
+    return f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
+
+
 def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
     known = list(choices)
-    by_lower_case = {choice.lower(): choice for choice in known}
-    nearest = difflib.get_close_matches(str(given).lower(), by_lower_case, n=1)
-    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    hint = did_you_mean(str(given), known)
     return InputError(f"There is no {what} {given!r}.{hint} Choose from: {', '.join(known)}.")

@@ -1,6 +1,5 @@
 """A study's exclusion rules, applied to its analysed sessions."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from relgaze.data.store import Session, Store
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_tables, write_table
 from relgaze.data.store.sessions import of_participants
-from relgaze.errors import InputError
+from relgaze.errors import InputError, did_you_mean
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.config import CONFIG_NAME
@@ -33,9 +32,7 @@ def require_known_names(store: Store, settings: ExclusionSettings) -> None:
     known |= set(store.rating_imports.ratings()["user"])
     for name in settings.by_hand:
         if name not in known:
-            by_case = {each.casefold(): each for each in sorted(known)}
-            nearest = difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=0.4)
-            hint = f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
+            hint = did_you_mean(name, sorted(known), least_likeness=0.4)
             raise InputError(
                 f"{store.study / CONFIG_NAME} (exclusions.by_hand): the study has no participant "
                 f"{name!r}.{hint} Correct the name, or remove it."

@@ -1,6 +1,5 @@
 """What a study knows of who saw which titles, what they picked, and how they looked at them."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from relgaze.data.files import DATABASE
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store import Session, Store
 from relgaze.data.store.sessions import PILOT_SOURCES, of_participants
-from relgaze.errors import InputError, warn
+from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
@@ -108,12 +107,11 @@ def _require_known(
     known = sorted(browsers | set(ratings["user"].unique() if task == "titles" else ()))
     if participant in known:
         return
-    by_case = {name.casefold(): name for name in known}
     tasks = sorted({each.task for each in sessions if each.participant == participant} - {task})
     if tasks:
         remedy = f"If they browsed titles in the task {tasks[0]}, add --task {tasks[0]}."
-    elif nearest := difflib.get_close_matches(participant.casefold(), by_case, n=1):
-        remedy = f"Did you mean {by_case[nearest[0]]!r}?"
+    elif hint := did_you_mean(participant, known):
+        remedy = hint.strip()
     elif known:
         remedy = f"Name one of the {len(known):,} who have: {some_of(known)}."
     else:
