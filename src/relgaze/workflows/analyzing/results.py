@@ -110,6 +110,13 @@ def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]
         yield names
 
 
+def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Several sessions' rows as one table, without the columns that are empty in all."""
+    # An empty column would have a say in the joined one's type.
+    filled = [table.dropna(axis=1, how="all") for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+
+
 def write_results(
     folder: Path,
     results: Sequence[SessionResult],
@@ -194,13 +201,12 @@ def _in_batches(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """Small tables joined, since writing has a cost for each column as well as for each row."""
     batch: list[pd.DataFrame] = []
     for table in filter(len, tables):
-        # An empty column would have a say in the joined one's type.
-        batch.append(table.loc[:, table.notna().any()])
+        batch.append(table)
         if sum(map(len, batch)) >= _ROWS_AT_ONCE or len(batch) >= _SESSIONS_AT_ONCE:
-            yield pd.concat(batch, ignore_index=True)
+            yield joined(batch)
             batch = []
     if batch:
-        yield pd.concat(batch, ignore_index=True)
+        yield joined(batch)
 
 
 def _inputs(result: SessionResult) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.page import FIGURE_FORMATS, remove_old_figures, write_report
 from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.results import SessionResult, joined
 from relgaze.workflows.builtin import model_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
 from relgaze.workflows.held_out import StudyPredictions, study_predictions
@@ -133,13 +133,13 @@ def _contents(study: Path, analysis: Analysis) -> Contents:
         warnings.warn(failure, InputWarning, stacklevel=3)
     return Contents(
         title=text_name(study.resolve()),
-        trials=_joined(result.read("trials") for result in results),
-        words=_joined(result.read("words").filter(WORD_COLUMNS) for result in sound),
-        fixations=_joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
+        trials=joined(result.read("trials") for result in results),
+        words=joined(result.read("words").filter(WORD_COLUMNS) for result in sound),
+        fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
         participants=analysis.participants,
         exclusions=analysis.exclusions,
         rules=results[0].tables.config.exclusions,
-        validations=_joined(map(_validations, sound)),
+        validations=joined(map(_validations, sound)),
         screens={
             (result.session.participant, result.session.number): result.tables.screen.size_px
             for result in sound
@@ -185,12 +185,6 @@ def _without_folders(message: str, study: Path) -> str:
     for folder in (study.absolute(), study.resolve()):
         message = message.replace(f"{folder}{os.sep}", "")
     return message
-
-
-def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    # An empty column would have a say in the joined one's type.
-    filled = [table.dropna(axis=1, how="all") for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
 
 
 def _validations(result: SessionResult) -> pd.DataFrame:
