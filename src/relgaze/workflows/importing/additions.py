@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
+from relgaze.data.arrays import Ints
 from relgaze.data.readers.plain import read_trials, read_words
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
@@ -118,21 +120,26 @@ class Given:
         """The words of its trials. Failing any, a table may name the items in their place."""
         if self.words.empty:
             return self.words
-        screens = set(self.words["trial"])
+        screens = self._word_rows.keys()
         screen_of = {name: name for name in names if name in screens}
         if not screen_of and "item" in trials:
             for trial, item in trials[["trial", "item"]].dropna().itertuples(index=False):
                 # An item is often the name of a picture.
-                if match := screens.intersection([item]) or screens & {PureWindowsPath(item).stem}:
+                if match := screens & {item} or screens & {PureWindowsPath(item).stem}:
                     screen_of[trial] = match.pop()
         self.words_used.update(screen_of.values())
         if not screen_of:
             warn(f"--words has no words for any of its trials, which are {listed(names)}.")
             return pd.DataFrame()
-        rows = self.words.groupby("trial", sort=False).indices
-        picked = [rows[name] for name in screen_of.values()]
+        picked = [self._word_rows[name] for name in screen_of.values()]
         own = [trial for trial, at in zip(screen_of, picked, strict=True) for _ in at]
         return self.words.iloc[np.concatenate(picked)].reset_index(drop=True).assign(trial=own)
+
+    @cached_property
+    def _word_rows(self) -> dict[str, Ints]:
+        """Found once: a table of every participant's trials grows with the number of files."""
+        rows = self.words.groupby("trial", sort=False).indices
+        return {str(trial): np.asarray(at) for trial, at in rows.items()}
 
 
 def trials_by_participant(
