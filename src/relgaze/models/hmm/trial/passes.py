@@ -138,7 +138,7 @@ def _arrivals(visits: _Visits, firsts: Ints, reading: _Columns) -> _Columns:
     earlier = np.arange(len(trials)) - np.searchsorted(trials, trials)
     lowest_line = pd.Series(lines).groupby(trials).cummax().to_numpy()
     before = ("time", "glance", "exit_place", "exit_duration")
-    moves = {f"previous_{name}": _shifted(reading[name], 1) for name in before}
+    moves: _Columns = {f"previous_{name}": _shifted(reading[name], 1) for name in before}
     moves |= {"skips_in": _change(lines) > 1, "backs_in": _change(lines) < 0}
     return _known_where(visits.joined[firsts], moves) | {
         "is_return": is_return,
@@ -153,7 +153,7 @@ def _departures(visits: _Visits, firsts: Ints, reading: _Columns) -> _Columns:
     sequences = visits.sequence[firsts]
     move = _shifted(_change(visits.line[firsts]), -1)
     after = ("time", "entry_place", "entry_saccade")
-    moves = {f"next_{name}": _shifted(reading[name], -1) for name in after}
+    moves: _Columns = {f"next_{name}": _shifted(reading[name], -1) for name in after}
     moves |= {
         "skips_out": move > 1,
         "backs_out": move == -1,
