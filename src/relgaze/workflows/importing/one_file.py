@@ -8,13 +8,9 @@ from typing import Any
 from relgaze.data.files import text_name
 from relgaze.data.recording import Recording
 from relgaze.data.store import Part, PartFiles, Session, Store, Writer
+from relgaze.errors import warn
 from relgaze.workflows.importing import identity
-from relgaze.workflows.importing.additions import (
-    ADDITIONS_FORMAT,
-    Given,
-    trials_by_participant,
-    warn,
-)
+from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
 
 DEFAULT_TASK = "reading"
 
