@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from relgaze.data.signals import ENDING_SIGNALS
+
 _STATUS_OF_SIGNAL_0 = 128
 
 
@@ -24,10 +26,8 @@ def ending_on_signals() -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     previous = {
         number: signal.signal(number, interrupt)
-        for number in signal.Signals
-        if is_main
-        and number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-        and signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler)
+        for number in ENDING_SIGNALS
+        if is_main and signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler)
     }
     try:
         yield

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relgaze.data.drafts import draft_beside, is_draft
+from relgaze.data.signals import ENDING_SIGNALS
 from relgaze.errors import InputError
 
 DATABASE = Path("data", "study.sqlite")
@@ -226,7 +227,7 @@ def _signals_put_off() -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     previous = {
         number: signal.signal(number, lambda number, _: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in ENDING_SIGNALS
         if is_main and signal.getsignal(number) is not None
     }
     try:
