@@ -232,3 +232,9 @@ def test_real_reading_recordings_go_from_file_to_word_table(relgaze, shared_data
     # Away from the files that hold its words, a copy is still the same recording.
     shutil.copy(folders[1] / "001.asc", "copy.asc")
     assert relgaze("import copy.asc --json").json()["unchanged"] == 1
+
+
+def test_sessions_that_the_exclusion_counts_leave_out_are_named(relgaze, study):
+    assert "no exclusion rule" not in relgaze("analyze --jobs 1").out
+    add_session(HERE, "pilot", reading(3, "a"), source="simulated")
+    assert "no exclusion rule applies to: 1 simulated." in relgaze("analyze --jobs 1").out

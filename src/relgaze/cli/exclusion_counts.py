@@ -1,12 +1,13 @@
 """The counts of exclusions that `relgaze analyze` prints."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from relgaze.analysis.exclusions import count_by_rule, rule_title
+from relgaze.data.wording import counted, tallied
 
 
 def exclusion_counts(participants: pd.DataFrame, exclusions: pd.DataFrame) -> dict[str, Any]:
@@ -39,12 +40,21 @@ def exclusion_lines(counts: Mapping[str, Any]) -> Iterator[str]:
             f"{own['trials_excluded']:,} of {own['trials']:,} complete trials."
         )
         if by_rule := own["participants_by_rule"]:
-            n_trials = own["trials_of_excluded_participants"]
-            yield f"  Participants, with {n_trials:,} trial(s): {_listed('participant', by_rule)}"
+            trials = counted(own["trials_of_excluded_participants"], "trial")
+            yield f"  Participants, with {trials}: {_listed('participant', by_rule)}"
         if by_rule := own["trials_by_rule"]:
             yield f"  Trials that fail by themselves: {_listed('trial', by_rule)}"
         if unknown := own["participants_not_judged"]:
             yield f"  Participants not judged, for lack of data: {_listed('participant', unknown)}"
+
+
+def unjudged_lines(sources: Sequence[str]) -> Iterator[str]:
+    """Why the counts leave out the sessions of these sources, if there are any."""
+    if sources:
+        yield (
+            f"Sessions that no exclusion rule applies to: {tallied(Counter(sources))}. Replays are "
+            "never judged, nor simulated and mouse sessions once real ones exist."
+        )
 
 
 def _listed(level: str, counts: Mapping[str, int]) -> str:

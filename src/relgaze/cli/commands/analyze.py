@@ -23,7 +23,8 @@ def analyze(
     Example:
       relgaze analyze --study my-study --jobs 4
     """
-    from relgaze.cli.exclusion_counts import exclusion_counts, exclusion_lines
+    from relgaze.cli.exclusion_counts import exclusion_counts, exclusion_lines, unjudged_lines
+    from relgaze.data.wording import counted
     from relgaze.workflows.analyzing import analyzed
 
     with analyzed(study, n_jobs=jobs, scheduler=scheduler, progress=progress) as analysis:
@@ -49,10 +50,13 @@ def analyze(
         details = {"rows": rows, "sessions": sessions, "exclusions": excluded}
         print_json({"out": str(analysis.folder), **counts, **details})
     else:
+        ids = analysis.counted_ids
+        unjudged = [each.session.source for each in results if each.session.id not in ids]
         console().print(
             f"Sessions: {n_redone:,} analysed, {n_current:,} up to date, {len(failed):,} failed.",
-            *(f"  {analysis.folder / name}: {count:,} rows" for name, count in rows.items()),
+            *(f"  {analysis.folder / name}: {counted(n, 'row')}" for name, n in rows.items()),
             *exclusion_lines(excluded),
+            *unjudged_lines(unjudged),
             sep="\n",
             soft_wrap=True,
         )
