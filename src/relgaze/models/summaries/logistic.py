@@ -13,11 +13,17 @@ from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_cl
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.summaries.model import SummaryModel
 
-# Of each weight. scikit-learn calls it C.
+# Of each weight.
 _PRIOR_VARIANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0)
 # For a screen, in log odds for a standard deviation of its summary. It is not tuned, since inner
 # folds of a few texts would choose it by chance.
 _SCREEN_VARIANCE = 0.05
+
+
+def _prior(variance: float) -> dict[str, float]:
+    """scikit-learn takes the variance as C, and from 1.10 its inverse as alpha."""
+    has_alpha = "alpha" in LogisticRegression().get_params()
+    return {"alpha": 1 / variance} if has_alpha else {"C": variance}
 
 
 class Logistic(SummaryModel):
@@ -29,12 +35,12 @@ class Logistic(SummaryModel):
         def predict(fold: Fold) -> Iterator[Floats]:
             path = LogisticRegression(max_iter=1000, warm_start=True)
             for variance in _PRIOR_VARIANCES:
-                path.set_params(C=variance).fit(x[fold.train], labels[fold.train])
+                path.set_params(**_prior(variance)).fit(x[fold.train], labels[fold.train])
                 yield path.predict_proba(x[fold.test])
 
         folds = folds_with_every_class(batch, self.random_state)
         variance = choose_setting(_PRIOR_VARIANCES, folds, labels, predict)
-        fitted = LogisticRegression(C=variance, max_iter=1000).fit(x, labels)
+        fitted = LogisticRegression(**_prior(variance), max_iter=1000).fit(x, labels)
         self.linear_ = Linear.from_estimator(fitted)
         return {"prior_variance": variance}
 
@@ -58,6 +64,8 @@ class ScreenModel(Logistic):
 
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
         x = np.nan_to_num(x)
-        estimator = LogisticRegression(C=_SCREEN_VARIANCE, class_weight="balanced", max_iter=1000)
+        estimator = LogisticRegression(
+            **_prior(_SCREEN_VARIANCE), class_weight="balanced", max_iter=1000
+        )
         self.linear_ = Linear.from_estimator(estimator.fit(x, labels))
         return {"prior_variance": _SCREEN_VARIANCE, "class_priors": "equal"}
