@@ -114,6 +114,15 @@ def test_a_model_that_cannot_be_fitted_leaves_the_others_compared(relgaze, study
     assert relgaze("evaluate . --model lda --model ensemble --folds 2 --jobs 1").status == 2
 
 
+def test_with_several_tasks_a_warning_names_its_own(relgaze, study):
+    add_session(HERE, "P1", reading(5, "efgh"), task="titles")
+    said = relgaze("report --jobs 1 --model majority --json").json()["warnings"]
+    assert {each.split(":")[0] for each in said if "resample" in each} == {
+        "Task question",
+        "Task titles",
+    }
+
+
 def test_an_earlier_report_s_figures_are_removed_and_the_user_s_files_are_not(relgaze, study):
     folder = Path("report/figures")
     folder.mkdir(parents=True)

@@ -89,6 +89,7 @@ def report(
     lines = ["The study has no recorded trials yet. The report says how to add some."]
     if len(shown.trials):
         lines = [*exclusion_lines(counts), f"Unusual trials: {len(flagged):,}."]
+    if gaps:
         lines.append(f"The methods paragraph has {counted(len(gaps), 'gap')} to fill.")
     if figures:
         saved = f"Saved {counted(len(made.figures), 'figure')} in {made.page.with_name('figures')}"

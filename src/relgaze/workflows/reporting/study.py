@@ -168,7 +168,8 @@ def _with_predictions(contents: Contents, found: StudyPredictions) -> Contents:
             )
         )
         for caution in each.cautions:
-            warnings.warn(caution, InputWarning, stacklevel=3)
+            where = f"Task {each.task}: " if len(found.tasks) > 1 else ""
+            warnings.warn(where + caution, InputWarning, stacklevel=3)
     return replace(contents, predictions=found.table, models=tasks)
 
 
