@@ -106,7 +106,9 @@ def test_commands_parse_and_settings_load(page, tmp_path):
             assert options_in(span) <= {"--help", *options(command)}, span
 
 
-@pytest.mark.parametrize(("name", "command"), commands(), ids=[name for name, _ in commands()])
+@pytest.mark.parametrize(
+    ("name", "command"), list(commands()), ids=[name for name, _ in commands()]
+)
 def test_a_command_s_section_has_exactly_its_options(name, command):
     manual = (DOCS / "commands.md").read_text(encoding="utf-8")
     section = manual.split(f"### `{name}`\n")[1].split("\n#")[0]

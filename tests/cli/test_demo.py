@@ -37,6 +37,7 @@ def no_sessions(monkeypatch):
     monkeypatch.setattr(demo, "run_session", stop)
 
 
+@pytest.mark.long
 def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.setitem(sys.modules, "psychopy", None)

@@ -33,6 +33,7 @@ def names(ran):
     return [each["name"] for each in ran.json()["raters"]]
 
 
+@pytest.mark.long
 def test_fifty_people_double_click_at_once_and_nothing_is_lost(tmp_path):
     together = threading.Barrier(50, timeout=60)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 MANUAL = Path(__file__).parents[2] / "docs" / "recommend.md"
 
 
+@pytest.mark.long
 def test_the_manual_s_example_ends_in_recommendations(relgaze):
     example = re.search(r"```sh\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
     first, *others = (line.removeprefix("relgaze ") for line in example.splitlines())

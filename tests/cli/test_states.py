@@ -10,6 +10,7 @@ from relgaze.workflows.corrections import Corrections
 HOSTILE = "<script>$^$"
 
 
+@pytest.mark.long
 def test_the_simulated_reader_s_states_and_their_number_are_recovered(relgaze):
     truth = simulate(Path("study"), "search", ["U01", "U02", "U03"])
     found = relgaze("states study --states 1-4 --jobs 1 --json").json()

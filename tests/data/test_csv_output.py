@@ -28,7 +28,7 @@ def test_what_is_written_is_read_back_the_same(tmp_path):
         "a\nb",
     ]
     words = pd.DataFrame({"trial": "+x", "word": range(len(texts)), "text": texts})
-    words = words.assign(left=0.1 + 0.2, top=1.234, right=5.0, bottom=1e22, **{"=note": "-1e5"})
+    words = words.assign(left=0.1 + 0.2, top=1.234, right=5.0, bottom=1e18, **{"=note": "-1e5"})
     write_csv(words, tmp_path / "words.csv")
     pd.testing.assert_frame_equal(read_words(tmp_path / "words.csv"), words, check_exact=True)
 

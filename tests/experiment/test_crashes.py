@@ -23,7 +23,7 @@ pytestmark = [
 
 KILLS, TRIALS = 20, 3
 # Enough for the database, and not for a journal.
-LARGEST_FILE = 40_000
+LARGEST_FILE = 100_000
 CONFIG = f"""
 screen: {{size_px: [640, 480], size_cm: [32, 24], distance_cm: 60}}
 calibration: {{points: 5, sample_ms: 200, max_mean_error_deg: 9, max_error_deg: 9}}

@@ -28,6 +28,7 @@ def test_an_unknown_or_nested_member_is_refused(name):
         Ensemble.from_dict({"members": [{"name": name, "parameters": {}}], "combination": None})
 
 
+@pytest.mark.long
 def test_it_beats_the_discriminative_hmm_on_new_questions(pascal_csv):
     batch = load_source(pascal_csv).batch
     evaluation = cross_validate(batch, {"it": Ensemble}, n_folds=3, seed=1, n_jobs=1)

@@ -26,6 +26,7 @@ def assert_predicts(model, batch):
     return probabilities
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("labels", ["IRC", "xxy", "abcde", "II"])
 def test_any_classes_predict_the_same_after_json(model, labels):
     model.fit(invented_batch(labels=labels, **SMALL))
@@ -53,6 +54,7 @@ def test_a_class_with_one_example_is_learned(model):
     assert assert_predicts(model.fit(as_batch(visits)), as_batch(visits)).shape[1] == 3
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("value", [np.nan, 0.0, 1.0])
 def test_features_may_be_constant_or_wholly_missing(model, value):
     visits = invented_visits(**SMALL)
@@ -61,6 +63,7 @@ def test_features_may_be_constant_or_wholly_missing(model, value):
     assert_predicts(model.fit(as_batch(visits)), flat)
 
 
+@pytest.mark.long
 def test_a_far_outlier_gives_finite_probabilities(model):
     visits = invented_visits(**SMALL)
     extreme = visits.copy()

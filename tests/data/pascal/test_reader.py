@@ -128,7 +128,8 @@ def test_a_row_that_is_cut_off_is_left_out(read, invented, write, lost):
     [
         ("totalFixDur", "long", "'long' is not a number"),
         ("pupilDiamMax", "inf", "'inf' is infinite"),
-        ("landingPos", "1e300", "1e.300 is too large"),
+        ("landingPos", "1e18", "1e.18 is too large"),
+        ("landingPos", "1e300", ".1e300. is beyond"),
         ("meanFixDur", -80, "-80 is negative"),
         ("P1stFixation", 2, "2 is neither 0 nor 1"),
         ("fixcount", 1.5, "1.5 is not a whole number"),

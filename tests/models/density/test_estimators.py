@@ -22,6 +22,7 @@ KINDS = [NaiveBayesClassifier, LinearDiscriminantClassifier, MixtureClassifier]
 X, Y = load_iris(return_X_y=True)
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
     [

@@ -132,6 +132,7 @@ def test_the_laplace_factor_whitens_the_hessian():
     np.testing.assert_allclose(bends, np.eye(10), atol=1e-6)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("sampler", "thin"), [("hmc", 1), ("metropolis", 8)])
 def test_the_binary_posterior_matches_a_grid(sampler, thin):
     x, y = np.array([1.0, 2, 2.5, 3, 4, 4.5, 5, 7]), np.array([0, 0, 0, 0, 1, 0, 1, 1])
@@ -187,6 +188,7 @@ def test_short_chains_are_warned_of():
         quick_sampler(random_state=0).fit(*make())
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "model", [DEMLogisticRegression(), DEMLogisticRegression("global"), quick_sampler()], ids=repr

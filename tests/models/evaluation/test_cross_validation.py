@@ -157,6 +157,7 @@ def test_two_processes_give_the_result_of_one_and_each_warning_once(visits):
     assert told_by_one == told_by_two == "grumbler, in 5 of 5 folds: too few sentences"
 
 
+@pytest.mark.long
 def test_a_worker_that_dies_is_reported(visits):
     class Dying(Majority):
         def fit(self, batch):

@@ -201,6 +201,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("prior_strength", [0, 1])
 @pytest.mark.parametrize("trainer", TRAINERS)
 @pytest.mark.parametrize("make", AWKWARD.values(), ids=AWKWARD)

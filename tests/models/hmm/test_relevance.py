@@ -35,6 +35,7 @@ def test_without_end_cues_the_end_of_a_trial_changes_nothing(seeing):
         seeing.from_dict(stored)
 
 
+@pytest.mark.long
 def test_dhmm_is_right_on_64_percent_of_new_questions(pascal_csv):
     batch = load_source(pascal_csv).batch
     labels, right = batch.index["label"].to_numpy(str), 0

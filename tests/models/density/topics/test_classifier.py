@@ -18,6 +18,7 @@ def mode(**settings):
     return TopicMixtureClassifier(**{"sampler": None, "n_chains": 1, "random_state": 0, **settings})
 
 
+@pytest.mark.long
 @parametrize_with_checks([mode(n_topics=2, max_exact_words=4)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -34,6 +35,7 @@ def test_planted_topics_and_their_proportions_are_recovered():
     np.testing.assert_allclose(model.concentrations_[:, order], concentrations, atol=0.2)
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("posterior", ["joint", "discriminative"])
 def test_predictions_match_importance_sampling_from_the_prior(posterior):

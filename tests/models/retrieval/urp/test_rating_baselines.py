@@ -20,6 +20,7 @@ def errors(user_spread, seed):
     return {name: np.abs(p - expit(logits[~seen])).mean() for name, p in found.items()}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("user_spread", [0.0, 3.0])
 def test_tuning_does_as_well_as_knowing_each_effects_spread(user_spread):
     # In one small sample, users can differ by chance, and cross-validation rightly follows that.
