@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 MANUAL = Path(__file__).parents[2] / "docs" / "recommend.md"
 
 
