@@ -12,9 +12,8 @@ from relgaze.models.named import without_end_cues
 from relgaze.workflows.sources import load_source
 from tests.invented import invented_batch
 
-pytestmark = pytest.mark.c_core
 
-
+@pytest.mark.c_core
 @pytest.mark.parametrize("seeing", [JointHMM, DiscriminativeHMM])
 def test_without_end_cues_the_end_of_a_trial_changes_nothing(seeing):
     batch = invented_batch(n_participants=2, n_items=3)

@@ -16,7 +16,7 @@ from relgaze.models.samplers.diagnostics import effective_size
 from relgaze.models.trainers.problem import ConjugatePrior
 from tests.models.hmm.reference import small_case
 
-pytestmark = [pytest.mark.long, pytest.mark.c_core]
+pytestmark = pytest.mark.long
 
 STRENGTH, FLOOR = 3.0, 0.3
 THIN = {"hmc": 1, "metropolis": 4}
@@ -148,6 +148,7 @@ def test_the_estimators_predictions_match_the_grid(sampler, posterior):
         assert weights[exact > high[number, 1]].sum() == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.c_core
 @pytest.mark.parametrize("criterion", CRITERIA.values())
 def test_the_gradient_matches_finite_differences(criterion):
     case = small_case(3, 2, True, prior_strength=2.0)
@@ -189,6 +190,7 @@ def test_the_jacobian_is_the_determinant_of_the_change_of_coordinates():
     assert constant(position) == pytest.approx(constant(position / 2 - 0.3), abs=1e-4)
 
 
+@pytest.mark.c_core
 @pytest.mark.parametrize("far", [-1e3, 1e3])
 def test_the_density_falls_off_along_every_coordinate(far):
     case = small_case(2, 2, True, prior_strength=0.01)
