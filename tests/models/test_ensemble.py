@@ -17,6 +17,20 @@ def test_a_member_that_only_remembers_screens_earns_little_weight():
     assert all(memoriser < gaze / 2 for gaze, memoriser in weights.values())
 
 
+def test_the_weights_of_a_large_study_come_from_a_sample_of_whole_trials(monkeypatch):
+    monkeypatch.setattr("relgaze.models.ensemble._MOST_TRIALS_FOR_WEIGHTS", 6)
+    sizes, fit = [], Ensemble._fit_members
+
+    def counting(self, names, batch):
+        sizes.append(len(batch))
+        return fit(self, names, batch)
+
+    monkeypatch.setattr(Ensemble, "_fit_members", counting)
+    Ensemble().fit(invented_batch(n_participants=3, n_items=4))
+    # Each sampled trial of ten sentences is trained on in two of the three folds.
+    assert (sizes[0], sum(sizes[1:])) == (120, 2 * 60)
+
+
 def test_with_a_single_item_the_members_count_equally():
     model = Ensemble().fit(invented_batch(n_items=1))
     np.testing.assert_allclose(list(model.training_summary()["weights"].values()), 0.5)

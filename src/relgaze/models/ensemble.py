@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 _WEIGHT_VARIANCE = 0.1
 # No member alone can make the ensemble certain.
 _SMALLEST_PROBABILITY = 1e-6
+# Ample for a few weights. Without a limit, their folds are two thirds of a large study's fit.
+_MOST_TRIALS_FOR_WEIGHTS = 2000
 
 
 class _StoredMember(Stored):
@@ -136,6 +138,12 @@ class Ensemble:
         names, n_classes = list(self.members_), len(self.classes_)
         if n_classes < 2:
             return []
+        trials = batch.trial_numbers
+        places = np.random.default_rng(self.random_state).permutation(trials.max() + 1)
+        used = places[trials] < _MOST_TRIALS_FOR_WEIGHTS
+        batch, labels = batch.take(used), labels[used]
+        if len(np.unique(labels)) < n_classes:
+            return [Round(np.full(len(names), 1 / len(names)), 0.0, 0.0)] * (n_classes - 1)
         held_out = np.full((len(names), len(batch), n_classes), 1 / n_classes)
         tested = np.zeros(len(batch), bool)
         for fold in folds_with_every_class(batch, self.random_state):
