@@ -76,7 +76,9 @@ def draw_distributions(fixations: pd.DataFrame, styles: Styles) -> Figure:
 @house_style()
 def draw_occupancy(occupancy: pd.DataFrame, styles: Styles) -> Figure:
     """The states' shares over a trial: in all trials, and then in each condition."""
-    panels = list(occupancy.groupby("condition", sort=False, dropna=False))
+    # By number, since pandas 2 cannot list a group whose key is missing.
+    numbers, conditions = pd.factorize(occupancy["condition"], use_na_sentinel=False)
+    panels = [(name, occupancy[numbers == at]) for at, name in enumerate(conditions)]
     across = min(len(panels), _PANELS_ACROSS)
     down = ceil(len(panels) / across)
     figure = new_figure(11 if across > 1 else 7, 2.9 * down)
