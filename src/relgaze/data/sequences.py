@@ -1,7 +1,7 @@
 """A batch of labelled sequences: what the models learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,20 @@ _LARGEST_VALUE = 1e100
 class SequenceBatch:
     """Sequences of different lengths, laid end to end. A sequence is the gaze on one sentence.
 
+    A sentence is whatever gets a label: a title, a sentence of a passage or a paragraph. Its
+    sequence is empty if its trial's gaze was near the text, but too noisy to be put on its words.
+
     Attributes:
         values: (rows, features). NaN is a missing value.
         offsets: (sequences + 1,). Sequence `i` is `values[offsets[i]:offsets[i + 1]]`.
         feature_names: one for each column of `values`.
         steps: (rows,). Each row's place in its trial's time order, from 0, over all sentences.
         index: one row a sequence, with `INDEX_COLUMNS`. `sentence` and `line` are integers and
-            the rest text. An unknown participant, item or label is missing.
+            the rest text. An unknown participant, item or label is missing. A study adds
+            `position` and `group`, for which see `positions` and `groups`, and the sentence's
+            `text` and its trial's `prompt`, which may be missing.
         whole_trials: a sequence is all the gaze on a screen, with `sentence` and `line` 1.
+        measures: numbers that describe a sequence as a whole, one row for each. See `measure`.
     """
 
     values: Floats
@@ -36,6 +42,7 @@ class SequenceBatch:
     steps: Ints
     index: pd.DataFrame
     whole_trials: bool = False
+    measures: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def from_table(
@@ -61,6 +68,25 @@ class SequenceBatch:
             whole_trials=whole_trials,
         )
 
+    @classmethod
+    def concat(cls, batches: Sequence["SequenceBatch"]) -> "SequenceBatch":
+        """Join batches whose trials differ. What only some of them have is missing in the rest."""
+        names = tuple(dict.fromkeys(name for each in batches for name in each.feature_names))
+        tables = [pd.DataFrame(each.values, columns=each.feature_names) for each in batches]
+        indexes = [
+            each.index.assign(position=each.positions, group=each.groups) for each in batches
+        ]
+        measures = [each.measures.reindex(range(len(each))) for each in batches]
+        return cls(
+            values=np.vstack([table.reindex(columns=names).to_numpy(float) for table in tables]),
+            offsets=np.cumsum(np.concatenate([[0], *(each.lengths for each in batches)])),
+            feature_names=names,
+            steps=np.concatenate([each.steps for each in batches]),
+            index=pd.concat(indexes, ignore_index=True),
+            whole_trials=all(each.whole_trials for each in batches),
+            measures=pd.concat(measures, ignore_index=True),
+        )
+
     def __len__(self) -> int:
         return len(self.index)
 
@@ -73,6 +99,20 @@ class SequenceBatch:
     def lengths(self) -> Ints:
         """(sequences,). The rows in each sequence."""
         return np.diff(self.offsets)
+
+    @property
+    def positions(self) -> Ints:
+        """(sequences,). Each sentence's place on its screen in reading order, from 1.
+
+        Sentences that were not looked at count too. Neighbours differ by 1, however many lines
+        they take or share. Where the index has no `position`, a sentence is a line.
+        """
+        return self.index.get("position", self.index["line"]).to_numpy(np.int64)
+
+    @property
+    def groups(self) -> pd.Series:
+        """(sequences,). What a fold holds out whole: the index's `group`, or else the item."""
+        return self.index.get("group", self.index["item"])
 
     @property
     def trial_numbers(self) -> Ints:
@@ -89,8 +129,9 @@ class SequenceBatch:
         return np.lexsort((self.steps, self.trial_numbers[self.owners]))
 
     def sequences(self) -> list[Floats]:
-        """One (length, features) view for each sequence."""
-        return np.split(self.values, self.offsets[1:-1]) if len(self) else []
+        """One (length, features) view for each sequence. An empty one has a row of NaN."""
+        views = np.split(self.values, self.offsets[1:-1]) if len(self) else []
+        return [view if len(view) else np.full((1, view.shape[1]), np.nan) for view in views]
 
     def columns(self, names: Sequence[str]) -> Floats:
         """(rows, len(names)). The named features."""
@@ -104,7 +145,14 @@ class SequenceBatch:
     def means(self, names: Sequence[str]) -> Floats:
         """(sequences, len(names)). Each feature's mean over the rows that have it, or NaN."""
         rows = pd.DataFrame(self.columns(names).clip(-_LARGEST_VALUE, _LARGEST_VALUE))
-        return rows.groupby(self.owners).mean().to_numpy(np.float64, copy=True)
+        means = rows.groupby(self.owners).mean().reindex(range(len(self)))
+        return means.to_numpy(np.float64, copy=True)
+
+    def measure(self, name: str) -> Floats:
+        """(sequences,). One column of `measures`, which is all NaN if the batch lacks it."""
+        if name not in self.measures:
+            return np.full(len(self), np.nan)
+        return self.measures[name].to_numpy(np.float64, na_value=np.nan)
 
     def take(self, which: ArrayLike) -> "SequenceBatch":
         """The sequences picked by positions, or by a mask over sequences."""
@@ -118,7 +166,12 @@ class SequenceBatch:
             offsets=offsets,
             steps=self.steps[rows],
             index=self.index.iloc[picked].reset_index(drop=True),
+            measures=self.measures.reindex(picked).reset_index(drop=True),
         )
+
+    def visited(self) -> "SequenceBatch":
+        """The sequences that are not empty."""
+        return self if self.lengths.all() else self.take(self.lengths > 0)
 
     def without_labels(self) -> "SequenceBatch":
         """The same sequences with every label missing, so that a prediction cannot read one."""
