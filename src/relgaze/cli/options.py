@@ -19,6 +19,14 @@ SourceArgument = Annotated[
         "or 'pascal' for the public one.",
     ),
 ]
+SourcesArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...",
+        help="Study folders, PASCAL challenge tables (.dat, .csv or .arff), "
+        "or 'pascal' for the public one. Several are used as one.",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 JobsOption = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Cores to use. By default, all.")
@@ -43,5 +51,24 @@ QuotaOption = Annotated[
         metavar="COUNTS",
         help="The sentences of each class on every screen, such as I=5,R=4,C=1. "
         "'question' means that, and 'titles' I=4,R=2.",
+    ),
+]
+FeatureOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--feature",
+        metavar="COLUMN",
+        help="A numeric column of the words table that models may use. Repeat for several.",
+    ),
+]
+BalancedOption = Annotated[
+    bool, typer.Option("--balanced", help="Give every class equal weight, however rare it is.")
+]
+ConsensusOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--consensus",
+        metavar="FILE",
+        help="Pool each item's readers, and write one judgement for each sentence as CSV.",
     ),
 ]
