@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from relgaze._core import fixations as core
 from relgaze.data.recording import eye_prefixes
+from relgaze.data.scrolling import SCROLL, scroll_of
+from relgaze.data.scrolling import in_document as in_document
 
 Floats = NDArray[np.float64]
 Columns = Mapping[str, Floats]
@@ -17,13 +19,15 @@ _POSITION = ("x", "y")
 
 
 def combine_eyes(samples: pd.DataFrame) -> pd.DataFrame:
-    """`time_ms, x, y, pupil` for each row of `samples`, with its `trial` and `block`.
+    """`time_ms, x, y, pupil` for each row of `samples`, with its `trial, block, scroll_y`.
 
     Each value is the mean of the eyes. Where one eye is lost, the other stands in for both,
-    shifted by half their recent difference, so that the signal does not jump.
+    shifted by half their recent difference, so that the signal does not jump. Positions are on
+    the screen: `in_document` puts them on a document that scrolls.
     """
     channels = (*_POSITION, "pupil")
     kept = {name: samples[name] for name in ("time_ms", "trial", "block") if name in samples}
+    scroll = {SCROLL: scroll_of(samples)} if SCROLL in samples else {}
     combined = {name: np.full(len(samples), np.nan) for name in channels}
     if eye_prefixes(samples):
         columns = gaze_columns(samples)
@@ -31,7 +35,8 @@ def combine_eyes(samples: pd.DataFrame) -> pd.DataFrame:
             values = EyeCombiner(channels).combine(take(columns, rows))
             for name in channels:
                 combined[name][rows] = values[name]
-    return pd.DataFrame({"time_ms": np.nan, **kept, **combined}, index=samples.index, copy=False)
+    table = {"time_ms": np.nan, **kept, **combined, **scroll}
+    return pd.DataFrame(table, index=samples.index, copy=False)
 
 
 class EyeCombiner:
