@@ -20,10 +20,10 @@ from relgaze.errors import InputWarning
 from relgaze.models.evaluation.calibration import reliability_curves
 from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
 from relgaze.models.evaluation.scoring import Difference, Estimate
+from relgaze.models.features import sentences
 from relgaze.models.hmm.relevance import DiscriminativeHMM
 from relgaze.models.named import MODELS, model_class, without_end_cues
 from relgaze.models.quota import USUAL_QUOTAS
-from relgaze.models.summaries import sentences
 from relgaze.models.summaries.competition import Competition
 
 SCORES = {"accuracy": (100, ".1f"), "perplexity": (1, ".2f"), "auc": (1, ".2f")}
@@ -61,11 +61,11 @@ class WithoutTrialMeans(Competition):
     """`competition` on the measures as they are."""
 
     def fit(self, batch: SequenceBatch) -> Any:
-        with patch.object(sentences, "_centred", lambda values, trials: values):
+        with patch.object(sentences, "against_trial", lambda values, trials: values):
             return super().fit(batch)
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        with patch.object(sentences, "_centred", lambda values, trials: values):
+        with patch.object(sentences, "against_trial", lambda values, trials: values):
             return super().predict_proba(batch)
 
 

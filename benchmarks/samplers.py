@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import pascal_batch, print_machine, print_table
+from relgaze.models.features.emissions import visit_sequences
 from relgaze.models.hmm.posterior import DiscriminativePosterior, JointPosterior
-from relgaze.models.hmm.visits import visit_sequences
 from relgaze.models.samplers.diagnostics import bulk_ess
 
 # Metropolis gets four times the iterations that HMC has leapfrog steps.

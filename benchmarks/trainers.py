@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import FIGURES, pascal_batch, print_machine, print_table
 from relgaze.data.arrays import Floats
 from relgaze.models import HMMClassifier
-from relgaze.models.hmm.visits import FAMILY_OF_FEATURE, visit_sequences
+from relgaze.models.features.emissions import FAMILY_OF_FEATURE, visit_sequences
 from relgaze.models.trainers.monitor import History
 
 PASSES = 500

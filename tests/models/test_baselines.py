@@ -7,7 +7,8 @@ from sklearn.pipeline import make_pipeline
 
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.errors import InputError
-from relgaze.models.baselines import Layout, LinearDiscriminant, Majority, screen_layouts
+from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
+from relgaze.models.features.layout import screen_layouts
 from tests.invented import as_batch, invented_batch, invented_visits
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from relgaze.errors import InputError, InputWarning
+from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.models.partial.visits import recorded_trials
-from relgaze.models.summaries import Summaries
 from relgaze.workflows.builtin import BUILTIN_PATH, load_builtin
 from relgaze.workflows.provenance import PASCAL_CREDIT
 from relgaze.workflows.relevance import adapt, predict, train

@@ -18,8 +18,8 @@ from relgaze.models.correction import (
     tuned_correction,
 )
 from relgaze.models.evaluation.predictions import predict_blind
+from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import model_class
-from relgaze.models.summaries import Summaries
 
 if TYPE_CHECKING:
     from typing_extensions import Self

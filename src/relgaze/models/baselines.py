@@ -25,12 +25,13 @@ from relgaze.models.base import (
 )
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.exported.trees import StoredTree, Tree
+from relgaze.models.features.layout import screen_layouts
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 _N_TREES = 30
-_MOST_LINES = 40
+_MOST_POSITIONS = 40
 # Too little to move a score, but enough to fit features that are constant or collinear.
 _SHRINKAGE = 1e-6
 
@@ -75,7 +76,7 @@ class Majority(_Baseline):
 
 
 class _StoredLayout(_StoredMajority):
-    n_lines: int = Field(ge=1, le=_MOST_LINES)
+    n_lines: int = Field(ge=1, le=_MOST_POSITIONS)
     trees: list[StoredTree] = Field(min_length=1)
 
 
@@ -90,16 +91,17 @@ class Layout(_Baseline):
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, labels = encode_labels(batch)
         self.frequencies_: Floats = np.bincount(labels) / len(labels)
-        self.n_lines_ = int(np.clip(batch.index["line"].max(), 1, _MOST_LINES))
+        self.n_positions_ = int(np.clip(batch.positions.max(), 1, _MOST_POSITIONS))
         forest = RandomForestClassifier(
             _N_TREES, min_samples_leaf=2, random_state=self.random_state, n_jobs=self.n_threads
         )
-        forest.fit(screen_layouts(batch, self.n_lines_), labels)
+        forest.fit(screen_layouts(batch, self.n_positions_), labels)
         self.trees_ = [Tree.from_estimator(tree) for tree in forest.estimators_]
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        layouts = screen_layouts(batch, self.n_lines_).astype(np.float32)  # as the forest saw them
+        # The forest saw them in single precision.
+        layouts = screen_layouts(batch, self.n_positions_).astype(np.float32)
         # The class frequencies vote as one more tree, so that no class is held impossible.
         votes = self.frequencies_ + sum(tree.predict(layouts) for tree in self.trees_)
         return votes / (len(self.trees_) + 1)
@@ -111,7 +113,7 @@ class Layout(_Baseline):
         return {
             "classes": self.classes_.tolist(),
             "frequencies": self.frequencies_.tolist(),
-            "n_lines": self.n_lines_,
+            "n_lines": self.n_positions_,
             "trees": [tree.to_dict() for tree in self.trees_],
         }
 
@@ -121,7 +123,7 @@ class Layout(_Baseline):
         model = cls()
         model.classes_ = np.array(valid.classes)
         model.frequencies_ = stored_frequencies(valid.frequencies, len(valid.classes))
-        model.n_lines_ = valid.n_lines
+        model.n_positions_ = valid.n_lines
         model.trees_ = [
             Tree.from_stored(tree, 2 + valid.n_lines, len(valid.classes)) for tree in valid.trees
         ]
@@ -185,20 +187,6 @@ class LinearDiscriminant(_Baseline):
         model.scales_ = stored_array("scales", valid.scales, (n_features,))
         model.linear_ = Linear.from_stored(valid, n_features, n_classes)
         return model
-
-
-def screen_layouts(batch: SequenceBatch, n_lines: int) -> Floats:
-    """(sequences, 2 + n_lines). A sentence's line and length, then the length on each line.
-
-    A batch holds only the sentences that were looked at. The length of any other is 0.
-    """
-    lines = batch.index["line"].to_numpy(np.int64)
-    lengths = np.nan_to_num(batch.means(("sentence_length",))[:, 0]).clip(0, 1e6)
-    trials = batch.trial_numbers
-    screens = np.zeros((trials.max(initial=0) + 1, n_lines))
-    shown = (lines >= 1) & (lines <= n_lines)
-    np.maximum.at(screens, (trials[shown], lines[shown] - 1), lengths[shown])
-    return np.column_stack([lines, lengths, screens[trials]])
 
 
 def _discriminants(features: Floats, labels: Ints) -> Linear:

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.base import Stored
+from relgaze.models.features.visits import Visits
 
 STATISTICS = {
     "fixation_ms": "milliseconds a fixation",
@@ -95,32 +96,27 @@ def departures(profile: GazeProfile, batch: SequenceBatch) -> list[Departure]:
 
 
 def _log_statistics(batch: SequenceBatch) -> pd.DataFrame:
-    """(trials, statistics), indexed by participant. NaN is unknown."""
-    names = ["visit_ms", "fixation_count", "sentence_length"]
-    visits = pd.DataFrame(batch.columns(names).clip(0, 1e12), columns=names)
-    trials = batch.trial_numbers
-    of_trial = np.repeat(trials, batch.lengths)
-    by_trial = visits.groupby(of_trial)
-    fixations = by_trial["fixation_count"].sum()
+    """(trials that have a visit, statistics), indexed by participant. NaN is unknown."""
+    batch = batch.visited()
+    names = ("visit_ms", "fixation_count", "sentence_length")
+    visits = Visits.of(batch, names, lambda values: values.clip(0, 1e12))
+    trials, counts = visits.trial_numbers, pd.Series(visits.columns["fixation_count"])
+    by_trial = counts.groupby(visits.trial)
+    fixations = by_trial.sum()
     table = pd.DataFrame(
         {
-            "fixation_ms": (visits["visit_ms"] / visits["fixation_count"])
-            .groupby(of_trial)
-            .median(),
-            "fixations_per_visit": by_trial["fixation_count"].mean(),
+            "fixation_ms": (visits.ms / counts).groupby(visits.trial).median(),
+            "fixations_per_visit": by_trial.mean(),
             "fixations": fixations,
         }
     )
     if not batch.whole_trials:
-        starts = batch.offsets[:-1]
-        lengths = visits["sentence_length"].iloc[starts].groupby(trials)
-        begins_pass = np.diff(batch.steps, prepend=0) != 1
-        begins_pass[starts] = True
+        lengths = pd.Series(visits.first(visits.length)).groupby(trials)
         table = table.assign(
             sentences=lengths.size(),
             sentence_length=lengths.mean(),
             fixations_per_word=fixations / (lengths.mean() * lengths.size()),
-            visits_per_pass=by_trial.size() / np.bincount(of_trial, begins_pass),
+            visits_per_pass=by_trial.size() / np.bincount(visits.trial, visits.begins_pass),
         )
     firsts = np.unique(trials, return_index=True)[1]
     # A 0 is kept as a very small number: durations that were rounded away must not pass unseen.

@@ -8,8 +8,8 @@ import pytest
 from scipy.special import logsumexp
 
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.crf.graph import Graph
 from relgaze.models.crf.likelihood import Field, Penalties, Weights
-from relgaze.models.crf.lines import Lines
 
 # The lines that each trial's gaze visited, in time order.
 PATHS = [[2, 3, 3, 2, 3, 6, 2], [4], [5, 1, 2, 3, 4, 5, 4], [3, 1], [2, 1]]
@@ -30,7 +30,7 @@ def batch():
 
 @pytest.fixture
 def field(batch):
-    return Field(Lines.of(batch), np.random.default_rng(0).normal(size=(len(batch), N_FEATURES)))
+    return Field(Graph.of(batch), np.random.default_rng(0).normal(size=(len(batch), N_FEATURES)))
 
 
 @pytest.fixture
@@ -95,5 +95,5 @@ def test_a_fit_ends_where_the_prior_balances_the_gradient(field, labels):
 
 def test_huge_weights_and_gaps_give_probabilities():
     batch = batch_of([[1, 2, 3, 10**9]])
-    field = Field(Lines.of(batch), np.ones((4, N_FEATURES)))
+    field = Field(Graph.of(batch), np.ones((4, N_FEATURES)))
     np.testing.assert_allclose(field.probabilities(random_weights(1e5)).sum(axis=1), 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from relgaze.errors import InputError, InputWarning
-from relgaze.models.hmm.visits import visit_families
+from relgaze.models.features.emissions import visit_families
 from relgaze.models.named import model_class
 from tests.invented import invented_batch
 

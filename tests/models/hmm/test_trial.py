@@ -8,10 +8,10 @@ import pytest
 from pydantic import ValidationError
 
 from relgaze.errors import InputError
+from relgaze.models.features.passes import find_passes
 from relgaze.models.hmm.trial import GlobalHMM
 from relgaze.models.hmm.trial.evidence import Evidence
 from relgaze.models.hmm.trial.inference import Posterior, Potentials
-from relgaze.models.hmm.trial.passes import find_passes
 from relgaze.models.hmm.trial.weights import Weights, fit_weights
 from tests.invented import as_batch, invented_batch, invented_visits
 

@@ -5,10 +5,10 @@ import pytest
 from pydantic import ValidationError
 
 from relgaze.errors import InputError
+from relgaze.models.features.partial import FEATURE_NAMES
 from relgaze.models.partial import PartialTrialModel, VisitsSoFar
-from relgaze.models.partial.features import FEATURE_NAMES, sentence_features
 from relgaze.models.partial.model import cut_trials
-from relgaze.models.partial.visits import BATCH_FEATURES, recorded_trials
+from relgaze.models.partial.visits import BATCH_FEATURES, recorded_trials, sentence_features
 from tests.invented import as_batch, invented_batch, invented_visits
 
 

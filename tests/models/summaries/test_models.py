@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from relgaze.errors import InputError
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting
+from relgaze.models.features.summaries import Summaries
 from relgaze.models.kernels import GaussianProcess, LargeMargin
-from relgaze.models.summaries import Summaries
 from relgaze.models.summaries.boosting import BoostedTrees, boost
 from relgaze.models.summaries.logistic import Logistic
 from tests.invented import invented_batch

@@ -5,8 +5,8 @@ from scipy.special import expit
 
 from relgaze.data.features import SCREEN_MEASURES
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.features.screens import SCREEN_BATCH_FEATURES, screen_summaries
 from relgaze.models.summaries.logistic import ScreenModel
-from relgaze.models.summaries.screens import SCREEN_BATCH_FEATURES, screen_summaries
 
 
 def trials(labels, n_visits=2, **measures):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.models.crf.lines import EDGE_FEATURES, Lines
+from relgaze.models.crf.graph import EDGE_FEATURES, Graph
 
 # Enough to keep finite the intercept of a class that an inner fold lacks.
 _INTERCEPT_PENALTY = 0.01
@@ -18,8 +18,8 @@ class Weights(NamedTuple):
     """The parameters of the log potentials.
 
     Attributes:
-        sentence: (classes, features), and `intercepts` (classes,), for a line that was read.
-        unread: (classes,), for a hidden line.
+        sentence: (classes, features), and `intercepts` (classes,), for a sentence in the batch.
+        unread: (classes,), for a hidden node.
         pairs: (classes above, classes, `EDGE_FEATURES`).
     """
 
@@ -63,19 +63,19 @@ class Fit(NamedTuple):
 class Field(NamedTuple):
     """Screens with their sentences' features `x`, which is (sequences, features) and finite."""
 
-    lines: Lines
+    graph: Graph
     x: Floats
 
     def probabilities(self, weights: Weights) -> Floats:
         """(sequences, classes). Each sentence's marginal."""
-        return self.lines.chains.marginals(*self._potentials(weights)).nodes[:, self.lines.nodes].T
+        return self.graph.chains.marginals(*self._potentials(weights)).nodes[:, self.graph.nodes].T
 
     def loss(self, weights: Weights, labels: Ints) -> tuple[float, Weights]:
         """Minus the log probability of the labels, and its gradient. A label of -1 is summed over.
 
         That is log Z(free) - log Z(clamped), whose gradient is a difference of expected features.
         """
-        chains, nodes = self.lines.chains, self.lines.nodes
+        chains, nodes = self.graph.chains, self.graph.nodes
         unary, pairs = self._potentials(weights)
         free = chains.marginals(unary, pairs)
         known = np.full(unary.shape[1], -1)
@@ -89,7 +89,7 @@ class Field(NamedTuple):
             sentence=of_read @ self.x,
             intercepts=of_read.sum(axis=1),
             unread=excess.sum(axis=1) - of_read.sum(axis=1),
-            pairs=(free.edges - clamped.edges) @ self.lines.edge_features.T,
+            pairs=(free.edges - clamped.edges) @ self.graph.edge_features.T,
         )
         return free.log_partition - clamped.log_partition, gradient
 
@@ -103,7 +103,7 @@ class Field(NamedTuple):
             np.tile(np.square(self.x).sum(axis=0), n_classes),
             np.full(n_classes, len(self.x), dtype=np.float64),
             np.zeros(n_classes),
-            np.tile(np.square(self.lines.edge_features).sum(axis=1), n_classes**2) / n_classes,
+            np.tile(np.square(self.graph.edge_features).sum(axis=1), n_classes**2) / n_classes,
         )
         units = (precisions + squares.flat() / (2 * n_classes)) ** -0.5
 
@@ -120,6 +120,6 @@ class Field(NamedTuple):
         return Fit(start.with_values(found.x * units), int(found.nit), bool(found.success))
 
     def _potentials(self, weights: Weights) -> tuple[Floats, Floats]:
-        unary = np.repeat(weights.unread[:, None], len(self.lines.chains.places), axis=1)
-        unary[:, self.lines.nodes] = weights.sentence @ self.x.T + weights.intercepts[:, None]
-        return unary, weights.pairs @ self.lines.edge_features
+        unary = np.repeat(weights.unread[:, None], len(self.graph.chains.places), axis=1)
+        unary[:, self.graph.nodes] = weights.sentence @ self.x.T + weights.intercepts[:, None]
+        return unary, weights.pairs @ self.graph.edge_features

@@ -12,8 +12,8 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.base import Stored, StoredWeight, stored_array
+from relgaze.models.crf.graph import Graph
 from relgaze.models.crf.likelihood import Field, Penalties, Weights
-from relgaze.models.crf.lines import Lines
 from relgaze.models.evaluation.splits import Fold, inner_folds, with_their_trials
 from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels.features import KernelFeatures
@@ -34,7 +34,7 @@ class _StoredWeights(Stored):
 
 
 class LinearCRF(SummaryModel):
-    """A line's potential is linear in its summaries, of which a missing one takes its mean.
+    """A sentence's potential is linear in its summaries, of which a missing one takes its mean.
 
     `fit` accepts sentences without a label, and sums over their classes.
     """
@@ -54,7 +54,7 @@ class LinearCRF(SummaryModel):
         features = features @ rotation
         start = Weights.zeros(len(self.classes_), features.shape[1])
         penalties = self._tune(batch, features, labels, start)
-        fit = Field(Lines.of(batch), features).fit(labels, penalties, start, _FINAL_TOLERANCE)
+        fit = Field(Graph.of(batch), features).fit(labels, penalties, start, _FINAL_TOLERANCE)
         if not fit.converged:
             warnings.warn(
                 f"The random field had not converged after {fit.iterations} iterations.",
@@ -83,7 +83,7 @@ class LinearCRF(SummaryModel):
 
         def field_of(positions: Ints) -> tuple[Field, Ints]:
             whole = with_their_trials(batch, positions)
-            return Field(Lines.of(batch.take(whole)), features[whole]), whole
+            return Field(Graph.of(batch.take(whole)), features[whole]), whole
 
         fields = {fold: (field_of(fold.train), field_of(fold.test)) for fold in folds}
 
@@ -103,7 +103,7 @@ class LinearCRF(SummaryModel):
         return best_of([best._replace(pairs=each) for each in _PAIR_PENALTIES]) if folds else best
 
     def _predict(self, x: Floats, batch: SequenceBatch) -> Floats:
-        return Field(Lines.of(batch), self._features(x)).probabilities(self.weights_)
+        return Field(Graph.of(batch), self._features(x)).probabilities(self.weights_)
 
     def _store(self) -> dict[str, Any]:
         return {name: part.tolist() for name, part in self.weights_._asdict().items()}
@@ -122,7 +122,7 @@ class _StoredKernelField(Stored):
 
 
 class KernelCRF(LinearCRF):
-    """A line's potential has a Gaussian-process prior, through a low-rank feature map."""
+    """A sentence's potential has a Gaussian-process prior, through a low-rank feature map."""
 
     _sentence_penalties = (3.0, 1.0, 0.3, 0.1, 0.03)
 

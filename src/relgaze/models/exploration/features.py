@@ -13,9 +13,9 @@ from relgaze.data.arrays import Floats
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import unknown_choice
-from relgaze.models.summaries.scaling import centres_and_scales
-from relgaze.models.summaries.screens import screen_summaries
-from relgaze.models.summaries.sentences import sentence_summaries
+from relgaze.models.features.scaling import centres_and_scales
+from relgaze.models.features.screens import screen_summaries
+from relgaze.models.features.sentences import sentence_summaries
 
 FEATURE_SETS = ("challenge", "summaries")
 STRONG_CORRELATION = 0.7

@@ -98,7 +98,11 @@ def explore(
     seed: int = 0,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Exploration:
-    """Explore "challenge" features or "summaries". By default, the latter only for whole trials."""
+    """Explore "challenge" features or "summaries". By default, the latter only for whole trials.
+
+    Empty sequences have neither, and are left out.
+    """
+    batch = batch.visited()
     if feature_set is None:
         feature_set = "summaries" if batch.whole_trials else "challenge"
     unit = "trial" if batch.whole_trials else "sentence"

@@ -14,8 +14,8 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import encode_labels
 from relgaze.models.evaluation.splits import inner_folds
+from relgaze.models.features.emissions import BATCH_FEATURES, visit_families, visit_sequences
 from relgaze.models.hmm.classifier import HMMClassifier
-from relgaze.models.hmm.visits import BATCH_FEATURES, visit_families, visit_sequences
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -20,8 +20,9 @@ from relgaze.models.correction import (
     tuned_correction,
 )
 from relgaze.models.evaluation.splits import with_their_trials
-from relgaze.models.partial.features import FEATURE_NAMES, sentence_features
-from relgaze.models.partial.visits import VisitsSoFar, recorded_trials
+from relgaze.models.features.partial import FEATURE_NAMES
+from relgaze.models.features.visits import require_visits
+from relgaze.models.partial.visits import VisitsSoFar, recorded_trials, sentence_features
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -89,6 +90,7 @@ class PartialTrialModel:
         """Learn from a batch of sentences. Those without a label serve only as context."""
         self.classes_, labels = known_labels(batch)
         self.frequencies_: Floats = np.bincount(labels[labels >= 0]) / np.sum(labels >= 0)
+        require_visits(batch.take(labels >= 0))
         batch = batch.take(with_their_trials(batch, np.flatnonzero(labels >= 0)))
         features, sequences = cut_trials(batch, self.random_state)
         centres, scales = features.mean(axis=0), features.std(axis=0).clip(_SMALLEST_SCALE)

@@ -1,11 +1,15 @@
 """A trial's visits up to some moment, and the recorded trials of a batch in that form."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.features.layout import reading_order
+from relgaze.models.features.partial import partial_features
+from relgaze.models.features.visits import Visits
 
 BATCH_FEATURES = ("word_in_sentence", "fixation_count", "visit_ms", "sentence_length")
 
@@ -17,7 +21,7 @@ class VisitsSoFar(NamedTuple):
     """Arrays in time order, with one entry for each visit to a word. The last may still go on.
 
     Attributes:
-        sentence: the sentence's position on the screen, from 0 at the top.
+        sentence: the sentence's position on the screen in reading order, from 0.
         word_in_sentence: from 1.
     """
 
@@ -40,11 +44,11 @@ class VisitsSoFar(NamedTuple):
 
 
 class RecordedTrial(NamedTuple):
-    """A finished trial. Its screen is the sentences that were looked at, from the top.
+    """A finished trial. Its screen is the sentences that were looked at, in reading order.
 
     Attributes:
         sentence_lengths: (sentences,), in words.
-        sequences: (sentences,). Each one's position in the batch.
+        sequences: (sentences,). Each one's index in the batch.
     """
 
     visits: VisitsSoFar
@@ -52,25 +56,27 @@ class RecordedTrial(NamedTuple):
     sequences: Ints
 
 
+def sentence_features(so_far: VisitsSoFar, sentence_lengths: Ints) -> tuple[Ints, Floats]:
+    """The positions of the sentences looked at, and their (sentences, `FEATURE_NAMES`)."""
+    seen = np.bincount(so_far.sentence).nonzero()[0]
+    sentence = seen.searchsorted(so_far.sentence)
+    visits = Visits(sentence, np.arange(len(sentence)), np.zeros_like(seen), seen, so_far._asdict())
+    return seen, partial_features(visits, np.maximum(sentence_lengths[seen], 1))
+
+
 def recorded_trials(batch: SequenceBatch) -> list[RecordedTrial]:
-    """The trials of a batch, by `trial_numbers`. A missing count is 1."""
-    columns = batch.columns(BATCH_FEATURES)
-    counts = np.nan_to_num(columns[:, [0, 1, 3]]).clip(1, _LARGEST_COUNT).astype(np.int64)
-    words, fixations, lengths = counts.T
-    trials = batch.trial_numbers
-    from_top = np.lexsort((batch.index["sentence"], batch.index["line"], trials))
-    starts = np.concatenate([[0], np.bincount(trials).cumsum()])
-    positions = np.argsort(from_top) - starts[trials]
-    owners = batch.owners
-    return [
-        RecordedTrial(
-            VisitsSoFar(positions[owners[rows]], words[rows], fixations[rows], columns[rows, 2]),
-            lengths[batch.offsets[sequences]],
-            sequences,
-        )
-        for rows, sequences in zip(
-            np.split(batch.in_time_order(), np.bincount(trials[owners]).cumsum()[:-1]),
-            np.split(from_top, starts[1:-1]),
-            strict=True,
-        )
-    ]
+    """The trials of a batch that have a visit, by `trial_numbers`. A missing count is 1."""
+    visits = Visits.of(batch, BATCH_FEATURES)
+    words, fixations, lengths = (
+        np.nan_to_num(counts).clip(1, _LARGEST_COUNT).astype(np.int64)
+        for counts in (visits.word, visits.columns["fixation_count"], visits.first(visits.length))
+    )
+    order = reading_order(batch)
+    ranks = np.argsort(order)[visits.sentence]
+    trials = []
+    for start, end in pairwise(np.unique([0, *np.bincount(visits.trial).cumsum()])):
+        rows = slice(start, end)
+        seen, sentence = np.unique(ranks[rows], return_inverse=True)
+        so_far = VisitsSoFar(sentence, words[rows], fixations[rows], visits.ms[rows])
+        trials.append(RecordedTrial(so_far, lengths[order[seen]], order[seen]))
+    return trials

@@ -1,5 +1,1 @@
-"""One row of numbers for each sentence, and the classifiers of such rows."""
-
-from relgaze.models.summaries.scaling import Summaries
-
-__all__ = ["Summaries"]
+"""The classifiers of summaries, which are one row of numbers for each sentence."""

@@ -12,7 +12,7 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, StoredClasses, encode_labels, known_labels
-from relgaze.models.summaries import Summaries
+from relgaze.models.features.summaries import Summaries
 
 if TYPE_CHECKING:
     from typing_extensions import Self

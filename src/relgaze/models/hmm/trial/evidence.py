@@ -13,8 +13,9 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored
-from relgaze.models.hmm.trial.passes import Passes, find_passes
-from relgaze.models.summaries.scaling import FURTHEST, centres_and_scales
+from relgaze.models.features.centring import against_trial
+from relgaze.models.features.passes import Passes, find_passes
+from relgaze.models.features.scaling import FURTHEST, centres_and_scales
 
 PHASE_CUES = ("visits", "time", "rightmost", "is_return", "backs_in", "skips_in")
 """The cues that tell phases apart, and whose meaning may differ between them."""
@@ -138,6 +139,11 @@ def _weights(passes: Passes) -> Floats:
 
 
 def _pool(passes: Passes, cues: pd.DataFrame, trials: Ints) -> pd.DataFrame:
-    """A row for each sentence: its passes' weighted cues and its totals, against its trial's."""
+    """A row for each sentence: its passes' weighted cues and its totals, against its trial's.
+
+    The row of a sentence without a pass is missing.
+    """
     table = (cues * _weights(passes)).groupby(passes.sequences).sum().join(passes.totals)
-    return table - _CENTRING * table.groupby(trials).transform("mean")
+    columns = table.reindex(range(len(trials))).to_numpy().T
+    centred = np.column_stack([against_trial(each, trials, _CENTRING) for each in columns])
+    return pd.DataFrame(centred, columns=table.columns)

@@ -12,9 +12,9 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.base import Stored, StoredClasses, StoredWeight, encode_labels, stored_array
 from relgaze.models.evaluation.splits import Fold, inner_folds
+from relgaze.models.features.passes import BATCH_FEATURES
 from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Evidence, Scales
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
-from relgaze.models.hmm.trial.passes import BATCH_FEATURES
 from relgaze.models.hmm.trial.weights import Weights, fit_weights
 
 if TYPE_CHECKING:

@@ -4,11 +4,14 @@ No feature tells which screen was shown. A sentence's length is left out as such
 model learns the lengths of the training questions' answers, which says nothing of new ones.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.features.visits import Visits
 
 # Model files depend on these, and on their order. Another set needs another model name.
 FAMILY_OF_FEATURE = {
@@ -49,23 +52,22 @@ def visit_families(end_cues: bool = True) -> dict[str, str]:
 
 
 def visit_sequences(batch: SequenceBatch, end_cues: bool = True) -> list[Floats]:
-    """(length, features) for each sentence, with the columns of `visit_families`."""
-    visits = pd.DataFrame(batch.columns(BATCH_FEATURES), columns=BATCH_FEATURES)
-    steps = pd.Series(batch.steps)
-    sentences = np.repeat(np.arange(len(batch)), batch.lengths)
-    trials = np.repeat(batch.trial_numbers, batch.lengths)
+    """(length, features) for each sentence, with the columns of `visit_families`.
 
-    enters = steps.groupby(sentences).diff().ne(1)
-    visits = visits.assign(
-        refixations=visits["fixation_count"].clip(1, 1e6).round() - 1,
-        place_in_sentence=(visits["word_in_sentence"] / visits["sentence_length"]).clip(0, 1),
-        enters_sentence=enters,
-        earlier_passes=enters.groupby(sentences).cumsum() - 1,
-        visits_to_trial_end=steps.groupby(trials).transform("max") - steps,
+    An empty sequence has one row, which is all missing.
+    """
+    visits = Visits.of(batch, BATCH_FEATURES)
+    table = pd.DataFrame(visits.columns)
+    table = table.assign(
+        refixations=table["fixation_count"].clip(1, 1e6).round() - 1,
+        place_in_sentence=(table["word_in_sentence"] / table["sentence_length"]).clip(0, 1),
+        enters_sentence=visits.begins_pass,
+        earlier_passes=pd.Series(visits.begins_pass).groupby(visits.sentence).cumsum() - 1,
+        visits_to_trial_end=visits.most_in_trial(visits.step) - visits.step,
     )
     # A length or a share can be rounded to zero, and then has no log.
     logged = [name for name, family in FAMILY_OF_FEATURE.items() if family == "lognormal"]
-    visits[logged] = visits[logged].where(visits[logged] > 0)
-    return np.split(
-        visits[list(visit_families(end_cues))].to_numpy(np.float64), batch.offsets[1:-1]
-    )
+    table[logged] = table[logged].where(table[logged] > 0)
+    names = tuple(visit_families(end_cues))
+    values = table[list(names)].to_numpy(np.float64)[np.argsort(visits.sentence, kind="stable")]
+    return replace(batch, values=values, feature_names=names).sequences()

@@ -9,7 +9,11 @@ import pandas as pd
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.summaries.visits import Visits
+from relgaze.models.features.centring import against_earlier, against_trial
+from relgaze.models.features.visits import Visits
+
+SENTENCE_BATCH_FEATURES = ("visit_ms", "saccade_in_px", "word_in_sentence", "sentence_length")
+"""The batch's features from which the summaries are made."""
 
 _USUAL_VISIT_MS = 200.0
 _USUAL_WORDS = 6.0
@@ -18,26 +22,32 @@ _DEPTH_SCALES = {"coverage": 0.17, "furthest": 0.27, "mean_place": 0.15, "second
 
 
 def sentence_summaries(batch: SequenceBatch, end_cues: bool = True) -> pd.DataFrame:
-    """(sequences, summaries). NaN is missing.
+    """(sequences, summaries). NaN is missing, as is every summary of an empty sequence.
 
     Args:
         batch: with each reader's trials in the order in which they were read.
         end_cues: include the summaries that exist only because the trial has ended.
     """
-    visits = Visits(batch)
+    visited = batch.visited()
+    visits = Visits.of(visited, SENTENCE_BATCH_FEATURES, _positive)
     trials = visits.trial_numbers
     own = _reading(visits) | _moves(visits) | (_beside_the_last(visits) if end_cues else {})
     depth = np.mean([own[name] / scale for name, scale in _DEPTH_SCALES.items()], axis=0)
-    in_trial = {f"{name}_in_trial": _centred(values, trials) for name, values in own.items()}
-    readers = pd.factorize(batch.index["participant"])[0]
+    in_trial = {f"{name}_in_trial": against_trial(values, trials) for name, values in own.items()}
+    readers = pd.factorize(visited.index["participant"])[0]
     for_reader = {
-        "depth_for_reader": _against_earlier(depth, trials, readers),
-        "pace_for_reader": _against_earlier(visits.mean(np.log(visits.ms)), trials, readers),
+        "depth_for_reader": against_earlier(depth, trials, readers),
+        "pace_for_reader": against_earlier(visits.mean(np.log(visits.ms)), trials, readers),
     }
-    depth = _centred(depth, trials)
+    depth = against_trial(depth, trials)
     in_trial["deep_or_shallow"] = np.tanh(2 * depth)
-    neighbours = _neighbours(depth, trials, batch.index["line"].to_numpy(np.int64))
-    return pd.DataFrame(in_trial | for_reader | neighbours | (_ending(visits) if end_cues else {}))
+    neighbours = _neighbours(depth, trials, visits.positions)
+    columns = in_trial | for_reader | neighbours | (_ending(visits) if end_cues else {})
+    return pd.DataFrame(columns, np.flatnonzero(batch.lengths)).reindex(range(len(batch)))
+
+
+def _positive(values: Floats) -> Floats:
+    return np.where(values > 0, values.clip(1e-3, 1e9), np.nan)
 
 
 def _reading(visits: Visits) -> dict[str, Floats]:
@@ -50,7 +60,8 @@ def _reading(visits: Visits) -> dict[str, Floats]:
     main_number = visits.least(visits.pass_number, visits.pass_length == longest[visits.sentence])
     main = visits.pass_number == main_number[visits.sentence]
     first = visits.pass_number == visits.least(visits.pass_number)[visits.sentence]
-    within_pass = np.where(np.isnan(visits.words_moved), np.nan, visits.saccade_px)
+    saccade_px = visits.columns["saccade_in_px"]
+    within_pass = np.where(np.isnan(visits.words_moved), np.nan, saccade_px)
     words_forward = np.where(visits.words_moved > 0, visits.words_moved, np.nan)
     return {
         "coverage": (visits.total(visits.is_new_word) / (length + 2)).clip(0, 1),
@@ -58,7 +69,7 @@ def _reading(visits: Visits) -> dict[str, Floats]:
         "mean_place": visits.mean(visits.place),
         "second_half_time": np.log1p(visits.total(time, visits.place > 0.5) / size),
         "last_words_time": np.log1p(visits.total(time, visits.length - visits.word <= 1)),
-        "visits": np.log(np.bincount(visits.sentence) / size),
+        "visits": np.log(visits.counts / size),
         "longest_pass": np.log(longest / size),
         "revisits": np.log1p(visits.total(~visits.is_new_word)),
         "regressions": np.log1p(visits.total(visits.words_moved < 0)),
@@ -67,15 +78,15 @@ def _reading(visits: Visits) -> dict[str, Floats]:
         "first_exit_place": visits.last(visits.place, first),
         # In logs, a font's or a screen's scale goes with the trial's mean.
         "saccade_length": visits.mean(np.log(within_pass)),
-        "saccade_per_word": visits.mean(np.log(visits.saccade_px / words_forward)),
+        "saccade_per_word": visits.mean(np.log(saccade_px / words_forward)),
     }
 
 
 def _moves(visits: Visits) -> dict[str, Floats]:
     return {
         "onset": np.log1p(visits.least(visits.step)),
-        "entries_from_above": np.log1p(visits.total(visits.lines_in == 1)),
-        "exits_to_below": np.log1p(visits.total(visits.lines_out == 1)),
+        "entries_from_above": np.log1p(visits.total(visits.move_in == 1)),
+        "exits_to_below": np.log1p(visits.total(visits.move_out == 1)),
     }
 
 
@@ -86,7 +97,7 @@ def _beside_the_last(visits: Visits) -> dict[str, Floats]:
     )
     longest = on_last & (visits.pass_length == visits.most_in_trial(visits.pass_length, on_last))
     found_at = -visits.most_in_trial(-visits.step, longest)
-    leads_there = np.roll(on_last, -1) & ~on_last & ~np.isnan(visits.lines_out)
+    leads_there = np.roll(on_last, -1) & ~on_last & ~np.isnan(visits.move_out)
     return {
         "after_the_last": 1.0 * (visits.total(visits.step <= found_at) == 0),
         "exits_to_the_last": np.log1p(visits.total(leads_there)),
@@ -97,12 +108,12 @@ def _ending(visits: Visits) -> dict[str, Floats]:
     """Readers end on their answer, give or take a few stray fixations."""
     to_end = visits.most_in_trial(visits.step) - visits.step
     passes_to_end = visits.most_in_trial(visits.pass_number) - visits.pass_number
-    last_line = visits.most_in_trial(visits.line, to_end == 0)
+    last_position = visits.most_in_trial(visits.position, to_end == 0)
     new_so_far = np.cumsum(visits.is_new_word)
     last_long = visits.most_in_trial(visits.pass_number, visits.pass_length > 2)
     return {
         "is_last": visits.total(to_end == 0),
-        "next_to_last": 1.0 * (visits.most(np.abs(visits.line - last_line)) == 1),
+        "next_to_last": 1.0 * (visits.most(np.abs(visits.position - last_position)) == 1),
         "visits_to_end": np.log1p(visits.least(to_end)),
         "passes_to_end": np.log1p(visits.least(passes_to_end)),
         "new_words_to_end": np.log1p(visits.least(visits.most_in_trial(new_so_far) - new_so_far)),
@@ -112,29 +123,14 @@ def _ending(visits: Visits) -> dict[str, Floats]:
     }
 
 
-def _neighbours(depth: Floats, trials: Ints, lines: Ints) -> dict[str, Floats]:
-    """Care in reading drifts within a trial, and the lines next to a sentence show where it was."""
-    on_line = pd.Series(depth).groupby([trials, lines]).mean()
-    of_trial = pd.Series(lines).groupby(trials)
+def _neighbours(depth: Floats, trials: Ints, positions: Ints) -> dict[str, Floats]:
+    """Care in reading drifts within a trial, and a sentence's neighbours show where it was."""
+    at_position = pd.Series(depth).groupby([trials, positions]).mean()
+    of_trial = pd.Series(positions).groupby(trials)
     summaries = {}
     for side, shift, outermost in (("above", -1, "min"), ("below", 1, "max")):
-        places = pd.MultiIndex.from_arrays([trials, lines + shift])
-        is_inside = lines != of_trial.transform(outermost).to_numpy()
-        summaries[f"depth_{side}"] = on_line.reindex(places).to_numpy()
-        summaries[f"skipped_{side}"] = 1.0 * (is_inside & ~places.isin(on_line.index))
+        beside = pd.MultiIndex.from_arrays([trials, positions + shift])
+        is_inside = positions != of_trial.transform(outermost).to_numpy()
+        summaries[f"depth_{side}"] = at_position.reindex(beside).to_numpy()
+        summaries[f"skipped_{side}"] = 1.0 * (is_inside & ~beside.isin(at_position.index))
     return summaries
-
-
-def _centred(values: Floats, trials: Ints) -> Floats:
-    known = ~np.isnan(values)
-    sums, counts = np.bincount(trials, np.where(known, values, 0)), np.bincount(trials, known)
-    return values - (sums / np.maximum(counts, 1))[trials]
-
-
-def _against_earlier(values: Floats, trials: Ints, readers: Ints) -> Floats:
-    """Less their mean over the reader's trials up to this one. A reader of -1 is unknown."""
-    sums = pd.DataFrame({"sum": np.nan_to_num(values), "count": ~np.isnan(values)})
-    of_trial = np.zeros(trials.max(initial=-1) + 1, np.int64)
-    of_trial[trials] = np.where(readers < 0, -1 - trials, readers)
-    so_far = sums.groupby(trials).sum().groupby(of_trial).cumsum()
-    return values - (so_far["sum"] / so_far["count"].clip(lower=1)).to_numpy()[trials]

@@ -13,25 +13,13 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
-from relgaze.models.summaries.screens import (
+from relgaze.models.features.scaling import FURTHEST, SMALLEST_SCALE, centres_and_scales
+from relgaze.models.features.screens import (
     SCREEN_BATCH_FEATURES,
     SCREEN_END_CUES,
     screen_summaries,
 )
-from relgaze.models.summaries.sentences import sentence_summaries
-from relgaze.models.summaries.visits import BATCH_FEATURES
-
-FURTHEST = 6.0
-"""In standard deviations. One wild value must not outweigh all the other evidence."""
-
-# Below this, a standard deviation is only rounding.
-_SMALLEST_SCALE = 1e-9
-
-
-def centres_and_scales(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation: 0 if it has no value, and 1 if it is constant."""
-    scales = table.std().where(lambda scale: scale > _SMALLEST_SCALE, 1.0)
-    return table.mean().fillna(0).to_numpy(), scales.to_numpy()
+from relgaze.models.features.sentences import SENTENCE_BATCH_FEATURES, sentence_summaries
 
 
 class _StoredSummaries(Stored):
@@ -58,14 +46,14 @@ class Summaries:
     def fit(cls, batch: SequenceBatch, end_cues: bool = True) -> Summaries:
         """Keep the summaries that vary in `batch`, or one if none does. Labels are not read."""
         table = _summarise(batch, batch.whole_trials, end_cues)
-        varies = table.std() > _SMALLEST_SCALE
+        varies = table.std() > SMALLEST_SCALE
         table = table.loc[:, varies] if varies.any() else table.iloc[:, :1]
         return cls(batch.whole_trials, tuple(table), *centres_and_scales(table))
 
     @property
     def batch_features(self) -> tuple[str, ...]:
         """The batch's features from which the summaries are made."""
-        return SCREEN_BATCH_FEATURES if self.whole_trials else BATCH_FEATURES
+        return SCREEN_BATCH_FEATURES if self.whole_trials else SENTENCE_BATCH_FEATURES
 
     def transform(self, batch: SequenceBatch) -> Floats:
         """(sequences, names). NaN is missing."""

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from relgaze.errors import InputError
-from relgaze.models.summaries import Summaries
-from relgaze.models.summaries.sentences import sentence_summaries
+from relgaze.models.features.sentences import sentence_summaries
+from relgaze.models.features.summaries import Summaries
 from tests.invented import as_batch, invented_visits
 
 # Line and word of each visit. Lines have six words, and line 3 is skipped.
