@@ -5,6 +5,7 @@ import pandas as pd
 
 from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns
 from relgaze.data.arrays import Bools, Floats
+from relgaze.data.scrolling import in_document
 
 _OF_TEXT = (
     *("text_letters", "down_lines", "right_letters", "stray_share", "coverage"),
@@ -42,6 +43,7 @@ def describe_trials(
     """
     layouts = layouts_by_trial(words)
     columns = ["start_ms", "end_ms", "x", "y", "line"]
+    fixations = in_document(fixations)
     values = numeric_columns(fixations.reindex(columns=columns), columns, "fixations")
     rows_of = fixations.groupby("trial", observed=True).indices if len(fixations) else {}
     rows = []

@@ -22,7 +22,8 @@ class Recording:
         format: such as "eyelink-asc".
         samples: `time_ms, trial [, block]`, then `x, y [, pupil]` for each tracked eye, prefixed
             `left_` or `right_`, or bare where the file names no eye. `trial` is categorical.
-            Time rises within a trial, but may start again in the next.
+            Time rises within a trial, but may start again in the next. `scroll_y`, here or in
+            `fixations`, says that the text scrolled, and that `words` are in the document's pixels.
         fixations: the tracker's own: `trial, start_ms, end_ms, x, y [, eye, pupil]`. Their
             duration is `end_ms - start_ms`.
         saccades: the tracker's own: `trial, start_ms, end_ms, start_x, start_y, end_x, end_y

@@ -31,9 +31,10 @@ def scroll_of(table: pd.DataFrame) -> Floats:
         ) from None
     if not np.isnan(scroll).any():
         return scroll
-    rows = table.reset_index(drop=True).assign(**{SCROLL: scroll})
-    if "start_ms" in rows:
-        rows = rows.sort_values("start_ms", kind="stable")
+    rows = table.filter(["participant", "trial", "time_ms", "start_ms"]).reset_index(drop=True)
+    rows[SCROLL] = scroll
+    for time in rows.columns.intersection(["time_ms", "start_ms"]):
+        rows = rows.sort_values(time, kind="stable")
     keys = [pd.factorize(rows[name])[0] for name in ("participant", "trial") if name in rows]
     filled = rows[SCROLL].groupby(keys).ffill() if keys else rows[SCROLL].ffill()
     return filled.fillna(0.0).sort_index().to_numpy()

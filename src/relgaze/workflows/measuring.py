@@ -10,6 +10,7 @@ import pandas as pd
 
 from relgaze import __version__
 from relgaze.analysis.fixations.eyes import own_events
+from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.measures import sentence_measures, word_measures
 from relgaze.analysis.words import assign_words
 from relgaze.data.arrays import Bools
@@ -47,7 +48,7 @@ def measure_files(
     _prepare(out, fixations_path, words_path)
     advance(1, _STEPS)
 
-    used = _usable(fixations, fixations_path)
+    used = _usable(fixations, fixations_path) & ~off_screen(fixations, config.screen)
     assigned = assign_words(fixations[used], words, config.lines)
     _warn_if_off_text(assigned[assigned["trial"].isin(words["trial"])], fixations_path, words_path)
     advance(2, _STEPS)
@@ -159,7 +160,8 @@ def _warn_if_off_text(assigned: pd.DataFrame, fixations_path: Path, words_path: 
     if on_words < _LEAST_SHARE_ON_WORDS * len(assigned):
         warn(
             f"Only {on_words:,} of {len(assigned):,} fixations in {fixations_path} are on the "
-            f"words of {words_path}. Check that both are in pixels from the screen's top left."
+            f"words of {words_path}. Check that both are in pixels from the screen's top left, "
+            "and that the fixations have scroll_y if the text scrolled."
         )
 
 

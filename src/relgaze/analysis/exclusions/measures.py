@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.recording import Recording
+from relgaze.data.scrolling import in_document
 from relgaze.data.text.truths import TRUTHS
 
 MEASURES = (
@@ -110,7 +111,8 @@ def _line_offsets_px(fixations: pd.DataFrame) -> pd.Series:
     """How far below its lines the median fixation lay. Only a method with confidences knows."""
     if "line_confidence" not in fixations:
         return pd.Series(dtype=float)
-    placed = fixations.dropna(subset=["corrected_y", "line_confidence"]).astype({"trial": object})
+    placed = in_document(fixations).dropna(subset=["corrected_y", "line_confidence"])
+    placed = placed.astype({"trial": object})
     trials = placed.assign(offset=placed["y"] - placed["corrected_y"]).groupby("trial")
     is_sure = trials["line_confidence"].mean() >= _LEAST_CONFIDENCE
     return trials["offset"].median()[is_sure & (trials.size() >= _FEWEST_PLACED)]

@@ -7,8 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.analysis.fixations.scale import working_scale
+from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.fixations.settings import FixationSettings
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import SCROLL, in_document
 
 _MEASURED = ["start_ms", "end_ms", "x", "y"]
 
@@ -18,8 +20,9 @@ def mark_fixations(
 ) -> pd.DataFrame:
     """`fixations`, which are in time order, with `duration_ms`, `accepted` and `reason`.
 
-    `reason` is empty, "merged", "too short", "too long" or "no position". The parts of a merged
-    fixation stay as they were, marked "merged", and the whole is a new row before them.
+    `reason` is empty, "merged", "too short", "too long", "no position", or "off screen" where
+    the text scrolls. The parts of a merged fixation stay as they were, marked "merged", and the
+    whole is a new row before them.
     Fixations that differ in `trial`, `block` or `run` (of data between holes) are never merged.
     """
     marked = fixations.reset_index(drop=True).assign(reason=None)
@@ -31,6 +34,7 @@ def mark_fixations(
         "no position": marked[_MEASURED].isna().any(axis=1),
         "too short": duration < settings.min_duration_ms,
         "too long": duration > (settings.max_duration_ms or math.inf),
+        "off screen": off_screen(marked, screen),
     }
     fault = np.select(list(faults.values()), list(range(len(faults))), default=-1)
     return marked.drop(columns="reason").assign(
@@ -48,12 +52,11 @@ def _with_merges(
     is_part = np.bincount(group)[group] > 1
     parts, group = fixations[is_part], group[is_part]
     weight = (parts["end_ms"] - parts["start_ms"]).clip(lower=1e-9)
-    means = parts[["x", "y"]].mul(weight, axis=0).groupby(group).sum()
+    means = parts.filter(["x", "y", SCROLL]).mul(weight, axis=0).groupby(group).sum()
     means = means.div(weight.groupby(group).sum(), axis=0)
     wholes = fixations[is_part & ~joined].assign(
         end_ms=parts["end_ms"].groupby(group).max().to_numpy(),
-        x=means["x"].to_numpy(),
-        y=means["y"].to_numpy(),
+        **{name: means[name].to_numpy() for name in means.columns},
     )
     fixations.loc[is_part, "reason"] = "merged"
     return pd.concat([wholes, fixations]).sort_index(kind="stable").reset_index(drop=True)
@@ -64,7 +67,7 @@ def _joins_previous(
 ) -> NDArray[np.bool_]:
     """Each short fixation joins the nearer of its neighbours, if that is near enough."""
     previous = fixations.shift()
-    apart = np.hypot(*(fixations[["x", "y"]].diff().to_numpy() / scale).T)
+    apart = np.hypot(*(in_document(fixations)[["x", "y"]].diff().to_numpy() / scale).T)
     near = (fixations["start_ms"] - previous["end_ms"]).between(-1e-6, settings.merge_within_ms)
     for name in {"trial", "block", "run"}.intersection(fixations.columns):
         near &= np.diff(pd.factorize(fixations[name])[0], prepend=-2) == 0

@@ -10,10 +10,12 @@ from relgaze._core import fixations as core
 from relgaze.analysis.fixations.cleaning import mark_fixations
 from relgaze.analysis.fixations.eyes import chosen_columns, own_events
 from relgaze.analysis.fixations.scale import working_scale
+from relgaze.analysis.fixations.scrolling import with_scroll
 from relgaze.analysis.fixations.settings import FixationSettings
 from relgaze.analysis.gaze import Columns, EyeCombiner, Floats, stretches, take, usual_interval_ms
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import SCROLL
 from relgaze.errors import InputError, InputWarning
 
 _MEASURED = ["start_ms", "end_ms", "x", "y"]
@@ -28,12 +30,15 @@ def find_fixations(
 
     Later stages use the accepted ones. A recording without samples gives the tracker's own,
     which keep any further columns. `screen` is used as it is: complete it from the recording first.
+    Where the text scrolled they have `scroll_y` too, and `y` is still on the screen.
     """
     settings = settings or FixationSettings()
     if uses_own_events(recording, settings):
         found = _own_fixations(recording, settings)
+        found = with_scroll(found, recording.samples, screen, joins_pursuit=False)
     else:
         found = _detect(recording.samples, screen, settings)
+        found = with_scroll(found, recording.samples, screen, joins_pursuit=True)
         found = _completed_by_own(found, recording, settings)
     return mark_fixations(found, screen, settings).drop(columns="run", errors="ignore")
 
@@ -158,7 +163,7 @@ def _completed_by_own(
     own = _own_fixations(recording, settings).dropna(subset=["x", "y"])
     has_gaze = samples[[f"{prefix}x" for prefix in eye_prefixes(samples).values()]].notna()
     with_gaze = samples["trial"][has_gaze.any(axis=1)].unique()
-    own = own.loc[~own["trial"].isin(with_gaze), ["trial", *_MEASURED]]
+    own = own[~own["trial"].isin(with_gaze)].filter(["trial", *_MEASURED, SCROLL])
     if own.empty:
         return found
     warnings.warn(
@@ -168,6 +173,7 @@ def _completed_by_own(
         InputWarning,
         stacklevel=3,
     )
+    own = with_scroll(own, samples, Screen(), joins_pursuit=False)
     both = pd.concat([found, own.assign(run=0) if "run" in found else own], ignore_index=True)
     shown = pd.Index(recording.fixations["trial"].dropna().astype(str).unique())
     order = shown.union(pd.Index(both["trial"].unique()), sort=False).get_indexer(both["trial"])

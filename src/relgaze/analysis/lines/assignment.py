@@ -16,6 +16,7 @@ from relgaze.analysis.lines.layout import (
 )
 from relgaze.analysis.lines.nearest import containing_word, nearest_line, nearest_word
 from relgaze.data.arrays import Floats
+from relgaze.data.scrolling import in_document, scroll_of
 from relgaze.data.settings import Settings
 
 
@@ -46,7 +47,7 @@ def assign_lines(
     `line` (Int64) is empty for a stray fixation, and for one without a position or whose trial has
     no words. `corrected_y` is the middle of that line in pixels, or `y` under the method "none".
     `line_confidence` is the probability that the line, or the discarding, is right; only the method
-    "hmm" has one.
+    "hmm" has one. With a `scroll_y`, `words` and `corrected_y` are in the document's pixels.
     """
     columns = placed_columns(fixations, words, settings)
     del columns["word"]
@@ -62,7 +63,10 @@ def placed_columns(
         settings = settings or LineSettings()
         layouts = layouts_by_trial(words)
         trials, names = trial_codes(fixations, "fixations")
-        x, y, start_ms = numeric_columns(fixations, ["x", "y", "start_ms"], "fixations")
+        x, y, start_ms = numeric_columns(
+            in_document(fixations), ["x", "y", "start_ms"], "fixations"
+        )
+        scroll = scroll_of(fixations)
         scanpaths = trials
         if "eye" in fixations:
             # Each eye drifts in its own way.
@@ -73,15 +77,20 @@ def placed_columns(
         for run in runs(scanpaths[order]):
             rows = order[run]
             if layout := layouts.get(names[trials[rows[0]]]):
-                placed[:, rows] = place(x[rows], y[rows], layout, settings)
+                placed[:, rows] = place(x[rows], y[rows], layout, settings, scroll[rows])
     return {
         name: pd.array(values, dtype="Int64") if name in ("line", "word") else values
         for name, values in zip(Placement._fields, placed, strict=True)
     }
 
 
-def place(x: Floats, y: Floats, layout: Layout, settings: LineSettings) -> Placement:
-    """Place one trial's fixations, given in time order and with no position missing."""
+def place(
+    x: Floats, y: Floats, layout: Layout, settings: LineSettings, scroll: Floats | None = None
+) -> Placement:
+    """Place one trial's fixations, given in time order and with no position missing.
+
+    `y` is in the document's pixels, of which `scroll` were above the screen.
+    """
     confidence = np.full(len(x), np.nan)
     if settings.method == "none":
         words, corrected_y = containing_word(x, y, layout), y
@@ -89,7 +98,7 @@ def place(x: Floats, y: Floats, layout: Layout, settings: LineSettings) -> Place
         if settings.method == "nearest":
             lines = nearest_line(x, y, layout)
         else:
-            probabilities = line_probabilities(x, y, layout)
+            probabilities = line_probabilities(x, y, layout, scroll)
             lines, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
             lines[lines == len(layout.line_numbers)] = -1
         words = nearest_word(x, lines, layout)

@@ -5,6 +5,8 @@
 The offset lies on a grid, and takes a slow random walk as the eyes travel. The noise is
 autoregressive along a line. Both are needed: an offset quick enough to follow the eyes' bobbing
 within a line would also slide onto the neighbouring line.
+
+The offset belongs to the screen. It walks as far as the eyes travel there, whatever the text does.
 """
 
 from dataclasses import dataclass
@@ -40,6 +42,10 @@ OFFSET_STEP = 0.1
 OFFSET_RANGE = 3.5
 # The walk is tabulated for saccades of 2, 4, 8... letters; longer ones count as the longest.
 N_WALKS = 6
+# Scrolling takes the eyes up or down the screen with no reading on the way to follow the offset by.
+# Each line of such a way counts as this many letters, squared, and may need further walks.
+SCROLLED_LETTERS = 2.0
+N_SCROLLED_WALKS = 11
 # The probability that the offset starts afresh at a saccade, as when the head slips.
 SLIPS = 0.0003
 
@@ -76,7 +82,9 @@ class Drift(NamedTuple):
 class Heights:
     """What a trial's heights say of each line, whatever the calibration."""
 
-    def __init__(self, x: Floats, y: Floats, line_y: Floats, centre_x: float) -> None:
+    def __init__(
+        self, x: Floats, y: Floats, line_y: Floats, centre_x: float, scroll: Floats
+    ) -> None:
         across, down = np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0])
         short = (np.abs(across) < SHORT_SACCADE[0]) & (np.abs(down) < SHORT_SACCADE[1])
         short[0] = False
@@ -84,8 +92,11 @@ class Heights:
         self._follows = np.where(np.abs(across) < SHORT_SACCADE[0], FOLLOWS, 0)
         self._below = y[:, None] - line_y
         self._bend = _bend(x - centre_x, y, np.cumsum(~short) - 1, self._noise)
-        length = np.hypot(across, LETTERS_PER_SPACING * down)
-        doublings = np.rint(np.log2(np.clip(length, 2, 2**N_WALKS)))
+        scrolled = np.diff(scroll, prepend=scroll[0])
+        on_screen = down - scrolled
+        length = np.clip(np.hypot(across, LETTERS_PER_SPACING * on_screen), 2, 2**N_WALKS)
+        length += (SCROLLED_LETTERS * np.minimum(np.abs(on_screen), np.abs(scrolled))) ** 2
+        doublings = np.rint(np.log2(np.minimum(length, 2**N_SCROLLED_WALKS)))
         self._walk_rows = doublings.astype(np.int64) - 1
 
     def drift(self, calibration: Calibration) -> Drift:
@@ -124,7 +135,7 @@ def _walks(calibration: Calibration) -> Floats:
     neighbours = np.eye(len(prior), k=1) + np.eye(len(prior), k=-1)
     walk = neighbours * np.sqrt(prior / prior[:, None]) * variance / (2 * OFFSET_STEP**2)
     walks = [walk + np.diag(1 - walk.sum(axis=1))]
-    while len(walks) < halvings + N_WALKS:
+    while len(walks) < halvings + N_SCROLLED_WALKS:
         walks.append(walks[-1] @ walks[-1])
     return (1 - SLIPS) * np.array(walks[halvings:]) + SLIPS * prior
 

@@ -25,10 +25,13 @@ MARGIN_ACROSS = 5.0
 MARGIN_DOWN = 0.75
 
 
-def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
+def line_probabilities(
+    x: Floats, y: Floats, layout: Layout, scroll: Floats | None = None
+) -> Floats:
     """Shape (fixations, lines + 1): the layout's lines, and last the probability of a stray.
 
-    `x` and `y` are pixels, in time order, with none missing.
+    `x` and `y` are pixels, in time order, with none missing. `y` is in the document, of which
+    `scroll` pixels were above the screen.
     """
     downward = np.argsort(layout.line_y, kind="stable")
     letter = -layout.letter_width if layout.right_to_left else layout.letter_width
@@ -40,6 +43,7 @@ def line_probabilities(x: Floats, y: Floats, layout: Layout) -> Floats:
         y / layout.spacing,
         layout.line_y[downward] / layout.spacing,
         centre_x=float(starts.mean() + ends.mean()) / 2,
+        scroll=np.zeros(len(y)) if scroll is None else scroll / layout.spacing,
     )
     off_text = _off_text(x, y, layout)
     styles = [

@@ -13,6 +13,7 @@ from relgaze.analysis.measures.groups import changes, look_up, previous, running
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.text import Text, describe_text
 from relgaze.data.arrays import Bools, Floats, Ints
+from relgaze.data.scrolling import in_document
 from relgaze.errors import InputError
 
 
@@ -24,7 +25,7 @@ class Scanpaths:
         input_rows: where each fixation stood in the input.
         trial: numbered as in `text`.
         word: the position in `text` of the word fixated, or -1.
-        y: as recorded. `corrected_y` is free of drift, where lines were assigned.
+        y: as recorded, in the document. `corrected_y` is free of drift, where lines were assigned.
     """
 
     text: Text
@@ -142,7 +143,7 @@ def annotate(
         raise InputError("The fixations have no 'word' column. Run assign_words on them first.")
     codes, names = trial_codes(fixations, "fixations")
     trial = look_up(pd.Index(text.trial_names).get_indexer(names), codes, -1).astype(np.int64)
-    number, start_ms, end_ms, x, y = numeric_columns(fixations, columns, "fixations")
+    number, start_ms, end_ms, x, y = numeric_columns(in_document(fixations), columns, "fixations")
     corrected_y = y
     if "corrected_y" in fixations:
         (corrected_y,) = numeric_columns(fixations, ["corrected_y"], "fixations")

@@ -83,6 +83,8 @@ def _facts(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield key.capitalize(), f"{summary[key]:,}"
     size = summary["screen_px"]
     yield "Screen", f"{size[0]} x {size[1]} pixels" if size else "not stated"
+    if summary["scroll_px"] is not None:
+        yield "Scrolling", f"down to {summary['scroll_px']:,.0f} pixels"
     if len(summary["recordings"]) == 1:
         for name, value in summary["facts"].items():
             yield name[:1].upper() + name[1:].replace("_", " "), value

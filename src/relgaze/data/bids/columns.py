@@ -17,6 +17,7 @@ PHYSIO: Meanings = {
     "timestamp": ("The sample's time. It jumps where recording paused or samples were lost.", "ms"),
     "x_coordinate": ("Gaze, rightward from the screen's left edge.", "pixel"),
     "y_coordinate": ("Gaze, downward from the screen's top edge.", "pixel"),
+    "scroll_y": ("How much of the document lies above the screen's top edge.", "pixel"),
     "device_time_ms": ("The time that the device gave the sample.", "ms"),
 }
 EVENTS: Meanings = {
@@ -74,7 +75,7 @@ WORDS: Meanings = {
     "sentence": ("Its sentence.", None),
     "label": ("Its sentence's relevance: C correct, R relevant, I irrelevant.", None),
     **{
-        edge: (f"The {edge} edge of its box, from the screen's top left.", "pixel")
+        edge: (f"The {edge} edge of its box, from the screen's or document's top left.", "pixel")
         for edge in ("left", "top", "right", "bottom")
     },
 }

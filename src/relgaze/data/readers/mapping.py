@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 from relgaze.data.limits import MAX_NUMBER
 from relgaze.data.readers import assembly, checks
 from relgaze.data.readers.plain import checked_samples
+from relgaze.data.readers.scroll_column import SCROLL_COLUMN, with_whole_scroll
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
@@ -63,6 +64,10 @@ class ColumnMapping(Settings):
         default="top-left",
         description="Where x and y are 0. From the bottom or the centre, y is upward.",
     )
+    scroll_y: str | None = Field(
+        default=None,
+        description="The column of a document's pixels above the screen's top, if not scroll_y.",
+    )
     trial: str | None = Field(default=None, description="The column that names the trial.")
     participant: str | None = Field(
         default=None, description="The column that names the participant."
@@ -102,7 +107,12 @@ def mapped_columns(mapping: ColumnMapping) -> list[Column]:
             columns.append(
                 replace(column, number=is_number, compact=not is_number, missing=missing)
             )
-    return columns
+    scroll = replace(
+        SCROLL_COLUMN, missing=tuple(code for code in mapping.missing if _as_number(code) != 0)
+    )
+    if mapping.scroll_y:
+        scroll = replace(scroll, aliases=(mapping.scroll_y,), by_name=False, required=True)
+    return [*columns, scroll]
 
 
 def read_mapped(
@@ -140,7 +150,10 @@ def recordings_of(
         messages = rows.loc[is_new, checks.present(rows, "time_ms", "participant")]
         messages = messages.assign(text=text[is_new].astype(str))
         if (is_message_only := is_new & ~has_gaze).any():
-            table = replace(table, rows=checks.taken(rows, ~is_message_only.to_numpy()))
+            # A message's row may be the only one that logs a scroll.
+            table = with_whole_scroll(table)
+            is_sample = ~is_message_only.loc[table.rows.index].to_numpy()
+            table = replace(table, rows=checks.taken(table.rows, is_sample))
     for eye in eyes:
         _mask_lost(table, eye, mapping)
         _convert_to_pixels(table.rows, eye, mapping, screen)

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.readers import checks, dataviewer
+from relgaze.data.readers.scroll_column import SCROLL_COLUMN, with_whole_scroll
 from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.recording import EYES
 from relgaze.data.text import Column, Table, find_layout, read_head, read_table
@@ -26,6 +27,7 @@ FIXATION_COLUMNS = (
     Column("trial"),
     *(Column(name, number=True) for name in ("start_ms", "end_ms", "x", "y")),
     Column("pupil", number=True, required=False),
+    SCROLL_COLUMN,
     *(Column(name, required=False) for name in ("eye", "accepted", "item")),
     _PARTICIPANT,
 )
@@ -58,12 +60,13 @@ def sample_columns(head: str) -> list[Column]:
     return [
         time,
         *(column for prefix in eyes or [""] for column in gaze(prefix)),
+        SCROLL_COLUMN,
         *(Column(name, required=False, compact=True) for name in (*_SAMPLE_IDS, "eye", "block")),
     ]
 
 
 def read_samples(path: Path | str) -> pd.DataFrame:
-    """Read `time_ms, x, y [, trial, pupil]`, or the same with `left_x` ... `right_pupil`.
+    """Read `time_ms, x, y [, trial, pupil, scroll_y]`, or with `left_x` ... `right_pupil`.
 
     `trial` is categorical, and is "1" in a file without it. Time rises within a trial.
     """
@@ -72,7 +75,7 @@ def read_samples(path: Path | str) -> pd.DataFrame:
 
 
 def read_fixations(path: Path | str) -> pd.DataFrame:
-    """Read `trial, start_ms, end_ms, x, y`, or a Data Viewer fixation report.
+    """Read `trial, start_ms, end_ms, x, y [, scroll_y]`, or a Data Viewer fixation report.
 
     A column `accepted` of true and false is bool. Each trial must be one participant's.
     """
@@ -133,13 +136,14 @@ def read_fixation_table(path: Path) -> pd.DataFrame:
         answers = rows["accepted"].str.lower().map(TRUTHS)
         table.refuse(answers.isna(), "accepted", "is neither true nor false. Correct it.")
         rows["accepted"] = answers.astype(bool)
-    return checks.checked_fixations(table)
+    return checks.checked_fixations(with_whole_scroll(table))
 
 
 def checked_samples(table: Table) -> pd.DataFrame:
     """A table of samples whose ids are categorical, in the form that `read_samples` gives."""
     checks.require_rows(table, "samples")
     checks.require_cells(table, "time_ms", *checks.present(table.rows, "participant"))
+    table = with_whole_scroll(table)
     rows = table.rows
     if "trial" not in rows or rows["trial"].isna().all():
         rows["trial"] = pd.Categorical.from_codes(np.zeros(len(rows), np.int8), ["1"])

@@ -15,6 +15,7 @@ from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.readers.timing import typical_interval_ms
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import SCROLL, scroll_of
 from relgaze.data.text import read_head
 from relgaze.data.text.stream import NotTextError
 from relgaze.errors import warn
@@ -37,6 +38,8 @@ def summarise_file(path: Path, settings: ReaderSettings, screen: Screen) -> dict
         del whole[key]
     whole |= {key: sum(one[key] for one in each) for key in (*_COUNTED, "calibrations")}
     whole["duration_s"] = round(sum(one["duration_s"] for one in each), 3)
+    scrolls = [one["scroll_px"] for one in each if one["scroll_px"] is not None]
+    whole["scroll_px"] = max(scrolls, default=None)
     whole["eyes"] = _in_order(eye for one in each for eye in one["eyes"])
     whole["valid_samples"] = {
         eye: sum(one["valid_samples"].get(eye, 0) for one in each)
@@ -59,6 +62,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
     if len(is_valid) > 1:
         is_valid["either"] = is_valid["left"] | is_valid["right"]
     size = recording.screen.size_px
+    gaze = samples if len(samples) else recording.fixations
     return {
         "name": recording.name,
         "participant": recording.participant,
@@ -68,6 +72,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "valid_samples": {eye: int(valid.sum()) for eye, valid in is_valid.items()},
         "duration_s": _duration_s(recording),
         "screen_px": list(size) if size else None,
+        "scroll_px": float(scroll_of(gaze).max()) if SCROLL in gaze and len(gaze) else None,
         "facts": dict(recording.facts),
     }
 

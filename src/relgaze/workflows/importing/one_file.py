@@ -8,9 +8,11 @@ from typing import Any
 from relgaze.data.files import text_name
 from relgaze.data.recording import Recording
 from relgaze.data.store import Part, PartFiles, Session, Store, Writer
+from relgaze.data.store.sessions import with_additions
 from relgaze.errors import warn
 from relgaze.workflows.importing import identity
 from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
+from relgaze.workflows.importing.scrolling import warn_of_misplaced_scroll
 
 DEFAULT_TASK = "reading"
 
@@ -102,6 +104,7 @@ class _Import:
                 "both are kept. If one is a copy of the other, its trials now count twice."
             )
         additions = given.additions(self.recording, additions, origin["name"], people)
+        warn_of_misplaced_scroll(with_additions(self.recording, additions))
         groups = trials_by_participant(self.recording, additions, origin["name"])
         added = self.files.write(additions)
         task = task or self.stated.task or DEFAULT_TASK

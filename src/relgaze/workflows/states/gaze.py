@@ -11,6 +11,7 @@ from relgaze.analysis.corrections import shifted
 from relgaze.analysis.moves import fixation_moves, visit_moves
 from relgaze.data.moves import MOVE_COLUMNS
 from relgaze.data.pascal import read_pascal
+from relgaze.data.scrolling import in_document
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
@@ -160,7 +161,8 @@ def _of_session(
     read = conditions.index.intersection(fixations["trial"][fixations["word"].notna()].unique())
     if read.empty:
         return None
-    fixations, words = (table[table["trial"].isin(read)] for table in (shifted(fixations), words))
+    fixations = in_document(shifted(fixations))
+    fixations, words = (table[table["trial"].isin(read)] for table in (fixations, words))
     moves = fixation_moves(fixations, words, result.tables.config.measures)
     table = fixations[_FIXATION_COLUMNS].astype({"item": object})
     table = table.assign(

@@ -17,6 +17,7 @@ from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.readers.trials import TrialMessages, distinct_names, label_trials, middles_ms
 from relgaze.data.recording import EYES, Recording
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import SCROLL, scroll_of
 from relgaze.data.text import Column, Table, read_table
 from relgaze.errors import InputError, warn
 
@@ -38,13 +39,19 @@ def interpret(
 ) -> Recording:
     """The run's samples, events and trials. `origin` is its `ScreenOrigin`."""
     by_eye = _by_eye(eyes)
-    signals, found = [], []
+    signals, scrolls, found = [], [], []
     for eye, physio in by_eye.items():
         samples, power = _samples(physio, origin, screen)
         found += _physioevents(physio, eye, samples, power)
-        signals.append(samples.set_index("time_ms").add_prefix(f"{eye}_" if eye in EYES else ""))
+        signal = samples.set_index("time_ms")
+        if SCROLL in signal:
+            scrolls.append(signal.pop(SCROLL))
+        signals.append(signal.add_prefix(f"{eye}_" if eye in EYES else ""))
     first = next(iter(by_eye.values()))
     samples = _joined(first.path, signals)
+    if scrolls:
+        samples[SCROLL] = samples["time_ms"].map(pd.concat(scrolls).groupby(level=0).first())
+        samples[SCROLL] = scroll_of(samples)
     assembly.check_units(first.path, samples)
     tables: dict[str, Any] = {
         name: pd.concat([table for kind, table in found if kind == name], ignore_index=True)
@@ -84,7 +91,7 @@ def _by_eye(eyes: Sequence[Described]) -> dict[str, Described]:
 
 
 def _samples(physio: Described, origin: Any, screen: Screen) -> tuple[pd.DataFrame, int]:
-    """`time_ms, x, y [, pupil]`, and the power of ten that made the stamps milliseconds."""
+    """`time_ms, x, y [, pupil, scroll_y]`, and the power of ten that made the stamps ms."""
     cells = physio.read()
     for heading in ("timestamp", "x_coordinate", "y_coordinate"):
         if heading not in cells:
@@ -95,6 +102,8 @@ def _samples(physio: Described, origin: Any, screen: Screen) -> tuple[pd.DataFra
     for axis in "xy":
         rows[axis] = units.in_pixels(physio, rows[axis], axis, origin, screen)
     rows.loc[~np.isfinite(rows["x"] + rows["y"]), ["x", "y"]] = np.nan
+    if SCROLL in cells:
+        rows[SCROLL] = cells.numbers(SCROLL)
     rows.insert(0, "time_ms", cells.numbers("timestamp"))
     rows.index = pd.Index(cells.lines.to_numpy())
     table = Table(physio.path, rows, {"time_ms": "timestamp"})

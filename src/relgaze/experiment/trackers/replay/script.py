@@ -10,8 +10,9 @@ import pandas as pd
 
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import scroll_of
 from relgaze.data.store.parts import trial_names
-from relgaze.errors import warn
+from relgaze.errors import InputError, warn
 from relgaze.experiment.trackers.base import Samples
 from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
 from relgaze.stimuli.trial import Line, Page, Trial
@@ -77,6 +78,11 @@ def steps_of(
     Args:
         has_responses: it was run by relgaze, so its `response` and `prompt` mean what ours do.
     """
+    if any(scroll_of(gaze).any() for gaze in (recording.samples, recording.fixations)):
+        raise InputError(
+            f"{title} is of text that scrolled, and a replay shows only screens that stand still. "
+            "Add it to a study with 'relgaze import', and play it back with 'relgaze review'."
+        )
     rows = {
         row["trial"]: {name: cell for name, cell in row.items() if pd.notna(cell)}
         for row in recording.trials.to_dict("records")
