@@ -1,5 +1,7 @@
 """Invented gaze, in which relevant sentences draw longer and more visits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -54,6 +56,13 @@ def as_batch(visits):
 
 def invented_batch(**design):
     return as_batch(invented_visits(**design))
+
+
+def emptied(batch, which):
+    """The batch with no visit to the sequences in a mask, as if their gaze were too noisy."""
+    kept = batch.take(~which)
+    offsets = np.cumsum([0, *(batch.lengths * ~which)])
+    return replace(batch, values=kept.values, steps=kept.steps, offsets=offsets)
 
 
 def write_pascal(visits, path):

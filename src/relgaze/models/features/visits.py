@@ -182,7 +182,10 @@ def require_visits(batch: SequenceBatch) -> None:
 
 
 def shifted(values: Column, by: int) -> Floats:
-    """Move each value `by` places later, which is not 0, and leave NaN in the empty places."""
+    """Move each value `by` places later, or earlier if negative, and leave NaN behind.
+
+    `by` must not be 0.
+    """
     moved = np.empty(len(values))
     if by > 0:
         moved[:by], moved[by:] = np.nan, values[:-by]

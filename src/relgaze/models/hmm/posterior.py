@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.hmm.bayesian import BayesianHMMClassifier
-from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM
+from relgaze.models.hmm.relevance import DiscriminativeHMM, JointHMM, training_sequences
 from relgaze.models.samplers import NoUTurn
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class JointPosterior(JointHMM):
 
     def fit(self, batch: SequenceBatch) -> Self:
         self.posterior_ = self.estimator(batch)
+        batch = training_sequences(batch)
         with warnings.catch_warnings():
             # Its remedies are settings, which a named model does not have.
             warnings.simplefilter("ignore", ConvergenceWarning)
@@ -64,12 +66,16 @@ class JointPosterior(JointHMM):
             )
         return self
 
-    def predict_proba(self, batch: SequenceBatch) -> Floats:
-        return self.posterior_.predict_proba(self._sequences(batch))
-
     def predict_intervals(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
-        """Low and high, each (sequences, classes). Each probability's 95% credible interval."""
-        return self.posterior_.predict_intervals(self._sequences(batch))
+        """Low and high, each (sequences, classes). Each probability's 95% credible interval.
+
+        The draws say nothing of an empty sequence, whose interval is from 0 to 1.
+        """
+        shape, is_visited = (len(batch), len(self.classes_)), batch.lengths > 0
+        low, high = np.zeros(shape), np.ones(shape)
+        if sequences := self._sequences(batch.visited()):
+            low[is_visited], high[is_visited] = self.posterior_.predict_intervals(sequences)
+        return low, high
 
     def training_summary(self) -> dict[str, Any]:
         model = self.posterior_
@@ -86,15 +92,15 @@ class JointPosterior(JointHMM):
             "step_size": model.chains_.step_size.tolist(),
         }
 
-    def to_dict(self) -> dict[str, Any]:
+    def _probabilities(self, sequences: list[Floats]) -> Floats:
+        return self.posterior_.predict_proba(sequences)
+
+    def _store(self) -> dict[str, Any]:
         return self.posterior_.to_dict()
 
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        posterior = BayesianHMMClassifier.from_dict(stored)
-        model = super().from_dict(stored["mode"])  # which checks that the features are its own
-        model.posterior_ = posterior
-        return model
+    def _restore(self, stored: Mapping[str, Any]) -> None:
+        self.posterior_ = BayesianHMMClassifier.from_dict(stored)
+        super()._restore(stored["mode"])
 
 
 class DiscriminativePosterior(JointPosterior, DiscriminativeHMM):

@@ -7,14 +7,16 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from pydantic import ConfigDict, PositiveFloat
 from sklearn.exceptions import ConvergenceWarning
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import encode_labels
+from relgaze.models.base import Stored, encode_labels, stored_frequencies
 from relgaze.models.evaluation.splits import inner_folds
 from relgaze.models.features.emissions import BATCH_FEATURES, visit_families, visit_sequences
+from relgaze.models.features.visits import require_visits
 from relgaze.models.hmm.classifier import HMMClassifier
 
 if TYPE_CHECKING:
@@ -28,8 +30,20 @@ _UNTUNED_PRIOR_STRENGTH = 30.0
 _TUNING = {"max_iter": 40, "tol": 1e-4}
 
 
+class _StoredFrequencies(Stored):
+    # The other keys are the estimator's.
+    model_config = ConfigDict(extra="allow")
+
+    frequencies: list[PositiveFloat] | None = None
+
+
 class JointHMM:
-    """Two states for each class and an end state, fitted by maximum likelihood."""
+    """Two states for each class and an end state, fitted by maximum likelihood.
+
+    Attributes:
+        frequencies_: (classes,). The classes' shares in training, which an empty sequence is given.
+            The HMM's own class probabilities will not do, since discriminative training bends them.
+    """
 
     end_cues: ClassVar[bool] = True
     feature_names = BATCH_FEATURES
@@ -41,12 +55,17 @@ class JointHMM:
 
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, numbers = encode_labels(batch)
-        sequences, labels = self._sequences(batch), self.classes_[numbers]
+        self.frequencies_: Floats = np.bincount(numbers) / len(numbers)
+        batch = training_sequences(batch)
+        sequences, labels = self._sequences(batch), batch.index["label"].to_numpy(str)
         self.classifier_ = self._fit(sequences, labels, n_init=3, **self._settings(batch))
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        return self.classifier_.predict_proba(self._sequences(batch))
+        probabilities = np.tile(self.frequencies_, (len(batch), 1))
+        if sequences := self._sequences(batch.visited()):
+            probabilities[batch.lengths > 0] = self._probabilities(sequences)
+        return probabilities
 
     def training_summary(self) -> dict[str, Any]:
         classifier = self.classifier_
@@ -59,16 +78,28 @@ class JointHMM:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        return self.classifier_.to_dict()
+        return self._store() | {"frequencies": self.frequencies_.tolist()}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        model = cls()
-        model.classifier_ = HMMClassifier.from_dict(stored)
+        valid, model = _StoredFrequencies.model_validate(stored), cls()
+        model._restore(valid.model_extra or {})
         model.classes_ = model.classifier_.classes_
         if model.classifier_.families != list(visit_families(cls.end_cues).values()):
             raise InputError("families must be those of this model's features")
+        # Older files have no frequencies.
+        frequencies = valid.frequencies or model.classifier_.class_probabilities_.tolist()
+        model.frequencies_ = stored_frequencies(frequencies, len(model.classes_))
         return model
+
+    def _probabilities(self, sequences: list[Floats]) -> Floats:
+        return self.classifier_.predict_proba(sequences)
+
+    def _store(self) -> dict[str, Any]:
+        return self.classifier_.to_dict()
+
+    def _restore(self, stored: Mapping[str, Any]) -> None:
+        self.classifier_ = HMMClassifier.from_dict(stored)
 
     def _sequences(self, batch: SequenceBatch) -> list[Floats]:
         return visit_sequences(batch, self.end_cues)
@@ -118,3 +149,13 @@ class DiscriminativeHMM(JointHMM):
             max(_PRIOR_STRENGTHS, key=held_out_log_likelihood) if folds else _UNTUNED_PRIOR_STRENGTH
         )
         return {"trainer": "dem", "prior_strength": best}
+
+
+def training_sequences(batch: SequenceBatch) -> SequenceBatch:
+    """Leave out empty sequences, which an HMM would take for short ones.
+
+    A class that has no others keeps them, so that it still has an HMM.
+    """
+    require_visits(batch)
+    labels, is_visited = batch.index["label"], batch.lengths > 0
+    return batch.take(is_visited | ~labels.isin(labels[is_visited]).to_numpy())
