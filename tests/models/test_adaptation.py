@@ -27,10 +27,10 @@ def test_inner_folds_shrink_noise_harder_than_signal():
     assert tuned_correction(base, signal, rows, batch, 0)[1] <= 30
 
 
-def test_without_c_the_correct_answer_counts_as_relevant():
+def test_where_a_task_has_only_one_of_r_and_c_the_other_counts_as_it():
     probabilities = np.array([[0.1, 0.6, 0.3]])
     assert in_classes(probabilities, "CIR", "IR")[0] == pytest.approx([0.6, 0.4])
-    assert in_classes(probabilities, "CIR", "CI")[0] == pytest.approx([1 / 7, 6 / 7])
+    assert in_classes(probabilities, "CIR", "CI")[0] == pytest.approx([0.4, 0.6])
 
 
 @pytest.mark.parametrize("labels", ["IIIIIRRRRC", "IIIIRR"])

@@ -125,11 +125,12 @@ def fit_correction(
 def in_classes(probabilities: Floats, old: Iterable[str], new: Iterable[str]) -> Floats:
     """(rows, new), from (rows, old). A model's probabilities in the classes of another task.
 
-    Where that has no C, the correct answer counts as relevant. Any other class that it lacks is
-    ruled out.
+    Where that has only one of R and C, the other counts as it, so that 1 - p_I stays the chance of
+    relevance. Any other class that it lacks is ruled out.
     """
     kept = list(new)
-    names = ["R" if name == "C" and "C" not in kept else name for name in old]
+    stand_ins = {"C": "R", "R": "C"}
+    names = [name if name in kept else stand_ins.get(name, name) for name in old]
     merged = probabilities @ (np.array(names)[:, None] == np.array(kept))
     merged = np.maximum(merged, _SMALLEST_PROBABILITY)
     return merged / merged.sum(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from relgaze.errors import InputError, InputWarning
 from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
 from relgaze.models.evaluation import resampling
 from relgaze.models.evaluation.cross_validation import cross_validate
-from relgaze.models.evaluation.splits import HELD_OUT
+from relgaze.models.evaluation.splits import HELD_OUT, inner_folds
 from relgaze.models.quota import apply_quota, estimate_rates
 from tests.invented import as_batch, invented_visits
 
@@ -235,3 +235,85 @@ def test_a_quota_holds_in_a_fold_that_never_saw_a_class(visits):
     visits = visits[(visits["label"] != "C") | (visits["item"] == "1")]
     table = evaluate(visits, {"majority": Majority}, quota=QUOTA)[0].predictions()
     np.testing.assert_allclose(table.query("item == '1'").groupby("trial")["p_C"].sum(), 1)
+
+
+def test_a_constant_has_an_auc_of_a_half_however_the_folds_differ(visits):
+    visits.loc[
+        (visits["label"] == "I") & (visits["sentence"] < visits["item"].astype(int)), "label"
+    ] = "R"
+    result = evaluate(visits, {"majority": Majority})[0].models["majority"]
+    two = result.predictions.query("label != 'C'")
+    assert metrics.roc_auc_score(two["label"] == "R", two["p_R"] / two["p_I"]) < 0.45
+    assert (result.scores["auc"].value, *result.scores["auc"].interval) == (0.5, 0.5, 0.5)
+
+
+def test_groups_are_held_out_whole_inside_and_out_and_named(visits):
+    class Tuned(Majority):
+        def fit(self, batch):
+            for fold in inner_folds(batch):
+                assert not set(batch.groups[fold.train]) & set(batch.groups[fold.test])
+            return super().fit(batch)
+
+    batch = as_batch(visits)
+    batch.index["group"] = "p" + ((batch.index["item"].astype(int) - 1) // 2).astype(str)
+    with pytest.warns(InputWarning, match="only 5 paragraphs to resample"):
+        evaluation = cross_validate(batch, {"tuned": Tuned}, group="paragraph", n_jobs=1)
+    assert evaluation.held_out == {"paragraph": 5}
+    assert evaluation.overlap["paragraph"].shared == evaluation.overlap["item"].shared == 0
+    assert set(evaluation.predictions().groupby(batch.groups)["fold"].nunique()) == {1}
+
+
+def test_an_unread_answer_is_a_miss_and_chance_counts_every_sentence(visits):
+    is_unread = (visits["label"] == "C") & (visits["participant"] == visits["participant"][0])
+    unread = as_batch(visits[is_unread]).index
+    evaluation, _ = evaluate(visits[~is_unread], {"majority": Majority}, unread=unread)
+    assert evaluation.models["majority"].scores["ranked_first"].value == pytest.approx(0.75 / 10)
+    assert evaluation.chance["ranked_first_by_item"] == pytest.approx(0.1)
+    assert evaluation.chance["choice_perplexity"] == pytest.approx(10)
+
+
+def test_baselines_give_a_verdict_and_change_no_other_comparison(visits):
+    models = {"majority": Majority, "lda": LinearDiscriminant}
+    alone, _ = evaluate(visits, models)
+    beside, _ = evaluate(
+        visits, models, baselines={"dwell": LinearDiscriminant, "no-gaze": Majority}
+    )
+    assert beside.comparisons[:1] == alone.comparisons
+    assert beside.predictions().equals(alone.predictions())
+    assert beside.verdicts["lda"].sentence.startswith(
+        "By log loss, lda is better than no-gaze, and no better than dwell."
+    )
+    assert beside.verdicts["majority"].against == {"dwell": "worse", "no-gaze": "no better"}
+    assert "does not show that gaze adds anything" in beside.verdicts["majority"].sentence
+
+
+def test_a_lead_that_four_items_cannot_prove_is_within_chance():
+    few = invented_visits(n_participants=20, n_items=4)
+    evaluation, _ = evaluate(few, {"lda": LinearDiscriminant}, baselines={"no-gaze": Majority})
+    assert evaluation.verdicts["lda"].against == {"no-gaze": "within chance"}
+
+
+def test_no_label_of_a_test_fold_reaches_its_pool():
+    visits = invented_visits(n_items=15)
+    is_tested = visits["item"].isin(["5", "10", "15"])
+    swapped = visits.assign(
+        label=visits["label"].mask(is_tested, visits["label"].map({"I": "R", "R": "I", "C": "C"}))
+    )
+    first, second = (
+        evaluate(each, {"lda": LinearDiscriminant}, consensus=True)[0].consensus
+        for each in (visits, swapped)
+    )
+    assert all(first.fitted)
+    is_same = np.isclose(first.table["p_R"], second.table["p_R"], rtol=1e-9, atol=0)
+    assert (is_same == first.table["item"].isin(["5", "10", "15"])).all()
+
+    table = first.table
+    loss = metrics.log_loss(table["label"], table[["p_C", "p_I", "p_R"]])
+    assert first.scores["perplexity"].value == pytest.approx(np.exp(loss))
+    assert list(first.by_readers) == [1, 2, 3, 4]
+    assert first.by_readers[1]["accuracy"].value < first.scores["accuracy"].value
+
+
+def test_a_consensus_needs_items_that_are_held_out_whole(visits):
+    with pytest.raises(InputError, match="Use --split items"):
+        evaluate(visits, {"majority": Majority}, split="participants", consensus=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from relgaze.models.evaluation.splits import HELD_OUT, Fold
+from relgaze.models.evaluation.splits import Fold
 
 _FEW_GROUPS = 10
 
@@ -18,12 +18,12 @@ class Overlap:
     unknown: int
 
 
-def overlap(index: pd.DataFrame, folds: Sequence[Fold], column: str) -> Overlap:
-    """How far `column` of a batch's index has the same values in training and in test."""
+def overlap(values: pd.Series, labels: pd.Series, folds: Sequence[Fold]) -> Overlap:
+    """How far the sequences have the same `values` in training and in test."""
     shared = unknown = 0
     for fold in folds:
-        trained = index[column].iloc[fold.train]
-        tested = index.iloc[fold.test].dropna(subset="label")[column]
+        trained = values.iloc[fold.train]
+        tested = values.iloc[fold.test][labels.iloc[fold.test].notna()]
         seen = tested.isin(trained.dropna())
         shared += int(seen.sum())
         unknown += int((~seen & (tested.isna() | trained.isna().any())).sum())
@@ -31,17 +31,21 @@ def overlap(index: pd.DataFrame, folds: Sequence[Fold], column: str) -> Overlap:
 
 
 def cautions(
-    index: pd.DataFrame, folds: Sequence[Fold], split: str, unit: str = "sentence"
+    index: pd.DataFrame, folds: Sequence[Fold], groups: pd.DataFrame, unit: str = "sentence"
 ) -> Iterator[str]:
-    """A warning for each thing about these folds that changes what their scores mean."""
+    """A warning for each thing about these folds that changes what their scores mean.
+
+    `groups` are those that the folds hold out, from `held_out_groups`.
+    """
     labelled = index.dropna(subset="label")
-    scored = labelled.dropna(subset=list(HELD_OUT[split]))
-    items = overlap(index, folds, "item")
+    scored = index[index["label"].notna() & groups.notna().all(axis=1)]
+    items = overlap(index["item"], index["label"], folds)
     if items.shared:
         yield (
             f"This split shares questions between training and test, for {items.shared:,} of "
             f"{len(scored):,} scored {unit}s. A model can score well by remembering screens, "
-            "as the model 'layout' shows. The splits 'items' and 'both' hold questions out."
+            "as the model 'layout' shows. The splits 'items' and 'both' hold questions out"
+            f"{'' if list(groups) == ['participant'] else ', unless --group divides them'}."
         )
     if items.unknown:
         yield (
@@ -51,7 +55,7 @@ def cautions(
     if left_out := len(labelled) - len(scored):
         yield (
             f"Left out {left_out:,} of {len(labelled):,} labelled {unit}s, whose "
-            f"{' or '.join(HELD_OUT[split])} is unknown and so could be on both sides of a fold."
+            f"{' or '.join(groups)} is unknown and so could be on both sides of a fold."
         )
     if unlabelled := len(index) - len(labelled):
         yield (
@@ -64,8 +68,8 @@ def cautions(
                 f"The class {name!r} is absent from training in {lacking} of {len(folds)} folds. "
                 "No model can predict it there, and all give it the same small probability."
             )
-    for column in HELD_OUT[split]:
-        if (count := scored[column].nunique()) < _FEW_GROUPS:
+    for column in groups:
+        if (count := groups.loc[scored.index, column].nunique()) < _FEW_GROUPS:
             yield (
                 f"With only {count} {column}s to resample, the intervals are likely to be too "
                 "narrow, and the tests have little power."

@@ -5,14 +5,68 @@ scikit-learn's metrics are too slow for. The tests hold these to scikit-learn's.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Bools, Floats, Ints
+from relgaze.models.evaluation.ranking import rank_screens
 
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 """Log loss counts a smaller probability as this one, as scikit-learn does."""
+
+BY_ITEM = "_by_item"
+"""Ends the name of a score in which every item counts equally."""
+
+
+class Mean(NamedTuple):
+    """A score that is a weighted mean of `terms`, or its exponential. Both are (sentences,)."""
+
+    terms: Floats
+    weights: Floats
+    exponential: bool = False
+
+    def under(self, draws: Floats) -> Floats:
+        """Return the score, (draws,), with sentences counted as in (draws, sentences)."""
+        mean = _ratio(draws @ (self.terms * self.weights), draws @ self.weights)
+        return np.exp(mean) if self.exponential else mean
+
+    def by(self, groups: Ints) -> "Mean":
+        """Return the mean in which all `groups`, (sentences,) from 0, count equally."""
+        totals = np.bincount(groups, self.weights).astype(np.float64)[groups]
+        return self._replace(weights=np.nan_to_num(_ratio(self.weights, totals)))
+
+
+class Pairs(NamedTuple):
+    """The pairs of a relevant and an irrelevant sentence of one fold, counted for the AUC.
+
+    Attributes:
+        relevant, irrelevant: positions of sentences. The irrelevant are by fold, then by score.
+        bounds: (4, relevant). Places among the irrelevant: where a relevant sentence's fold
+            starts, where its ties start and end, and where its fold ends.
+    """
+
+    relevant: Ints
+    irrelevant: Ints
+    bounds: Ints
+
+    @classmethod
+    def of(cls, scores: Floats, is_relevant: Bools, is_irrelevant: Bools, folds: Ints) -> "Pairs":
+        """Pair the sentences. Every argument is (sentences,)."""
+        starts = folds * len(scores)
+        keys = starts + np.unique(scores, return_inverse=True)[1]
+        relevant, irrelevant = np.flatnonzero(is_relevant), np.flatnonzero(is_irrelevant)
+        irrelevant = irrelevant[np.argsort(keys[irrelevant], kind="stable")]
+        edges = np.array([starts, keys, keys + 1, starts + len(scores)])[:, relevant]
+        return cls(relevant, irrelevant, np.searchsorted(keys[irrelevant], edges))
+
+    def under(self, draws: Floats) -> Floats:
+        """Return the chance, (draws,), that the relevant one scores higher. A tie is a half."""
+        below = np.pad(draws[:, self.irrelevant].cumsum(axis=1), ((0, 0), (1, 0)))
+        relevant = draws[:, self.relevant]
+        start, low, high, end = (np.einsum("ds,ds->d", relevant, below[:, b]) for b in self.bounds)
+        return _ratio((low + high) / 2 - start, end - start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,28 +76,67 @@ class Outcomes:
     Attributes:
         labels, predicted: positions in `classes`.
         log_loss: minus the natural logarithm of the probability of the label.
-        relevance_rank: the rank of p_R / (p_R + p_I), from 0, shared by ties. None unless
-            the classes include R and I.
+        measures: how to compute each score but the balanced accuracy, by its name.
     """
 
     classes: tuple[str, ...]
     labels: Ints
     predicted: Ints
     log_loss: Floats
-    relevance_rank: Ints | None
+    measures: dict[str, Mean | Pairs]
 
     @classmethod
-    def of(cls, classes: Sequence[str], labels: Ints, probabilities: Floats) -> "Outcomes":
-        """From `labels`, which are positions in `classes`, and (sentences, classes)."""
-        of_label = probabilities[np.arange(len(labels)), labels]
-        rank = None
-        if {"R", "I"} <= set(classes):
-            relevant = probabilities[:, classes.index("R")]
-            either = relevant + probabilities[:, classes.index("I")]
-            share = np.divide(relevant, either, out=np.full(len(labels), 0.5), where=either > 0)
-            rank = np.unique(share, return_inverse=True)[1]
-        log_loss = -np.log(np.maximum(of_label, SMALLEST_PROBABILITY))
-        return cls(tuple(classes), labels, probabilities.argmax(axis=1), log_loss, rank)
+    def of(
+        cls, classes: Sequence[str], labels: Ints, probabilities: Floats, folds: Ints | None = None
+    ) -> "Outcomes":
+        """Judge (sentences, classes) by `labels`, which are positions in `classes`.
+
+        The AUC is of R against I, or without R of C against I. It compares only sentences of one
+        of the `folds`, (sentences,), since each fold's model has a level of its own.
+        """
+        predicted, each = probabilities.argmax(axis=1), np.ones(len(labels))
+        log_loss = _surprise(probabilities[np.arange(len(labels)), labels])
+        measures: dict[str, Mean | Pairs] = {
+            "accuracy": Mean((labels == predicted).astype(np.float64), each),
+            "log_loss": Mean(log_loss, each),
+            "perplexity": Mean(log_loss, each, exponential=True),
+        }
+        if name := auc_class(classes):
+            high, low = classes.index(name), classes.index("I")
+            share = _ratio(probabilities[:, high], probabilities[:, [high, low]].sum(axis=1))
+            folds = np.zeros(len(labels), np.int64) if folds is None else folds
+            pairs = Pairs.of(np.nan_to_num(share, nan=0.5), labels == high, labels == low, folds)
+            if (pairs.bounds[-1] > pairs.bounds[0]).any():
+                measures["auc"] = pairs
+        return cls(tuple(classes), labels, predicted, log_loss, measures)
+
+    def with_ranks(self, screens: Ints, is_sought: Bools, scores: Floats) -> "Outcomes":
+        """Add the scores of `rank_screens`, as means over the screens that have a sought sentence.
+
+        The arguments list these sentences, and then any unread ones of the same screens.
+        """
+        ranks, own = rank_screens(screens, is_sought, scores), screens[: len(self.labels)]
+        # A screen's sentences share its one vote, so that it is resampled with them.
+        weights = (np.bincount(screens, is_sought) > 0)[own] / np.bincount(own)[own]
+        if not weights.any():
+            return self
+        added = {
+            "ranked_first": Mean(ranks.first[own], weights),
+            "reciprocal_rank": Mean(ranks.reciprocal_rank[own], weights),
+            "choice_perplexity": Mean(_surprise(ranks.share)[own], weights, exponential=True),
+        }
+        return replace(self, measures={**self.measures, **added})
+
+    def with_item_means(self, items: Ints) -> "Outcomes":
+        """Add a twin of each mean, in which all `items`, (sentences,) from 0, count equally."""
+        means = {name: each for name, each in self.measures.items() if isinstance(each, Mean)}
+        added = {name + BY_ITEM: mean.by(items) for name, mean in means.items()}
+        return replace(self, measures={**self.measures, **added})
+
+    def with_balanced_loss(self) -> "Outcomes":
+        """Add `balanced_log_loss`, in which all classes count equally."""
+        loss = Mean(self.log_loss, np.ones(len(self.labels))).by(self.labels)
+        return replace(self, measures={**self.measures, "balanced_log_loss": loss})
 
     @property
     def correct(self) -> Floats:
@@ -57,24 +150,25 @@ class Outcomes:
 
     def scores(self, weights: Floats) -> dict[str, float]:
         """Each score, with sentence `i` counted `weights[i]` times. NaN where it is undefined."""
-        confusion = self.confusion(weights)
-        right, support = confusion.diagonal(), confusion.sum(axis=1)
-        log_loss = float(np.average(self.log_loss, weights=weights))
-        scores = {
-            "accuracy": float(right.sum() / support.sum()),
-            "balanced_accuracy": float(np.mean(right[support > 0] / support[support > 0])),
-            "log_loss": log_loss,
-            "perplexity": float(np.exp(log_loss)),
-        }
-        if self.relevance_rank is not None:
-            scores["auc"] = self._auc(self.relevance_rank, weights)
-        return scores
+        return {name: float(values[0]) for name, values in self.under(weights[None]).items()}
 
-    def _auc(self, rank: Ints, weights: Floats) -> float:
-        """The chance that an R outranks an I, with a tie counted as half."""
-        relevant, irrelevant = (
-            np.bincount(rank, weights * (self.labels == self.classes.index(name))) for name in "RI"
-        )
-        pairs = relevant.sum() * irrelevant.sum()
-        wins = (relevant * (irrelevant.cumsum() - irrelevant / 2)).sum()
-        return float(wins / pairs) if pairs else np.nan
+    def under(self, draws: Floats) -> dict[str, Floats]:
+        """Return each score, (draws,), with sentences counted as in (draws, sentences)."""
+        bears = np.eye(len(self.classes))[self.labels]
+        recalls = _ratio(draws @ (bears * self.correct[:, None]), draws @ bears)
+        scores = {name: measure.under(draws) for name, measure in self.measures.items()}
+        balanced = np.nanmean(recalls, axis=1)
+        return {"accuracy": scores.pop("accuracy"), "balanced_accuracy": balanced, **scores}
+
+
+def auc_class(classes: Sequence[str]) -> str | None:
+    """Return the class that the AUC sets against I: R, or else C."""
+    return next((name for name in "RC" if name in classes and "I" in classes), None)
+
+
+def _surprise(probabilities: Floats) -> Floats:
+    return -np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)

@@ -27,13 +27,35 @@ def predict_blind(model: RelevanceModel, batch: SequenceBatch) -> Floats:
 
 
 def predictions_table(
-    index: pd.DataFrame, classes: Sequence[str], probabilities: Floats
+    index: pd.DataFrame,
+    classes: Sequence[str],
+    probabilities: Floats,
+    kept: Sequence[str] = tuple(SENTENCE_COLUMNS),
 ) -> pd.DataFrame:
-    """`SENTENCE_COLUMNS` of a batch's index, `predicted`, and a `p_` column for each class.
+    """The `kept` columns of a batch's index, `predicted`, and a `p_` column for each class.
 
     A tie goes to the class whose column comes first.
     """
     shown = in_display_order(classes)
     ordered = probabilities[:, [classes.index(name) for name in shown]]
     columns = {f"p_{name}": column for name, column in zip(shown, ordered.T, strict=True)}
-    return index[SENTENCE_COLUMNS].assign(predicted=np.array(shown)[ordered.argmax(1)], **columns)
+    return index[list(kept)].assign(predicted=np.array(shown)[ordered.argmax(1)], **columns)
+
+
+def with_unread(batch: SequenceBatch, unread: pd.DataFrame | None) -> pd.DataFrame:
+    """List the batch's sentences, and then those of `unread` that belong to its trials.
+
+    The columns are `item`, `group`, `sentence`, `text`, `label`, the batch's number for the
+    `trial`, and the batch's `row`, which is -1 for an unread sentence.
+    """
+    key, own = ["participant", "trial"], ["sentence", "text", "label"]
+    read = batch.index.assign(group=batch.groups, number=batch.trial_numbers, row=range(len(batch)))
+    tables = [read]
+    if unread is not None and len(unread):
+        trials = read.drop_duplicates("number")[[*key, "item", "group", "number"]]
+        tables.append(unread.filter([*key, *own]).merge(trials, on=key).assign(row=-1))
+    columns = ["item", "group", *own, "number", "row"]
+    tables = [
+        table.reindex(columns=columns).astype(dict.fromkeys(own[1:], object)) for table in tables
+    ]
+    return pd.concat(tables, ignore_index=True).rename(columns={"number": "trial"})

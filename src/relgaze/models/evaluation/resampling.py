@@ -5,9 +5,11 @@
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats, Ints
 
@@ -55,11 +57,15 @@ def sign_flip_p(differences: Floats, groups: Sequence[Ints]) -> float:
     if 2 ** len(sums) <= N_SIGN_FLIPS:
         signs = np.array(list(product((-1, 1), repeat=len(sums))))
         return float(np.mean(np.abs(signs @ sums) >= observed))
-    rng = np.random.default_rng(0)
-    flipped = np.zeros(N_SIGN_FLIPS)
-    for group_sum in sums:
-        flipped += rng.choice((-group_sum, group_sum), N_SIGN_FLIPS)
+    flipped = np.einsum("g,gf->f", sums, _random_signs(len(sums), N_SIGN_FLIPS))
     return float((1 + np.sum(np.abs(flipped) >= observed)) / (1 + N_SIGN_FLIPS))
+
+
+@lru_cache(maxsize=1)
+def _random_signs(n_groups: int, n_flips: int) -> NDArray[np.int8]:
+    """(groups, flips). Every test of an evaluation uses the same, and drawing them is its cost."""
+    rng, signs = np.random.default_rng(0), np.array([-1, 1], np.int8)
+    return np.array([rng.choice(signs, n_flips) for _ in range(n_groups)])
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -32,8 +32,27 @@ class Fold:
     test: Ints
 
 
+def held_out_groups(batch: SequenceBatch, split: str, group: str | None = None) -> pd.DataFrame:
+    """Return each sequence's values that a split holds out, in columns named as users know them.
+
+    Where a split holds out items it holds out the batch's `groups`, which `group` names.
+    """
+    if split not in HELD_OUT:
+        raise unknown_choice("split", split, HELD_OUT)
+    are_items = batch.groups.fillna("").tolist() == batch.index["item"].fillna("").tolist()
+    columns = {
+        "item": (group or ("item" if are_items else "group"), batch.groups),
+        "participant": ("participant", batch.index["participant"]),
+    }
+    return pd.DataFrame(dict(columns[name] for name in HELD_OUT[split]))
+
+
 def make_folds(
-    batch: SequenceBatch, split: str = "items", n_folds: int = 5, seed: int | None = None
+    batch: SequenceBatch,
+    split: str = "items",
+    n_folds: int = 5,
+    seed: int | None = None,
+    group: str | None = None,
 ) -> list[Fold]:
     """Folds in which each labelled sequence of a known group is tested exactly once.
 
@@ -42,12 +61,11 @@ def make_folds(
     trains on what shares neither an item nor a participant with the cell that it tests.
 
     Without a seed, groups named by whole numbers go to fold `number % n_folds`.
+    `group` is as for `held_out_groups`.
     """
-    if split not in HELD_OUT:
-        raise unknown_choice("split", split, HELD_OUT)
+    groups = held_out_groups(batch, split, group)
     if n_folds < 2:
         raise InputError(f"Evaluation needs at least 2 folds, not {n_folds}.")
-    groups = batch.index[list(HELD_OUT[split])]
     known = groups.notna().all(axis=1).to_numpy()
     labelled = known & batch.index["label"].notna().to_numpy()
     for column in groups:
@@ -69,12 +87,12 @@ def make_folds(
 
 
 def inner_folds(batch: SequenceBatch, n_folds: int = 3, seed: int = 0) -> list[Fold]:
-    """Folds of whole items within a training batch, for tuning. None if there is only one item.
+    """Folds of whole `groups` within a training batch, for tuning. None if there is only one.
 
-    A trial of an unknown item counts as an item of its own. That can flatter a setting, but no
+    A trial of an unknown group counts as a group of its own. That can flatter a setting, but no
     reported score rests on these folds. A fold's training part may lack a rare class.
     """
-    items, names = pd.factorize(batch.index["item"], sort=True)
+    items, names = pd.factorize(batch.groups, sort=True)
     groups = pd.Series(np.where(items < 0, len(names) + batch.trial_numbers, items))
     labelled = batch.index["label"].notna().to_numpy()
     if groups[labelled].nunique() < 2:
@@ -86,6 +104,12 @@ def with_their_trials(batch: SequenceBatch, positions: Ints) -> Ints:
     """The positions, ascending, of all sequences in the trials that `positions` touch."""
     trials = batch.trial_numbers
     return np.flatnonzero(np.isin(trials, trials[positions]))
+
+
+def training_batch(model: object, batch: SequenceBatch, labelled: Ints) -> SequenceBatch:
+    """Return the `labelled` sequences, with the rest of their trials if the model takes those."""
+    takes_unlabelled = getattr(model, "takes_unlabelled", False)
+    return batch.take(with_their_trials(batch, labelled) if takes_unlabelled else labelled)
 
 
 def _cross(numbers: Ints, labelled: Bools) -> list[Fold]:

@@ -1,13 +1,18 @@
 """Choosing a model's setting on inner folds of its training batch."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.evaluation.splits import Fold, inner_folds
+from relgaze.errors import InputError
+from relgaze.models.base import RelevanceModel
+from relgaze.models.evaluation.predictions import predict_blind
+from relgaze.models.evaluation.splits import Fold, inner_folds, training_batch
 
 Setting = TypeVar("Setting")
 
@@ -50,3 +55,24 @@ def choose_setting(
     if not folds:
         return settings[len(settings) // 2]
     return settings[least_log_loss(*held_out(folds, labels, predict))]
+
+
+def own_held_out(model: RelevanceModel, batch: SequenceBatch) -> Floats:
+    """Return out-of-fold (sequences, classes) for the batch that a model was fitted to.
+
+    They are the model's `held_out_` if it keeps them, and else those of new models on inner folds.
+    A row is NaN where there is none. A model that samples its posterior is too slow to fit again.
+    """
+    kept = getattr(model, "held_out_", None)
+    probabilities = np.full((len(batch), len(model.classes_)), np.nan)
+    if kept is not None:
+        return kept
+    if hasattr(model, "predict_intervals"):
+        return probabilities
+    for fold in folds_with_every_class(batch, seed=0):
+        # A part may be too small for a model that the whole suits, and its warnings are no news.
+        with suppress(InputError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            inner = type(model)().fit(training_batch(model, batch, fold.train))
+            probabilities[fold.test] = predict_blind(inner, batch.take(fold.test))
+    return probabilities
