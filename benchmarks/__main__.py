@@ -54,6 +54,7 @@ SCRIPTS = {
     "retrieval": Script(5),
     "review_picture": Script(1, ("--demo", DEMO)),
     "samplers": Script(2),
+    "scrolling": Script(1),
     "simulated_reader": Script(2),
     "states": Script(2),
     "study_memory": Script(2),

@@ -1,4 +1,4 @@
-"""A trial's scanpath over its screen, as shapes in screen pixels for the page's SVG."""
+"""A trial's scanpath over its screen or document, as shapes in pixels for the page's SVG."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
+from relgaze.data.scrolling import in_document
 
 EDGES = ["left", "top", "right", "bottom"]
 Area = tuple[float, float, float, float]
@@ -52,6 +53,7 @@ def text_area(words: pd.DataFrame) -> Area | None:
 
 def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> Scanpath:
     """Frame the text's `area` and all fixations."""
+    fixations = in_document(fixations)
     values = fixations[["start_ms", "end_ms", "x", "y"]].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values).all(axis=1)]
     values = values[values[:, 0].argsort()]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
+from relgaze.data.scrolling import SCROLL, in_document
 from relgaze.data.text.truths import TRUTHS
 from relgaze.report.contents import Contents
 from relgaze.report.scanpaths import EDGES, text_area
@@ -16,7 +17,7 @@ from relgaze.report.trials import Row, records
 
 TRIAL = ["participant", "trial"]
 WORD_COLUMNS = [*SESSION, "trial", "text", *EDGES, "sentence", "label", "total_time_ms"]
-FIXATION_COLUMNS = [*TRIAL, "start_ms", "end_ms", "x", "y", "corrected_y"]
+FIXATION_COLUMNS = [*TRIAL, "start_ms", "end_ms", "x", "y", SCROLL, "corrected_y"]
 
 _TRIAL_COLUMNS = [
     *(*SESSION, "task", "source", "trial", "item", "status", "prompt", "label"),
@@ -42,6 +43,7 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
         trials: their facts, with `lines`: `[run, top, bottom, sentence]`; `dwell`: the ms on each
             word; `gaze`: x, y, ms and the corrected y's offset, for each fixation in turn; and
             `judged`: `[sentence, label, predicted, chances in %]`, just one if it is `whole`.
+            If its text scrolled, `scroll` is the furthest, and y is in the document's pixels.
     """
     words, gaze, predictions = _Words(contents.words), _Gaze(contents.fixations), _Judged(contents)
     unusual = contents.unusual.reindex(columns=[*TRIAL, "flagged", "oddities"])
@@ -80,6 +82,7 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
             **predictions.of(key, {1: row["label"]} if is_whole else labels),
             **words.of(key),
             "gaze": gaze.of(key),
+            "scroll": gaze.furthest_scroll(key),
         }
         packed.append({name: fact for name, fact in facts.items() if fact is not None})
     return {
@@ -154,6 +157,8 @@ class _Gaze:
         placed = fixations.reindex(columns=FIXATION_COLUMNS).dropna(subset=["start_ms", "x", "y"])
         placed = placed.sort_values("start_ms", kind="stable")
         self._at = _positions(placed)
+        self._scroll = placed[SCROLL].to_numpy(float, na_value=np.nan)
+        placed = in_document(placed)
         shown = placed[["x", "y"]].assign(
             ms=placed["end_ms"] - placed["start_ms"], moved=placed["corrected_y"] - placed["y"]
         )
@@ -161,6 +166,11 @@ class _Gaze:
 
     def of(self, key: Key) -> list[int]:
         return self._values[self._at.get(key, [])].ravel().tolist()
+
+    def furthest_scroll(self, key: Key) -> int | None:
+        """Return it in pixels, or None if the trial's gaze has no scroll."""
+        scroll = self._scroll[self._at.get(key, [])]
+        return None if np.isnan(scroll).all() else round(float(np.nanmax(scroll)))
 
 
 class _Judged:

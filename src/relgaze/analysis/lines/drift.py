@@ -43,8 +43,9 @@ OFFSET_RANGE = 3.5
 # The walk is tabulated for saccades of 2, 4, 8... letters; longer ones count as the longest.
 N_WALKS = 6
 # Scrolling takes the eyes up or down the screen with no reading on the way to follow the offset by.
-# Each line of such a way counts as this many letters, squared, and may need further walks.
-SCROLLED_LETTERS = 2.0
+# An error of gain grows with that way, and its variance with the square, so n lines of it count as
+# (n times this) squared letters. The walk is tabulated further for them.
+SCROLLED_LETTERS = 4.0
 N_SCROLLED_WALKS = 11
 # The probability that the offset starts afresh at a saccade, as when the head slips.
 SLIPS = 0.0003

@@ -7,7 +7,7 @@ const colours = new Map(data.colours);
 
 // As shares of the frame's width.
 const MARGIN = 0.03, RADIUS = 0.016, LABEL_HEIGHT = 0.024;
-const TYPICAL_FIXATION_MS = 200, NO_SENTENCE = -1, STAGE_HEIGHT_REM = 36;
+const TYPICAL_FIXATION_MS = 200, NO_SENTENCE = -1, STAGE_HEIGHT_REM = 36, DOCUMENT_WIDTH_REM = 48;
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -39,12 +39,13 @@ function fixationsOf(trial, onLines) {
   });
 }
 
-// The session's text, and all gaze as far as the screen's edges.
+// The session's text, and all gaze as far as the screen's edges. A document keeps its own length.
 function frameOf(trial) {
   const { area, screen } = sessionOf(trial), gaze = fixationsOf(trial, false);
-  const whole = screen && [0, 0, ...screen], [{ x, y } = { x: 0, y: 0 }] = gaze;
+  const whole = screen && [0, 0, screen[0], screen[1] + (trial.scroll ?? 0)], [{ x, y } = { x: 0, y: 0 }] = gaze;
   let [left, top, right, bottom] = area ?? whole ?? [x - 100, y - 100, x + 100, y + 100];
   const width = right - left, margin = MARGIN * width;
+  if ("scroll" in trial && trial.lines.length) bottom = Math.max(...trial.lines.map((line) => line[2])) + margin;
   const reach = area ? [left - width, top - width, right + width, bottom + width] : null;
   const [x0, y0, x1, y1] = whole ?? reach ?? [-Infinity, -Infinity, Infinity, Infinity];
   for (const { x, y } of gaze) {
@@ -120,10 +121,12 @@ function sentencesOf(trial, words, frame) {
 }
 
 // Labels stand level with their sentences if each has a line to itself, and its label is short.
-function fitsBeside(sentences, frame) {
+// A document is too long for a table at its top, so there a paragraph's first line will do.
+function fitsBeside(trial, sentences, frame) {
   const tops = [-Infinity, ...sentences.map((each) => each.top)];
   return [...colours.keys()].every((name) => name.length <= 2) &&
-    sentences.every((each, at) => each.isOneLine && each.top - tops[at] >= LABEL_HEIGHT * frame.width);
+    sentences.every((each, at) => (each.isOneLine || ("scroll" in trial && !trial.whole)) &&
+      each.top - tops[at] >= LABEL_HEIGHT * frame.width);
 }
 
 function sentenceTable(trial, sentences, frame) {
@@ -146,7 +149,8 @@ function caption(trial) {
   const facts = [
     `session ${session.number}`, session.task, session.source, trial.item && `item ${trial.item}`,
     "ms" in trial && `${(trial.ms / 1000).toFixed(1)} s`, `${n} fixation${n === 1 ? "" : "s"}`,
-    "loss" in trial && `${trial.loss}% lost`, trial.response && `answered ${trial.response}${verdict}`,
+    "loss" in trial && `${trial.loss}% lost`, trial.scroll && `scrolled ${trial.scroll.toLocaleString("en")} px`,
+    trial.response && `answered ${trial.response}${verdict}`,
   ];
   return [
     html("b", {}, `${session.participant}, trial ${trial.trial}`), " ", html("span", {}, trial.prompt),
@@ -179,8 +183,9 @@ function draw(trial) {
   const screen = svg("svg",
     { class: "screen", viewBox: Object.values(frame).join(" "), role: "img", "aria-label": "The screen, with its scanpath" },
     drawWords(words, hottest), drawScanpath(fixationsOf(trial, $("show-lines").checked), frame));
-  const layout = !isJudged ? "alone" : fitsBeside(sentences, frame) ? "beside" : "apart";
-  const stage = html("div", { class: layout, style: `--width:${STAGE_HEIGHT_REM * frame.width / frame.height}rem` },
+  const layout = !isJudged ? "alone" : fitsBeside(trial, sentences, frame) ? "beside" : "apart";
+  const width = Math.max(STAGE_HEIGHT_REM * frame.width / frame.height, "scroll" in trial ? DOCUMENT_WIDTH_REM : 0);
+  const stage = html("div", { class: layout, style: `--width:${width}rem` },
     screen, isJudged && sentenceTable(trial, sentences, frame));
   for (const [id, parts] of [["caption", caption(trial)], ["stage", [stage]], ["remarks", remarks(trial)]]) {
     $(id).replaceChildren(...parts.filter(Boolean));

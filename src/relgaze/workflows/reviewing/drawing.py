@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from relgaze.data.scrolling import SCROLL, in_document, scroll_of
 from relgaze.workflows.corrections import TrialTables
 
 Json = dict[str, Any]
@@ -36,7 +37,10 @@ class Text:
 
 
 def drawing(tables: TrialTables, text: Text, onset_ms: float) -> Json:
-    """Positions are in pixels, with the trial's shift. Times are in ms from `onset_ms`."""
+    """Positions are in pixels, with the trial's shift. Times are in ms from `onset_ms`.
+
+    Where the text scrolled they are in the document, and each fixation has its `scroll`.
+    """
     words = text.words.assign(text=text.words["text"].astype("string").fillna(""))
     places = {number: place for place, number in enumerate(text.sentences)}
     in_reading_order = words.sort_values("word").groupby("sentence")
@@ -63,11 +67,12 @@ def _fixations(table: pd.DataFrame, words: pd.DataFrame, onset_ms: float) -> lis
         "start": table["start_ms"] - onset_ms,
         "end": table["end_ms"] - onset_ms,
         "x": table["x"] + table["shift_x"],
-        "y": table["y"] + table["shift_y"],
+        "y": in_document(table)["y"] + table["shift_y"],
         "line": table["line"],
         "line_y": table["corrected_y"],
         "word": table["word"].astype(float).map(places),
         "correction": table["correction"],
+        **({"scroll": scroll_of(table)} if SCROLL in table else {}),
     }
     return _records(pd.DataFrame(shown))
 

@@ -7,7 +7,7 @@ import { seek, stepSpeed, stepTime, togglePlay } from "./player.js";
 import { cancelGesture, isDragging } from "./pointer.js";
 import { clearSelection, selectAll, selectPass, stepBox, stepSelection, toggleBox } from "./selection.js";
 import { dismissFailures } from "./server.js";
-import { state, update, watch } from "./state.js";
+import { isDocument, state, update, watch } from "./state.js";
 
 const NUDGE_PX = 5;
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", Delete: "Del" };
@@ -36,7 +36,7 @@ const GROUPS = {
     search: { keys: ["/"], help: "Find a trial", when: always, run: () => find("#search").select() },
     labels: { keys: ["t"], help: "Show or hide the true labels and the response", run: toggleLabels, text: () => (state.labels ? "Hide labels" : "Show labels") },
     snap: { keys: ["o"], help: "Draw fixations on their lines", ...switching("snap") },
-    frame: { keys: ["f"], help: "Show the whole screen", ...switching("wholeScreen") },
+    frame: { keys: ["f"], help: "Show the whole screen or document", ...switching("wholeScreen"), text: () => (state.trial && isDocument() ? "Whole document" : "Whole screen") },
     dismiss: { keys: ["q"], help: "Dismiss a failure", when: always, run: dismissFailures },
     keys: { keys: ["?"], help: "This key map", when: always, run: () => find("#keys").showModal() },
   },

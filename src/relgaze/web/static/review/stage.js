@@ -1,8 +1,10 @@
-// The screen, with its line numbers and fixations. Coordinates are the screen's pixels.
+// The screen, with its line numbers and fixations. Coordinates are the screen's pixels, or the
+// document's if the text scrolled.
 
 import { lineColour } from "./colours.js";
 import { fill, find, setAttributes, svg } from "./elements.js";
-import { currentFixation, isPartway, state, watch } from "./state.js";
+import { currentFixation, isDocument, isPartway, state, watch } from "./state.js";
+import { drawViewport, follow, reveal } from "./viewport.js";
 import { drawWords } from "./words.js";
 
 // In the page's pixels, so that marks keep their size whatever the screen's.
@@ -12,13 +14,14 @@ const GUTTER = 30;
 const SMALLEST_FRAME = 400;
 
 export const stage = find("#stage svg");
-const [backdrop, lit, numbers, gaze] = [0, 1, 2, 3].map(() => stage.appendChild(svg("g", {})));
+const [backdrop, hidden, lit, numbers, gaze] = [0, 1, 2, 3, 4].map(() => stage.appendChild(svg("g", {})));
 const ring = stage.appendChild(svg("circle", { class: "gaze" }));
 const box = stage.appendChild(svg("rect", { class: "box" }));
 
 let framed = null; // kept while a trial is corrected, so that the text stays still
 let view = null; // all that is visible
 let unit = 1; // screen pixels in one of the page's
+let markUnit = 1; // the same for marks, which shrink with a document that is shown whole
 let marks = [];
 
 export const pagePixels = (count) => count * unit;
@@ -56,7 +59,13 @@ function bounds(boxes) {
 
 const rectangle = ({ left, top, right, bottom }) => ({ x: left, y: top, width: right - left, height: bottom - top });
 
-function frameOf({ words, fixations, screen_px: size }) {
+/** The width and height of all that the screen showed, as it scrolled. */
+function sizeOf({ words, fixations, screen_px: size }) {
+  if (!size || !isDocument()) return size;
+  return [size[0], Math.max(...fixations.map(({ scroll }) => scroll + size[1]), words.length && bounds(words).bottom)];
+}
+
+function frameOf({ words, fixations }, size) {
   const screen = size && { left: 0, top: 0, right: size[0], bottom: size[1] };
   if (screen && (state.wholeScreen || !words.length)) return screen;
   const isOnScreen = ({ x, y }) => !size || (x >= 0 && y >= 0 && x <= size[0] && y <= size[1]);
@@ -68,18 +77,25 @@ function frameOf({ words, fixations, screen_px: size }) {
 function drawScreen() {
   const { trial } = state;
   const key = `${trial.entry.id} ${state.wholeScreen}`;
-  if (framed?.key !== key) framed = { key, ...rectangle(frameOf(trial)) };
+  const [extent, pane] = [sizeOf(trial), stage.parentElement];
+  const [isNew, scrolled] = [framed?.key !== key, pane.scrollTop];
+  if (isNew) framed = { key, ...rectangle(frameOf(trial, extent)) };
+  // A document fills the width, and the pane scrolls.
+  const isTall = isDocument() && !state.wholeScreen;
+  pane.classList.toggle("tall", isTall);
+  stage.style.height = "";
   const page = stage.getBoundingClientRect();
-  unit = Math.max(
-    Math.max(framed.width, SMALLEST_FRAME) / Math.max(page.width - 2 * MARGIN - GUTTER, 1),
-    framed.height / Math.max(page.height - 2 * MARGIN, 1),
-  );
-  const [width, height] = [page.width * unit, page.height * unit];
+  const across = Math.max(framed.width, SMALLEST_FRAME) / Math.max(page.width - 2 * MARGIN - GUTTER, 1);
+  unit = isTall ? across : Math.max(across, framed.height / Math.max(page.height - 2 * MARGIN, 1));
+  markUnit = isDocument() ? across : unit;
+  const [width, height] = [page.width * unit, Math.max(page.height * unit, isTall ? framed.height + 2 * MARGIN * unit : 0)];
+  if (isTall) stage.style.height = `${height / unit}px`;
+  pane.scrollTop = isNew ? 0 : scrolled;
   const left = framed.x + (framed.width - width - GUTTER * unit) / 2;
   const top = framed.y + (framed.height - height) / 2;
   view = { left, top, right: left + width, bottom: top + height };
   stage.setAttribute("viewBox", `${left} ${top} ${width} ${height}`);
-  const size = trial.screen_px && { width: trial.screen_px[0], height: trial.screen_px[1] };
+  const size = extent && { width: extent[0], height: extent[1] };
   const asWords = () => fill(backdrop, svg("rect", { class: "screen", ...(size ?? rectangle(view)) }), drawWords(trial.words));
   const href = `trials/${trial.entry.id}/screen.png`;
   if (!trial.has_image) asWords();
@@ -97,8 +113,8 @@ function drawLineNumber({ number, y }) {
     { class: "line-number", "data-line": number, color: lineColour(number) },
     svg("title", {}, `Move the selected fixations to line ${number}`),
     svg("line", { class: "guide", x1: left, x2: right, y1: y, y2: y }),
-    svg("circle", { cx: x, cy: y, r: 10 * unit }),
-    svg("text", { x, y, "font-size": 11 * unit }, String(number)),
+    svg("circle", { cx: x, cy: y, r: 10 * markUnit }),
+    svg("text", { x, y, "font-size": 11 * markUnit }, String(number)),
   );
 }
 
@@ -107,7 +123,7 @@ function drawFixations() {
   const points = fixations.map(positionOf);
   marks = fixations.map((fixation, at) => {
     const [{ x, y }, from] = [points[at], points[at - 1]];
-    const r = unit * Math.min(Math.max(RADIUS_OF_200_MS * Math.sqrt((fixation.end - fixation.start) / 200), 4), 22);
+    const r = markUnit * Math.min(Math.max(RADIUS_OF_200_MS * Math.sqrt((fixation.end - fixation.start) / 200), 4), 22);
     const isMoved = fixation.correction === "moved";
     const isStray = fixation.line === null && state.trial.lines.length > 0;
     const otherEnd = state.snap ? null : isMoved ? fixation.y + state.nudge.y : fixation.line_y;
@@ -143,6 +159,7 @@ function drawMoment() {
   });
   const mark = isPartway() && marks[now];
   setAttributes(ring, mark ? { cx: mark.x, cy: mark.y, r: mark.r + 4 * unit } : { r: 0 });
+  fill(hidden, mark && isDocument() ? drawViewport(view, state.trial.fixations[now].scroll) : []);
   const looked = mark ? state.trial.fixations[now].word : null;
   const isLit = (word, at) => at === looked || (word.sentence !== null && word.sentence === state.litSentence);
   fill(lit, state.trial.words.filter(isLit).map((word) => svg("rect", { class: "lit", ...rectangle(word) })));
@@ -151,6 +168,14 @@ function drawMoment() {
 watch(["trial", "wholeScreen"], drawScreen);
 watch(["snap", "nudge"], drawFixations);
 watch(["time", "selected", "litSentence"], drawMoment);
+watch(["time", "wholeScreen"], () => {
+  const now = currentFixation();
+  if (isDocument() && isPartway() && marks[now]) follow(stage, state.trial.fixations[now].scroll, marks[now].y);
+});
+watch(["selected"], () => {
+  const [at] = state.selected;
+  if (isDocument() && state.selected.size === 1 && !state.box) reveal(stage, marks[at].y);
+});
 watch(["dragsTrial"], () => stage.classList.toggle("shifting", state.dragsTrial));
 watch(["target"], () => {
   for (const each of numbers.children) each.classList.toggle("target", Number(each.dataset.line) === state.target);

@@ -32,6 +32,9 @@ export function update(changes) {
 
 export const duration = (trial = state.trial) => trial.fixations.at(-1)?.end ?? 0;
 
+/** Whether the text scrolled, so that positions are in a document taller than the screen. */
+export const isDocument = () => state.trial.fixations.some((each) => "scroll" in each);
+
 /** The place of the last fixation that has begun, or -1. */
 export const currentFixation = () => state.trial.fixations.findLastIndex((each) => each.start <= state.time);
 
