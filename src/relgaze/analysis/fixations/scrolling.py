@@ -111,7 +111,7 @@ def _join_pursuit(values: Floats, trace: _Trace, scale: tuple[float, float]) -> 
             and (np.abs(trace.document_y[between] - place) <= down_px).mean() > 0.5
         ):
             x += (next_x - x) * (end_ms - next_ms) / (end_ms - start_ms)
-            y = np.nanmean(trace.y[trace.during(start_ms, end_ms)])
+            y = float(np.nanmean(trace.y[trace.during(start_ms, end_ms)]))
             values[head] = start_ms, end_ms, x, y, trace.scroll_during(start_ms, end_ms, y)
             is_kept[at] = False
         else:
