@@ -2,6 +2,7 @@
 
 import gzip
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +30,8 @@ def as_source(visits, whole_trials=False):
         visits = visits.assign(sentence=1, line=1, label=label)
     features = [name for name in visits if name not in INDEX_COLUMNS]
     batch = SequenceBatch.from_table(visits, features, whole_trials)
+    texts = batch.index["sentence"].map("sentence number {}".format)
+    batch = replace(batch, index=batch.index.assign(text=texts + "00", prompt="Where is 500?"))
     return Source("invented", Path("invented"), batch_digest(batch), batch, whole_trials)
 
 

@@ -83,7 +83,7 @@ def test_a_move_and_a_discard_reach_every_table_and_keep_the_original(study, cor
     assert rows(study, "words")["fixation_count"].tolist() == [1, 0, 0, 1, 1, 0, 1, 1, 1, 2, 2, 1]
     assert rows(study, "sentences")["fixation_count"].tolist() == [2, 3, 6]
     assert rows(study, "visits")["sentence"].value_counts().to_dict() == {1: 2, 2: 3, 3: 6}
-    batch, _ = study_batch(study, analysis.sessions)
+    batch, *_ = study_batch(study, analysis.sessions)
     assert batch.lengths[:3].tolist() == [2, 3, 6]
     entry = listed(analysis).loc[0, ["participant", "kind", "state", "who", "why"]]
     assert entry.tolist() == ["007", "move", "applied", "Ada", "Drift"]
@@ -114,7 +114,7 @@ def test_an_exclusion_redoes_only_the_trials_and_finds_a_renamed_trial(study, co
     assert trials["excluded_by_reviewer"].dropna().to_dict() == {"1@2": "Sneezed"}
     assert listed(analysis)["trial"].tolist() == ["1@2"]
     with pytest.warns(InputWarning, match="Left out 1 of 4 trials"):
-        batch, _ = study_batch(study, analysis.sessions, to_learn=True)
+        batch, *_ = study_batch(study, analysis.sessions, to_learn=True)
     assert set(batch.index["trial"]) == {"1", "2", "2@2"}
 
 

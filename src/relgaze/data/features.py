@@ -65,6 +65,22 @@ VISIT_FEATURE_NAMES = tuple(feature.name for feature in VISIT_FEATURES)
 POSITION_NAMES = ("word_in_sentence", "sentence_length")
 """Where a visit fell: the word's number in its sentence, from 1, and the sentence's word count."""
 
+ENDING_MS = 1200.0
+"""Gaze counts toward a trial's ending by exp(-t / ENDING_MS), at t milliseconds before the end."""
+
+BATCH_MEASURES = {
+    "log_size": "log of the sentence's words, or of as many as its boxes would hold",
+    "place": "where its middle lies in the screen's text, from 0 to 1",
+    "in_list": "1 if its screen is a list of sentences that have words and a line each",
+    "shared_ms": "the noisy gaze that fell to it; missing if the trial's gaze is not noisy",
+    "shared_ending_ms": "the same, counted toward the trial's ending",
+    "gaze_error_lines": "the trial's vertical error, in line spacings",
+}
+"""What a study's batch holds in `measures`, besides the user's own columns."""
+
+OWN_PREFIX = "words."
+"""It marks those `measures` that are columns of the user's words table."""
+
 FIXATION_FEATURE_NAMES = (
     "fixation_ms",
     "saccade_px",

@@ -34,6 +34,7 @@ class SequenceBatch:
             `text` and its trial's `prompt`, which may be missing.
         whole_trials: a sequence is all the gaze on a screen, with `sentence` and `line` 1.
         measures: numbers that describe a sequence as a whole, one row for each. See `measure`.
+        withheld: a cue that models are to take as usual, so that its effect can be seen.
     """
 
     values: Floats
@@ -43,6 +44,7 @@ class SequenceBatch:
     index: pd.DataFrame
     whole_trials: bool = False
     measures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    withheld: str | None = None
 
     @classmethod
     def from_table(
@@ -73,9 +75,9 @@ class SequenceBatch:
         """Join batches whose trials differ. What only some of them have is missing in the rest."""
         names = tuple(dict.fromkeys(name for each in batches for name in each.feature_names))
         tables = [pd.DataFrame(each.values, columns=each.feature_names) for each in batches]
-        indexes = [
-            each.index.assign(position=each.positions, group=each.groups) for each in batches
-        ]
+        indexes = [each.index.assign(position=each.positions) for each in batches]
+        if any("group" in index for index in indexes):
+            indexes = [index.assign(group=index.get("group", index["item"])) for index in indexes]
         measures = [each.measures.reindex(range(len(each))) for each in batches]
         return cls(
             values=np.vstack([table.reindex(columns=names).to_numpy(float) for table in tables]),

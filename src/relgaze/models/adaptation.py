@@ -20,6 +20,7 @@ from relgaze.models.correction import (
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import model_class
+from relgaze.models.wrappers import restore
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -49,6 +50,10 @@ class AdaptedModel:
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.base.feature_names, *self.summaries_.batch_features)))
+
+    @property
+    def takes_noisy_gaze(self) -> bool:
+        return getattr(self.base, "takes_noisy_gaze", False)
 
     def fit(self, batch: SequenceBatch) -> Self:
         """Learn from the batch's labelled sequences. The others serve only as context."""
@@ -87,7 +92,7 @@ class AdaptedModel:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         valid = _StoredAdaptation.model_validate(stored)
-        model = cls(valid.base_name, model_class(valid.base_name).from_dict(valid.base))
+        model = cls(valid.base_name, restore(model_class(valid.base_name), valid.base))
         model.classes_ = np.array(valid.classes)
         model.summaries_ = Summaries.from_dict(valid.summaries)
         n_classes, n_summaries = len(valid.classes), len(model.summaries_.names)

@@ -25,8 +25,9 @@ QUESTION_TASK_CLASSES = ("I", "R", "C")
 class RelevanceModel(Protocol):
     """A classifier of the sequences in a batch. It may use the other sequences of their trial.
 
-    With a true class attribute `takes_unlabelled`, `fit` is also given its trials' unlabelled
-    sequences.
+    Three attributes are optional. With a true `takes_unlabelled`, `fit` is also given its trials'
+    unlabelled sequences. `takes_noisy_gaze` says that it needs no visits to words, and
+    `balances_classes` that its probabilities are those for equally common classes.
 
     Attributes:
         classes_: (classes,). The labels seen in training, sorted.

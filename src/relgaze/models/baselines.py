@@ -25,6 +25,7 @@ from relgaze.models.base import (
 )
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.exported.trees import StoredTree, Tree
+from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.layout import screen_layouts
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Majority(_Baseline):
     """Gives every sentence the class frequencies of the training data."""
 
     feature_names: tuple[str, ...] = ()
+    takes_noisy_gaze = True
 
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, labels = encode_labels(batch)
@@ -164,7 +166,7 @@ class LinearDiscriminant(_Baseline):
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
         standardised = self._standardise(batch.means(self.feature_names))
-        return self.linear_.predict_proba(standardised)
+        return self.linear_.predict_proba(standardised * ~is_withheld(batch, self.feature_names))
 
     def _standardise(self, averages: Floats) -> Floats:
         return np.nan_to_num((averages - self.means_) / self.scales_)

@@ -14,21 +14,24 @@ import pandas as pd
 
 import relgaze.models
 from relgaze.data.arrays import Bools
-from relgaze.data.sequences import SequenceBatch
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
 from relgaze.data.wording import counted
 from relgaze.errors import InputError, InputWarning, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
+from relgaze.models.consensus import Readings
 from relgaze.models.correction import in_classes
-from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate
 from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blind, predictions_table
-from relgaze.models.named import DEFAULT_MODEL, REPORTED, model_class
+from relgaze.models.evaluation.results import Evaluation
+from relgaze.models.named import REPORTED
+from relgaze.report.trials import records
 from relgaze.workflows import relevance
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.results import SessionResult, joined
 from relgaze.workflows.builtin import BUILTIN, model_path
+from relgaze.workflows.consensus import pool_for
+from relgaze.workflows.evaluating import evaluate, widest_split
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.provenance import was_trained_on
 from relgaze.workflows.sources import Source, batch_digest
@@ -52,6 +55,7 @@ class TaskPredictions:
         evaluation: as `evaluate --json` gives it, if the labels allow one.
         whole_trials: a row is a whole trial, as its sentence 1.
         cautions: what limits the scores or the predictions, or why there are none.
+        consensus: the rows of the consensus table, if items have several included readers.
     """
 
     task: str
@@ -60,6 +64,7 @@ class TaskPredictions:
     evaluation: dict[str, Any] | None = None
     whole_trials: bool = False
     cautions: list[str] = field(default_factory=list)
+    consensus: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +166,7 @@ def _code_version() -> str:
     digest = hashlib.sha256()
     models, here = Path(relgaze.models.__file__).parent, Path(__file__)
     sources = sorted(models.rglob("*.py"), key=Path.as_posix)
-    for source in [*sources, here, here.with_name("study_sequences.py")]:
+    for source in [*sources, here, *map(here.with_name, ("study_sequences.py", "evaluating.py"))]:
         digest.update(source.read_bytes())
     return digest.hexdigest()
 
@@ -174,21 +179,22 @@ def _predict_task(
     trained: TrainedModel | None,
 ) -> TaskPredictions:
     cautions: list[str] = []
-    tables, evaluation, source, shown = [], None, None, DEFAULT_MODEL
+    tables, evaluation, source, consensus = [], None, None, pd.DataFrame()
     with _noting(cautions):
         source = _source(plan.study, results, to_learn=False)
     if source is None:
         return TaskPredictions(task, pd.DataFrame(columns=_COLUMNS), cautions=cautions)
-    taught = source.batch
+    taught = source
     if learnable and len(class_counts(source.batch)) > 1:
         with _noting(cautions):
             if len(learnable) < len(results) or any(result.reasons for result in results):
-                taught = _source(plan.study, learnable, to_learn=True).batch
+                taught = _source(plan.study, learnable, to_learn=True)
             evaluation = _evaluate(plan, taught)
     is_left: Bools = np.ones(len(source.batch), bool)
     if evaluation:
-        if shown not in evaluation.models:
-            shown = list(evaluation.models)[-1]
+        shown = evaluation.main
+        if evaluation.consensus:
+            consensus = evaluation.consensus.table
         tested = evaluation.models[shown].predictions.drop(columns="fold")
         if trained:
             tested = tested[_is_among(tested, tested.dropna(subset="label"))]
@@ -199,7 +205,9 @@ def _predict_task(
         with _noting(cautions), plan.progress("Predicting other trials"):
             model, origin = trained or _builtin_for(source), _origin(plan.using or BUILTIN)
             if model is None and evaluation:
-                own = replace(source, batch=taught.take(_is_among(taught.index, tables[0])))
+                own = replace(
+                    source, batch=taught.batch.take(_is_among(taught.batch.index, tables[0]))
+                )
                 model = relevance.train(own, shown, n_threads=plan.n_jobs)
                 origin = f"{shown}, trained on the study's other trials"
             if model is None:
@@ -210,13 +218,16 @@ def _predict_task(
             classes = list(class_counts(source.batch))
             if len(table := _unseen(rest, model, classes)):
                 tables.append(table.assign(origin=origin))
+                if not evaluation:
+                    consensus = _unscored_consensus(source, table, model, learnable)
     return TaskPredictions(
         task,
         pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS),
-        shown if evaluation else None,
+        evaluation.main if evaluation else None,
         evaluation.to_dict() if evaluation else None,
         source.whole_trials,
         list(dict.fromkeys(cautions)),
+        records(consensus),
     )
 
 
@@ -238,23 +249,38 @@ def _source(study: Path, results: Sequence[SessionResult], *, to_learn: bool) ->
     with warnings.catch_warnings():
         # They count the trials that are left out, which the study's tables tell in full.
         warnings.filterwarnings("ignore", "Left out")
-        batch, whole_trials = study_batch(name, results, to_learn=to_learn)
-    return Source(str(name), name, batch_digest(batch), batch, whole_trials)
+        found = study_batch(name, results, to_learn=to_learn)
+    return Source(str(name), name, batch_digest(found.batch), *found)
 
 
-def _evaluate(plan: _Plan, batch: SequenceBatch) -> Evaluation:
-    labelled = batch.index.dropna(subset="label")
-    by_reader = labelled["item"].nunique() < 2 <= labelled["participant"].nunique()
-    with plan.progress("Evaluating models") as on_progress:
-        return cross_validate(
-            batch,
-            {name: model_class(name) for name in plan.models},
-            split="participants" if by_reader else "items",
-            n_folds=FOLDS,
-            skip_unfit=True,
-            n_jobs=plan.n_jobs,
-            on_progress=on_progress,
-        )
+def _evaluate(plan: _Plan, source: Source) -> Evaluation:
+    split, readings = widest_split(source), Readings.of(source.batch, source.unread)
+    has_consensus = readings.sentences.query("readers > 1")["label"].notna().any()
+    return evaluate(
+        source,
+        plan.models,
+        consensus=bool(has_consensus) and split == "items",
+        split=split,
+        n_folds=FOLDS,
+        skip_unfit=True,
+        n_jobs=plan.n_jobs,
+        progress=lambda _: plan.progress("Evaluating models"),
+    )
+
+
+def _unscored_consensus(
+    source: Source, table: pd.DataFrame, trained: TrainedModel, learnable: Sequence[SessionResult]
+) -> pd.DataFrame:
+    """Pool the predictions of the included trials, if any item has several."""
+    trials = joined(result.read("trials") for result in learnable)
+    if trials.empty or (table := table[_is_among(table, trials[~trials["excluded"]])]).empty:
+        return pd.DataFrame()
+    readings = Readings.of(source.batch.take(_is_among(source.batch.index, table)), source.unread)
+    if readings.most_readers < 2:
+        return pd.DataFrame()
+    classes = sorted(name.removeprefix("p_") for name in table if name.startswith("p_"))
+    probabilities = table[[f"p_{name}" for name in classes]].to_numpy()
+    return readings.table(classes, pool_for(trained, classes).apply(readings, probabilities))
 
 
 def _is_among(rows: pd.DataFrame, trials: pd.DataFrame) -> Bools:

@@ -2,17 +2,18 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt, ValidationError
 
 from relgaze import __version__
+from relgaze.data.features import OWN_PREFIX
 from relgaze.data.files import replacing
 from relgaze.data.limits import MAX_MODEL_BYTES, check_file
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
@@ -22,8 +23,9 @@ from relgaze.models.base import RelevanceModel, Stored
 from relgaze.models.gaze_profile import GazeProfile
 from relgaze.models.named import MODELS
 from relgaze.models.partial import PartialTrialModel
+from relgaze.models.wrappers import ByLines, restore
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _REMEDY = "Restore it from a copy, or make a model file with 'relgaze train'."
 
@@ -32,7 +34,8 @@ class TrainingData(Stored):
     """What a model was trained on. The counts are of labelled sentences, and their trials.
 
     `trial_digests` let a prediction recognise those trials in any file. `quota` is the one that
-    their labels evidently follow, and `credit` names the authors of public data.
+    their labels evidently follow, and `credit` names the authors of public data. `unread_counts`
+    are of the labelled sentences that were not looked at, which the other counts leave out.
     """
 
     source: str
@@ -41,6 +44,7 @@ class TrainingData(Stored):
     trials: PositiveInt
     sentences: PositiveInt
     class_counts: dict[str, PositiveInt]
+    unread_counts: dict[str, PositiveInt] = Field(default_factory=dict)
     quota: dict[str, PositiveInt] | None = None
     trial_digests: list[str]
 
@@ -53,6 +57,8 @@ class TrainedModel:
         partial: judges trials that are still under way. A model of whole trials has none.
         gaze_profile: of `training_data`.
         adapted_from: what the model was first trained on, if `training_data` only adapted it.
+        other_data: what its models for other kinds of trial learnt from, if it has several.
+        features: the columns of the words table that it reads.
     """
 
     name: str
@@ -62,11 +68,13 @@ class TrainedModel:
     partial: PartialTrialModel | None = None
     gaze_profile: GazeProfile = field(default_factory=dict)
     adapted_from: TrainingData | None = None
+    other_data: Sequence[TrainingData] = ()
+    features: Sequence[str] = ()
 
     @property
     def origins(self) -> list[TrainingData]:
         """All that it has learnt from, the earliest first."""
-        return [data for data in (self.adapted_from, self.training_data) if data]
+        return [data for data in (self.adapted_from, self.training_data, *self.other_data) if data]
 
 
 class _ModelFile(Stored):
@@ -74,9 +82,11 @@ class _ModelFile(Stored):
     relgaze_version: str
     model: str
     features: list[str]
+    word_columns: list[str] = Field(default_factory=list)
     classes: list[str]
     training_data: TrainingData
     adapted_from: TrainingData | None = None
+    other_data: list[TrainingData] = Field(default_factory=list)
     training_summary: dict[str, Any]
     gaze_profile: GazeProfile = Field(default_factory=dict)
     partial: dict[str, Any] | None = None
@@ -90,9 +100,11 @@ def save_model(trained: TrainedModel, path: Path) -> None:
         relgaze_version=__version__,
         model=trained.name,
         features=list(trained.model.feature_names),
+        word_columns=list(trained.features),
         classes=trained.model.classes_.tolist(),
         training_data=trained.training_data,
         adapted_from=trained.adapted_from,
+        other_data=list(trained.other_data),
         training_summary=trained.training_summary,
         gaze_profile=trained.gaze_profile,
         partial=trained.partial.to_dict() if trained.partial else None,
@@ -136,6 +148,8 @@ def load_model(path: Path) -> TrainedModel:
         partial,
         contents.gaze_profile,
         contents.adapted_from,
+        contents.other_data,
+        contents.word_columns,
     )
 
 
@@ -157,9 +171,9 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
             f"know. Upgrade relgaze, or train one of: {', '.join(MODELS)}."
         )
     with _reading(path, "parameters"):
-        kind = AdaptedModel if contents.adapted_from else MODELS[contents.model].model_class
-        model = kind.from_dict(contents.parameters)
-    if isinstance(model, AdaptedModel) and model.base_name != contents.model:
+        kind: Any = AdaptedModel if contents.adapted_from else MODELS[contents.model].model_class
+        model = restore(kind, contents.parameters)
+    if getattr(model, "base_name", contents.model) != contents.model:
         raise _damaged(path, "its model is not the one in its parameters")
     if contents.classes != model.classes_.tolist():
         raise _damaged(path, "its classes are not those of its parameters")
@@ -169,14 +183,18 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
         raise _damaged(path, "its features are not those that its model reads")
     with _reading(path, "parameters"):
         # Some faults show only in use, and a live session must not be the first to meet them.
-        _try_out(model, contents.features)
+        _try_out(model, contents.features, contents.word_columns)
+    if contents.format_version == 1:
+        return cast(RelevanceModel, ByLines(model, contents.training_data.class_counts))
     return model
 
 
-def _try_out(model: RelevanceModel, features: list[str]) -> None:
+def _try_out(model: RelevanceModel, features: list[str], columns: list[str]) -> None:
+    own = pd.DataFrame({OWN_PREFIX + name: [1.0] for name in columns})
+    batch = replace(_one_visit(features), measures=own)
     try:
         with np.errstate(over="raise"):
-            is_sound = bool(np.isfinite(model.predict_proba(_one_visit(features))).all())
+            is_sound = bool(np.isfinite(model.predict_proba(batch)).all())
     except FloatingPointError:
         is_sound = False
     if not is_sound:

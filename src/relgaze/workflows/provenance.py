@@ -31,13 +31,17 @@ def training_data(source: Source) -> TrainingData:
     digests = sorted(of_every_trial[trial] for trial in trials)
     was_fetched = source.name == PUBLIC_TABLE and source.path.stem == f"openml-{DATA_SET}"
     is_pascal = hashlib.sha256("".join(digests).encode()).hexdigest().startswith(_PASCAL_DIGEST)
+    credits = [training_data(part).credit for part in source.parts if class_counts(part.batch)]
+    credits.append(PASCAL_CREDIT if was_fetched or is_pascal else None)
+    unread = source.unread["label"].value_counts()
     return TrainingData(
         source=source.name,
-        credit=PASCAL_CREDIT if was_fetched or is_pascal else None,
+        credit=" ".join(dict.fromkeys(filter(None, credits))) or None,
         sha256=source.sha256,
         trials=len(trials),
         sentences=int(labelled.sum()),
         class_counts=class_counts(source.batch),
+        unread_counts={str(name): int(count) for name, count in sorted(unread.items())},
         quota=infer_quota(source.batch.take(labelled)),
         trial_digests=digests,
     )
@@ -59,9 +63,12 @@ def trial_digests(batch: SequenceBatch) -> Sequence[str]:
     """A short hash of each trial's gaze, whatever its labels, its name and the file's format."""
     # Two decimals survive a table's being saved again, and adding 0 turns -0 into 0.
     values = np.nan_to_num(batch.columns(VISIT_FEATURE_NAMES)).clip(-1e30, 1e30).round(2) + 0.0
-    trials = batch.trial_numbers[batch.owners]
-    in_time_order = values[batch.in_time_order()].astype("<f4")
+    trials = batch.trial_numbers
+    n_visits = np.bincount(trials, batch.lengths).astype(np.int64)
+    by_trial = np.split(values[batch.in_time_order()].astype("<f4"), n_visits.cumsum()[:-1])
+    # Noisy gaze may have no visit at all.
+    shared_ms = np.bincount(trials, np.nan_to_num(batch.measure("shared_ms")) ** 2) ** 0.5
     return [
-        hashlib.sha256(rows.tobytes()).hexdigest()[:12]
-        for rows in np.split(in_time_order, np.bincount(trials).cumsum()[:-1])
+        hashlib.sha256((rows if len(rows) else ms.round(1)).tobytes()).hexdigest()[:12]
+        for rows, ms in zip(by_trial, shared_ms, strict=False)
     ]

@@ -1,13 +1,18 @@
 """From the SOURCE that a user names to the sequences that models read."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
 from relgaze.data.files import DATABASE, text_name
 from relgaze.data.pascal import fetch_pascal, read_pascal
-from relgaze.data.sequences import SequenceBatch
+from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
@@ -19,8 +24,13 @@ PUBLIC_TABLE = "pascal"
 class Source:
     """Sequences and where they came from. `name` has no folders in it, so it may be published.
 
-    `sha256` is of a table's file, or of a study's sequences. With `whole_trials`, a sequence is all
-    the gaze on a screen, and not that on one sentence.
+    Attributes:
+        sha256: of a table's file, or of a study's sequences.
+        whole_trials: a sequence is all the gaze on a screen, and not that on one sentence.
+        unread: the sentences of the batch's trials that were not looked at, with the columns of
+            its index. A PASCAL table does not hold them.
+        has_sentence_labels: the study labels its sentences, even if the batch has whole trials.
+        parts: the sources that it joins, if there are several.
     """
 
     name: str
@@ -28,10 +38,16 @@ class Source:
     sha256: str
     batch: SequenceBatch
     whole_trials: bool = False
+    unread: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=INDEX_COLUMNS))
+    has_sentence_labels: bool = False
+    parts: tuple["Source", ...] = ()
 
     @property
     def inputs(self) -> dict[str, Path]:
         """The files that no result may overwrite, by what a message calls them."""
+        if self.parts:
+            each = ((part.name, *named) for part in self.parts for named in part.inputs.items())
+            return {f"{what} of {name}": path for name, what, path in each}
         if self.path.is_dir():
             return {"study store": self.path / DATABASE, "settings": self.path / "config.yaml"}
         return {"source": self.path}
@@ -43,6 +59,8 @@ def load_source(
     task: str | None = None,
     to_learn: bool = True,
     whole_trials: bool = False,
+    group: str | None = None,
+    features: Sequence[str] = (),
     n_jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
@@ -55,12 +73,115 @@ def load_source(
         task: which of a study's, if it holds several.
         to_learn: leave out the sessions and excluded trials that no model may learn from.
         whole_trials: make each of a study's trials one sequence, whatever its labels.
+        group: the column of the trials whose values are held out whole, in place of the item.
+        features: the numeric columns of a study's words table that models may read.
     """
     with progress("Reading"):
         path = locate_source(source, task)
         if not path.is_dir():
-            return _load_table(path, text_name(Path(source)))
-    return _load_study(path, task, to_learn, whole_trials, n_jobs, scheduler, progress)
+            return _load_table(path, text_name(Path(source)), group, features)
+    # A table needs none of these, and they are slow to import.
+    from relgaze.data.store import Store
+    from relgaze.workflows.analyzing import analyzed
+    from relgaze.workflows.study_sequences import choose_sessions, study_batch
+
+    # A mistaken task should not wait for the analysis.
+    chosen = {each.id for each in choose_sessions(path, Store(path).sessions(), task, to_learn)}
+    with analyzed(path, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
+        results = [result for result in analysis.sessions if result.session.id in chosen]
+        found = study_batch(
+            path, results, whole_trials, to_learn=to_learn, group=group, features=features
+        )
+    return Source(text_name(path.resolve()), path, batch_digest(found.batch), *found)
+
+
+def load_sources(
+    sources: Sequence[str | Path],
+    *,
+    task: str | None = None,
+    group: str | None = None,
+    **options: Any,
+) -> Source:
+    """Read one source or several as `load_source` does, and join them.
+
+    With several, `task` applies to the studies, and a table's trials are grouped by their items.
+    """
+    if len(sources) == 1:
+        return load_source(sources[0], task=task, group=group, **options)
+    is_study = [locate_source(each).is_dir() for each in sources]
+    return join_sources(
+        [
+            load_source(each, task=task, group=group, **options)
+            if study or not any(is_study)
+            else load_source(each, **options)
+            for each, study in zip(sources, is_study, strict=True)
+        ]
+    )
+
+
+def join_sources(parts: Sequence[Source]) -> Source:
+    """Make one source of several. Each participant's name gets its source's as a prefix.
+
+    Items keep their names where two sources show the same text under them, so that a fold holds
+    them out together. Other items get the prefix too.
+    """
+    for first, second in combinations(parts, 2):
+        if first.sha256 == second.sha256:
+            raise InputError(f"{first.path} and {second.path} hold the same gaze. Name it once.")
+        if first.whole_trials != second.whole_trials:
+            whole, other = (first, second) if first.whole_trials else (second, first)
+            raise InputError(
+                f"{whole.path} labels whole screens and {other.path} sentences, so no model suits "
+                "both. Give sources that are labelled alike."
+            )
+    names = [part.name for part in parts]
+    if len(set(names)) < len(names):
+        names = [f"{name}-{number}" for number, name in enumerate(names, start=1)]
+    shared = _shared_items(parts)
+
+    def renamed(index: pd.DataFrame, name: str) -> pd.DataFrame:
+        def prefixed(values: pd.Series) -> pd.Series:
+            return values.map(lambda value: f"{name}:{value}", na_action="ignore").astype(object)
+
+        items = index["item"].where(index["item"].isin(shared), prefixed(index["item"]))
+        return index.assign(
+            participant=prefixed(index["participant"]),
+            # A table may not know whose a trial is.
+            trial=index["trial"].where(index["participant"].notna(), prefixed(index["trial"])),
+            item=items,
+        )
+
+    named = list(zip(parts, names, strict=True))
+    batches = [replace(each.batch, index=renamed(each.batch.index, name)) for each, name in named]
+    unread = [renamed(each.unread, name) for each, name in named if len(each.unread)]
+    return Source(
+        " + ".join(names),
+        Path(" + ".join(str(part.path) for part in parts)),
+        hashlib.sha256("".join(part.sha256 for part in parts).encode()).hexdigest(),
+        SequenceBatch.concat(batches),
+        parts[0].whole_trials,
+        pd.concat(unread or [parts[0].unread], ignore_index=True),
+        any(part.has_sentence_labels for part in parts),
+        tuple(parts),
+    )
+
+
+def _shared_items(parts: Sequence[Source]) -> set[str]:
+    """Find the items that several sources have, unless their texts show them to differ."""
+    texts = [
+        part.batch.index.reindex(columns=["item", "text"]).groupby("item")["text"].agg(_known)
+        for part in parts
+    ]
+    return {
+        item
+        for first, second in combinations(texts, 2)
+        for item in first.index.intersection(second.index)
+        if first[item] & second[item] or not (first[item] or second[item])
+    }
+
+
+def _known(texts: pd.Series) -> frozenset[str]:
+    return frozenset(texts.dropna())
 
 
 def locate_source(source: str | Path, task: str | None = None) -> Path:
@@ -86,37 +207,28 @@ def locate_source(source: str | Path, task: str | None = None) -> Path:
     return path
 
 
-def _load_study(
-    study: Path,
-    task: str | None,
-    to_learn: bool,
-    whole_trials: bool,
-    n_jobs: int | None,
-    scheduler: str | None,
-    progress: Progress,
-) -> Source:
-    # A table needs none of these, and they are slow to import.
-    from relgaze.data.store import Store
-    from relgaze.workflows.analyzing import analyzed
-    from relgaze.workflows.study_sequences import choose_sessions, study_batch
-
-    # A mistaken task should not wait for the analysis.
-    chosen = {each.id for each in choose_sessions(study, Store(study).sessions(), task, to_learn)}
-    with analyzed(study, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
-        results = [result for result in analysis.sessions if result.session.id in chosen]
-        batch, has_whole_trials = study_batch(study, results, whole_trials, to_learn=to_learn)
-    return Source(text_name(study.resolve()), study, batch_digest(batch), batch, has_whole_trials)
-
-
 def batch_digest(batch: SequenceBatch) -> str:
     """The `sha256` of a study's sequences."""
     digest = hashlib.sha256(batch.index.to_csv(lineterminator="\n").encode())
     digest.update(batch.values.astype("<f8").tobytes())
+    digest.update(batch.measures.to_numpy("<f8").tobytes())
     return digest.hexdigest()
 
 
-def _load_table(path: Path, name: str) -> Source:
+def _load_table(path: Path, name: str, group: str | None, features: Sequence[str]) -> Source:
+    if features:
+        raise InputError(
+            f"{path} is a PASCAL table, and has no words table with a column {features[0]!r}. "
+            "Give a study, or use a model that was trained without --feature."
+        )
+    if group not in (None, "item", "participant"):
+        raise InputError(
+            f"{path} is a PASCAL table, whose trials have no column {group!r}. With --group, name "
+            "item or participant."
+        )
     batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)
+    if group is not None:
+        batch = replace(batch, index=batch.index.assign(group=batch.index[group]))
     return Source(name, path, hashlib.sha256(path.read_bytes()).hexdigest(), batch)
 
 

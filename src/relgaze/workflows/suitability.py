@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from relgaze.data.wording import first_few
+from relgaze.data.wording import counted, first_few
 from relgaze.models.base import class_counts, in_display_order
+from relgaze.models.features.kinds import kinds_of
 from relgaze.models.gaze_profile import STATISTICS, Departure, departures
+from relgaze.models.wrappers import ByKind
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.provenance import count_trained_on
 from relgaze.workflows.sources import Source
@@ -25,13 +27,46 @@ def judges_whole_trials(trained: TrainedModel) -> bool:
     return trained.training_summary.get(WHOLE_TRIALS) is True
 
 
+def suits_unit(source: Source, trained: TrainedModel) -> bool:
+    """Whether the model judges what the source's labels belong to: sentences, or whole screens."""
+    if _has_kinds(trained):
+        return source.whole_trials == source.batch.whole_trials
+    if judges_whole_trials(trained):
+        return source.whole_trials and not hides_sentences(source)
+    return not source.whole_trials
+
+
+def hides_sentences(source: Source) -> bool:
+    """Whether its sentences bear the labels, though it was made into whole trials."""
+    is_labelled = source.batch.index["label"].notna().any()
+    return source.batch.whole_trials and source.has_sentence_labels and not is_labelled
+
+
 def doubts(source: Source, trained: TrainedModel, classes: Sequence[str]) -> Iterator[str]:
     """A message for each reason to distrust the model's predictions of `classes` for a source."""
-    if source.whole_trials != judges_whole_trials(trained):
+    batch, kinds, has_kinds = source.batch, kinds_of(source.batch), _has_kinds(trained)
+
+    def trials_of(kind: str) -> int:
+        return len(np.unique(batch.trial_numbers[kinds == kind]))
+
+    if not suits_unit(source, trained):
         yield other_unit(source, trained)
-    elif message := _other_classes(source, classes):
+    elif message := _other_classes(source, classes, not has_kinds or trials_of("list") > 0):
         yield message
-    if found := departures(trained.gaze_profile, source.batch):
+    if trials_of("noisy") and not getattr(trained.model, "takes_noisy_gaze", False):
+        yield (
+            f"The model reads fixations on words, and in {counted(trials_of('noisy'), 'trial')} of "
+            f"{source.path} the gaze is too noisy for those. Use the built-in model, or train the "
+            "default one."
+        )
+    if has_kinds and trials_of("passage") and not trained.adapted_from:
+        yield (
+            f"The built-in model has not learnt from precise gaze on passages, so it judges "
+            f"{counted(trials_of('passage'), 'trial')} of {source.path} by time and length alone. "
+            "If you have labels, check it with 'relgaze evaluate SOURCE --using builtin'."
+        )
+    is_profiled = kinds == "list" if has_kinds and not trained.adapted_from else kinds != "noisy"
+    if is_profiled.any() and (found := departures(trained.gaze_profile, batch.take(is_profiled))):
         yield _unlike_gaze(source, found)
     seen, n_trials = count_trained_on(source.batch, trained.origins)
     if seen:
@@ -44,6 +79,12 @@ def doubts(source: Source, trained: TrainedModel, classes: Sequence[str]) -> Ite
 
 def other_unit(source: Source, trained: TrainedModel) -> str:
     """The message for a model of sentences that is given whole trials, or the reverse."""
+    if hides_sentences(source):
+        return (
+            f"The model judges whole screens, and {source.path} labels the sentences or paragraphs "
+            "on them. It gives one row for each trial, with no sentence and no label. To judge "
+            "each of them, use the built-in model, or train one on this study."
+        )
     units = ("sentences", "whole trials")
     message = (
         f"The model was trained on {units[not source.whole_trials]}, but {source.path} gives it "
@@ -58,14 +99,18 @@ def other_unit(source: Source, trained: TrainedModel) -> str:
     )
 
 
-def _other_classes(source: Source, classes: Sequence[str]) -> str | None:
+def _has_kinds(trained: TrainedModel) -> bool:
+    return isinstance(getattr(trained.model, "base", trained.model), ByKind)
+
+
+def _other_classes(source: Source, classes: Sequence[str], seeks_answer: bool) -> str | None:
     labels = list(class_counts(source.batch))
     if unknown := [label for label in labels if label not in classes]:
         return (
             f"{source.path} has labels that the model cannot predict: {_listed(unknown)}. Its "
             f"classes are {_listed(in_display_order(classes))}. Train one on data labelled alike."
         )
-    if labels and "C" not in labels and {"C", "R"} <= set(classes):
+    if seeks_answer and labels and "C" not in labels and {"C", "R"} <= set(classes):
         return (
             f"The model looks for a correct answer, C, and nothing in {source.path} is labelled "
             "so. If the task has none, as with titles, read C as R, and p_R + p_C as the chance of "

@@ -8,7 +8,6 @@ from relgaze.analysis.measures.columns import amounts, ratio
 from relgaze.analysis.measures.groups import Groups, look_up, running_max
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.sweeps import classify_sweeps
-from relgaze.analysis.measures.text import Text
 from relgaze.data.arrays import Ints
 
 
@@ -24,7 +23,7 @@ def sentence_measures(
     text = paths.text
     on_sentence = Groups(paths.sentence, text.sentences.size)
     return text.sentence_table.assign(
-        text=_joined(text),
+        text=text.sentence_texts,
         word_count=text.sentences.count(),
         **_pass_measures(paths, on_sentence),
         **_sweep_measures(paths, on_sentence),
@@ -82,14 +81,3 @@ def _sweep_measures(paths: Scanpaths, on_sentence: Groups) -> dict[str, object]:
         "skimmed_share": skimmed,
         "read_to_skimmed_ratio": ratio(read, read + skimmed),
     }
-
-
-def _joined(text: Text) -> list[str | None]:
-    """Each sentence's words, with spaces between them."""
-    spellings = text.spelling[np.argsort(text.sentence, kind="stable")].tolist()
-    sizes = text.sentences.count()
-    stops = np.cumsum(sizes) + np.count_nonzero(text.sentence < 0)
-    return [
-        " ".join(filter(None, spellings[stop - size : stop])) or None
-        for size, stop in zip(sizes.tolist(), stops.tolist(), strict=True)
-    ]

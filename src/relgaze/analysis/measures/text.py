@@ -83,6 +83,17 @@ class Text:
         return running_count(np.ones(len(self), dtype=bool), self.sentence)
 
     @cached_property
+    def sentence_texts(self) -> list[str | None]:
+        """Each sentence's words with spaces between them, or None if it has no text."""
+        spellings = self.spelling[np.argsort(self.sentence, kind="stable")].tolist()
+        sizes = self.sentences.count()
+        stops = np.cumsum(sizes) + np.count_nonzero(self.sentence < 0)
+        return [
+            " ".join(filter(None, spellings[stop - size : stop])) or None
+            for size, stop in zip(sizes.tolist(), stops.tolist(), strict=True)
+        ]
+
+    @cached_property
     def sentence_table(self) -> pd.DataFrame:
         """A row for each sentence: its `trial`, `sentence`, first `line`, `label` and `layout`."""
         table = self.table.iloc[self.sentences.first_index()].reset_index(drop=True)

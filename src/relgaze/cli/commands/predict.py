@@ -19,6 +19,12 @@ def predict(
             help="A model from 'relgaze train', or 'builtin' for the one that comes with relgaze.",
         ),
     ] = "builtin",
+    unread: Annotated[
+        bool, typer.Option("--unread", help="Add rows for the sentences that were not looked at.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add columns that say what moved each prediction.")
+    ] = False,
     quota: QuotaOption = None,
     task: TaskOption = None,
     jobs: JobsOption = None,
@@ -37,21 +43,15 @@ def predict(
     from relgaze.workflows.builtin import BUILTIN, model_path
     from relgaze.workflows.model_file import load_model
     from relgaze.workflows.outputs import check_output
-    from relgaze.workflows.sources import load_source
 
     on_screen = None if quota is None else parse_quota(quota)
     trained = load_model(model_path(using))
-    loaded = load_source(
-        source,
-        task=task,
-        to_learn=False,
-        whole_trials=relevance.judges_whole_trials(trained),
-        n_jobs=jobs,
-        progress=progress,
+    loaded = relevance.load_for(
+        trained, [source], task=task, to_learn=False, n_jobs=jobs, progress=progress
     )
     check_output(out, model=model_path(using), **loaded.inputs)
     with progress("Predicting"):
-        predictions = relevance.predict(loaded, trained, on_screen)
+        predictions = relevance.predict(loaded, trained, on_screen, unread=unread, explain=explain)
         write_csv(predictions, out)
 
     classes = [name.removeprefix("p_") for name in predictions if name.startswith("p_")]

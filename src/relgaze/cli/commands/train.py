@@ -8,9 +8,11 @@ import typer
 from relgaze.cli.options import (
     LARGEST_SEED,
     MODEL_NAMES,
+    BalancedOption,
+    FeatureOption,
     JobsOption,
     JsonOption,
-    SourceArgument,
+    SourcesArgument,
     TaskOption,
 )
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
@@ -19,7 +21,7 @@ from relgaze.models.named import DEFAULT_MODEL, MODELS, model_class
 
 
 def train(
-    source: SourceArgument,
+    sources: SourcesArgument,
     out: Annotated[Path, typer.Option(metavar="MODEL.json", help="The model file to write.")],
     model: Annotated[
         str | None,
@@ -35,6 +37,8 @@ def train(
     seed: Annotated[
         int, typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Seeds the model's fit.")
     ] = 0,
+    feature: FeatureOption = None,
+    balanced: BalancedOption = False,
     task: TaskOption = None,
     jobs: JobsOption = None,
     as_json: JsonOption = False,
@@ -44,6 +48,7 @@ def train(
     \b
     Example:
       relgaze train pascal --out model.json
+      relgaze train lab-a lab-b --balanced --out both.json
       relgaze train my-study --adapt builtin --out lab.json
     """
     if adapt is not None and model is not None:
@@ -52,19 +57,20 @@ def train(
     from relgaze.workflows.builtin import model_path
     from relgaze.workflows.model_file import load_model, save_model
     from relgaze.workflows.outputs import check_output
-    from relgaze.workflows.sources import load_source
+    from relgaze.workflows.sources import load_sources
 
     # A mistyped name should not wait for a download.
     base = None if adapt is None else load_model(model_path(adapt))
     name = base.name if base else DEFAULT_MODEL if model is None else model
     model_class(name)
-    loaded = load_source(source, task=task, n_jobs=jobs, progress=progress)
+    features = list(dict.fromkeys([*(base.features if base else ()), *(feature or ())]))
+    loaded = load_sources(sources, task=task, features=features, n_jobs=jobs, progress=progress)
     check_output(out, **loaded.inputs, **({} if adapt is None else {"model": model_path(adapt)}))
     with progress(f"{'Adapting' if base else 'Training'} {name}"):
         if base:
-            trained = relevance.adapt(loaded, base, seed)
+            trained = relevance.adapt(loaded, base, seed, balanced=balanced)
         else:
-            trained = relevance.train(loaded, name, seed, jobs)
+            trained = relevance.train(loaded, name, seed, jobs, balanced=balanced)
     save_model(trained, out)
 
     data, earlier = trained.training_data, trained.adapted_from

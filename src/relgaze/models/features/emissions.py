@@ -11,6 +11,7 @@ import pandas as pd
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
+from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.visits import Visits
 
 # Model files depend on these, and on their order. Another set needs another model name.
@@ -70,4 +71,5 @@ def visit_sequences(batch: SequenceBatch, end_cues: bool = True) -> list[Floats]
     table[logged] = table[logged].where(table[logged] > 0)
     names = tuple(visit_families(end_cues))
     values = table[list(names)].to_numpy(np.float64)[np.argsort(visits.sentence, kind="stable")]
+    values[:, is_withheld(batch, names)] = np.nan
     return replace(batch, values=values, feature_names=names).sequences()

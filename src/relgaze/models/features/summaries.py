@@ -13,6 +13,8 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored, stored_array
+from relgaze.models.features.cues import is_withheld
+from relgaze.models.features.dwell import own_features
 from relgaze.models.features.scaling import FURTHEST, SMALLEST_SCALE, centres_and_scales
 from relgaze.models.features.screens import (
     SCREEN_BATCH_FEATURES,
@@ -64,6 +66,7 @@ class Summaries:
                 "Upgrade relgaze, or train the model again."
             )
         standard = (table[list(self.names)].to_numpy(float) - self.centres) / self.scales
+        standard[:, is_withheld(batch, self.names)] = 0
         # Values that differ only by the order of a sum must fall on one side of a tree's split.
         return standard.clip(-FURTHEST, FURTHEST).round(11)
 
@@ -88,5 +91,8 @@ class Summaries:
 
 def _summarise(batch: SequenceBatch, whole_trials: bool, end_cues: bool = True) -> pd.DataFrame:
     if whole_trials:
-        return screen_summaries(batch).drop(columns=[] if end_cues else list(SCREEN_END_CUES))
-    return sentence_summaries(batch, end_cues)
+        table = screen_summaries(batch).drop(columns=[] if end_cues else list(SCREEN_END_CUES))
+    else:
+        table = sentence_summaries(batch, end_cues)
+    own = own_features(batch)
+    return table.join(own) if len(own.columns) else table

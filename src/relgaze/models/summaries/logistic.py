@@ -62,6 +62,8 @@ class ScreenModel(Logistic):
     class is the choice that serves balanced accuracy.
     """
 
+    balances_classes = True
+
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
         x = np.nan_to_num(x)
         estimator = LogisticRegression(

@@ -26,6 +26,7 @@ RESULTS = (
     "fixations",
     "words",
     "sentences",
+    "sharing",
     "screens",
     "trials",
     "visits",

@@ -10,9 +10,10 @@ import pandas as pd
 from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.gaze import combine_eyes
-from relgaze.analysis.measures import sentence_measures, word_measures
+from relgaze.analysis.measures import MeasureSettings, sentence_measures, word_measures
 from relgaze.analysis.quality import measure_quality
 from relgaze.analysis.screens import screen_measures
+from relgaze.analysis.sharing import shared_gaze
 from relgaze.analysis.visits import visit_features
 from relgaze.analysis.words import assign_words
 from relgaze.data.corrections import Correction, Kind
@@ -24,6 +25,8 @@ from relgaze.workflows.config import Config
 
 Tables = Mapping[str, pd.DataFrame]
 """A table for each stage, by its name. Each has `trial`, unless it is empty."""
+
+_Measure = Callable[[pd.DataFrame, pd.DataFrame, MeasureSettings], pd.DataFrame]
 
 # No saccade toward a new text lands sooner than this.
 QUICKEST_SACCADE_MS = 80
@@ -89,7 +92,8 @@ def corrected_trial(
     fixations = _automatic(recording, config, tables)
     tables["fixations"] = _corrected(fixations, corrections, recording, config, tables)
     measures = {
-        name: STAGES[name].make(recording, config, tables) for name in ("words", "sentences")
+        name: _measured(measure, recording, config, tables)
+        for name, measure in (("words", word_measures), ("sentences", sentence_measures))
     }
     return {"fixations": tables["fixations"], **measures}
 
@@ -181,22 +185,35 @@ def _rejected(recording: Recording, config: Config, tables: Tables) -> pd.DataFr
     return detected[~detected["accepted"]].reset_index(drop=True)
 
 
-def _words(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+def _measured(
+    measure: _Measure, recording: Recording, config: Config, tables: Tables
+) -> pd.DataFrame:
     if recording.words.empty:
         return pd.DataFrame()
-    return word_measures(_on_text(tables, recording), recording.words, config.measures)
+    return measure(_on_text(tables, recording), recording.words, config.measures)
 
 
-def _sentences(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
-    if recording.words.empty:
-        return pd.DataFrame()
-    return sentence_measures(_on_text(tables, recording), recording.words, config.measures)
+def _marked(
+    measure: _Measure, recording: Recording, config: Config, tables: Tables
+) -> pd.DataFrame:
+    """Measure, and mark the rows of the trials whose gaze cannot be put on words."""
+    if (table := _measured(measure, recording, config, tables)).empty:
+        return table
+    sharing = tables["sharing"]
+    return table.assign(unreliable=table["trial"].isin(sharing["trial"][sharing["noisy"]]))
 
 
-def _screens(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
-    if recording.words.empty:
-        return pd.DataFrame()
-    return screen_measures(_on_text(tables, recording), recording.words, config.measures)
+def _sharing(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
+    table = _measured(partial(shared_gaze, recording.samples), recording, config, tables)
+    if len(table) and table["noisy"].any():
+        warnings.warn(
+            "Some gaze is too noisy to be put on words. Its word and sentence measures are marked "
+            "in the column 'unreliable'. The default model uses it all the same, as shared among "
+            "the sentences in sharing.csv.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return table
 
 
 def _visits(recording: Recording, config: Config, tables: Tables) -> pd.DataFrame:
@@ -253,6 +270,7 @@ def _excluded(
 
 
 _SIGNAL = ("samples", "fixations", "blinks", "blocks", "screen")
+_MARKED = ("fixations", "sharing")
 
 STAGES = {
     "quality": Stage(_quality, reads=_SIGNAL),
@@ -267,9 +285,12 @@ STAGES = {
         corrected_by=("move", "shift", "discard"),
         correct=_corrected,
     ),
-    "words": Stage(_words, ("words",), ("measures",), follows=("fixations",)),
-    "sentences": Stage(_sentences, ("words",), ("measures",), follows=("fixations",)),
-    "screens": Stage(_screens, ("words",), ("measures",), follows=("fixations",)),
+    "sharing": Stage(_sharing, ("words", "samples"), ("measures",), follows=("fixations",)),
+    "words": Stage(partial(_marked, word_measures), ("words",), ("measures",), _MARKED),
+    "sentences": Stage(partial(_marked, sentence_measures), ("words",), ("measures",), _MARKED),
+    "screens": Stage(
+        partial(_measured, screen_measures), ("words",), ("measures",), ("fixations",)
+    ),
     "visits": Stage(_visits, ("words", "samples"), ("measures",), follows=("fixations",)),
     "trials": Stage(
         _trials,

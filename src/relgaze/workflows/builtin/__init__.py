@@ -7,11 +7,11 @@ from relgaze.workflows.model_file import TrainedModel, load_model
 BUILTIN = "builtin"
 """The word that names it where a model file is expected."""
 
-BUILTIN_PATH = Path(__file__).with_name("pascal.json")
+BUILTIN_PATH = Path(__file__).with_name("model.json")
 
 
 def load_builtin() -> TrainedModel:
-    """The default model, fitted to the PASCAL challenge table."""
+    """Load the default model, as fitted to three public corpora for each kind of trial."""
     return load_model(BUILTIN_PATH)
 
 

@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from relgaze.data.recording import Recording
@@ -31,20 +30,19 @@ class FinalEstimator:
         self._n_recordings = 0
 
     def add(self, recording: Recording) -> tuple[SequenceBatch, int] | None:
-        """Remember a recording's complete trials, if any has a fixation on a word.
+        """Remember a recording's complete trials, if any has gaze on its text.
 
         Returns all that is remembered, and the position of the first new sequence.
         """
         self._n_recordings += 1
         result = _Result(recording, self._config, self._participant, f"{self._n_recordings}/")
-        if not result.has_sequences():
-            return None
         whole_trials = judges_whole_trials(self._model)
-        if not whole_trials and result.table("trials")["label"].isna().all():
-            result.tables["screens"] = pd.DataFrame()  # which only whole trials need
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # of the trials that are not complete
-            batch, _ = batch_of_tables(Path(), [result.read], whole_trials)
+            if not result.has_sequences():
+                return None
+            features = self._model.features
+            batch = batch_of_tables(Path(), [result.read], whole_trials, features=features).batch
         self._earlier = _joined(self._earlier, batch)
         return self._earlier, len(self._earlier) - len(batch)
 
@@ -97,10 +95,11 @@ class _Result:
         self.tables = {"quality": STAGES["quality"].make(Recording("none"), config, {})}
 
     def has_sequences(self) -> bool:
-        if self._recording.words.empty or (visits := self.table("visits")).empty:
+        if self._recording.words.empty or (sharing := self.table("sharing")).empty:
             return False
         trials = self.table("trials")
-        return bool(visits["trial"].isin(trials["trial"][trials["status"] == "complete"]).any())
+        read = {*self.table("visits")["trial"], *sharing["trial"][sharing["noisy"]]}
+        return not read.isdisjoint(trials["trial"][trials["status"] == "complete"])
 
     def read(self, name: str) -> pd.DataFrame:
         if (table := self.table(name)).empty:
@@ -123,10 +122,4 @@ class _Result:
 def _joined(earlier: SequenceBatch | None, batch: SequenceBatch) -> SequenceBatch:
     if earlier is None or earlier.whole_trials != batch.whole_trials:
         return batch
-    return replace(
-        batch,
-        values=np.concatenate([earlier.values, batch.values]),
-        offsets=np.concatenate([earlier.offsets[:-1], batch.offsets + earlier.offsets[-1]]),
-        steps=np.concatenate([earlier.steps, batch.steps]),
-        index=pd.concat([earlier.index, batch.index], ignore_index=True),
-    )
+    return SequenceBatch.concat([earlier, batch])

@@ -197,7 +197,7 @@ def _titles_shown(result: SessionResult) -> pd.DataFrame:
 
 def _gaze(study: Path, results: Sequence[SessionResult]) -> SequenceBatch | None:
     try:
-        batch, has_whole_trials = study_batch(study, results, to_learn=True)
+        batch, has_whole_trials, *_ = study_batch(study, results, to_learn=True)
     except InputError as error:
         warn(f"Gaze is not used. {error}")
         return None

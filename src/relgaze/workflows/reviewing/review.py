@@ -212,7 +212,7 @@ class Review:
             # Both tell of trials that no model gets, which are reviewed all the same.
             with suppress(InputError), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                batch, _ = study_batch(self._study, [result])
+                batch = study_batch(self._study, [result]).batch
                 is_known = was_trained_on(batch, self._model.origins)[batch.trial_numbers]
                 for name in batch.index["trial"][is_known]:
                     yield result.session.participant, name

@@ -14,6 +14,7 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import Stored
 from relgaze.models.features.centring import against_trial
+from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.passes import Passes, find_passes
 from relgaze.models.features.scaling import FURTHEST, centres_and_scales
 
@@ -75,15 +76,15 @@ class Scales(Stored):
         centres, spreads = centres_and_scales(table)
         return cls(names=list(table.columns), centres=centres.tolist(), spreads=spreads.tolist())
 
-    def standardise(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A missing value becomes the mean, and so is no evidence."""
+    def standardise(self, table: pd.DataFrame, batch: SequenceBatch) -> pd.DataFrame:
+        """A value that is missing, or that the batch withholds, becomes the mean: no evidence."""
         if list(table.columns) != self.names:
             raise InputError(
                 "The model was trained on other cues than this relgaze computes. Train it again."
             )
         standard = table.to_numpy() - np.array(self.centres)
         standard /= np.array(self.spreads)
-        standard[np.isnan(standard)] = 0
+        standard[np.isnan(standard) | is_withheld(batch, self.names)] = 0
         standard.clip(-FURTHEST, FURTHEST, out=standard)
         return pd.DataFrame(standard, table.index, table.columns, copy=False)
 
@@ -101,20 +102,20 @@ class Encoder:
         """The encoder on this batch's scales, and the batch encoded."""
         passes, trials = find_passes(batch, end_cues), batch.trial_numbers
         scales = Scales.of(passes.cues)
-        cues = scales.standardise(passes.cues)
+        cues = scales.standardise(passes.cues, batch)
         pooled = _pool(passes, cues, trials)
         encoder = cls(end_cues, scales, Scales.of(pooled))
-        return encoder, encoder._evidence(passes, cues, pooled, trials)
+        return encoder, encoder._evidence(passes, cues, pooled, batch)
 
     def encode(self, batch: SequenceBatch) -> Evidence:
         passes, trials = find_passes(batch, self.end_cues), batch.trial_numbers
-        cues = self.pass_scales.standardise(passes.cues)
-        return self._evidence(passes, cues, _pool(passes, cues, trials), trials)
+        cues = self.pass_scales.standardise(passes.cues, batch)
+        return self._evidence(passes, cues, _pool(passes, cues, trials), batch)
 
     def _evidence(
-        self, passes: Passes, cues: pd.DataFrame, pooled: pd.DataFrame, trials: Ints
+        self, passes: Passes, cues: pd.DataFrame, pooled: pd.DataFrame, batch: SequenceBatch
     ) -> Evidence:
-        sentences = self.sentence_scales.standardise(pooled)
+        sentences, trials = self.sentence_scales.standardise(pooled, batch), batch.trial_numbers
         stretches = np.zeros((len(trials), N_STRETCHES, 1 + len(PHASE_CUES)))
         np.add.at(
             stretches,

@@ -24,6 +24,8 @@ _SCREEN_UNITS = {
 _PARTICIPANT = Column("participant", "text", "", "the participant's name")
 _TASK = Column("task", "text", "", "what the participant did in the session")
 _SENTENCE = Column("sentence", "integer", "", "the sentence's number in its trial")
+_UNRELIABLE = Column("unreliable", "boolean", "",
+                     "the trial's gaze is too noisy to be put on words, so these measures mislead")
 
 CONTEXT = (
     _PARTICIPANT,
@@ -142,6 +144,7 @@ _WORDS = (
     Column("sentence_length", "integer", "words", "the words of its sentence",
            "it is in no sentence"),
     *WORD_MEASURES,
+    _UNRELIABLE,
 )
 
 _FIXATIONS = (
@@ -151,11 +154,14 @@ _FIXATIONS = (
     Column("duration_ms", "number", "ms", "end_ms - start_ms"),
     Column("x", "number", "pixels", "its position from the screen's left, as detected"),
     Column("y", "number", "pixels", "its position from the screen's top, as detected"),
+    Column("scroll_y", "number", "pixels", "the document above the screen's top; y + scroll_y is "
+           "its place among the word boxes", "the text did not scroll"),
     Column("eye", "text", "", "the eye that the tracker reported it for", "no eye is named"),
     Column("pupil", "number", "the tracker's own", "its pupil size", "the recording gives none"),
     Column("line", "integer", "", "the line that it was given", "it is on no line"),
     Column("corrected_y", "number", "pixels",
-           "the middle of that line; y, if lines.method is none", "it is on no line"),
+           "the middle of that line, among the word boxes; its own place, if lines.method is none",
+           "it is on no line"),
     Column("line_confidence", "number", "probability",
            "that its line, or its being on none, is right",
            "the method gives none, it was not judged, or it was moved or discarded by hand"),
@@ -184,7 +190,7 @@ _PREDICTIONS = (
 TABLES = {
     "participants": _PARTICIPANTS,
     "trials": (*CONTEXT, *_TRIALS),
-    "sentences": (*CONTEXT, _SENTENCE, *SENTENCE_MEASURES),
+    "sentences": (*CONTEXT, _SENTENCE, *SENTENCE_MEASURES, _UNRELIABLE),
     "words": (*CONTEXT, *_WORDS),
     "fixations": (*CONTEXT, *_FIXATIONS),
     "predictions": (*CONTEXT, *_PREDICTIONS),

@@ -1,0 +1,5 @@
+"""Gaze that is too noisy for words, shared among sentences. See docs/noisy-gaze.md."""
+
+from relgaze.analysis.sharing.sentences import shared_gaze
+
+__all__ = ["shared_gaze"]
