@@ -35,7 +35,8 @@ def test_evaluate_prints_json_and_writes_the_held_out_predictions(relgaze, visit
     table = pd.read_csv("held.csv")
     assert list(table) == [*PREDICTION_COLUMNS, "fold", "model"]
     accuracies = (table["label"] == table["predicted"]).groupby(table["model"]).mean()
-    assert {name: of["accuracy"] for name, of in report["models"].items()} == accuracies.to_dict()
+    named = {name: of for name, of in report["models"].items() if name not in report["baselines"]}
+    assert {name: of["accuracy"] for name, of in named.items()} == accuracies.to_dict()
 
 
 def test_a_split_that_shares_questions_says_so_in_the_table_and_in_the_json(relgaze, visits):

@@ -67,10 +67,8 @@ def test_included_trials_get_the_predictions_of_evaluate_and_others_the_builtin(
 
 def test_predictions_are_cached_until_an_input_changes(study, monkeypatch):
     first, fits = predictions(), []
-    evaluate = held_out.cross_validate
-    monkeypatch.setattr(
-        held_out, "cross_validate", lambda *a, **k: fits.append(1) or evaluate(*a, **k)
-    )
+    evaluate = held_out.evaluate
+    monkeypatch.setattr(held_out, "evaluate", lambda *a, **k: fits.append(1) or evaluate(*a, **k))
     pd.testing.assert_frame_equal(predictions().table, first.table)
     assert not fits
     Path("config.yaml").unlink()
@@ -105,7 +103,8 @@ class Unfit(Majority):
 def test_a_model_that_cannot_be_fitted_leaves_the_others_compared(relgaze, study, monkeypatch):
     monkeypatch.setitem(MODELS, "ensemble", NamedModel(f"{__name__}:Unfit", "never fits"))
     result = relgaze(f"{QUICK} --model ensemble --json").json()
-    assert list(result["evaluations"]["question"]["models"]) == ["majority", "lda"]
+    compared = list(result["evaluations"]["question"]["models"])
+    assert compared == ["majority", "lda", "dwell", "no-gaze"]
     assert "too little data. The comparison goes on" in PAGE.read_text(encoding="utf-8")
     shown = study_predictions(HERE, models=["majority", "lda", "ensemble"], n_jobs=1)
     assert origins(shown.table)["P1"] == {"lda, out of fold"}
@@ -134,7 +133,7 @@ def test_an_earlier_report_s_figures_are_removed_and_the_user_s_files_are_not(re
 
 def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_page):  # noqa: F811
     result = relgaze(f"{QUICK} --model hmm --figures pdf --json").json()
-    names = ["comparison.pdf", "confusion.pdf", "calibration.pdf", "training.pdf"]
+    names = ["comparison.pdf", "confusion.pdf", "calibration.pdf", "training.pdf", "consensus.pdf"]
     assert [Path(each).name for each in result["figures"]] == names
     assert all(Path(each).read_bytes().startswith(b"%PDF") for each in result["figures"])
     page = open_page(PAGE.resolve().as_uri())
@@ -145,12 +144,28 @@ def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_p
     assert page.locator(".counts tr", has_text="by hand").inner_text().split()[-1] == "1"
     # One line in three is relevant.
     assert "66.7" in page.locator(".scores tbody tr").first.inner_text()
+    evaluation = result["evaluations"]["question"]
+    assert evaluation["verdicts"]["hmm"]["sentence"] in summary
+    assert f"gets {evaluation['consensus']['accuracy']:.1%} of" in page.inner_text("#consensus")
+    assert page.locator(".consensus .item").count() == 4
     assert page.text_content("#paragraph") == result["methods"]
     with page.expect_download() as download:
         page.locator(".save >> text=SVG").first.click()
     assert download.value.suggested_filename == "comparison.svg"
     assert b"<svg" in Path(download.value.path()).read_bytes()
     assert [each.url for each in page.requests if not each.url.startswith("data:")] == [page.url]
+
+
+def test_a_study_without_labels_gets_the_consensus_of_its_included_readers(relgaze):
+    for seed, name in enumerate(["P1", "P2", "P3"]):
+        add_session(HERE, name, relabelled(reading(seed, "ab"), {}))
+    Path("config.yaml").write_text("exclusions: {by_hand: {P2: fell asleep}}", encoding="utf-8")
+    assert relgaze(QUICK).status == 0
+    assert "It has not been scored" in PAGE.read_text(encoding="utf-8")
+    shown = pd.DataFrame(predictions().tasks[0].consensus)
+    assert relgaze("predict . --out p.csv --consensus c.csv").status == 0
+    assert shown["readers"].tolist() == [2] * 6
+    assert shown["p_I"].tolist() == pytest.approx(pd.read_csv("c.csv")["p_I"].tolist(), abs=1e-4)
 
 
 def test_tasks_of_every_kind_share_one_report(relgaze):

@@ -19,6 +19,7 @@ class TaskModels:
         shown: the model whose out-of-fold predictions the trials have.
         whole_trials: a prediction is of a whole trial, as its sentence 1.
         cautions: what limits the scores or the predictions, or why there are none.
+        consensus: the rows of the consensus table, if items have several readers.
     """
 
     task: str
@@ -27,10 +28,16 @@ class TaskModels:
     whole_trials: bool = False
     simulated: bool = False
     cautions: Sequence[str] = ()
+    consensus: Sequence[Mapping[str, Any]] = ()
 
     @property
     def unit(self) -> str:
         return "trial" if self.whole_trials else "sentence"
+
+    @property
+    def consensus_columns(self) -> list[str]:
+        """The consensus table's columns of probabilities."""
+        return [name for row in self.consensus[:1] for name in row if name.startswith("p_")]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The figures of an evaluation, which is as `evaluate --json` gives it."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,27 +9,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from relgaze.models.evaluation.headings import BY_READERS, OVER_SENTENCES, Shown, headings
 from relgaze.report.contents import TaskModels
 from relgaze.report.figures import BLUE, GREY, INK, SOFT, class_styles, house_style, new_figure
 
 Evaluation = Mapping[str, Any]
 
-
-class Score(NamedTuple):
-    """How a score is shown: under a heading, times a factor, to some decimals."""
-
-    heading: str
-    factor: int
-    decimals: int
-
-
-SCORES = {
-    "accuracy": Score("Accuracy, %", 100, 1),
-    "balanced_accuracy": Score("Balanced accuracy, %", 100, 1),
-    "perplexity": Score("Perplexity", 1, 2),
-    "auc": Score("AUC, R against I", 1, 2),
-}
-FIGURES = ("comparison", "confusion", "calibration", "training")
+FIGURES = ("comparison", "confusion", "calibration", "training", "consensus")
 FEWEST_IN_A_BIN = 5
 
 _DASHES = ("-", "--", ":", "-.")
@@ -47,16 +33,36 @@ def model_figures(models: TaskModels) -> dict[str, Figure]:
         }
         if curves := dict(_objectives(evaluation)):
             figures["training"] = _training(curves)
+        if evaluation.get("consensus"):
+            figures["consensus"] = _consensus(evaluation)
         if models.simulated:
             for figure in figures.values():
                 figure.supxlabel("Simulated gaze", x=0.99, ha="right", fontsize=7.5, color=SOFT)
     return figures
 
 
-def scores_of(evaluation: Evaluation) -> dict[str, Score]:
-    """Those that it has."""
-    first = next(iter(evaluation["models"].values()))
-    return {name: score for name, score in SCORES.items() if name in first}
+def scores_of(evaluation: Evaluation, wanted: Sequence[str] = OVER_SENTENCES) -> dict[str, Shown]:
+    """Return how to show those of the `wanted` scores that the evaluation's models have."""
+    return headings(wanted, next(iter(evaluation["models"].values())), evaluation["classes"])
+
+
+def _title(name: str, score: Shown) -> str:
+    return score.heading + " (lower is better)" * (name == "perplexity")
+
+
+def _consensus(evaluation: Evaluation) -> Figure:
+    points = evaluation["consensus"]["by_readers"]
+    scores = headings(BY_READERS, points[0], evaluation["classes"])
+    readers = [point["readers"] for point in points]
+    figure = new_figure(12, 2.9)
+    for axes, (name, score) in zip(figure.subplots(1, len(scores)), scores.items(), strict=True):
+        low, high = score.factor * np.array([point["intervals"][name] for point in points]).T
+        axes.fill_between(readers, low, high, color=BLUE, alpha=0.15, linewidth=0)
+        axes.plot(readers, [score.factor * point[name] for point in points], "o-", color=BLUE, ms=4)
+        axes.set(title=_title(name, score), xlabel="Most readers pooled for an item")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.grid(axis="y")
+    return figure
 
 
 def _comparison(evaluation: Evaluation, shown: str) -> Figure:
@@ -68,7 +74,7 @@ def _comparison(evaluation: Evaluation, shown: str) -> Figure:
             colour, marker = (BLUE, "D") if model == shown else (SOFT, "o")
             axes.plot(score.factor * np.array(own["intervals"][name]), [row, row], color=colour)
             axes.plot(score.factor * own[name], row, marker, color=colour, markersize=5)
-        axes.set_title(score.heading + " (lower is better)" * (name == "perplexity"))
+        axes.set_title(_title(name, score))
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.grid(axis="x")
     panels[0].set_yticks(range(len(models)), list(models))

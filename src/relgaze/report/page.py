@@ -17,6 +17,7 @@ from relgaze.analysis.exclusions import PARTICIPANT_RULES
 from relgaze.data.files import make_folder
 from relgaze.errors import InputWarning
 from relgaze.models.base import in_display_order
+from relgaze.models.evaluation.headings import OVER_ITEMS, OVER_SENTENCES
 from relgaze.models.named import MODELS
 from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.figures import figure_file, inline_svg, save_figure
@@ -87,6 +88,7 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
             for own, own_stems in zip(figures, stems, strict=True)
         ],
         scores_of=scores_of,
+        score_tables=(OVER_SENTENCES, OVER_ITEMS),
         fewest_in_a_bin=FEWEST_IN_A_BIN,
         descriptions={name: model.description for name, model in MODELS.items()},
         gaps=[part for part in contents.methods if isinstance(part, Gap)],

@@ -25,7 +25,7 @@ from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blind, predictions_table
 from relgaze.models.evaluation.results import Evaluation
 from relgaze.models.named import REPORTED
-from relgaze.report.trials import records
+from relgaze.report.trials import Row, records
 from relgaze.workflows import relevance
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import SessionResult, joined
@@ -64,7 +64,7 @@ class TaskPredictions:
     evaluation: dict[str, Any] | None = None
     whole_trials: bool = False
     cautions: list[str] = field(default_factory=list)
-    consensus: list[dict[str, Any]] = field(default_factory=list)
+    consensus: list[Row] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)

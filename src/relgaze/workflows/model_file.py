@@ -20,6 +20,7 @@ from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, Stored
+from relgaze.models.consensus import Pool
 from relgaze.models.gaze_profile import GazeProfile
 from relgaze.models.named import MODELS
 from relgaze.models.partial import PartialTrialModel
@@ -59,6 +60,7 @@ class TrainedModel:
         adapted_from: what the model was first trained on, if `training_data` only adapted it.
         other_data: what its models for other kinds of trial learnt from, if it has several.
         features: the columns of the words table that it reads.
+        pool: pools an item's readers. Without one, the default does.
     """
 
     name: str
@@ -70,6 +72,7 @@ class TrainedModel:
     adapted_from: TrainingData | None = None
     other_data: Sequence[TrainingData] = ()
     features: Sequence[str] = ()
+    pool: Pool | None = None
 
     @property
     def origins(self) -> list[TrainingData]:
@@ -90,6 +93,7 @@ class _ModelFile(Stored):
     training_summary: dict[str, Any]
     gaze_profile: GazeProfile = Field(default_factory=dict)
     partial: dict[str, Any] | None = None
+    consensus: dict[str, Any] | None = None
     parameters: dict[str, Any]
 
 
@@ -108,6 +112,7 @@ def save_model(trained: TrainedModel, path: Path) -> None:
         training_summary=trained.training_summary,
         gaze_profile=trained.gaze_profile,
         partial=trained.partial.to_dict() if trained.partial else None,
+        consensus=trained.pool.to_dict() if trained.pool else None,
         parameters=trained.model.to_dict(),
     )
     lines = [
@@ -140,6 +145,8 @@ def load_model(path: Path) -> TrainedModel:
             partial = PartialTrialModel.from_dict(contents.partial)
         if contents.classes != partial.classes_.tolist():
             raise _damaged(path, "its classes are not those of its model of partial trials")
+    with _reading(path, "consensus"):
+        pool = Pool.from_dict(contents.consensus, contents.classes)
     return TrainedModel(
         contents.model,
         model,
@@ -150,6 +157,7 @@ def load_model(path: Path) -> TrainedModel:
         contents.adapted_from,
         contents.other_data,
         contents.word_columns,
+        pool,
     )
 
 

@@ -1,5 +1,6 @@
 """Checking where a result is to go."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from relgaze.data.files import check_writable
@@ -14,3 +15,13 @@ def check_output(out: Path, **inputs: Path) -> None:
             raise InputError(
                 f"Writing to {out} would overwrite the {role}. Choose another name for the result."
             )
+
+
+def check_outputs(outs: Iterable[Path | None], inputs: Mapping[str, Path]) -> list[Path]:
+    """Return those of `outs` that are given, after `check_output`. No two may be one file."""
+    given = [out for out in outs if out is not None]
+    for at, out in enumerate(given):
+        check_output(out, **inputs)
+        if out.resolve() in [earlier.resolve() for earlier in given[:at]]:
+            raise InputError(f"{out} is named for two results. Give each a name of its own.")
+    return given

@@ -16,13 +16,14 @@ from relgaze.data.wording import counted
 from relgaze.errors import InputError, warn
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel, class_counts, in_display_order
+from relgaze.models.consensus import fit_pool
 from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
 from relgaze.models.evaluation.splits import with_their_trials
 from relgaze.models.explanation import explain as explained
 from relgaze.models.features.dwell import is_noisy, own_features
 from relgaze.models.gaze_profile import gaze_profile
-from relgaze.models.named import model_class
+from relgaze.models.named import model_class, with_equal_classes
 from relgaze.models.partial import PartialTrialModel
 from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
 from relgaze.models.wrappers import Balanced
@@ -64,8 +65,10 @@ def train(
     model = model_class(name)(random_state=seed, n_threads=n_threads or joblib.cpu_count())
     labelled = _labelled(source)
     takes_unlabelled = getattr(model, "takes_unlabelled", False)
-    model.fit(_labelled_trials(source.batch) if takes_unlabelled else labelled)
-    return _trained(name, model, source, seed, balanced)
+    batch = _labelled_trials(source.batch) if takes_unlabelled else labelled
+    trained = _trained(name, model.fit(batch), source, seed, balanced)
+    kind = with_equal_classes(type(model)) if balanced else type(model)
+    return replace(trained, pool=fit_pool(trained.model, kind, batch, source.unread))
 
 
 def adapt(

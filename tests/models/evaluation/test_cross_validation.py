@@ -284,7 +284,7 @@ def test_baselines_give_a_verdict_and_change_no_other_comparison(visits):
         "By log loss, lda is better than no-gaze, and no better than dwell."
     )
     assert beside.verdicts["majority"].against == {"dwell": "worse", "no-gaze": "no better"}
-    assert "does not show that gaze adds anything" in beside.verdicts["majority"].sentence
+    assert "has not shown that gaze adds anything" in beside.verdicts["majority"].sentence
 
 
 def test_a_lead_that_four_items_cannot_prove_is_within_chance():

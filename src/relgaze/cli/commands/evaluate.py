@@ -8,20 +8,22 @@ import typer
 from relgaze.cli.options import (
     LARGEST_SEED,
     MODEL_NAMES,
+    BalancedOption,
+    ConsensusOption,
+    FeatureOption,
     JobsOption,
     JsonOption,
     QuotaOption,
     SchedulerOption,
-    SourceArgument,
+    SourcesArgument,
     TaskOption,
 )
 from relgaze.cli.terminal import console, print_json, progress
-from relgaze.errors import InputError
 from relgaze.models.named import COMPARED, model_class
 
 
 def evaluate(
-    source: SourceArgument,
+    sources: SourcesArgument,
     model: Annotated[
         list[str] | None,
         typer.Option(
@@ -30,15 +32,37 @@ def evaluate(
             help=f"May be repeated. Any of: {MODEL_NAMES}.",
         ),
     ] = None,
+    using: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL.json",
+            help="Score a model from 'relgaze train', or 'builtin', without training it.",
+        ),
+    ] = None,
+    no_baselines: Annotated[
+        bool, typer.Option("--no-baselines", help="Leave out dwell, no-gaze and text.")
+    ] = False,
     split: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="What to hold out: items, participants or both."),
-    ] = "items",
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            show_default="items",
+            help="What to hold out: items, participants or both.",
+        ),
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="A column of the trials to hold out, in place of the item."
+        ),
+    ] = None,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="The number of folds.")] = 5,
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=LARGEST_SEED, metavar="N", help="Deal the folds at random."),
     ] = None,
+    feature: FeatureOption = None,
+    balanced: BalancedOption = False,
     quota: QuotaOption = None,
     task: TaskOption = None,
     jobs: JobsOption = None,
@@ -46,57 +70,72 @@ def evaluate(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write the held-out predictions.")
     ] = None,
+    consensus: ConsensusOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score and compare models on data that they were not trained on.
 
     An item is a question with its screen. By default whole items are held out, so that no model
-    gains by remembering a screen.
+    gains by remembering a screen. Simple baselines show whether gaze added anything.
 
     \b
     Example:
       relgaze evaluate pascal --model lda --model hmm --model dhmm
       relgaze evaluate pascal --model crf --quota I=5,R=4,C=1
+      relgaze evaluate pascal --model ensemble --consensus consensus.csv
     """
     from relgaze import __version__
-    from relgaze.cli.evaluation_tables import print_evaluation
+    from relgaze.cli.evaluation_tables import print_evaluation, print_verdicts
     from relgaze.data.csv_output import write_csv
-    from relgaze.models.evaluation.cross_validation import cross_validate
     from relgaze.models.quota import parse_quota
-    from relgaze.workflows.outputs import check_output
-    from relgaze.workflows.sources import load_source, require_classes
+    from relgaze.workflows import evaluating
+    from relgaze.workflows.builtin import model_path
+    from relgaze.workflows.model_file import load_model
+    from relgaze.workflows.outputs import check_outputs
+    from relgaze.workflows.sources import load_sources
 
-    models = {name: model_class(name) for name in model or COMPARED}
+    # A mistake should not wait for the analysis.
+    for name in model or ():
+        model_class(name)
     counts = None if quota is None else parse_quota(quota)
-    loaded = load_source(source, task=task, n_jobs=jobs, scheduler=scheduler, progress=progress)
-    require_classes(loaded)
-    if counts is not None and loaded.whole_trials:
-        raise InputError(
-            f"--quota counts a screen's sentences, and {loaded.path} labels whole screens. "
-            "Leave it out."
-        )
+    trained = None if using is None else load_model(model_path(using))
+    loaded = load_sources(
+        sources,
+        task=task,
+        group=group,
+        features=list(dict.fromkeys([*(feature or ()), *(trained.features if trained else ())])),
+        n_jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    inputs = loaded.inputs | ({} if using is None else {"model": model_path(using)})
+    written = check_outputs([out, consensus], inputs)
+    evaluation = evaluating.evaluate(
+        loaded,
+        model,
+        using=using,
+        baselines=not no_baselines,
+        balanced=balanced,
+        consensus=consensus is not None,
+        split=split,
+        group=group,
+        n_folds=folds,
+        seed=seed,
+        quota=counts,
+        n_jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+    )
     if out is not None:
-        check_output(out, **loaded.inputs)
-    with progress("Fitting folds") as on_progress:
-        evaluation = cross_validate(
-            loaded.batch,
-            models,
-            split=split,
-            n_folds=folds,
-            seed=seed,
-            quota=counts,
-            skip_unfit=not model,
-            n_jobs=jobs,
-            scheduler=scheduler,
-            on_progress=on_progress,
-        )
-    if out is not None:
-        write_csv(evaluation.predictions(), out)
+        write_csv(evaluation.predictions(also=model or ()), out)
+    if consensus is not None and evaluation.consensus:
+        write_csv(evaluation.consensus.table, consensus)
 
     if as_json:
         origin = {"relgaze_version": __version__, "source": loaded.name, "sha256": loaded.sha256}
-        print_json({**origin, **evaluation.to_dict()})
+        print_json({**origin, "balanced": balanced, **evaluation.to_dict()})
         return
     print_evaluation(evaluation, loaded.name, loaded.batch.unit)
-    if out is not None:
-        console().print(f"\nWrote {out}", soft_wrap=True)
+    for path in written:
+        console().print(f"\nWrote {path}", soft_wrap=True)
+    print_verdicts(evaluation)

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from relgaze.cli.options import JobsOption, JsonOption, QuotaOption, SourceArgument, TaskOption
+from relgaze.cli.options import (
+    ConsensusOption,
+    JobsOption,
+    JsonOption,
+    QuotaOption,
+    SourceArgument,
+    TaskOption,
+)
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 
 
@@ -25,6 +32,7 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add columns that say what moved each prediction.")
     ] = False,
+    consensus: ConsensusOption = None,
     quota: QuotaOption = None,
     task: TaskOption = None,
     jobs: JobsOption = None,
@@ -41,15 +49,21 @@ def predict(
     from relgaze.models.quota import parse_quota
     from relgaze.workflows import relevance
     from relgaze.workflows.builtin import BUILTIN, model_path
+    from relgaze.workflows.consensus import consensus as pooled
     from relgaze.workflows.model_file import load_model
-    from relgaze.workflows.outputs import check_output
+    from relgaze.workflows.outputs import check_outputs
 
     on_screen = None if quota is None else parse_quota(quota)
     trained = load_model(model_path(using))
     loaded = relevance.load_for(
         trained, [source], task=task, to_learn=False, n_jobs=jobs, progress=progress
     )
-    check_output(out, model=model_path(using), **loaded.inputs)
+    written = check_outputs([out, consensus], {"model": model_path(using), **loaded.inputs})
+    if consensus is not None:
+        # Excluded trials and replays are predicted, but have no say in the consensus.
+        included = relevance.load_for(trained, [source], task=task, n_jobs=jobs, progress=progress)
+        with progress("Pooling readers"):
+            write_csv(pooled(included, trained), consensus)
     with progress("Predicting"):
         predictions = relevance.predict(loaded, trained, on_screen, unread=unread, explain=explain)
         write_csv(predictions, out)
@@ -61,6 +75,7 @@ def predict(
         print_json(
             {
                 "out": str(out),
+                "consensus": consensus and str(consensus),
                 "model": trained.name,
                 "builtin": using == BUILTIN,
                 "credits": credits,
@@ -75,7 +90,7 @@ def predict(
     console().print(
         f"Predicted {len(predictions):,} {units} with {which}: {counts_in_words(counts)}.",
         *(f"Please cite the data that the model learnt from: {credit}" for credit in credits),
-        f"Wrote {out}",
+        *(f"Wrote {path}" for path in written),
         sep="\n",
         soft_wrap=True,
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from relgaze.data.arrays import Floats, Ints
@@ -19,7 +20,7 @@ from relgaze.errors import InputError
 from relgaze.models.base import RelevanceModel, in_display_order
 from relgaze.models.consensus.readings import Readings
 from relgaze.models.evaluation.tuning import own_held_out
-from relgaze.models.summaries.competition import (
+from relgaze.models.rounds import (
     Round,
     class_probabilities,
     outcomes_of,
@@ -34,7 +35,7 @@ _WORTH_OF_A_LOOK = 1.0
 # A round's columns are the default log odds, what pooling added to them, and the share who looked.
 _DEFAULT_WEIGHTS = np.array([1.0, 0.0, 0.0])
 _WEIGHT_VARIANCE = 0.1
-# With fewer, a fitted pool is no better than the default.
+# Fewer items with several readers are too few to correct the default by.
 _FEWEST_ITEMS = 8
 # No reader alone can make the pool certain.
 _SMALLEST_PROBABILITY = 1e-4
@@ -128,17 +129,22 @@ class Pool:
             odds = np.where(is_read, odds, level)
             look = share - _item_means(share, stake, items)
             pooled = gain * (odds - level) + worth * look
-            pooled += _shift(pooled, stake, items, np.bincount(items, over_readers(p[:, at])))
+            pooled += _shift(pooled, stake, items, over_readers(p[:, at]))
             yield np.column_stack([pooled, pooled - odds, look])
 
 
-def fit_pool(model: RelevanceModel, batch: SequenceBatch, readings: Readings) -> Pool:
-    """Fit a pool to a model's held-out predictions for `batch`, on which the model was trained."""
-    default = Pool(model.classes_.tolist())
+def fit_pool(
+    model: RelevanceModel,
+    kind: type[RelevanceModel],
+    batch: SequenceBatch,
+    unread: pd.DataFrame | None = None,
+) -> Pool:
+    """Fit a pool to `own_held_out` of a model that was trained on `batch`."""
+    default, readings = Pool(model.classes_.tolist()), Readings.of(batch, unread)
     shared = readings.sentences["item"][readings.sentences["readers"] > 1]
     if shared.nunique() < _FEWEST_ITEMS:
         return default
-    return default.fit(readings, own_held_out(model, batch))
+    return default.fit(readings, own_held_out(model, kind, batch))
 
 
 def _item_means(values: Floats, weights: Floats, items: Ints) -> Floats:
@@ -146,8 +152,9 @@ def _item_means(values: Floats, weights: Floats, items: Ints) -> Floats:
     return (np.bincount(items, values * weights) / np.where(totals > 0, totals, 1))[items]
 
 
-def _shift(odds: Floats, stake: Floats, items: Ints, expected: Floats) -> Floats:
-    """What to add to each item's log odds for it to hold its `expected` count, by bisection."""
+def _shift(odds: Floats, stake: Floats, items: Ints, chances: Floats) -> Floats:
+    """What to add to each item's log odds to keep the sum of its `chances`, by bisection."""
+    expected = np.bincount(items, chances)
     shift, step = np.zeros(len(expected)), _LARGEST_SHIFT
     for _ in range(_HALVINGS):
         step /= 2

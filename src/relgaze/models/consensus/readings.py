@@ -12,6 +12,8 @@ from relgaze.models.evaluation.predictions import predictions_table, with_unread
 
 # A recording whose gaze is off by this many line spacings is trusted half as much as a perfect one.
 _HALVING_ERROR = 1.0
+# So much noisy gaze counts as one visit to a word.
+_VISIT_MS = 300.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +105,7 @@ def _majority(shown: pd.DataFrame) -> pd.Series:
 def _weights(batch: SequenceBatch) -> Floats:
     """A reading counts for more if it holds more gaze, and if that gaze is more exact."""
     error = np.nan_to_num(batch.measure("gaze_error_lines"))
-    return np.sqrt(np.maximum(batch.lengths, 1)) / (1 + (error / _HALVING_ERROR) ** 2)
+    # Noisy gaze tells how long a screen was read far better than how long each sentence was.
+    shared_ms = pd.Series(batch.measure("shared_ms")).groupby(batch.trial_numbers).transform("mean")
+    visits = np.where(shared_ms.isna(), batch.lengths, shared_ms / _VISIT_MS)
+    return np.sqrt(np.maximum(visits, 1)) / (1 + (error / _HALVING_ERROR) ** 2)

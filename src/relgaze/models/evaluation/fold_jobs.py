@@ -15,7 +15,7 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.jobs import OnProgress, run_all
 from relgaze.models.base import RelevanceModel
-from relgaze.models.consensus import Pool, Readings, fit_pool
+from relgaze.models.consensus import Pool, fit_pool
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.models.evaluation.splits import Fold, training_batch
 
@@ -50,7 +50,7 @@ def run_fold(
         try:
             model = model_class(random_state=0, n_threads=1).fit(train)
             probabilities = predict_blind(model, batch.take(fold.test))
-            pool = fit_pool(model, train, Readings.of(train, unread)) if pooled else None
+            pool = fit_pool(model, model_class, train, unread) if pooled else None
         except InputError as error:
             raise InputError(f"Cannot evaluate the model {name!r}. {error}") from error
     raised = list(dict.fromkeys((str(warning.message), warning.category) for warning in caught))

@@ -41,6 +41,6 @@ def headings(
         "auc": Shown(f"AUC, {auc_class(classes)} against I"),
         "ranked_first": Shown(first, 100, 1),
         "reciprocal_rank": Shown("Reciprocal rank"),
-        "choice_perplexity": Shown("Choice perplexity"),
+        "choice_perplexity": Shown("Choice perpl."),
     }
     return {name: forms[name.removesuffix("_by_item")] for name in wanted if name in present}

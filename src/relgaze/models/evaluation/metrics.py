@@ -61,6 +61,11 @@ class Pairs(NamedTuple):
         edges = np.array([starts, keys, keys + 1, starts + len(scores)])[:, relevant]
         return cls(relevant, irrelevant, np.searchsorted(keys[irrelevant], edges))
 
+    @property
+    def size(self) -> int:
+        """How many pairs there are."""
+        return int((self.bounds[-1] - self.bounds[0]).sum())
+
     def under(self, draws: Floats) -> Floats:
         """Return the chance, (draws,), that the relevant one scores higher. A tie is a half."""
         below = np.pad(draws[:, self.irrelevant].cumsum(axis=1), ((0, 0), (1, 0)))
@@ -106,7 +111,7 @@ class Outcomes:
             share = _ratio(probabilities[:, high], probabilities[:, [high, low]].sum(axis=1))
             folds = np.zeros(len(labels), np.int64) if folds is None else folds
             pairs = Pairs.of(np.nan_to_num(share, nan=0.5), labels == high, labels == low, folds)
-            if (pairs.bounds[-1] > pairs.bounds[0]).any():
+            if pairs.size:
                 measures["auc"] = pairs
         return cls(tuple(classes), labels, predicted, log_loss, measures)
 

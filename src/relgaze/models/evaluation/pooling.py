@@ -12,6 +12,7 @@ from relgaze.errors import InputError
 from relgaze.models.consensus import Readings
 from relgaze.models.evaluation.answer_key import AnswerKey
 from relgaze.models.evaluation.calibration import expected_calibration_error
+from relgaze.models.evaluation.metrics import Pairs
 from relgaze.models.evaluation.results import Consensus
 from relgaze.models.evaluation.scoring import score_models
 from relgaze.models.evaluation.splits import Fold
@@ -19,6 +20,8 @@ from relgaze.models.evaluation.splits import Fold
 _READERS = (1, 2, 3, 5, 8, 12, 20, 50)
 # How often an item's readers are drawn, for each of those numbers.
 _DRAWS = 10
+# Items that are judged whole give a fold so few pairs that an AUC of 1 can come by chance.
+_FEWEST_PAIRS = 50
 
 
 class PooledFold(NamedTuple):
@@ -61,10 +64,14 @@ def score_consensus(model: str, classes: list[str], folds: Sequence[PooledFold])
         most: score_models({model: key.outcomes(np.vstack(pooled))}, key.groups)[0][model]
         for most, (key, pooled) in (cases | {everyone: (once, whole)}).items()
     }
+    pairs = once.outcomes(np.vstack(whole)).measures.get("auc")
+    if isinstance(pairs, Pairs) and pairs.size < _FEWEST_PAIRS:
+        for scores in by_readers.values():
+            del scores["auc"]
     tables = [fold.readings.table(classes, each) for fold, each in zip(folds, whole, strict=True)]
     return Consensus(
         model=model,
-        table=pd.concat(tables, ignore_index=True),
+        table=pd.concat(tables).sort_values("item", kind="stable", ignore_index=True),
         by_readers=by_readers,
         calibration_error=expected_calibration_error(
             once.labels, np.vstack(whole)[once.is_labelled]

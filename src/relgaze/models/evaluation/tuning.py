@@ -57,11 +57,12 @@ def choose_setting(
     return settings[least_log_loss(*held_out(folds, labels, predict))]
 
 
-def own_held_out(model: RelevanceModel, batch: SequenceBatch) -> Floats:
+def own_held_out(model: RelevanceModel, kind: type[RelevanceModel], batch: SequenceBatch) -> Floats:
     """Return out-of-fold (sequences, classes) for the batch that a model was fitted to.
 
-    They are the model's `held_out_` if it keeps them, and else those of new models on inner folds.
-    A row is NaN where there is none. A model that samples its posterior is too slow to fit again.
+    They are the model's `held_out_` if it keeps them, and else those of new models of its `kind` on
+    inner folds. A row is NaN where there is none. A model that samples its posterior is too slow
+    to fit again.
     """
     kept = getattr(model, "held_out_", None)
     probabilities = np.full((len(batch), len(model.classes_)), np.nan)
@@ -73,6 +74,6 @@ def own_held_out(model: RelevanceModel, batch: SequenceBatch) -> Floats:
         # A part may be too small for a model that the whole suits, and its warnings are no news.
         with suppress(InputError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            inner = type(model)().fit(training_batch(model, batch, fold.train))
+            inner = kind().fit(training_batch(kind, batch, fold.train))
             probabilities[fold.test] = predict_blind(inner, batch.take(fold.test))
     return probabilities

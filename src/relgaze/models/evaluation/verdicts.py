@@ -54,7 +54,7 @@ def verdict_on(model: str, baselines: Sequence[str], comparisons: Sequence[Compa
     ]:
         said.append(f"It does put the right sentence first more often than {listed(outranked)}.")
     elif against.get("no-gaze", BETTER) != BETTER:
-        said.append("So it does not show that gaze adds anything to length and position.")
+        said.append("So it has not shown that gaze adds anything to length and position.")
     if against.get("text") == WORSE:
         said.append(
             "Where the question is known, its words are the better guide, and gaze is for where "

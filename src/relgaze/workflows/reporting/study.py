@@ -165,6 +165,7 @@ def _with_predictions(contents: Contents, found: StudyPredictions) -> Contents:
                 each.whole_trials,
                 is_simulated,
                 each.cautions,
+                each.consensus,
             )
         )
         for caution in each.cautions:
