@@ -21,8 +21,7 @@ from relgaze.models.evaluation.headings import (
 from relgaze.models.evaluation.results import Evaluation
 from relgaze.models.evaluation.scoring import Comparison, Difference, Estimate
 
-# The most that fits beside a row of numbers. With a longer name, rows take two lines.
-_LONGEST_NAME = 8
+_WIDTH = 80
 _LONGEST_PAIR = 20
 # With more models, only the main one's comparisons and verdict are printed.
 _FEW_MODELS = 3
@@ -52,7 +51,7 @@ def print_evaluation(evaluation: Evaluation, source_name: str, unit: str) -> Non
     if pairs := [each for each in evaluation.comparisons if focus & {each.model, each.against}]:
         holm = ", Holm-adjusted" * (len(evaluation.comparisons) > 1)
         note = f"Lower log loss is better. p: sign-flip test{holm}."
-        rest = " --json has all pairs." * (len(pairs) < len(evaluation.comparisons))
+        rest = " --json has all." * (len(pairs) < len(evaluation.comparisons))
         section("Paired differences, with 95% intervals", _comparisons(pairs), note + rest)
     matrices = [_confusion(evaluation, name) for name in scores if name not in evaluation.baselines]
     heading = f"{unit.capitalize()}s by label (rows) and prediction (columns)"
@@ -109,7 +108,13 @@ def _scores(
 ) -> Table:
     shown = headings(wanted, next(iter(rows.values())), classes)
     table = _table(title, *(form.heading for form in shown.values()))
-    gap = " " if max(map(len, rows)) <= _LONGEST_NAME else "\n"
+    widths = (
+        max(len(form.heading), *(len(_estimate(own[score], form, " ")) for own in rows.values()))
+        for score, form in shown.items()
+    )
+    # If one row is too long for a line, every interval goes under its score.
+    fits = max(map(len, (title, *rows))) + sum(width + 2 for width in widths) <= _WIDTH
+    gap = " " if fits else "\n"
     for name, own in rows.items():
         table.add_row(name, *(_estimate(own[score], form, gap) for score, form in shown.items()))
     if chance:
