@@ -216,6 +216,7 @@ def batch_digest(batch: SequenceBatch) -> str:
 
 
 def _load_table(path: Path, name: str, group: str | None, features: Sequence[str]) -> Source:
+    batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)
     if features:
         raise InputError(
             f"{path} is a PASCAL table, and has no words table with a column {features[0]!r}. "
@@ -226,7 +227,6 @@ def _load_table(path: Path, name: str, group: str | None, features: Sequence[str
             f"{path} is a PASCAL table, whose trials have no column {group!r}. With --group, name "
             "item or participant."
         )
-    batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)
     if group is not None:
         batch = replace(batch, index=batch.index.assign(group=batch.index[group]))
     return Source(name, path, hashlib.sha256(path.read_bytes()).hexdigest(), batch)
