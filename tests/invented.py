@@ -51,7 +51,14 @@ def invented_visits(n_participants=4, n_items=10, labels=SCREEN, seed=0):
 
 
 def as_batch(visits):
-    return SequenceBatch.from_table(visits, VISIT_FEATURE_NAMES + POSITION_NAMES)
+    batch = SequenceBatch.from_table(visits, VISIT_FEATURE_NAMES + POSITION_NAMES)
+    return with_texts(batch)
+
+
+def with_texts(batch):
+    """The batch with a prompt, of whose words each sentence repeats one, by its line."""
+    texts = batch.index["line"].map(lambda line: ["which", "animal", "sleeps", "most"][line % 4])
+    return replace(batch, index=batch.index.assign(text=texts, prompt="Which animal sleeps most?"))
 
 
 def invented_batch(**design):

@@ -2,7 +2,6 @@
 
 import gzip
 import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +13,7 @@ from relgaze.workflows.model_file import load_model
 from relgaze.workflows.provenance import count_trained_on
 from relgaze.workflows.relevance import judges_whole_trials, predict
 from relgaze.workflows.sources import Source, batch_digest
+from tests.invented import with_texts
 
 FIXTURES = Path(__file__).parent / "fixtures" / "models"
 GAZE, MODEL, EXPECTED = "visits.csv", ".json.gz", ".expected.json"
@@ -29,9 +29,7 @@ def as_source(visits, whole_trials=False):
         label = visits["item"].map(lambda item: "IR"[int(item) % 2])
         visits = visits.assign(sentence=1, line=1, label=label)
     features = [name for name in visits if name not in INDEX_COLUMNS]
-    batch = SequenceBatch.from_table(visits, features, whole_trials)
-    texts = batch.index["sentence"].map("sentence number {}".format)
-    batch = replace(batch, index=batch.index.assign(text=texts + "00", prompt="Where is 500?"))
+    batch = with_texts(SequenceBatch.from_table(visits, features, whole_trials))
     return Source("invented", Path("invented"), batch_digest(batch), batch, whole_trials)
 
 

@@ -71,6 +71,7 @@ ENDING_MS = 1200.0
 BATCH_MEASURES = {
     "log_size": "log of the sentence's words, or of as many as its boxes would hold",
     "place": "where its middle lies in the screen's text, from 0 to 1",
+    "width_px": "the summed width of its boxes",
     "in_list": "1 if its screen is a list of sentences that have words and a line each",
     "shared_ms": "the noisy gaze that fell to it; missing if the trial's gaze is not noisy",
     "shared_ending_ms": "the same, counted toward the trial's ending",

@@ -189,7 +189,7 @@ def batch_of_tables(
 
 _OF_SHARING = (
     *(*_SENTENCE, "line", "label", "position", "text", "layout", "line_count", "size", "noisy"),
-    *("shared_ms", "shared_ending_ms", "gaze_error_lines"),
+    *("width_px", "shared_ms", "shared_ending_ms", "gaze_error_lines"),
 )
 
 
@@ -248,7 +248,9 @@ def _as_one(sentences: pd.DataFrame) -> pd.DataFrame:
     """Make each trial's sentences one, which bears the label of the screen."""
     trials = sentences.groupby("number")
     own = [name for name in sentences if name.startswith(OWN_PREFIX)]
-    summed = trials[["size", "shared_ms", "shared_ending_ms"]].transform("sum", min_count=1)
+    summed = trials[["size", "width_px", "shared_ms", "shared_ending_ms"]].transform(
+        "sum", min_count=1
+    )
     texts = trials["text"].transform(lambda each: " ".join(each.dropna()) or None)
     whole = sentences.assign(**summed, **trials[own].transform("mean"), text=texts)
     whole = whole.drop_duplicates("number")

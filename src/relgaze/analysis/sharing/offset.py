@@ -27,8 +27,8 @@ _ERROR_SHARES = np.array([0.7, 0.8])
 _MOVES = softmax(-np.abs(np.arange(-6, 7) - 0.7))
 _JUMP_CHANCE = 0.03
 _OPENING_CELLS = 4.0
-# A tracker's errors last for several steps, which are thus not independent evidence.
-_STEPS_PER_ERROR = 4.0
+# A tracker's errors outlast a step, so steps are not independent evidence.
+_STEPS_PER_ERROR = 2.0
 
 
 def vertical_offset(trace: Trace, runs: Floats, error_px: Floats, spacing: float) -> float:

@@ -70,6 +70,7 @@ def shared_gaze(
         text=text.sentence_texts,
         line_count=text.sentences.where(changes(text.line) | changes(text.sentence)).count(),
         size=_sizes(text, trial),
+        width_px=text.sentences.sum(np.nan_to_num(text.right - text.left)),
         noisy=~np.isnan(gaze["shared_ms"]),
         **gaze,
     )

@@ -16,8 +16,8 @@ _POINTS_AT_ONCE = 1024
 _SMALLEST_ERRORS = np.array([0.8, 0.55])
 # Gaze counts by half where its chance of having come from the text has fallen to this.
 _OFF_TEXT = 1e-3
-# An estimate is moved part of the way, since the reading that it rests on is only a sketch.
-_TRUST = 0.8
+# Only this much of a slope is taken out, since the shape of a text can make some of it.
+_TILT_SHARE = 0.8
 
 
 class Runs(NamedTuple):
@@ -58,7 +58,7 @@ def share(trace: Trace, runs: Runs, n_sentences: int, error_px: Floats) -> Share
     """
     trace = _levelled(trace.in_steps(_STEP_MS))
     places = np.column_stack([runs.begin_x, runs.end_x, runs.middle_y])
-    offset = _TRUST * vertical_offset(trace, places, error_px, runs.spacing)
+    offset = vertical_offset(trace, places, error_px, runs.spacing)
     across, down = np.hypot(error_px, _SMALLEST_ERRORS * runs.spacing)
     recency = np.exp((trace.time_ms - trace.time_ms[-1]) / ENDING_MS)
     weights = np.stack([trace.duration_ms, trace.duration_ms * recency])
@@ -78,4 +78,4 @@ def _levelled(trace: Trace) -> Trace:
     """Take out the slope that a tilted head gives to every line."""
     x = trace.x - trace.x.mean()
     slope = np.clip(x @ trace.y / (x @ x or 1.0), -0.5, 0.5)
-    return trace._replace(y=trace.y - _TRUST * slope * x)
+    return trace._replace(y=trace.y - _TILT_SHARE * slope * x)

@@ -31,7 +31,8 @@ def dwell_features(batch: SequenceBatch) -> pd.DataFrame:
     time_ms, ending_ms = _times(batch)
     if batch.whole_trials:
         return pd.DataFrame({"dwell": np.log1p(time_ms / sizes), "ending": np.nan})
-    even = _share(sizes, trials)
+    # Noisy gaze was shared by where the boxes lie, so their width is what it is set against.
+    even = _share(np.where(is_noisy(batch), np.fmax(batch.measure("width_px"), 1), sizes), trials)
     return pd.DataFrame(
         {
             name: against_trial(np.log(_share(ms, trials) / even + least), trials)

@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from relgaze.models.summaries.competition import Round, _loss, class_probabilities, outcomes_of
+from relgaze.models.rounds import Round, _loss, class_probabilities, outcomes_of
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(1200, 3))
