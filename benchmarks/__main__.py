@@ -28,6 +28,7 @@ class Script(NamedTuple):
 
 
 SCRIPTS = {
+    "across_corpora": Script(5),
     "adaptation": Script(5),
     "asc_speed": Script(2),
     "density": Script(2),

@@ -3,7 +3,6 @@
 Run: python -m benchmarks.grel_accuracy [MODEL...]
 """
 
-import subprocess
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import print_table, shared_data
+from benchmarks.corpora import grel
+from benchmarks.harness import print_table
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
@@ -21,13 +21,11 @@ from relgaze.models.base import RelevanceModel
 from relgaze.models.evaluation.cross_validation import ModelResult, cross_validate
 from relgaze.models.named import model_class
 from relgaze.models.summaries.logistic import ScreenModel
-from relgaze.workflows.sources import load_source
-from scripts.prepare_grel import LEFT_PX, RIGHT_PX, prepare
 
 Models = Mapping[str, type[RelevanceModel]]
 
 COMPARED = ("majority", "layout", "lda", "dhmm", "logistic", "gp")
-SCREEN_PX = (2560, 1440)
+SCREEN_WIDTH_PX = 2560
 SEEDS = range(1, 11)
 SCORES = ("balanced_accuracy", "accuracy", "auc", "perplexity")
 HEADER = ("Model", "Balanced accuracy", "Accuracy", "AUC", "Perplexity")
@@ -56,17 +54,6 @@ VARIANTS = {
 }
 
 
-def imported(folder: Path, left_px: float, right_px: float) -> SequenceBatch:
-    """The trials, after the commands of docs/g-rel.md."""
-    data, study = shared_data() / "g-rel", folder / "study"
-    prepare(data, folder, left_px, right_px)
-    command = [sys.executable, "-m", "relgaze", "import", data / "samples.csv.gz", "--study", study]
-    command += ["--words", folder / "words.csv", "--trials", folder / "trials.csv"]
-    command += ["--screen-px", "x".join(map(str, SCREEN_PX))]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return load_source(study, n_jobs=1).batch
-
-
 def results(
     batch: SequenceBatch, models: Models, split: str = "both", seed: int | None = None
 ) -> dict[str, ModelResult]:
@@ -92,8 +79,8 @@ def main(names: Sequence[str]) -> None:
     # The screen's size in cm is unknown, and the split that shares texts is meant to.
     warnings.simplefilter("ignore", InputWarning)
     with TemporaryDirectory() as folder:
-        batch = imported(Path(folder, "text-wide"), LEFT_PX, RIGHT_PX)
-        wide = imported(Path(folder, "screen-wide"), 0, SCREEN_PX[0])
+        batch = grel(Path(folder, "text-wide")).batch
+        wide = grel(Path(folder, "screen-wide"), 0, SCREEN_WIDTH_PX).batch
     found = results(batch, {name: model_class(name) for name in names} | VARIANTS)
     found |= results(wide, {"screen, with boxes as wide as the screen": ScreenModel})
     print_table(f"New readers and new texts, {len(batch)} trials", HEADER, rows(found))

@@ -85,11 +85,11 @@ PARTS = {
     ("global", "dhmm"): "Modelling the whole trial",
     ("competition", "no trial means"): "Normalising by trial",
     ("competition", "no reader means"): "Normalising by the reader's earlier trials",
-    ("competition", "no neighbours"): "The lines above and below",
+    ("competition", "no neighbours"): "The sentences before and after",
     ("crf", "logistic"): "A chain over the lines",
     ("gp", "logistic"): "A kernel",
     ("competition", "logistic"): "Rounds and rivalry",
-    ("ensemble", "competition"): "Adding `global`, and calibrating",
+    ("ensemble", "competition"): "Adding `general` and `global`",
     ("ensemble", "dhmm"): "All of it",
 }
 

@@ -67,6 +67,7 @@ def builtin(pascal: Source, webcam: Source, grel: Source) -> TrainedModel:
     return replace(
         lists,
         model=ByKind(members),
+        pool=None,
         training_summary={**summaries, "earned_confidence": factors},
         other_data=[
             trained.training_data.model_copy(update={"credit": CREDITS[kind]})

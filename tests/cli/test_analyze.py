@@ -15,7 +15,7 @@ from relgaze.workflows.sources import load_source
 from tests.invented_readings import FIXATION_MS, WORDS, add_session, reading, result
 
 HERE = Path()
-AFTER_DETECTION = {"fixations", "words", "sentences", "screens", "visits", "trials"}
+AFTER_DETECTION = {"sharing", "fixations", "words", "sentences", "screens", "visits", "trials"}
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 
 

@@ -83,7 +83,7 @@ def test_adapting_to_two_classes_records_both_origins(relgaze):
     write("titles.csv", labels="IIIIRR")
     assert "trained on pascal" in relgaze("train titles.csv --adapt builtin --out lab.json").out
     lab = load_model(Path("lab.json"))
-    assert [data.source for data in lab.origins] == ["pascal", "titles.csv"]
+    assert [data.source for data in lab.origins] == ["pascal", "titles.csv", "webqamgaze", "g-rel"]
     assert lab.model.classes_.tolist() == lab.partial.classes_.tolist() == ["I", "R"]
     report = relgaze("predict titles.csv --using lab.json --out out.csv --json").json()
     assert list(report["predicted"]) == ["I", "R"]

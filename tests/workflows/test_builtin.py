@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError
 from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.models.partial.visits import recorded_trials
@@ -35,6 +35,7 @@ def test_it_is_the_default_model():
 def test_it_credits_its_data_and_names_no_folder():
     data = load_builtin().training_data
     assert (data.source, data.credit) == ("pascal", PASCAL_CREDIT)
+    assert [data.credit.split()[0] for data in load_builtin().other_data] == ["Ribeiro,", "Barz,"]
     texts = [node for node in nodes(json.loads(BUILTIN_PATH.read_bytes())) if isinstance(node, str)]
     assert not [text for text in texts if "/" in text or "\\" in text]
 
@@ -84,15 +85,13 @@ def test_it_is_what_its_command_makes(pascal):
         )
 
 
-def test_on_whole_trials_it_warns_and_cannot_be_adapted():
+def test_whole_trials_go_to_its_model_of_screens():
     visits = invented_visits(1, 4).assign(sentence=1, line=1)
     visits["label"] = np.where(visits["item"] < "3", "I", "R")
     batch = replace(as_batch(visits), whole_trials=True)
     source, builtin = Source("texts", Path("texts"), "0" * 64, batch, True), load_builtin()
-    with pytest.warns(InputWarning) as warned:
-        assert len(predict(source, builtin)) == 4
-    assert "C least of all" in str(warned[0].message)
-    with pytest.raises(InputError, match="--model screen"):
-        adapt(source, builtin)
+    expected = builtin.model.members["screen"].predict_proba(batch)[:, 0]
+    np.testing.assert_allclose(predict(source, builtin)["p_I"], expected)
+    assert adapt(source, builtin).model.classes_.tolist() == ["I", "R"]
     with pytest.raises(InputError, match="Leave out --quota"):
         predict(source, builtin, {"I": 1, "R": 1})

@@ -22,7 +22,7 @@ from tests.invented_sessions import begin, record_trial
 pytestmark = pytest.mark.filterwarnings("error")
 
 TRIAL = ("007", "1")
-MEASURES = {"fixations", "words", "sentences", "screens", "visits", "trials"}
+MEASURES = {"sharing", "fixations", "words", "sentences", "screens", "visits", "trials"}
 
 
 @pytest.fixture(scope="module")
@@ -148,8 +148,10 @@ def test_the_preview_is_what_analyze_gives_for_a_recorded_session(tmp_path):
     assert words_of(preview.fixations)[0] == 0  # it was on the drift target
     for name in ("fixations", "words", "sentences"):
         table = session.tables.read(name).query("trial == '1'").reset_index(drop=True)
+        # The mark of noisy gaze comes from the samples, which a preview does not read.
         pd.testing.assert_frame_equal(
-            getattr(preview, name).drop(columns="trial"), table.drop(columns="trial")
+            getattr(preview, name).drop(columns="trial"),
+            table.drop(columns=["trial", "unreliable"], errors="ignore"),
         )
 
 

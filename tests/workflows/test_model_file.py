@@ -1,5 +1,6 @@
 import hashlib
 import json
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 
@@ -11,14 +12,15 @@ from relgaze.models.named import MODELS
 from relgaze.workflows.model_file import load_model, save_model
 from relgaze.workflows.relevance import train
 from relgaze.workflows.sources import load_source
-from tests.invented import invented_visits, write_pascal
+from tests.invented import invented_visits, with_texts, write_pascal
 from tests.models.conftest import short_chains  # noqa: F401
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     visits = invented_visits(n_participants=2, n_items=3)
-    return load_source(write_pascal(visits, tmp_path_factory.mktemp("data") / "gaze.csv"))
+    source = load_source(write_pascal(visits, tmp_path_factory.mktemp("data") / "gaze.csv"))
+    return replace(source, batch=with_texts(source.batch))
 
 
 @pytest.fixture
@@ -63,9 +65,9 @@ def test_a_file_of_format_version_1_opens(source, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2, "more": 0', "version 2.*Upgrade"),
-        ('"format_version": 1', '"format_version": "1"', "at format_version"),
-        ('"format_version": 1,', "", "no format_version"),
+        ('"format_version": 2', '"format_version": 3, "more": 0', "version 3.*Upgrade"),
+        ('"format_version": 2', '"format_version": "2"', "at format_version"),
+        ('"format_version": 2,', "", "no format_version"),
         ('"lda"', '"oracle"', "'oracle', which relgaze .* does not know"),
         ('"lda"', '"lda", "model": "lda"', "gives 'model' twice"),
         ('"lda"', '"majority"', "at parameters.frequencies"),

@@ -28,7 +28,7 @@ from relgaze.models.shrinkage import group_numbers, justified_share, reading_wei
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_SHARES = {"competition": 0.65, "global": 0.35}
+_SHARES = {"competition": 0.75, "global": 0.25}
 # No member alone can make the ensemble certain.
 _SMALLEST_PROBABILITY = 1e-6
 # Ample for a few weights. Without a limit, their folds are two thirds of a large study's fit.

@@ -13,7 +13,7 @@ from relgaze.data.features import POSITION_NAMES, VISIT_FEATURE_NAMES
 from relgaze.data.files import DATABASE, text_name
 from relgaze.data.pascal import fetch_pascal, read_pascal
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 
@@ -134,6 +134,12 @@ def join_sources(parts: Sequence[Source]) -> Source:
                 f"{whole.path} labels whole screens and {other.path} sentences, so no model suits "
                 "both. Give sources that are labelled alike."
             )
+    if len({frozenset(class_counts(part.batch)) for part in parts} - {frozenset()}) > 1:
+        each = "; ".join(f"{part.name} has {', '.join(class_counts(part.batch))}" for part in parts)
+        warn(
+            f"The sources have different labels: {each}. A model takes a class that a source lacks "
+            "never to occur in such gaze. Label them alike if the classes mean the same."
+        )
     names = [part.name for part in parts]
     if len(set(names)) < len(names):
         names = [f"{name}-{number}" for number, name in enumerate(names, start=1)]
