@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from relgaze.models.adaptation import AdaptedModel
-from relgaze.models.baselines import LinearDiscriminant
+from relgaze.models.baselines import LinearDiscriminant, Majority
 from relgaze.models.correction import fit_correction, in_classes, tuned_correction
 from tests.invented import as_batch, invented_batch, invented_visits
 
@@ -45,3 +45,12 @@ def test_adapting_mends_a_shift(labels):
     before = in_classes(base.predict_proba(test), base.classes_, adapted.classes_)
     truth = test.index["label"].tolist()
     assert log_loss(truth, adapted.predict_proba(test)) < 0.7 * log_loss(truth, before)
+
+
+def test_a_model_adapted_under_format_1_still_rules_out_a_class_that_the_lab_lacks():
+    base, lab = Majority().fit(invented_batch(labels="IIRC")), invented_batch(labels="IIIC")
+    stored = AdaptedModel("majority", base).fit(lab).to_dict()
+    stored |= {"weights": np.zeros_like(stored["weights"]).tolist(), "intercepts": [0.0, 0.0]}
+    np.testing.assert_allclose(AdaptedModel.from_dict(stored).predict_proba(lab)[0], [1 / 2, 1 / 2])
+    del stored["r_as_c"]
+    np.testing.assert_allclose(AdaptedModel.from_dict(stored).predict_proba(lab)[0], [1 / 3, 2 / 3])

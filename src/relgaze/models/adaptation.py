@@ -34,6 +34,7 @@ class _StoredAdaptation(StoredCorrection):
     summaries: dict[str, Any]
     base_name: str
     base: dict[str, Any]
+    r_as_c: bool = False
 
 
 class AdaptedModel:
@@ -46,6 +47,7 @@ class AdaptedModel:
         self.base_name = base_name
         self.base = base
         self.random_state = random_state
+        self.r_as_c = True
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -72,7 +74,7 @@ class AdaptedModel:
     def _inputs(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
         """The base's centred log probabilities in our classes, and the correction's features."""
         unadapted = predict_blind(self.base, batch)
-        scores = np.log(in_classes(unadapted, self.base.classes_, self.classes_))
+        scores = np.log(in_classes(unadapted, self.base.classes_, self.classes_, self.r_as_c))
         scores -= scores.mean(axis=1, keepdims=True)
         summaries = np.nan_to_num(self.summaries_.transform(batch))
         return scores, np.hstack([_TRUST_SCALE * scores, summaries])
@@ -87,13 +89,14 @@ class AdaptedModel:
             **self.correction_.to_dict(),
             "base_name": self.base_name,
             "base": self.base.to_dict(),
+            "r_as_c": self.r_as_c,
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         valid = _StoredAdaptation.model_validate(stored)
         model = cls(valid.base_name, restore(model_class(valid.base_name), valid.base))
-        model.classes_ = np.array(valid.classes)
+        model.classes_, model.r_as_c = np.array(valid.classes), valid.r_as_c
         model.summaries_ = Summaries.from_dict(valid.summaries)
         n_classes, n_summaries = len(valid.classes), len(model.summaries_.names)
         model.correction_ = Correction.from_stored(valid, n_classes + n_summaries, n_classes)

@@ -122,14 +122,17 @@ def fit_correction(
     return Correction(weights[:-1], weights[-1])
 
 
-def in_classes(probabilities: Floats, old: Iterable[str], new: Iterable[str]) -> Floats:
+def in_classes(
+    probabilities: Floats, old: Iterable[str], new: Iterable[str], r_as_c: bool = True
+) -> Floats:
     """(rows, new), from (rows, old). A model's probabilities in the classes of another task.
 
     Where that has only one of R and C, the other counts as it, so that 1 - p_I stays the chance of
-    relevance. Any other class that it lacks is ruled out.
+    relevance. Any other class that it lacks is ruled out, and so is R without `r_as_c`, as models
+    of format 1 were adapted.
     """
     kept = list(new)
-    stand_ins = {"C": "R", "R": "C"}
+    stand_ins = {"C": "R", "R": "C" if r_as_c else "R"}
     names = [name if name in kept else stand_ins.get(name, name) for name in old]
     merged = probabilities @ (np.array(names)[:, None] == np.array(kept))
     merged = np.maximum(merged, _SMALLEST_PROBABILITY)

@@ -126,9 +126,8 @@ class PartialTrialModel:
     def _base_scores(self, features: Floats) -> Floats:
         if self.base is None:
             return np.zeros((len(features), len(self.classes_)))
-        return np.log(
-            in_classes(self.base._probabilities(features), self.base.classes_, self.classes_)
-        )
+        unadapted = self.base._probabilities(features)
+        return np.log(in_classes(unadapted, self.base.classes_, self.classes_, r_as_c=False))
 
     def to_dict(self) -> dict[str, Any]:
         """All that prediction needs, in a form that JSON can hold."""
