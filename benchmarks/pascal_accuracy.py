@@ -161,7 +161,7 @@ def plot_calibration(evaluation: Evaluation) -> Figure:
 def main() -> None:
     warnings.simplefilter("ignore", InputWarning)
     batch = pascal_batch()
-    named = {name: model_class(name) for name in MODELS if name != "screen"}
+    named = {name: model_class(name) for name in MODELS if name not in ("screen", "text")}
     on_items = cross_validate(batch, named | VARIANTS)
     exact = on_items.models["ensemble"].to_dict()
     print({score: exact[score] for score in (*SCORES, "expected_calibration_error")})
