@@ -25,7 +25,7 @@ from relgaze.models.evaluation.fold_jobs import FoldResult
 from relgaze.models.evaluation.scoring import Estimate
 from relgaze.models.features.kinds import KINDS
 from relgaze.models.wrappers import ByKind
-from relgaze.workflows.evaluating import evaluate
+from relgaze.workflows.relevance import evaluate
 from relgaze.workflows.sources import Source
 
 ELSEWHERE = "`ensemble`, other corpora only"

@@ -27,10 +27,10 @@ from relgaze.experiment.trackers.base import Samples, View
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.stimuli.lists import plan_trials
 from relgaze.stimuli.trial import Trial
-from relgaze.workflows import session
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study
 from relgaze.workflows.live import InOwnProcess, JsonLines, LiveRelevance, Update
+from relgaze.workflows.session import running as session
 
 FRAME_MS = 1000 / 60
 LONG_TRIAL_MS = 120_000

@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 import relgaze.cli.app
 import relgaze.cli.commands.run
-import relgaze.workflows.session
 from relgaze.cli import main
 from relgaze.experiment.trackers.simulated import SimulatedTracker
+from relgaze.workflows.session import running
 
 COMMAND = "run --participant P1 --headless --tracker simulated --speed max"
 _PATIENCE_S = 300
@@ -82,8 +82,8 @@ def witnessed(run, pipe):
         yield lambda done, total: pipe.send(("finished", done))
 
     relgaze.cli.commands.run.progress = progress
-    relgaze.workflows.session.make_tracker = lambda name, clock, screen, config, participant: (
-        WitnessedTracker(clock, screen, participant)
+    running.make_tracker = lambda name, clock, screen, config, participant: WitnessedTracker(
+        clock, screen, participant
     )
     relgaze.cli.app.print_message = lambda kind, text: pipe.send(("error", text))
     if run.largest_file:

@@ -12,7 +12,7 @@ from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Key
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.trackers.simulated import SimulatedTracker
-from relgaze.workflows import session
+from relgaze.workflows.session import running as session
 
 PAUSE, RECALIBRATE, SKIP, QUIT = "f5", "f6", "f7", "f8"
 SCREEN = {"size_px": [800, 600], "size_cm": [32, 24], "distance_cm": 60}

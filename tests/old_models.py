@@ -10,8 +10,8 @@ from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.partial.visits import recorded_trials
 from relgaze.workflows.model_file import load_model
-from relgaze.workflows.provenance import count_trained_on
 from relgaze.workflows.relevance import judges_whole_trials, predict
+from relgaze.workflows.relevance.provenance import count_trained_on
 from relgaze.workflows.sources import Source, batch_digest
 from tests.invented import with_texts
 

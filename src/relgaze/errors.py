@@ -33,3 +33,12 @@ def unknown_choice(what: str, given: object, choices: Iterable[str]) -> InputErr
     known = list(choices)
     hint = did_you_mean(str(given), known)
     return InputError(f"There is no {what} {given!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def unexpected(error: Exception) -> str:
+    """Describe a fault that is not the input's, and its remedy, so that other files can go on."""
+    if isinstance(error, MemoryError):
+        return "There was not enough memory. Close other programs, or use fewer --jobs."
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}. Check the disk, and try again."
+    return f"relgaze failed unexpectedly ({type(error).__name__}: {error}). Please report this."

@@ -9,7 +9,7 @@ from typer.main import get_command
 
 from relgaze import __version__
 from relgaze.cli.app import app
-from relgaze.workflows import sources
+from relgaze.workflows.sources import loading as sources
 from tests.invented import invented_visits, write_pascal
 
 

@@ -15,7 +15,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.store import Store
 from relgaze.data.store.parts import TABLES
 from relgaze.data.store.screens import read_screen
-from relgaze.workflows.sitting import ASSUMED_SCREEN
+from relgaze.workflows.session.planning import ASSUMED_SCREEN
 from tests.conftest import skip_unless_in_ci
 from tests.lab import make_study
 

@@ -13,8 +13,9 @@ from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.trackers.base import SAMPLE, Tracker, TrackerError
-from relgaze.workflows import check, check_equipment
 from relgaze.workflows.init import template_folder
+from relgaze.workflows.session import checks as check
+from relgaze.workflows.session import equipment_checks as check_equipment
 from tests.invented_sheets import item_rows, write_sheet
 
 ROOT = Path(__file__).parents[2]

@@ -9,8 +9,8 @@ import pytest
 
 from relgaze.errors import InputError, InputWarning
 from relgaze.workflows import relevance
-from relgaze.workflows.consensus import consensus
 from relgaze.workflows.model_file import load_model
+from relgaze.workflows.relevance import consensus
 from relgaze.workflows.sources import load_source
 from tests.invented import invented_visits, write_pascal
 

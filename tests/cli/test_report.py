@@ -10,9 +10,9 @@ import pytest
 from relgaze.errors import InputError
 from relgaze.models.baselines import Majority
 from relgaze.models.named import MODELS, NamedModel
-from relgaze.workflows import held_out
 from relgaze.workflows.analyzing import analyzed
-from relgaze.workflows.held_out import study_predictions
+from relgaze.workflows.relevance import held_out
+from relgaze.workflows.relevance.held_out import study_predictions
 from tests.browser import chromium, open_page  # noqa: F401
 from tests.invented_readings import add_session, reading
 from tests.report_pages import page_data

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from relgaze.data.store import Store
-from relgaze.workflows import session
+from relgaze.workflows.session import running as session
 from tests.lab import make_study, raising
 
 HEADLESS = "--headless --speed max"

@@ -14,8 +14,8 @@ from relgaze.errors import InputError
 from relgaze.web.review import review_page
 from relgaze.web.server import Site
 from relgaze.workflows import relevance
-from relgaze.workflows.held_out import study_predictions
 from relgaze.workflows.model_file import save_model
+from relgaze.workflows.relevance.held_out import study_predictions
 from relgaze.workflows.reviewing import Review
 from relgaze.workflows.sources import load_source
 from tests.invented_readings import add_session, reading

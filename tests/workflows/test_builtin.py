@@ -10,8 +10,8 @@ from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.models.partial.visits import recorded_trials
 from relgaze.workflows.builtin import BUILTIN_PATH, load_builtin
-from relgaze.workflows.provenance import PASCAL_CREDIT
 from relgaze.workflows.relevance import adapt, predict, train
+from relgaze.workflows.relevance.provenance import PASCAL_CREDIT
 from relgaze.workflows.sources import Source, load_source
 from tests.invented import as_batch, invented_visits
 

@@ -15,7 +15,7 @@ from relgaze.workflows.analyzing import analyze_recording, analyzed
 from relgaze.workflows.analyzing.cache import SessionTables
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
 from relgaze.workflows.corrections import Corrections
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.sources.study_batch import study_batch
 from tests.invented_readings import WORDS, add_session, reading, result
 from tests.invented_sessions import begin, record_trial
 

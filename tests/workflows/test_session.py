@@ -7,8 +7,8 @@ from relgaze.data.store.journal.frames import JournalFile
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.trackers.base import TrackerError
 from relgaze.stimuli.lists import plan_trials
-from relgaze.workflows import session
 from relgaze.workflows.config import load_config
+from relgaze.workflows.session import running as session
 from tests.lab import PAUSE, QUIT, SCREEN, Lab, make_study, raising
 
 ACCEPT = ("F5: accept", PAUSE)

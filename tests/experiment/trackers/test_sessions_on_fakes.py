@@ -13,7 +13,7 @@ from relgaze.experiment.displays.base import Key
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.trackers.base import TrackerError
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
-from relgaze.workflows import session
+from relgaze.workflows.session import running as session
 from tests.experiment.trackers.fakes import eyelink_on_fake, tobii_on_fake
 from tests.lab import PAUSE, make_study
 

@@ -15,7 +15,7 @@ from relgaze.errors import InputWarning
 
 if TYPE_CHECKING:
     from relgaze.stimuli.findings import Finding
-    from relgaze.workflows.check import StudyCheck
+    from relgaze.workflows.session.checks import StudyCheck
 
 
 def check(
@@ -39,7 +39,7 @@ def check(
     Example:
       relgaze check --study my-study --tracker simulated
     """
-    from relgaze.workflows.check import PREVIEWS, check_study
+    from relgaze.workflows.session.checks import PREVIEWS, check_study
 
     # PsychoPy and pylink print to standard output.
     with progress("Checking") as on_progress, redirect_stdout(sys.stderr):

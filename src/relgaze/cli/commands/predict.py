@@ -49,9 +49,9 @@ def predict(
     from relgaze.models.quota import parse_quota
     from relgaze.workflows import relevance
     from relgaze.workflows.builtin import BUILTIN, model_path
-    from relgaze.workflows.consensus import consensus as pooled
     from relgaze.workflows.model_file import load_model
     from relgaze.workflows.outputs import check_outputs
+    from relgaze.workflows.relevance import consensus as pooled
 
     on_screen = None if quota is None else parse_quota(quota)
     trained = load_model(model_path(using))

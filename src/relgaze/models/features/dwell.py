@@ -65,6 +65,11 @@ def own_features(batch: SequenceBatch) -> pd.DataFrame:
     return pd.DataFrame({name: batch.measure(name) for name in names}, index=range(len(batch)))
 
 
+def own_columns(batch: SequenceBatch) -> list[str]:
+    """Name the columns of the words table that the user gave to the models."""
+    return [name.removeprefix(OWN_PREFIX) for name in own_features(batch)]
+
+
 def is_noisy(batch: SequenceBatch) -> Bools:
     """(sequences,). Whether its trial's gaze was shared among sentences, for lack of precision."""
     return ~np.isnan(batch.measure("shared_ms"))

@@ -20,10 +20,9 @@ from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, InputWarning, unexpected
 from relgaze.workflows.analyzing.stages import STAGES, Stage, as_analyzed
 from relgaze.workflows.config import Config
-from relgaze.workflows.faults import unexpected
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import load_config
-from relgaze.workflows.sitting import ASSUMED_SCREEN
+from relgaze.workflows.session.planning import ASSUMED_SCREEN
 
 RECORDED_EYES = (*EYES, "cyclopean")
 _ANALYSIS_SETTINGS = {"fixations", "lines", "measures"}

@@ -13,10 +13,9 @@ from relgaze.data.readers import bids, read_recordings
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, InputWarning, unexpected
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import Config, load_config
-from relgaze.workflows.faults import unexpected
 from relgaze.workflows.importing.additions import Given
 from relgaze.workflows.importing.bids import store_run
 from relgaze.workflows.importing.identity import bare_name, file_sha256

@@ -8,17 +8,16 @@ import pandas as pd
 
 from relgaze.data.recording import Recording
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputError, InputWarning
+from relgaze.errors import InputError, InputWarning, unexpected
 from relgaze.models.base import in_display_order
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
 from relgaze.workflows.config import Config
-from relgaze.workflows.faults import unexpected
 from relgaze.workflows.live.updates import SentenceEstimate, Update
 from relgaze.workflows.model_file import TrainedModel
+from relgaze.workflows.relevance.suitability import doubts, judges_whole_trials
 from relgaze.workflows.sources import Source
-from relgaze.workflows.study_sequences import batch_of_tables
-from relgaze.workflows.suitability import doubts, judges_whole_trials
+from relgaze.workflows.sources.study_batch import batch_of_tables
 
 
 class FinalEstimator:

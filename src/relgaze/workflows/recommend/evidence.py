@@ -20,7 +20,7 @@ from relgaze.workflows.config import load_config
 from relgaze.workflows.ratings.collected import some_of, study_ratings
 from relgaze.workflows.ratings.simulating import is_simulated
 from relgaze.workflows.ratings.titles import title_ids, titles_if_any
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.sources.study_batch import study_batch
 
 _HISTORY = ["user", "item", "text", "screen", "liked", "sequence"]
 _LIKED = {"I": 0.0, "R": 1.0, "C": 1.0}

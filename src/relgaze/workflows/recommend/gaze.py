@@ -15,9 +15,9 @@ from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.models.named import model_class
 from relgaze.workflows.builtin import load_builtin
 from relgaze.workflows.model_file import TrainedModel
-from relgaze.workflows.provenance import count_trained_on
 from relgaze.workflows.recommend.evidence import Evidence
-from relgaze.workflows.suitability import judges_whole_trials
+from relgaze.workflows.relevance.provenance import count_trained_on
+from relgaze.workflows.relevance.suitability import judges_whole_trials
 
 OWN_MODEL = "competition"
 """What is fitted to a study's own picks, once for each fold: it takes a fraction of a second."""

@@ -16,15 +16,15 @@ from relgaze.workflows.builtin import load_builtin, model_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.outputs import check_output
-from relgaze.workflows.participants import pseudonym
 from relgaze.workflows.ratings.titles import title_ids
 from relgaze.workflows.recommend.documents import read_documents
 from relgaze.workflows.recommend.evidence import Evidence, gather
 from relgaze.workflows.recommend.gaze import FEWEST_SCREENS, GazeJudge
 from relgaze.workflows.recommend.ranking import FEWEST_PICKS, Ranking, rank
 from relgaze.workflows.recommend.sources import SOURCES
+from relgaze.workflows.relevance.suitability import doubts
+from relgaze.workflows.session.participants import pseudonym
 from relgaze.workflows.sources import Source
-from relgaze.workflows.suitability import doubts
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,11 +23,11 @@ from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import SessionResult, joined
 from relgaze.workflows.builtin import model_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
-from relgaze.workflows.held_out import StudyPredictions, study_predictions
 from relgaze.workflows.model_file import load_model
+from relgaze.workflows.relevance.held_out import StudyPredictions, study_predictions
 from relgaze.workflows.reporting.methods import methods_paragraph
 from relgaze.workflows.reporting.unusual import unusual_trials
-from relgaze.workflows.study_sequences import check_task
+from relgaze.workflows.sources.study_batch import check_task
 
 REPORT = Path("report", "index.html")
 

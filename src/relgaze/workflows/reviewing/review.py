@@ -21,10 +21,10 @@ from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.config import load_config
 from relgaze.workflows.corrections import Corrections, TrialTables
-from relgaze.workflows.held_out import study_predictions
 from relgaze.workflows.live import estimate_course
 from relgaze.workflows.model_file import load_model
-from relgaze.workflows.provenance import was_trained_on
+from relgaze.workflows.relevance.held_out import study_predictions
+from relgaze.workflows.relevance.provenance import was_trained_on
 from relgaze.workflows.reviewing.drawing import Json, Text, drawing
 from relgaze.workflows.reviewing.trials import (
     Key,
@@ -33,7 +33,7 @@ from relgaze.workflows.reviewing.trials import (
     count_corrections,
     list_trials,
 )
-from relgaze.workflows.study_sequences import study_batch
+from relgaze.workflows.sources.study_batch import study_batch
 
 # They tell of the labels. So may an item's name, such as "q12-relevant".
 _WITH_LABELS = ("label", "response", "correct", "item", "condition", "exclusion")

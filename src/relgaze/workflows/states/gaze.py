@@ -19,7 +19,7 @@ from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
-from relgaze.workflows.study_sequences import choose_sessions, require_included
+from relgaze.workflows.sources.study_batch import choose_sessions, require_included
 
 NO_CONDITION = "none"
 TRIAL = ["participant", "trial"]

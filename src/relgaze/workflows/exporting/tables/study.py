@@ -22,7 +22,7 @@ from relgaze.workflows.exporting.tables.codebook import Survey, codebook_table, 
 from relgaze.workflows.exporting.tables.columns import CONTEXT, TABLES
 from relgaze.workflows.exporting.tables.formats import FORMATS, csv_files
 from relgaze.workflows.exporting.tables.tidying import participants_table, session_tables
-from relgaze.workflows.held_out import study_predictions
+from relgaze.workflows.relevance.held_out import study_predictions
 
 MODELS_SCRIPT = "mixed_models.R"
 # R reads neither Parquet nor xlsx without further packages.

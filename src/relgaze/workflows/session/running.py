@@ -27,15 +27,15 @@ from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.jobs import OnProgress, Progress, no_progress
 from relgaze.stimuli.sheets import read_sheet
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
-from relgaze.workflows.participants import pseudonym
-from relgaze.workflows.sitting import (
+from relgaze.workflows.session.participants import pseudonym
+from relgaze.workflows.session.planning import (
     ASSUMED_SCREEN,
     Sitting,
     new_sitting,
     replay_sitting,
     resumed_sitting,
 )
-from relgaze.workflows.trackers import SELF_DRIVEN, make_tracker
+from relgaze.workflows.session.trackers import SELF_DRIVEN, make_tracker
 
 if TYPE_CHECKING:
     from relgaze.workflows.live.feed import SessionFeed

@@ -23,13 +23,13 @@ from relgaze.models.named import (
     with_equal_classes,
 )
 from relgaze.models.quota import Quota
-from relgaze.workflows import relevance
 from relgaze.workflows.builtin import BUILTIN, model_path
-from relgaze.workflows.consensus import pool_for
 from relgaze.workflows.model_file import TrainedModel, load_model
-from relgaze.workflows.provenance import was_trained_on
+from relgaze.workflows.relevance import predicting
+from relgaze.workflows.relevance.pooling import pool_for
+from relgaze.workflows.relevance.provenance import was_trained_on
+from relgaze.workflows.relevance.suitability import other_unit, suits_unit
 from relgaze.workflows.sources import Source, require_classes
-from relgaze.workflows.suitability import other_unit, suits_unit
 
 
 def evaluate(
@@ -179,7 +179,7 @@ def _predicted(
 ) -> FoldResult:
     """The model's probabilities in the source's classes, with its pool if that is for them."""
     with progress("Predicting"):
-        known, probabilities = relevance.probabilities(source, trained, quota)
+        known, probabilities = predicting.probabilities(source, trained, quota)
     classes = sorted(class_counts(source.batch))
     if classes == list(known):
         return FoldResult(classes, probabilities, {}, [], pool_for(trained, classes))

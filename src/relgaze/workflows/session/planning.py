@@ -24,8 +24,12 @@ from relgaze.experiment.trackers.replay import Replay, load_replay
 from relgaze.stimuli.lists import plan_trials
 from relgaze.stimuli.trial import Trial
 from relgaze.workflows.config import Config
-from relgaze.workflows.participants import earlier_sessions, refuse_repeat, session_to_resume
-from relgaze.workflows.trackers import require_geometry, with_typical_geometry
+from relgaze.workflows.session.participants import (
+    earlier_sessions,
+    refuse_repeat,
+    session_to_resume,
+)
+from relgaze.workflows.session.trackers import require_geometry, with_typical_geometry
 
 ASSUMED_SCREEN = "assumed_screen"
 """The entry of a session's provenance that says that its screen was not measured."""

@@ -23,7 +23,7 @@ from relgaze.data.store.sessions import PILOT_SOURCES, of_participants
 from relgaze.data.wording import tallied
 from relgaze.errors import InputError, did_you_mean, unknown_choice, warn
 from relgaze.workflows.analyzing.results import SessionResult, joined
-from relgaze.workflows.own_features import sentence_means
+from relgaze.workflows.sources.own_features import sentence_means
 
 FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
 

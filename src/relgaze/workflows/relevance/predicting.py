@@ -1,46 +1,31 @@
-"""Train a named model on a source, adapt a trained one, and apply it."""
+"""Apply a trained model to a source."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
-from relgaze.data.features import OWN_PREFIX
 from relgaze.data.sequences import SequenceBatch
 from relgaze.data.wording import counted
 from relgaze.errors import InputError, warn
-from relgaze.models.adaptation import AdaptedModel
-from relgaze.models.base import RelevanceModel, class_counts, in_display_order
-from relgaze.models.consensus import fit_pool
+from relgaze.models.base import RelevanceModel, in_display_order
 from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
-from relgaze.models.evaluation.splits import with_their_trials
 from relgaze.models.explanation import explain as explained
-from relgaze.models.features.dwell import is_noisy, own_features
-from relgaze.models.gaze_profile import gaze_profile
-from relgaze.models.named import model_class, with_equal_classes
-from relgaze.models.partial import PartialTrialModel
+from relgaze.models.features.dwell import own_columns
 from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
-from relgaze.models.wrappers import Balanced
 from relgaze.workflows.model_file import TrainedModel
-from relgaze.workflows.provenance import count_trained_on, training_data
-from relgaze.workflows.sources import Source, load_sources, require_classes
-from relgaze.workflows.suitability import (
-    WHOLE_TRIALS,
+from relgaze.workflows.relevance.suitability import (
     doubts,
     hides_sentences,
     judges_whole_trials,
-    other_unit,
-    suits_unit,
 )
-from relgaze.workflows.unread import unread_probabilities
-
-__all__ = ["adapt", "judges_whole_trials", "load_for", "predict", "probabilities", "train"]
+from relgaze.workflows.relevance.unread import unread_probabilities
+from relgaze.workflows.sources import Source, load_sources
 
 
 def load_for(trained: TrainedModel, sources: Sequence[str | Path], **options: Any) -> Source:
@@ -48,54 +33,6 @@ def load_for(trained: TrainedModel, sources: Sequence[str | Path], **options: An
     features = list(dict.fromkeys([*trained.features, *(options.pop("features", None) or ())]))
     whole_trials = judges_whole_trials(trained)
     return load_sources(sources, whole_trials=whole_trials, features=features, **options)
-
-
-def train(
-    source: Source,
-    name: str,
-    seed: int = 0,
-    n_threads: int | None = None,
-    *,
-    balanced: bool = False,
-) -> TrainedModel:
-    """Fit the model called `name` to every labelled sentence, by default on all cores.
-
-    With `balanced`, its probabilities are those for classes that are equally common.
-    """
-    model = model_class(name)(random_state=seed, n_threads=n_threads or joblib.cpu_count())
-    labelled = _labelled(source)
-    takes_unlabelled = getattr(model, "takes_unlabelled", False)
-    batch = _labelled_trials(source.batch) if takes_unlabelled else labelled
-    trained = _trained(name, model.fit(batch), source, seed, balanced)
-    kind = with_equal_classes(type(model)) if balanced else type(model)
-    return replace(trained, pool=fit_pool(trained.model, kind, batch, source.unread))
-
-
-def adapt(
-    source: Source, base: TrainedModel, seed: int = 0, *, balanced: bool = False
-) -> TrainedModel:
-    """Correct a trained model with a source's labelled sentences, whose classes it takes on."""
-    if base.adapted_from:
-        raise InputError(
-            f"The model is already adapted, to {base.training_data.source}. Adapt the one that it "
-            f"came from, trained on {base.adapted_from.source}, to all your sessions at once."
-        )
-    if not suits_unit(source, base):
-        raise InputError(other_unit(source, base))
-    classes = in_display_order(base.model.classes_.tolist())
-    if unknown := [name for name in class_counts(_labelled(source)) if name not in classes]:
-        raise InputError(
-            f"{source.path} has the label {unknown[0]!r}, and the model knows only "
-            f"{', '.join(classes)}. Use those labels, or train a new model without --adapt."
-        )
-    seen, n_trials = count_trained_on(source.batch, base.origins)
-    if seen:
-        warn(
-            f"The model was trained on {seen:,} of the {n_trials:,} trials in {source.path}, so "
-            "adapting to them will make it too sure of itself. Adapt it to new sessions."
-        )
-    model = AdaptedModel(base.name, base.model, seed).fit(source.batch)
-    return _trained(base.name, model, source, seed, balanced, base)
 
 
 def predict(
@@ -149,7 +86,7 @@ def probabilities(
             f"A quota counts the sentences on a screen, and {source.path} is judged in whole "
             "trials. Leave out --quota."
         )
-    if lacking := set(trained.features) - set(_own_columns(source.batch)):
+    if lacking := set(trained.features) - set(own_columns(source.batch)):
         raise InputError(
             f"The model reads the column {min(lacking)!r} of the words table, and {source.path} "
             "was loaded without it. Load it with load_for(), or with features=."
@@ -198,57 +135,6 @@ def _intervals(
         for name in in_display_order(classes)
         for side, values in zip(("low", "high"), bounds, strict=True)
     }
-
-
-def _own_columns(batch: SequenceBatch) -> list[str]:
-    return [name.removeprefix(OWN_PREFIX) for name in own_features(batch)]
-
-
-def _labelled(source: Source) -> SequenceBatch:
-    require_classes(source)
-    labelled = source.batch.index["label"].notna().to_numpy()
-    if not labelled.all():
-        warn(
-            f"No label on {np.sum(~labelled):,} of {len(labelled):,} {source.batch.unit}s in "
-            f"{source.path}: they are not trained on."
-        )
-    return source.batch.take(labelled)
-
-
-def _labelled_trials(batch: SequenceBatch) -> SequenceBatch:
-    return batch.take(with_their_trials(batch, np.flatnonzero(batch.index["label"].notna())))
-
-
-def _trained(
-    name: str,
-    model: RelevanceModel,
-    source: Source,
-    seed: int,
-    balanced: bool,
-    base: TrainedModel | None = None,
-) -> TrainedModel:
-    """A fitted model with all else that its file holds."""
-    batch, partial = _labelled_trials(source.batch), None
-    # Estimates during a trial need visits to words, of every class.
-    has_visits = class_counts(batch.visited()).keys() == class_counts(batch).keys()
-    if not source.whole_trials and has_visits:
-        partial = PartialTrialModel(seed, base.partial if base else None).fit(batch)
-    precise = batch.take(~is_noisy(batch))
-    summary = model.training_summary() | ({WHOLE_TRIALS: True} if source.whole_trials else {})
-    if balanced:
-        model = cast(RelevanceModel, Balanced(model, class_counts(batch)))
-        summary["class_priors"] = "equal"
-    return TrainedModel(
-        name,
-        model,
-        training_data(source),
-        summary,
-        partial,
-        gaze_profile(precise) if len(precise) else {},
-        base.training_data if base else None,
-        base.other_data if base else (),
-        _own_columns(batch),
-    )
 
 
 def _under_quota(

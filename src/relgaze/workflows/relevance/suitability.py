@@ -10,7 +10,7 @@ from relgaze.models.features.kinds import kinds_of
 from relgaze.models.gaze_profile import STATISTICS, Departure, departures
 from relgaze.models.wrappers import ByKind
 from relgaze.workflows.model_file import TrainedModel
-from relgaze.workflows.provenance import count_trained_on
+from relgaze.workflows.relevance.provenance import count_trained_on
 from relgaze.workflows.sources import Source
 
 WHOLE_TRIALS = "whole_trials"

@@ -83,7 +83,7 @@ def load_source(
     # A table needs none of these, and they are slow to import.
     from relgaze.data.store import Store
     from relgaze.workflows.analyzing import analyzed
-    from relgaze.workflows.study_sequences import choose_sessions, study_batch
+    from relgaze.workflows.sources.study_batch import choose_sessions, study_batch
 
     # A mistaken task should not wait for the analysis.
     chosen = {each.id for each in choose_sessions(path, Store(path).sessions(), task, to_learn)}

@@ -14,8 +14,13 @@ from relgaze.stimuli.layout import Size, lay_out_prose
 from relgaze.stimuli.previews import write_previews
 from relgaze.stimuli.settings import TASKS, PageStyle, TaskSettings
 from relgaze.stimuli.sheets import read_sheet, sheet_path
-from relgaze.workflows.check_equipment import Probe, probe_disk, probe_tracker, probing_display
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.session.equipment_checks import (
+    Probe,
+    probe_disk,
+    probe_tracker,
+    probing_display,
+)
 
 PREVIEWS = Path("results", "previews")
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from relgaze.errors import InputError, warn
 from relgaze.models.consensus import Pool, Readings
-from relgaze.workflows import relevance
 from relgaze.workflows.model_file import TrainedModel
+from relgaze.workflows.relevance import predicting
 from relgaze.workflows.sources import Source
 
 
@@ -27,7 +27,7 @@ def consensus(source: Source, trained: TrainedModel) -> pd.DataFrame:
     readings = Readings.of(source.batch, source.unread)
     if readings.most_readers < 2:
         warn(f"No sentence of {source.path} has two readers, so the consensus pools nothing.")
-    classes, probabilities = relevance.probabilities(source, trained)
+    classes, probabilities = predicting.probabilities(source, trained)
     return readings.table(classes, pool_for(trained, classes).apply(readings, probabilities))
 
 

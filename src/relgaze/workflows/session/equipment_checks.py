@@ -18,7 +18,7 @@ from relgaze.experiment.displays.base import Display
 from relgaze.experiment.trackers.base import SAMPLE, Samples, Tracker
 from relgaze.stimuli.findings import Finding
 from relgaze.workflows.config import CONFIG_NAME, Config
-from relgaze.workflows.trackers import make_tracker, require_geometry, with_typical_geometry
+from relgaze.workflows.session.trackers import make_tracker, require_geometry, with_typical_geometry
 
 _FRAMES_TIMED = 60
 _LATE_FRAMES_ALLOWED = 3

@@ -26,17 +26,17 @@ from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blin
 from relgaze.models.evaluation.results import Evaluation
 from relgaze.models.named import REPORTED
 from relgaze.report.trials import Row, records
-from relgaze.workflows import relevance
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import SessionResult, joined
 from relgaze.workflows.builtin import BUILTIN, model_path
-from relgaze.workflows.consensus import pool_for
-from relgaze.workflows.evaluating import evaluate, widest_split
 from relgaze.workflows.model_file import TrainedModel, load_model
-from relgaze.workflows.provenance import was_trained_on
+from relgaze.workflows.relevance.evaluating import evaluate, widest_split
+from relgaze.workflows.relevance.pooling import pool_for
+from relgaze.workflows.relevance.provenance import was_trained_on
+from relgaze.workflows.relevance.suitability import doubts
+from relgaze.workflows.relevance.training import train
 from relgaze.workflows.sources import Source, batch_digest
-from relgaze.workflows.study_sequences import check_task, study_batch
-from relgaze.workflows.suitability import doubts
+from relgaze.workflows.sources.study_batch import check_task, study_batch
 
 # Each fold tunes its own models, so five would take twice as long.
 FOLDS = 3
@@ -164,9 +164,9 @@ def _inputs(result: SessionResult) -> list[object]:
 @cache
 def _code_version() -> str:
     digest = hashlib.sha256()
-    models, here = Path(relgaze.models.__file__).parent, Path(__file__)
-    sources = sorted(models.rglob("*.py"), key=Path.as_posix)
-    for source in [*sources, here, *map(here.with_name, ("study_sequences.py", "evaluating.py"))]:
+    here = Path(__file__).parent
+    packages = Path(relgaze.models.__file__).parent, here, here.with_name("sources")
+    for source in sorted((x for each in packages for x in each.rglob("*.py")), key=Path.as_posix):
         digest.update(source.read_bytes())
     return digest.hexdigest()
 
@@ -208,7 +208,7 @@ def _predict_task(
                 own = replace(
                     source, batch=taught.batch.take(_is_among(taught.batch.index, tables[0]))
                 )
-                model = relevance.train(own, shown, n_threads=plan.n_jobs)
+                model = train(own, shown, n_threads=plan.n_jobs)
                 origin = f"{shown}, trained on the study's other trials"
             if model is None:
                 raise InputError(

@@ -1,0 +1,21 @@
+"""From the SOURCE that a user names to the batch that models read."""
+
+from relgaze.workflows.sources.loading import (
+    PUBLIC_TABLE,
+    Source,
+    batch_digest,
+    load_source,
+    load_sources,
+    locate_source,
+    require_classes,
+)
+
+__all__ = [
+    "PUBLIC_TABLE",
+    "Source",
+    "batch_digest",
+    "load_source",
+    "load_sources",
+    "locate_source",
+    "require_classes",
+]
