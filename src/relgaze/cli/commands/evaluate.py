@@ -88,10 +88,10 @@ def evaluate(
     from relgaze.cli.evaluation_tables import print_evaluation, print_verdicts
     from relgaze.data.csv_output import write_csv
     from relgaze.models.quota import parse_quota
-    from relgaze.workflows import evaluating
     from relgaze.workflows.builtin import model_path
     from relgaze.workflows.model_file import load_model
     from relgaze.workflows.outputs import check_outputs
+    from relgaze.workflows.relevance import evaluating
     from relgaze.workflows.sources import load_sources
 
     # A mistake should not wait for the analysis.
