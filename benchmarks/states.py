@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from benchmarks.grel_accuracy import imported
+from benchmarks.corpora import grel
 from benchmarks.harness import FIGURES, ROOT, print_machine, print_table, shared_data
 from relgaze.errors import InputWarning
 from relgaze.experiment.trackers.simulated import SimulatedTracker
