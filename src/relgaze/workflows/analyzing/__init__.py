@@ -1,6 +1,6 @@
 """From a study's sessions to its tables. See docs/batch.md."""
 
 from relgaze.workflows.analyzing.stages import Tables, analyze_recording
-from relgaze.workflows.analyzing.study import Analysis, analyzed
+from relgaze.workflows.analyzing.study import Analysis, analysis_in_memory, analyzed
 
-__all__ = ["Analysis", "Tables", "analyze_recording", "analyzed"]
+__all__ = ["Analysis", "Tables", "analysis_in_memory", "analyze_recording", "analyzed"]

@@ -5,6 +5,7 @@ A table that is out of date has another name, so it can never be taken for a cur
 
 import hashlib
 import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -16,6 +17,7 @@ import relgaze.analysis
 from relgaze import __version__
 from relgaze._core import fixations, lines
 from relgaze.data.files import CannotWriteError
+from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
@@ -66,6 +68,10 @@ class SessionTables:
             )
         paths = {name: folder / f"{name}-{key}.parquet" for name, key in keys.items()}
         return cls(session, files, config, screen, paths)
+
+    def recording(self, tables: Collection[str]) -> Recording:
+        """Return those tables of its recording, as it is analysed."""
+        return as_analyzed(self.session.read(self.files, tables), self.config)
 
     def missing(self) -> list[str]:
         """The stages whose tables are absent or damaged."""

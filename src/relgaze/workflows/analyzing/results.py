@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 from relgaze import __version__
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import mixture_note, replacing, replacing_together
+from relgaze.data.recording import Recording
 from relgaze.data.store import Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import read_shape
@@ -64,6 +65,10 @@ class SessionResult:
     @property
     def session(self) -> Session:
         return self.tables.session
+
+    def recording(self, tables: Collection[str]) -> Recording:
+        """Return those tables of its recording, as it is analysed."""
+        return self.tables.recording(tables)
 
     def read(self, name: str) -> pd.DataFrame:
         """Its rows of one of the `RESULTS`. A failed session has only trials, which say so."""

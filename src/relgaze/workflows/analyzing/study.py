@@ -14,6 +14,7 @@ import pandas as pd
 
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import holding_lock, make_folder
+from relgaze.data.recording import Recording
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.claims import recover
 from relgaze.data.store.sessions import of_participants
@@ -22,8 +23,13 @@ from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
 from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
 from relgaze.workflows.analyzing.excluding import apply_rules, measures_path, require_known_names
-from relgaze.workflows.analyzing.results import SessionResult, distinct_trial_names, write_results
-from relgaze.workflows.config import load_config
+from relgaze.workflows.analyzing.results import (
+    SessionResult,
+    distinct_trial_names,
+    joined,
+    write_results,
+)
+from relgaze.workflows.config import Config, load_config
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,14 @@ class Analysis:
     participants: pd.DataFrame
     exclusions: pd.DataFrame
     judged: pd.DataFrame
+    config: Config
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Return a table of the whole study, as results/NAME.csv has it."""
+        if name in ("participants", "exclusions"):
+            return (self.participants if name == "participants" else self.exclusions).copy()
+        tables = [each.read(name) for each in self.sessions]
+        return joined(tables).reindex(columns=list(dict.fromkeys(c for t in tables for c in t)))
 
     @property
     def counted_ids(self) -> set[int]:
@@ -108,11 +122,22 @@ def analyzed(
         warn_of_stale(of_study["corrections"])
         try:
             _open[key] = Analysis(
-                folder, results, record, verdicts.participants, verdicts.exclusions, verdicts.trials
+                folder,
+                results,
+                record,
+                verdicts.participants,
+                verdicts.exclusions,
+                verdicts.trials,
+                config,
             )
             yield _open[key]
         finally:
             _open.pop(key, None)
+
+
+def analysis_in_memory(sessions: Sequence[tuple[str, str, Recording]], config: Config) -> Analysis:
+    """Analyse each (participant, task, recording) as a session of a study, and write no file."""
+    raise NotImplementedError
 
 
 def _has_anything_to_analyze(session: Session) -> bool:

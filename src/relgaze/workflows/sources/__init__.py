@@ -8,6 +8,7 @@ from relgaze.workflows.sources.loading import (
     load_sources,
     locate_source,
     require_classes,
+    source_of,
 )
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "load_sources",
     "locate_source",
     "require_classes",
+    "source_of",
 ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,6 +16,9 @@ from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
+
+if TYPE_CHECKING:
+    from relgaze.workflows.analyzing import Analysis
 
 PUBLIC_TABLE = "pascal"
 
@@ -83,15 +86,42 @@ def load_source(
     # A table needs none of these, and they are slow to import.
     from relgaze.data.store import Store
     from relgaze.workflows.analyzing import analyzed
-    from relgaze.workflows.sources.study_batch import choose_sessions, study_batch
+    from relgaze.workflows.sources.study_batch import check_task
 
     # A mistaken task should not wait for the analysis.
-    chosen = {each.id for each in choose_sessions(path, Store(path).sessions(), task, to_learn)}
+    check_task(path, Store(path).sessions(), task)
     with analyzed(path, n_jobs=n_jobs, scheduler=scheduler, progress=progress) as analysis:
-        results = [result for result in analysis.sessions if result.session.id in chosen]
-        found = study_batch(
-            path, results, whole_trials, to_learn=to_learn, group=group, features=features
+        return source_of(
+            analysis,
+            path,
+            task=task,
+            to_learn=to_learn,
+            whole_trials=whole_trials,
+            group=group,
+            features=features,
         )
+
+
+def source_of(
+    analysis: "Analysis",
+    path: str | Path,
+    *,
+    task: str | None = None,
+    to_learn: bool = True,
+    whole_trials: bool = False,
+    group: str | None = None,
+    features: Sequence[str] = (),
+) -> Source:
+    """Gather the sequences of an analysis. `path` names it in messages. See `load_source`."""
+    from relgaze.workflows.sources.study_batch import choose_sessions, study_batch
+
+    path = Path(path)
+    sessions = [result.session for result in analysis.sessions]
+    chosen = {each.id for each in choose_sessions(path, sessions, task, to_learn)}
+    results = [result for result in analysis.sessions if result.session.id in chosen]
+    found = study_batch(
+        path, results, whole_trials, to_learn=to_learn, group=group, features=features
+    )
     return Source(text_name(path.resolve()), path, batch_digest(found.batch), *found)
 
 
