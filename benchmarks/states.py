@@ -24,7 +24,6 @@ from relgaze.report.figures import save_figure
 from relgaze.report.states_figures import draw_occupancy, state_styles
 from relgaze.workflows.session import run_session
 from relgaze.workflows.states import States, find_states
-from scripts.prepare_grel import LEFT_PX, RIGHT_PX
 
 # Not S01 to S08, on whom the emissions and the price of a state were settled.
 READERS = ("T01", "T02", "T03", "T04")
@@ -126,8 +125,7 @@ def main(parts: Sequence[str]) -> None:
             figure = draw_occupancy(found.tables["occupancy"], state_styles(found.tables["states"]))
             save_figure(figure, FIGURES / "states_pascal.png")
         if "g-rel" in parts:
-            imported(folder, LEFT_PX, RIGHT_PX)
-            predictions["g-REL"] = real("g-REL", folder / "study", folder / "out")
+            predictions["g-REL"] = real("g-REL", grel(folder).path, folder / "out")
     print_table(
         "The condition: accuracy (95% interval), perplexity",
         ["Data", "Majority", "Logistic", "HMM"],

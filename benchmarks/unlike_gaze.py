@@ -17,13 +17,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.adaptation import slowed
-from benchmarks.grel_accuracy import imported
+from benchmarks.corpora import grel
 from benchmarks.harness import pascal_batch, print_table, shared_data
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
 from relgaze.models.gaze_profile import GazeProfile, departures, gaze_profile
 from relgaze.workflows.sources import load_source
-from scripts.prepare_grel import LEFT_PX, RIGHT_PX
 
 RUNS = {"Whole sessions": None, "Runs of 5 trials": 5, "Single trials": 1}
 FACTORS = (1, 1.6, 2.5, 1000, 0.001)
@@ -64,7 +63,7 @@ def rows(folder: Path, studies: list[str]) -> Iterator[list[str]]:
     profile = gaze_profile(pascal)
     for name in "carr", "onestop":
         yield row(f"Passages, {name}", [(profile, passages(name, folder / name))])
-    yield row("g-REL", [(profile, imported(folder, LEFT_PX, RIGHT_PX))])
+    yield row("g-REL", [(profile, grel(folder).batch)])
     for study in studies:
         yield row(Path(study).name, [(profile, load_source(study, n_jobs=1).batch)])
 
