@@ -1,19 +1,65 @@
 """What relgaze raises, and warns of, when the fault lies in its input."""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable
 
+# What a command's option is called in Python, where that is more than its name with underscores.
+_ARGUMENTS = {
+    "--feature": "features",
+    "--jobs": "n_jobs",
+    "--folds": "n_folds",
+    "--screen-px": "screen_px, or the size_px of a Screen",
+    "--screen-cm": "screen_cm, or the size_cm of a Screen",
+}
+_ALIKE = (
+    "adapt condition consensus distance-cm documents eye format group headless model out "
+    "participant quota recording resume scheduler seed speed split study task tracker trials "
+    "using words"
+)
+_ARGUMENTS |= {f"--{name}": name.replace("-", "_") for name in _ALIKE.split()}
+_IN_PYTHON = re.compile(r" \(In Python, --[^()]*\)")
 
-class InputError(ValueError):
+
+class _NamesArguments(Exception):
+    """A message names options as the commands do, and ends by saying what Python calls them."""
+
+    def __str__(self) -> str:
+        message = for_command_line(super().__str__())
+        options = dict.fromkeys(re.findall(r"(?<![\w-])--[a-z-]+", message))
+        named = [f"{x} is the argument {_ARGUMENTS[x]}" for x in options if x in _ARGUMENTS]
+        return f"{message} (In Python, {'; '.join(named)}.)" if named else message
+
+
+def for_command_line(text: str) -> str:
+    """Take out of messages what they say only for callers in Python."""
+    return _IN_PYTHON.sub("", text)
+
+
+class InputError(_NamesArguments, ValueError):
     """Bad input. The message names the place, the cause and the remedy.
 
     The command line prints it without a traceback and exits with status 2.
+
+    Example:
+        >>> try:
+        ...     relgaze.Study("my-study").predict(task="titles")
+        ... except InputError as error:
+        ...     print(error)
+        my-study: There is no task 'titles'. Choose from: question.
     """
 
 
-class InputWarning(UserWarning):
-    """The input was usable, but not wholly as it stood. The message says what was done."""
+class InputWarning(_NamesArguments, UserWarning):
+    """The input was usable, but not wholly as it stood. The message says what was done.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings():
+        ...     warnings.simplefilter("ignore", InputWarning)
+        ...     predictions = relgaze.Study("my-study").predict()
+    """
 
 
 def warn(message: str) -> None:

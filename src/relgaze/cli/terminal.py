@@ -12,7 +12,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from relgaze.errors import InputWarning
+from relgaze.errors import InputWarning, for_command_line
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 
@@ -26,12 +26,12 @@ def console(stderr: bool = False) -> Console:
 
 def print_message(kind: str, message: str) -> None:
     """Print on standard error, unwrapped, so that a path can be copied."""
-    console(stderr=True).print(f"{kind}: {message}", soft_wrap=True)
+    console(stderr=True).print(f"{kind}: {for_command_line(message)}", soft_wrap=True)
 
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print a command's result as strict JSON, with the warnings that it raised."""
-    print(json.dumps(with_warnings(result), indent=2, allow_nan=False))
+    print(for_command_line(json.dumps(with_warnings(result), indent=2, allow_nan=False)))
 
 
 def with_warnings(result: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,7 +48,7 @@ def reporting() -> Iterator[None]:
     """While a command runs, print each distinct warning as one line, and keep it for the JSON."""
 
     def show(message: Warning | str, *_where: object, **_more: object) -> None:
-        line = " ".join(str(message).splitlines())
+        line = for_command_line(" ".join(str(message).splitlines()))
         if line not in _warned:
             _warned.append(line)
             print_message("Warning", line)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,13 +14,15 @@ import pandas as pd
 from pydantic import Field, PositiveInt, ValidationError
 
 from relgaze import __version__
+from relgaze.data.cards import card
 from relgaze.data.features import OWN_PREFIX
 from relgaze.data.files import replacing
 from relgaze.data.limits import MAX_MODEL_BYTES, check_file
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
+from relgaze.data.wording import counted, listed
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
-from relgaze.models.base import RelevanceModel, Stored
+from relgaze.models.base import RelevanceModel, Stored, in_display_order
 from relgaze.models.consensus import Pool
 from relgaze.models.gaze_profile import GazeProfile
 from relgaze.models.named import MODELS
@@ -50,7 +53,7 @@ class TrainingData(Stored):
     trial_digests: list[str]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
     """What a model file holds.
 
@@ -73,6 +76,25 @@ class TrainedModel:
     other_data: Sequence[TrainingData] = ()
     features: Sequence[str] = ()
     pool: Pool | None = None
+
+    def __repr__(self) -> str:
+        return f"<TrainedModel {self.name}: {'; '.join(self._facts().values())}>"
+
+    def _repr_html_(self) -> str:
+        return card(f"Model {self.name}: {MODELS[self.name].description}", self._facts())
+
+    def _facts(self) -> dict[str, str]:
+        learnt = (f"{data.source} ({counted(data.trials, 'trial')})" for data in self.origins)
+        return {"classes": ", ".join(self.classes), "learnt from": listed(learnt)}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it to the model file `path`, as `save_model` does."""
+        save_model(self, path)
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels that it predicts, in the order of a predictions table's columns."""
+        return in_display_order(self.model.classes_.tolist())
 
     @property
     def origins(self) -> list[TrainingData]:
@@ -97,8 +119,16 @@ class _ModelFile(Stored):
     parameters: dict[str, Any]
 
 
-def save_model(trained: TrainedModel, path: Path) -> None:
-    """Write a model file, in ASCII with one line for each key, so that its head can be read."""
+def save_model(trained: TrainedModel, path: str | PathLike[str]) -> None:
+    """Write a model file, in ASCII with one line for each key, so that its head can be read.
+
+    Args:
+        trained: as from `train`, `adapt` or `load_model`.
+        path: the file, which is replaced atomically.
+
+    Example:
+        >>> save_model(relgaze.Study("my-study").train("dwell"), "dwell.json")
+    """
     contents = _ModelFile(
         format_version=FORMAT_VERSION,
         relgaze_version=__version__,
@@ -119,12 +149,22 @@ def save_model(trained: TrainedModel, path: Path) -> None:
         f'  "{key}": {json.dumps(value, allow_nan=False)}'
         for key, value in contents.model_dump().items()
     ]
-    with replacing(path) as draft:
+    with replacing(Path(path)) as draft:
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
 
 
-def load_model(path: Path) -> TrainedModel:
-    """Read a model file. Damage, or a newer format, raises `InputError`."""
+def load_model(path: str | PathLike[str]) -> TrainedModel:
+    """Read a model file. Damage, or a newer format, raises `InputError`.
+
+    Args:
+        path: a file that `relgaze train` or `TrainedModel.save` wrote, in any release.
+
+    Example:
+        >>> relgaze.Study("my-study").train("dwell").save("dwell.json")
+        >>> load_model("dwell.json")
+        <TrainedModel dwell: I, R, C; my-study (14 trials)>
+    """
+    path = Path(path)
     document = _read_json(path)
     if not isinstance(document, dict) or "format_version" not in document:
         raise InputError(f"{path} is not a relgaze model: it has no format_version. {_REMEDY}")

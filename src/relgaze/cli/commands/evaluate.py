@@ -19,7 +19,7 @@ from relgaze.cli.options import (
     TaskOption,
 )
 from relgaze.cli.terminal import console, print_json, progress
-from relgaze.models.named import COMPARED, model_class
+from relgaze.models.named import COMPARED
 
 
 def evaluate(
@@ -87,44 +87,26 @@ def evaluate(
     from relgaze import __version__
     from relgaze.cli.evaluation_tables import print_evaluation, print_verdicts
     from relgaze.data.csv_output import write_csv
-    from relgaze.models.quota import parse_quota
+    from relgaze.study.corpus import Corpus
     from relgaze.workflows.builtin import model_path
-    from relgaze.workflows.model_file import load_model
     from relgaze.workflows.outputs import check_outputs
-    from relgaze.workflows.relevance import evaluating
-    from relgaze.workflows.sources import load_sources
 
-    # A mistake should not wait for the analysis.
-    for name in model or ():
-        model_class(name)
-    counts = None if quota is None else parse_quota(quota)
-    trained = None if using is None else load_model(model_path(using))
-    loaded = load_sources(
-        sources,
-        task=task,
-        group=group,
-        features=list(dict.fromkeys([*(feature or ()), *(trained.features if trained else ())])),
-        n_jobs=jobs,
-        scheduler=scheduler,
-        progress=progress,
-    )
-    inputs = loaded.inputs | ({} if using is None else {"model": model_path(using)})
+    corpus = Corpus(*sources, n_jobs=jobs, scheduler=scheduler, progress=progress)
+    inputs = corpus.inputs | ({} if using is None else {"model": model_path(using)})
     written = check_outputs([out, consensus], inputs)
-    evaluation = evaluating.evaluate(
-        loaded,
+    evaluation = corpus.evaluate(
         model,
         using=using,
         baselines=not no_baselines,
-        balanced=balanced,
-        consensus=consensus is not None,
         split=split,
         group=group,
         n_folds=folds,
         seed=seed,
-        quota=counts,
-        n_jobs=jobs,
-        scheduler=scheduler,
-        progress=progress,
+        features=feature or (),
+        balanced=balanced,
+        quota=quota,
+        consensus=consensus is not None,
+        task=task,
     )
     if out is not None:
         write_csv(evaluation.predictions(also=model or ()), out)
@@ -132,10 +114,14 @@ def evaluate(
         write_csv(evaluation.consensus.table, consensus)
 
     if as_json:
-        origin = {"relgaze_version": __version__, "source": loaded.name, "sha256": loaded.sha256}
+        origin = {
+            "relgaze_version": __version__,
+            "source": evaluation.source,
+            "sha256": evaluation.sha256,
+        }
         print_json({**origin, "balanced": balanced, **evaluation.to_dict()})
         return
-    print_evaluation(evaluation, loaded.name, loaded.batch.unit)
+    print_evaluation(evaluation, evaluation.source, evaluation.unit)
     for path in written:
         console().print(f"\nWrote {path}", soft_wrap=True)
     print_verdicts(evaluation)

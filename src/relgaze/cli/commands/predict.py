@@ -47,26 +47,17 @@ def predict(
     """
     from relgaze.data.csv_output import write_csv
     from relgaze.models.quota import parse_quota
-    from relgaze.workflows import relevance
-    from relgaze.workflows.builtin import BUILTIN, model_path
-    from relgaze.workflows.model_file import load_model
+    from relgaze.study.corpus import Corpus
+    from relgaze.workflows.builtin import BUILTIN, as_trained, model_path
     from relgaze.workflows.outputs import check_outputs
-    from relgaze.workflows.relevance import consensus as pooled
 
     on_screen = None if quota is None else parse_quota(quota)
-    trained = load_model(model_path(using))
-    loaded = relevance.load_for(
-        trained, [source], task=task, to_learn=False, n_jobs=jobs, progress=progress
-    )
-    written = check_outputs([out, consensus], {"model": model_path(using), **loaded.inputs})
+    corpus, trained = Corpus(source, n_jobs=jobs, progress=progress), as_trained(using)
+    written = check_outputs([out, consensus], {"model": model_path(using), **corpus.inputs})
     if consensus is not None:
-        # Excluded trials and replays are predicted, but have no say in the consensus.
-        included = relevance.load_for(trained, [source], task=task, n_jobs=jobs, progress=progress)
-        with progress("Pooling readers"):
-            write_csv(pooled(included, trained), consensus)
-    with progress("Predicting"):
-        predictions = relevance.predict(loaded, trained, on_screen, unread=unread, explain=explain)
-        write_csv(predictions, out)
+        write_csv(corpus.consensus(trained, task=task), consensus)
+    predictions = corpus.predict(trained, quota=quota, unread=unread, explain=explain, task=task)
+    write_csv(predictions, out)
 
     classes = [name.removeprefix("p_") for name in predictions if name.startswith("p_")]
     counts = {name: int((predictions["predicted"] == name).sum()) for name in classes}
@@ -85,7 +76,7 @@ def predict(
             }
         )
         return
-    units = "trials" if loaded.whole_trials else "sentences"
+    units = f"{predictions.attrs['unit']}s"
     which = f"the built-in model ({trained.name})" if using == BUILTIN else trained.name
     console().print(
         f"Predicted {len(predictions):,} {units} with {which}: {counts_in_words(counts)}.",

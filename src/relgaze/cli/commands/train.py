@@ -16,8 +16,7 @@ from relgaze.cli.options import (
     TaskOption,
 )
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
-from relgaze.errors import InputError
-from relgaze.models.named import DEFAULT_MODEL, MODELS, model_class
+from relgaze.models.named import DEFAULT_MODEL, MODELS
 
 
 def train(
@@ -51,28 +50,19 @@ def train(
       relgaze train lab-a lab-b --balanced --out both.json
       relgaze train my-study --adapt builtin --out lab.json
     """
-    if adapt is not None and model is not None:
-        raise InputError("--adapt keeps the kind of model that it is given. Leave out --model.")
-    from relgaze.workflows import relevance
+    from relgaze.study.corpus import Corpus
     from relgaze.workflows.builtin import model_path
-    from relgaze.workflows.model_file import load_model, save_model
     from relgaze.workflows.outputs import check_output
-    from relgaze.workflows.sources import load_sources
+    from relgaze.workflows.relevance import judges_whole_trials
 
-    # A mistyped name should not wait for a download.
-    base = None if adapt is None else load_model(model_path(adapt))
-    name = base.name if base else DEFAULT_MODEL if model is None else model
-    model_class(name)
-    features = list(dict.fromkeys([*(base.features if base else ()), *(feature or ())]))
-    loaded = load_sources(sources, task=task, features=features, n_jobs=jobs, progress=progress)
-    check_output(out, **loaded.inputs, **({} if adapt is None else {"model": model_path(adapt)}))
-    with progress(f"{'Adapting' if base else 'Training'} {name}"):
-        if base:
-            trained = relevance.adapt(loaded, base, seed, balanced=balanced)
-        else:
-            trained = relevance.train(loaded, name, seed, jobs, balanced=balanced)
-    save_model(trained, out)
+    corpus = Corpus(*sources, n_jobs=jobs, progress=progress)
+    check_output(out, **corpus.inputs, **({} if adapt is None else {"model": model_path(adapt)}))
+    trained = corpus.train(
+        model, adapt=adapt, features=feature or (), balanced=balanced, seed=seed, task=task
+    )
+    trained.save(out)
 
+    name = trained.name
     data, earlier = trained.training_data, trained.adapted_from
     if as_json:
         print_json(
@@ -91,7 +81,7 @@ def train(
         if earlier
         else f"Trained {name}: {MODELS[name].description}.",
         f"  data: {data.trials:,} trials ({counts})"
-        if loaded.batch.whole_trials
+        if judges_whole_trials(trained)
         else f"  data: {data.sentences:,} sentences ({counts}) in {data.trials:,} trials",
     ]
     for fact, value in trained.training_summary.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -87,7 +88,7 @@ class Consensus:
         }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """The results of `cross_validate`.
 
@@ -102,6 +103,8 @@ class Evaluation:
         verdicts: for each other model, whether it beat them.
         chance: the ranking scores of a guess among all the sentences of each screen.
         saved: those of `models` that were trained elsewhere, and not in the folds.
+        source, sha256: the name and the hash of the data, where a `Source` gave them.
+        unit: what was scored: "sentence", or a whole "trial".
     """
 
     split: str
@@ -119,6 +122,42 @@ class Evaluation:
     chance: dict[str, float] = field(default_factory=dict)
     saved: list[str] = field(default_factory=list)
     consensus: Consensus | None = None
+    source: str = ""
+    sha256: str = ""
+    unit: str = "sentence"
+
+    def __repr__(self) -> str:
+        return "\n".join([self._heading(), self._shown().to_string(), *self._verdict()])
+
+    def _repr_html_(self) -> str:
+        verdict = "".join(f"<p>{escape(each)}</p>" for each in self._verdict())
+        return f"<div><b>{escape(self._heading())}</b>{self._shown().to_html()}{verdict}</div>"
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each model and a column for each score. `models` has their intervals."""
+        rows = {name: _scores_to_dict(each.scores) for name, each in self.models.items()}
+        return pd.DataFrame(rows).drop("intervals").T.astype(float).rename_axis("model")
+
+    def _heading(self) -> str:
+        return f"{self.n_sentences:,} held-out {self.unit}s, with 95% intervals"
+
+    def _verdict(self) -> list[str]:
+        return [self.verdicts[self.main].sentence] if self.main in self.verdicts else []
+
+    def _shown(self) -> pd.DataFrame:
+        scores = {name: each.scores for name, each in self.models.items()}
+        if self.consensus:
+            scores[f"{self.consensus.model}, by consensus"] = self.consensus.scores
+        cells = {
+            model: {
+                name: "{:.2f} ({:.2f} to {:.2f})".format(own[name].value, *own[name].interval)
+                for name in ("accuracy", "balanced_accuracy", "perplexity", "auc")
+                if name in own
+            }
+            for model, own in scores.items()
+        }
+        return pd.DataFrame(cells).T.fillna("")
 
     @property
     def n_sentences(self) -> int:

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
+from relgaze.data.frames import TableOrPath, as_file
 from relgaze.data.readers.plain import read_trials, read_words
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
@@ -32,21 +33,32 @@ class Given:
 
     @classmethod
     def read(
-        cls, words: Sequence[Path], trials: Path | None, participant: str | None, screen: Screen
+        cls,
+        words: Sequence[TableOrPath],
+        trials: TableOrPath | None,
+        participant: str | None,
+        screen: Screen,
     ) -> "Given":
-        tables = [read_words(path) for path in words]
-        file_of_trial: dict[str, Path] = {}
-        for path, table in zip(words, tables, strict=True):
-            for trial in table["trial"].unique():
-                if trial in file_of_trial:
+        """Read the tables of words and of trials, which are files or DataFrames."""
+        tables, table_of_trial = [], dict[str, str]()
+        for given in words:
+            with as_file(given, "words") as path:
+                tables.append(read_words(path))
+            name = "a DataFrame" if isinstance(given, pd.DataFrame) else str(given)
+            for trial in tables[-1]["trial"].unique():
+                if trial in table_of_trial:
                     raise InputError(
-                        f"{file_of_trial[trial]} and {path} both have words for trial {trial!r}. "
+                        f"{table_of_trial[trial]} and {name} both have words for trial {trial!r}. "
                         "Give each trial's words once."
                     )
-                file_of_trial[trial] = path
+                table_of_trial[trial] = name
+        listed_trials = pd.DataFrame()
+        if trials is not None:
+            with as_file(trials, "trials") as path:
+                listed_trials = read_trials(path)
         return cls(
             pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(),
-            pd.DataFrame() if trials is None else read_trials(trials),
+            listed_trials,
             participant,
             screen,
         )
@@ -168,6 +180,15 @@ def trials_by_participant(
     for trial in names:
         groups.setdefault(stated.get(trial, unlisted), []).append(trial)
     return groups or {unlisted: []}
+
+
+def checked_name(option: str, name: str | None) -> str | None:
+    """Return the name of a participant or a task as it is stored. A blank one is refused."""
+    if name is None:
+        return None
+    if not str(name).strip():
+        raise InputError(f"{option} is blank. Give a name, or leave the option out.")
+    return str(name).strip().encode("utf-8", errors="replace").decode("utf-8")
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

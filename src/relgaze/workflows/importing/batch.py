@@ -16,7 +16,7 @@ from relgaze.data.store import Session, Store
 from relgaze.errors import InputError, InputWarning, unexpected
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import Config, load_config
-from relgaze.workflows.importing.additions import Given
+from relgaze.workflows.importing.additions import Given, checked_name
 from relgaze.workflows.importing.bids import store_run
 from relgaze.workflows.importing.identity import bare_name, file_sha256
 from relgaze.workflows.importing.one_file import Stated, Stored, store_file
@@ -44,11 +44,11 @@ class FileOutcome:
 
 
 def import_files(
-    paths: Sequence[Path],
-    study: Path,
+    paths: Sequence[str | Path],
+    study: str | Path,
     *,
-    words: Sequence[Path] = (),
-    trials: Path | None = None,
+    words: Sequence[str | Path] = (),
+    trials: str | Path | None = None,
     participant: str | None = None,
     task: str | None = None,
     screen: Screen | None = None,
@@ -56,16 +56,28 @@ def import_files(
 ) -> list[FileOutcome]:
     """Add the recordings in these files and folders to a study, which is made if need be.
 
+    Args:
+        words, trials: the files of the word boxes, and of the trials' participants and items.
+        participant, task: whose recordings these are, and what they did.
+        screen: what the files do not say of its geometry.
+        on_progress: is told the files done, and their number.
+
+    Example:
+        >>> [each.status for each in import_files(["p01.asc"], "reading")]
+        ['imported']
+
     Raises:
         InputError: the fault lies in the study or the options. A file's own is in its outcome.
     """
-    participant, task = _name("--participant", participant), _name("--task", task)
+    study, named_paths, words = Path(study), _as_paths(paths), _as_paths(words)
+    participant, task = checked_name("--participant", participant), checked_name("--task", task)
     if study.exists() and not study.is_dir():
         raise InputError(f"--study {study} is a file. Name a folder, which need not exist yet.")
     # A new study is made only once there is something to put in it.
     store = Store(study) if (study / DATABASE).exists() else None
     config = load_config(study) if study.exists() else Config()
-    given = Given.read(words, trials, participant, screen or Screen())
+    with config.decoding():
+        given = Given.read(words, trials, participant, screen or Screen())
     provenance = {
         "readers": config.readers.model_dump(mode="json"),
         **({"words_files": [_described(path) for path in words]} if words else {}),
@@ -78,23 +90,24 @@ def import_files(
         if bids.is_physio(path):
             run = bids.read_run(path, config.readers.trials, known_screen)
             store = store or Store(study, create=True)
-            with _naming(path):
+            with naming(path):
                 return _outcome(path, store_run(store, run, given, task, provenance))
         recordings = read_recordings(path, config.readers, known_screen)
         store = store or Store(study, create=True)
-        with _naming(path):
+        with naming(path):
             stored = store_file(store, path, recordings, given, task, provenance, Stated())
             return _outcome(path, stored)
 
-    files = [(file, path) for path in paths for file in _files_in(path, study)]
+    files = [(file, path) for path in named_paths for file in files_in(path, study)]
     outcomes = []
     for done, (file, named) in enumerate(files):
         on_progress(done, len(files))
-        if file != named and (twin := _converted_twin(file)):
+        if file != named and (twin := converted_twin(file)):
             outcomes.append(FileOutcome(file, "skipped", reason=f"{twin} is its conversion."))
             continue
         try:
-            outcomes.append(import_file(file))
+            with config.decoding():
+                outcomes.append(import_file(file))
         except InputError as error:
             is_other = file != named and isinstance(error, NoRecordingError)
             outcomes.append(
@@ -102,7 +115,7 @@ def import_files(
             )
         except Exception as error:
             outcomes.append(FileOutcome(file, "failed", reason=f"{file}: {unexpected(error)}"))
-    outcomes += _empty_folders(paths, files, outcomes)
+    outcomes += _empty_folders(named_paths, files, outcomes)
     if any(outcome.sessions for outcome in outcomes):
         given.warn_of_unused_rows()
     if store:
@@ -111,19 +124,15 @@ def import_files(
     return outcomes
 
 
-def _name(option: str, name: str | None) -> str | None:
-    if name is None:
-        return None
-    if not name.strip():
-        raise InputError(f"{option} is blank. Give a name, or leave the option out.")
-    return name.strip().encode("utf-8", errors="replace").decode("utf-8")
+def _as_paths(given: Sequence[str | Path] | Path) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
 
 
-def _described(path: Path) -> dict[str, str]:
-    return {"file": text_name(path), "sha256": file_sha256(path)}
+def _described(path: str | Path) -> dict[str, str]:
+    return {"file": text_name(Path(path)), "sha256": file_sha256(Path(path))}
 
 
-def _files_in(path: Path, study: Path) -> list[Path]:
+def files_in(path: Path, study: Path) -> list[Path]:
     """A folder's files at any depth, without hidden ones and the study's own. Of BIDS, runs."""
     if not path.is_dir():
         return [path]
@@ -144,7 +153,7 @@ def _files_in(path: Path, study: Path) -> list[Path]:
     return list(walk(path))
 
 
-def _converted_twin(path: Path) -> Path | None:
+def converted_twin(path: Path) -> Path | None:
     """The ASC file beside an EDF file. They hold one recording, in numbers that differ slightly."""
     if path.suffix.lower() != ".edf":
         return None
@@ -169,7 +178,7 @@ def _empty_folders(
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     """Put the file's name before each warning and error."""
     try:
         with warnings.catch_warnings(record=True) as caught:

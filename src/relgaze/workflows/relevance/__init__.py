@@ -2,7 +2,7 @@
 
 from relgaze.workflows.relevance.evaluating import evaluate
 from relgaze.workflows.relevance.pooling import consensus
-from relgaze.workflows.relevance.predicting import load_for, predict, probabilities
+from relgaze.workflows.relevance.predicting import predict, probabilities
 from relgaze.workflows.relevance.suitability import judges_whole_trials
 from relgaze.workflows.relevance.training import adapt, train
 
@@ -11,7 +11,6 @@ __all__ = [
     "consensus",
     "evaluate",
     "judges_whole_trials",
-    "load_for",
     "predict",
     "probabilities",
     "train",

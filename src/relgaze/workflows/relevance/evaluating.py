@@ -23,8 +23,8 @@ from relgaze.models.named import (
     with_equal_classes,
 )
 from relgaze.models.quota import Quota
-from relgaze.workflows.builtin import BUILTIN, model_path
-from relgaze.workflows.model_file import TrainedModel, load_model
+from relgaze.workflows.builtin import BUILTIN, as_trained
+from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.relevance import predicting
 from relgaze.workflows.relevance.pooling import pool_for
 from relgaze.workflows.relevance.provenance import was_trained_on
@@ -76,7 +76,7 @@ def evaluate(
         )
     saved = {}
     if using is not None:
-        trained = using if isinstance(using, TrainedModel) else load_model(model_path(using))
+        trained = as_trained(using)
         source = _in_its_terms(_new_to(source, trained), trained)
         saved = {_saved_name(using): _predicted(source, trained, quota, progress)}
         if split is None and group is None:
@@ -88,7 +88,7 @@ def evaluate(
     # The default model of whole screens takes classes as equally common, and so must its rivals.
     like_main = balanced or (source.whole_trials and main in (DEFAULT_MODEL, "screen"))
     with progress("Fitting folds") as on_progress:
-        return cross_validate(
+        evaluation = cross_validate(
             source.batch,
             _classes(names, balanced),
             split=split or "items",
@@ -105,6 +105,7 @@ def evaluate(
             scheduler=scheduler,
             on_progress=on_progress,
         )
+    return replace(evaluation, source=source.name, sha256=source.sha256, unit=source.batch.unit)
 
 
 def _saved_name(using: TrainedModel | str | Path) -> str:

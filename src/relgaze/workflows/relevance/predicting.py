@@ -1,9 +1,6 @@
 """Apply a trained model to a source."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,17 +19,9 @@ from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.relevance.suitability import (
     doubts,
     hides_sentences,
-    judges_whole_trials,
 )
 from relgaze.workflows.relevance.unread import unread_probabilities
-from relgaze.workflows.sources import Source, load_sources
-
-
-def load_for(trained: TrainedModel, sources: Sequence[str | Path], **options: Any) -> Source:
-    """Read sources as a trained model needs them. The options are those of `load_sources`."""
-    features = list(dict.fromkeys([*trained.features, *(options.pop("features", None) or ())]))
-    whole_trials = judges_whole_trials(trained)
-    return load_sources(sources, whole_trials=whole_trials, features=features, **options)
+from relgaze.workflows.sources import Source
 
 
 def predict(
@@ -43,13 +32,22 @@ def predict(
     unread: bool = False,
     explain: bool = False,
 ) -> pd.DataFrame:
-    """The predictions table for every sentence that was read, with a warning for each doubt.
+    """Return the predictions table for every sentence that was read, and warn of each doubt.
 
     A model that has credible intervals adds a `low_` and a `high_` column for each class.
 
     Args:
+        source: the gaze, as from `load_source`.
+        trained: as from `train` or `load_model`.
+        quota: the sentences of each class on every screen, if that is known.
         unread: add rows for the sentences that were not looked at, and a column `read`.
         explain: add how far each cue moved each prediction: see `models.explanation.explain`.
+
+    Example:
+        >>> from relgaze.workflows.builtin import load_builtin
+        >>> from relgaze.workflows.sources import load_source
+        >>> list(predict(load_source("my-study"), load_builtin()))[-3:]
+        ['p_I', 'p_R', 'p_C']
     """
     if getattr(trained.model, "needs_visits", False):
         source = _visited(source, warns=not unread)
@@ -64,7 +62,10 @@ def predict(
         table["sentence"] = pd.array([None] * len(table), "Int64")
     if not unread:
         return table
-    if not all(part.path.is_dir() for part in source.parts or [source]):
+    if any(
+        part.path.is_file() and not len(part.batch.measures.columns)
+        for part in source.parts or [source]
+    ):
         warn(f"{source.path} is a table of visits, which does not tell of unread sentences.")
     chances = unread_probabilities(source.unread, trained, classes, batch, chances)
     others = predictions_table(source.unread, classes, chances).assign(read=False)
@@ -89,7 +90,7 @@ def probabilities(
     if lacking := set(trained.features) - set(own_columns(source.batch)):
         raise InputError(
             f"The model reads the column {min(lacking)!r} of the words table, and {source.path} "
-            "was loaded without it. Load it with load_for(), or with features=."
+            "was loaded without it. Name it in features=."
         )
     classes, chances = _blind(source.batch, trained, quota)
     for doubt in doubts(source, trained, classes):

@@ -37,7 +37,17 @@ def train(
 ) -> TrainedModel:
     """Fit the model called `name` to every labelled sentence, by default on all cores.
 
-    With `balanced`, its probabilities are those for classes that are equally common.
+    Args:
+        source: the gaze, as from `load_source`.
+        name: one of the names in docs/models.md.
+        seed: for whatever is random in the fit.
+        n_threads: the cores to use.
+        balanced: give every class equal weight, however rare it is.
+
+    Example:
+        >>> from relgaze.workflows.sources import load_source
+        >>> train(load_source("my-study"), "dwell").training_data.trials
+        14
     """
     model = model_class(name)(random_state=seed, n_threads=n_threads or joblib.cpu_count())
     labelled = _labelled(source)

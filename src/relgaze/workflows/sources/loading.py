@@ -48,12 +48,17 @@ class Source:
     @property
     def inputs(self) -> dict[str, Path]:
         """The files that no result may overwrite, by what a message calls them."""
-        if self.parts:
-            each = ((part.name, *named) for part in self.parts for named in part.inputs.items())
-            return {f"{what} of {name}": path for name, what, path in each}
-        if self.path.is_dir():
-            return {"study store": self.path / DATABASE, "settings": self.path / "config.yaml"}
-        return {"source": self.path}
+        return inputs_of([part.path for part in self.parts or [self]])
+
+
+def inputs_of(sources: Sequence[str | Path]) -> dict[str, Path]:
+    """Return the files of sources that no result may overwrite, by what a message calls them."""
+    inputs = {}
+    for path in map(Path, sources):
+        own = {"study store": path / DATABASE, "settings": path / "config.yaml"}
+        whose = f" of {path}" if len(sources) > 1 else ""
+        inputs |= {k + whose: v for k, v in (own if path.is_dir() else {"source": path}).items()}
+    return inputs
 
 
 def load_source(
