@@ -42,6 +42,7 @@ SCRIPTS = {
     "line_accuracy": Script(5, ("--sensitivity",)),
     "live_accuracy": Script(1),
     "live_latency": Script(2, ("--trials", "10", "--real-trials", "2")),
+    "long_trial": Script(1),
     "measure_agreement": Script(1),
     "missing_summaries": Script(2),
     "mixture_pascal": Script(5),

@@ -10,58 +10,57 @@ static bool all_within(const int64_t *indices, Py_ssize_t count, int64_t lowest,
 }
 
 static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *start, *end, *stay, *sweep, *land, *jump, *resume, *leave, *linger;
+    PyObject *first, *start, *end, *stay, *sweep, *land, *nearby, *jump, *resume, *leave, *linger;
     PyObject *walks, *walk_rows, *heights, *follows, *fresh_rows, *follow_rows, *on_line;
+    lines_model model;
     double worth_decoding;
-    if (!PyArg_ParseTuple(args, "O(OOOOOOOO)(OOOOOO)dO", &start, &end, &stay, &sweep, &land, &jump,
-                          &resume, &leave, &linger, &walks, &walk_rows, &heights, &follows,
-                          &fresh_rows, &follow_rows, &worth_decoding, &on_line))
+    if (!PyArg_ParseTuple(args, "OO(OOOOOOOdOO)(OOOOOO)dO", &first, &start, &end, &stay, &sweep,
+                          &land, &nearby, &jump, &resume, &model.returns, &leave, &linger, &walks,
+                          &walk_rows, &heights, &follows, &fresh_rows, &follow_rows,
+                          &worth_decoding, &on_line))
         return NULL;
 
     loans held = {0};
-    lines_model model;
-    Py_ssize_t states[] = {ANY_SIZE, ANY_SIZE}, T = ANY_SIZE;
+    Py_ssize_t states[] = {ANY_SIZE, ANY_SIZE}, bands[] = {ANY_SIZE, ANY_SIZE};
     model.start = borrow(&held, start, "start", FLOAT64, READ, 2, states);
-    model.leave = borrow(&held, leave, "leave", FLOAT64, READ, 1, &T);
+    model.stay = borrow(&held, stay, "stay", FLOAT64, READ, 2, bands);
     const Py_ssize_t L = model.n_lines = states[0], K = model.n_offsets = states[1];
-    model.n_fixations = T;
+    const Py_ssize_t T = model.n_fixations = bands[0], W = model.band = bands[1];
 
     Py_ssize_t walks_shape[] = {ANY_SIZE, K, K}, heights_shape[] = {ANY_SIZE, K};
+    model.first = borrow(&held, first, "first", INT64, READ, 1, SHAPE(T));
     model.end = borrow(&held, end, "end", FLOAT64, READ, 1, SHAPE(L));
+    model.leave = borrow(&held, leave, "leave", FLOAT64, READ, 1, SHAPE(T));
     model.linger = borrow(&held, linger, "linger", FLOAT64, READ, 1, SHAPE(T));
-    model.stay = borrow(&held, stay, "stay", FLOAT64, READ, 2, SHAPE(T, L));
-    model.sweep = borrow(&held, sweep, "sweep", FLOAT64, READ, 2, SHAPE(T, L));
-    model.land = borrow(&held, land, "land", FLOAT64, READ, 2, SHAPE(T, L));
-    model.jump = borrow(&held, jump, "jump", FLOAT64, READ, 2, SHAPE(L, L));
-    model.resume = borrow(&held, resume, "resume", FLOAT64, READ, 2, SHAPE(L, L));
+    model.sweep = borrow(&held, sweep, "sweep", FLOAT64, READ, 2, SHAPE(T, W));
+    model.land = borrow(&held, land, "land", FLOAT64, READ, 2, SHAPE(T, W));
+    model.nearby = borrow(&held, nearby, "nearby", FLOAT64, READ, 1, SHAPE(L));
+    model.jump = borrow(&held, jump, "jump", FLOAT64, READ, 1, SHAPE(L));
+    model.resume = borrow(&held, resume, "resume", FLOAT64, READ, 1, SHAPE(L));
     model.walks = borrow(&held, walks, "walks", FLOAT64, READ, 3, walks_shape);
     model.walk_rows = borrow(&held, walk_rows, "walk_rows", INT64, READ, 1, SHAPE(T));
     model.heights = borrow(&held, heights, "heights", FLOAT64, READ, 2, heights_shape);
     model.follows = borrow(&held, follows, "follows", FLOAT64, READ, 1, SHAPE(T));
-    model.fresh_rows = borrow(&held, fresh_rows, "fresh_rows", INT64, READ, 2, SHAPE(T, L));
-    model.follow_rows = borrow(&held, follow_rows, "follow_rows", INT64, READ, 2, SHAPE(T, L));
-    double *posterior = borrow(&held, on_line, "on_line", FLOAT64, WRITE, 2, SHAPE(T, L));
+    model.fresh_rows = borrow(&held, fresh_rows, "fresh_rows", INT64, READ, 2, SHAPE(T, W));
+    model.follow_rows = borrow(&held, follow_rows, "follow_rows", INT64, READ, 2, SHAPE(T, W));
+    double *posterior = borrow(&held, on_line, "on_line", FLOAT64, WRITE, 2, SHAPE(T, W));
 
     if (!held.failed) {
         require(&held, L >= 1 && K >= 1, "there must be a line and an offset");
+        require(&held, W >= 1 && W <= L && all_within(model.first, T, 0, L - W + 1),
+                "no such band of lines");
         require(&held, all_within(model.walk_rows, T, 0, walks_shape[0]), "no such walk");
         require(&held,
-                all_within(model.fresh_rows, T * L, -1, heights_shape[0]) &&
-                    all_within(model.follow_rows, T * L, 0, heights_shape[0]),
+                all_within(model.fresh_rows, T * W, -1, heights_shape[0]) &&
+                    all_within(model.follow_rows, T * W, 0, heights_shape[0]),
                 "no such height");
     }
     double log_likelihood = 0;
     if (!held.failed) {
-        const bool fits = 64.0 * ((double)T + 3) * (double)L * (double)K < (double)PY_SSIZE_T_MAX;
-        double *workspace =
-            fits ? PyMem_Malloc(lines_workspace_size(&model) * sizeof(double)) : NULL;
-        if (workspace) {
-            PyThreadState *thread = PyEval_SaveThread();
-            log_likelihood = lines_forward(&model, workspace);
-            if (log_likelihood > worth_decoding) lines_backward(&model, workspace, posterior);
-            PyEval_RestoreThread(thread);
-            PyMem_Free(workspace);
-        } else {
+        PyThreadState *thread = PyEval_SaveThread();
+        const bool had_memory = lines_decode(&model, worth_decoding, &log_likelihood, posterior);
+        PyEval_RestoreThread(thread);
+        if (!had_memory) {
             held.failed = true;
             PyErr_NoMemory();
         }
@@ -72,8 +71,8 @@ static PyObject *decode(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"decode", decode, METH_VARARGS,
-     "decode(start, moves, drift, worth_decoding, on_line): the log likelihood. If that is above "
-     "`worth_decoding`, `on_line` is filled. See csrc/lines/lines.h."},
+     "decode(first, start, moves, drift, worth_decoding, on_line): the log likelihood. If that is "
+     "above `worth_decoding`, `on_line` is filled. See csrc/lines/lines.h."},
     {NULL, NULL, 0, NULL},
 };
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns
+from relgaze.analysis.lines.nearest import is_near_a_line
 from relgaze.data.arrays import Bools, Floats
 from relgaze.data.scrolling import in_document
 
@@ -110,13 +111,10 @@ def _whole_lines(x: Floats, y: Floats, layout: Layout) -> int:
 
     It shows in gaze above or below the text, and beyond the ends of short lines.
     """
-    hits = _is_on_line(x, y - layout.spacing * _WHOLE_LINES[:, None], layout).sum(axis=1)
+    hits = [_is_on_line(x, y - layout.spacing * lines, layout).sum() for lines in _WHOLE_LINES]
     price = max(_GAIN_FIXATIONS, _GAIN_SHARE * len(x))
     return int(_WHOLE_LINES[np.argmax(hits - price * np.abs(_WHOLE_LINES))])
 
 
 def _is_on_line(x: Floats, y: Floats, layout: Layout) -> Bools:
-    margin = _MARGIN_LETTERS * layout.letter_width
-    across = (x[:, None] > layout.line_left - margin) & (x[:, None] < layout.line_right + margin)
-    level = np.abs(y[..., None] - layout.line_y) <= layout.spacing / 2
-    return np.asarray((across & level).any(axis=-1))
+    return is_near_a_line(x, y, layout, _MARGIN_LETTERS * layout.letter_width, layout.spacing / 2)

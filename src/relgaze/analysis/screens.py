@@ -102,7 +102,7 @@ def _measure(path: _Path, layout: Layout) -> dict[str, float]:
         "forward_letters": _geometric_mean(path.along[path.along >= 1]),
         "regression_share": _mean((path.along < 0) & (path.along >= LONGEST_REGRESSION)),
         "vertical_share": path.vertical_share,
-        "coverage": _mean((np.abs(line_y[:, None] - read_y) < 1).any(axis=1)),
+        "coverage": _coverage(line_y, np.sort(read_y)),
         "rereading_share": path.ms[behind].sum() / path.ms.sum(),
         "peak_ms_per_line": _peak_ms(path) / _PEAK_LINES,
         "end_depth": float(np.clip(np.median(end.y) / height, 0, 1)) if height else np.nan,
@@ -110,6 +110,12 @@ def _measure(path: _Path, layout: Layout) -> dict[str, float]:
         "end_reading_share": _mean(end.reads),
         "end_vertical_share": end.vertical_share,
     }
+
+
+def _coverage(line_y: Floats, read_y: Floats) -> float:
+    """Return the share of lines less than one spacing from any of the rising `read_y`."""
+    below = np.searchsorted(read_y, line_y)
+    return _mean((np.abs(line_y - read_y.take([below - 1, below], mode="clip")) < 1).any(axis=0))
 
 
 def _height(layout: Layout) -> float:

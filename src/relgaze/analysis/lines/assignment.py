@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from relgaze.analysis.lines.hmm import line_probabilities
+from relgaze.analysis.lines.hmm import likeliest_lines
 from relgaze.analysis.lines.layout import (
     Layout,
     layouts_by_trial,
@@ -42,7 +42,7 @@ class Placement(NamedTuple):
 def assign_lines(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: LineSettings | None = None
 ) -> pd.DataFrame:
-    """Every row of `fixations`, in order and unchanged, with three more columns.
+    """Return every row of `fixations`, in order and unchanged, with three more columns.
 
     `line` (Int64) is empty for a stray fixation, and for one without a position or whose trial has
     no words. `corrected_y` is the middle of that line in pixels, or `y` under the method "none".
@@ -57,7 +57,7 @@ def assign_lines(
 def placed_columns(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: LineSettings | None
 ) -> dict[str, object]:
-    """The fields of `Placement` as columns, for any number of trials."""
+    """Return the fields of `Placement` as columns, for any number of trials."""
     placed = np.full((len(Placement._fields), len(fixations)), np.nan)
     if len(fixations):
         settings = settings or LineSettings()
@@ -98,9 +98,7 @@ def place(
         if settings.method == "nearest":
             lines = nearest_line(x, y, layout)
         else:
-            probabilities = line_probabilities(x, y, layout, scroll)
-            lines, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-            lines[lines == len(layout.line_numbers)] = -1
+            lines, confidence = likeliest_lines(x, y, layout, scroll)
         words = nearest_word(x, lines, layout)
         corrected_y = np.where(lines < 0, np.nan, layout.line_y[lines])
     line, word = np.where(words < 0, np.nan, [layout.line[words], layout.word[words]])

@@ -20,7 +20,7 @@ from relgaze.data.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Calibration:
+class CalibrationQuality:
     """How well the tracker was calibrated."""
 
     prior: float
@@ -31,10 +31,10 @@ class Calibration:
 
 
 CALIBRATIONS = (
-    Calibration(prior=0.5, spread=0.0, wander=0.0, memory=0.0, loose=0.002),  # exact
-    Calibration(prior=0.1, spread=0.0, wander=0.0, memory=0.0, loose=0.6),  # noisy
-    Calibration(prior=0.3, spread=0.25, wander=0.03, memory=0.3, loose=0.05),  # shifted
-    Calibration(prior=0.1, spread=0.55, wander=0.04, memory=0.75, loose=0.05),  # poor
+    CalibrationQuality(prior=0.5, spread=0.0, wander=0.0, memory=0.0, loose=0.002),  # exact
+    CalibrationQuality(prior=0.1, spread=0.0, wander=0.0, memory=0.0, loose=0.6),  # noisy
+    CalibrationQuality(prior=0.3, spread=0.25, wander=0.03, memory=0.3, loose=0.05),  # shifted
+    CalibrationQuality(prior=0.1, spread=0.55, wander=0.04, memory=0.75, loose=0.05),  # poor
 )
 
 OFFSET_STEP = 0.1
@@ -81,7 +81,11 @@ class Drift(NamedTuple):
 
 
 class Heights:
-    """What a trial's heights say of each line, whatever the calibration."""
+    """What a trial's heights say of each line, whatever the calibration.
+
+    `line_y` rises. `band` (fixations, width) indexes it with consecutive lines, among which are
+    all that the fixation could be on under any calibration.
+    """
 
     def __init__(
         self, x: Floats, y: Floats, line_y: Floats, centre_x: float, scroll: Floats
@@ -91,8 +95,9 @@ class Heights:
         short[0] = False
         self._noise = _noise(down[short])
         self._follows = np.where(np.abs(across) < SHORT_SACCADE[0], FOLLOWS, 0)
-        self._below = y[:, None] - line_y
         self._bend = _bend(x - centre_x, y, np.cumsum(~short) - 1, self._noise)
+        self.band = _band(y, y - self._bend, line_y)
+        self._y, self._below = y, y[:, None] - line_y[self.band]
         scrolled = np.diff(scroll, prepend=scroll[0])
         on_screen = down - scrolled
         length = np.clip(np.hypot(across, LETTERS_PER_SPACING * on_screen), 2, 2**N_WALKS)
@@ -100,35 +105,48 @@ class Heights:
         doublings = np.rint(np.log2(np.minimum(length, 2**N_SCROLLED_WALKS)))
         self._walk_rows = doublings.astype(np.int64) - 1
 
-    def drift(self, calibration: Calibration) -> Drift:
+    def drift(self, calibration: CalibrationQuality) -> Drift:
+        """Return the kernel's tables for one quality of calibration."""
         heights = _height_table(calibration, round(self._noise, 2))
         below = self._below - self._bend[:, None] if calibration.spread else self._below
         n_rows = len(heights) // 2
         fresh = np.rint(below / HEIGHT_STEP) + n_rows // 2
         fresh[(fresh < 0) | (fresh >= n_rows)] = -1
-        unforeseen = below - calibration.memory * np.concatenate([below[:1], below[:-1]])
+        # The band moves, so the previous fixation's height below these lines is not the row above.
+        height = self._y - self._bend if calibration.spread else self._y
+        before = below - np.diff(height, prepend=height[0])[:, None]
+        unforeseen = below - calibration.memory * before
         follow = n_rows + np.clip(np.rint(unforeseen / HEIGHT_STEP) + n_rows // 2, 0, n_rows - 1)
         rows = fresh.astype(np.int64), follow.astype(np.int64)
         return Drift(_walks(calibration), self._walk_rows, heights, self._follows, *rows)
 
 
+def _band(y: Floats, unbent_y: Floats, line_y: Floats) -> Ints:
+    # Beyond the ends of the height tables a line's density is 0, so the band loses nothing.
+    reach = max(_offsets(each)[-1] for each in CALIBRATIONS) + NOISE_RANGE + 2 * HEIGHT_STEP
+    first = np.searchsorted(line_y, np.minimum(y, unbent_y) - reach)
+    stop = np.searchsorted(line_y, np.maximum(y, unbent_y) + reach)
+    width = max(int((stop - first).max()), 1)
+    return np.minimum(first, len(line_y) - width)[:, None] + np.arange(width, dtype=np.int64)
+
+
 @lru_cache
-def offset_prior(calibration: Calibration) -> Floats:
-    """The probability of each offset on the grid."""
+def offset_prior(calibration: CalibrationQuality) -> Floats:
+    """Return the probability of each offset on the grid."""
     if not calibration.spread:
         return np.ones(1)
     density = _normal(_offsets(calibration), calibration.spread)
     return density / density.sum()
 
 
-def _offsets(calibration: Calibration) -> Floats:
+def _offsets(calibration: CalibrationQuality) -> Floats:
     reach = round(OFFSET_RANGE * calibration.spread / OFFSET_STEP)
     return OFFSET_STEP * np.arange(-reach, reach + 1, dtype=np.float64)
 
 
 @lru_cache
-def _walks(calibration: Calibration) -> Floats:
-    """The offset's transition matrices, which leave its prior as it is."""
+def _walks(calibration: CalibrationQuality) -> Floats:
+    """Return the offset's transition matrices, which leave its prior as it is."""
     prior = offset_prior(calibration)
     # Over so short a way the offset moves one step at most. Squaring doubles the way.
     halvings = 4
@@ -142,8 +160,8 @@ def _walks(calibration: Calibration) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _height_table(calibration: Calibration, noise: float) -> Floats:
-    """The density of each height below a line (rows), given each offset (columns).
+def _height_table(calibration: CalibrationQuality, noise: float) -> Floats:
+    """Tabulate the density of each height below a line (rows), given each offset (columns).
 
     The first half is for fresh noise. The second is for noise that carries over, and its heights
     are less `memory` times the previous fixation's.
@@ -163,14 +181,14 @@ def _miss(distance: Floats, spread: float, loose_share: float) -> Floats:
 
 
 def _noise(steps: Floats) -> float:
-    """The standard deviation of the noise, from the vertical steps of short saccades."""
+    """Estimate the standard deviation of the noise from the vertical steps of short saccades."""
     # Between two normal values the mean distance is 2 / sqrt(pi) standard deviations.
     total = np.abs(steps).sum() * np.sqrt(np.pi) / 2 + USUAL_NOISE * USUAL_NOISE_WEIGHT
     return max(float(total) / (len(steps) + USUAL_NOISE_WEIGHT), LEAST_NOISE)
 
 
 def _bend(x: Floats, y: Floats, run: Ints, noise: float) -> Floats:
-    """The part of `y` that is a slope and a curve in `x`, common to all runs of short saccades.
+    """Return the part of `y` that is a slope and a curve in `x` in all runs of short saccades.
 
     It is a ridge regression within the runs, and so needs no lines.
     """

@@ -11,8 +11,8 @@ import numpy as np
 from relgaze._core.lines import decode
 from relgaze.analysis.lines import drift, moves
 from relgaze.analysis.lines.layout import Layout
-from relgaze.analysis.lines.nearest import outside
-from relgaze.data.arrays import Bools, Floats
+from relgaze.analysis.lines.nearest import is_near_a_line
+from relgaze.data.arrays import Floats, Ints
 
 # A pair whose log probability is this far below another's is left out of the average.
 NEGLIGIBLE = 8.0
@@ -25,10 +25,10 @@ MARGIN_ACROSS = 5.0
 MARGIN_DOWN = 0.75
 
 
-def line_probabilities(
+def likeliest_lines(
     x: Floats, y: Floats, layout: Layout, scroll: Floats | None = None
-) -> Floats:
-    """Shape (fixations, lines + 1): the layout's lines, and last the probability of a stray.
+) -> tuple[Ints, Floats]:
+    """Return each fixation's index among the lines, or -1 for a stray, and its probability.
 
     `x` and `y` are pixels, in time order, with none missing. `y` is in the document, of which
     `scroll` pixels were above the screen.
@@ -37,7 +37,6 @@ def line_probabilities(
     letter = -layout.letter_width if layout.right_to_left else layout.letter_width
     edges = np.array([layout.line_left, layout.line_right])[:, downward] / letter
     starts, ends = edges.min(axis=0), edges.max(axis=0)
-    saccades = moves.Saccades(x / letter, starts, ends)
     heights = drift.Heights(
         x / letter,
         y / layout.spacing,
@@ -45,7 +44,10 @@ def line_probabilities(
         centre_x=float(starts.mean() + ends.mean()) / 2,
         scroll=np.zeros(len(y)) if scroll is None else scroll / layout.spacing,
     )
-    off_text = _off_text(x, y, layout)
+    saccades = moves.Saccades(x / letter, starts, ends, heights.band)
+    first, lines = heights.band[:, 0].copy(), downward[heights.band]
+    margins = MARGIN_ACROSS * layout.letter_width, MARGIN_DOWN * layout.spacing
+    off_text = ~is_near_a_line(x, y, layout, *margins)
     styles = [
         (style, saccades.first_line(style), saccades.moves(style, off_text, layout.wrapped))
         for style in moves.STYLES
@@ -58,22 +60,16 @@ def line_probabilities(
         for style, first_line, weights in styles:
             start = first_line[:, None] * drift.offset_prior(calibration)
             start *= style.prior * calibration.prior
-            on_line = np.empty((len(x), len(starts)))
-            score = decode(start, weights, tables, best - NEGLIGIBLE, on_line)
+            on_line = np.empty(lines.shape)
+            score = decode(first, start, weights, tables, best - NEGLIGIBLE, on_line)
             if score > best - NEGLIGIBLE:
                 scores.append(score)
                 posteriors.append(on_line)
                 best = max(best, score)
 
     shares = np.exp(np.array(scores) - best)
-    probabilities = np.zeros((len(x), len(starts) + 1))
-    probabilities[:, downward] = np.average(posteriors, axis=0, weights=shares)
-    probabilities[:, -1] = 1 - probabilities.sum(axis=1)
-    tempered = probabilities.clip(0, 1) ** TEMPERING
-    return tempered / tempered.sum(axis=1, keepdims=True)
-
-
-def _off_text(x: Floats, y: Floats, layout: Layout) -> Bools:
-    beside = outside(x, layout.line_left, layout.line_right) > MARGIN_ACROSS * layout.letter_width
-    apart = np.abs(y[:, None] - layout.line_y) > MARGIN_DOWN * layout.spacing
-    return np.logical_and.reduce(beside | apart, axis=1)
+    on_line = np.average(posteriors, axis=0, weights=shares)
+    tempered = np.column_stack([on_line, 1 - on_line.sum(axis=1)]).clip(0, 1) ** TEMPERING
+    answers = np.column_stack([lines, np.full(len(x), -1)])
+    likeliest = answers[np.arange(len(x)), tempered.argmax(axis=1)]
+    return likeliest, tempered.max(axis=1) / tempered.sum(axis=1)

@@ -105,7 +105,7 @@ class Layout:
 
 
 def with_lines(words: pd.DataFrame) -> pd.DataFrame:
-    """`words` with a `line` (Int64), counted from 1 down the screen where a trial has none.
+    """Return `words` with a `line` (Int64), counted from 1 downward where a trial has none.
 
     A trial keeps its own numbers if every word that has a box has one.
     """
@@ -117,7 +117,7 @@ def with_lines(words: pd.DataFrame) -> pd.DataFrame:
 
 
 def layouts_by_trial(words: pd.DataFrame) -> dict[str, Layout]:
-    """Each trial's layout. Words without a box are left out."""
+    """Return the layout of each trial by its name, leaving out words that have no box."""
     if words.empty:
         return {}
     trials, names = trial_codes(words, "words")
@@ -140,20 +140,20 @@ def layouts_by_trial(words: pd.DataFrame) -> dict[str, Layout]:
 
 
 def runs(keys: Ints) -> Iterator[slice]:
-    """The stretches of equal keys."""
+    """Return a slice for each stretch of equal keys."""
     starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1)).tolist()
     return map(slice, starts, [*starts[1:], len(keys)])
 
 
 def trial_codes(table: pd.DataFrame, name: str) -> tuple[Ints, list[str]]:
-    """Each row's index into the trials' names, or -1 outside any trial."""
+    """Return each row's index among the trials (-1 outside any), and the trials' names."""
     _require_columns(table, ["trial"], name)
     codes, trials = pd.factorize(table["trial"])
     return codes.astype(np.int64), [str(trial) for trial in trials.tolist()]
 
 
 def numeric_columns(table: pd.DataFrame, columns: Sequence[str], name: str) -> Floats:
-    """Shape (columns, rows), with NaN for what is missing or infinite."""
+    """Return numbers of shape (columns, rows), with NaN for what is missing or infinite."""
     _require_columns(table, columns, name)
     values = np.empty((len(columns), len(table)))
     for row, column in zip(values, columns, strict=True):
@@ -183,7 +183,7 @@ def _require_whole(numbers: Floats, needed: Bools, column: str) -> None:
 
 
 def _boxes(words: pd.DataFrame) -> Floats:
-    """Left, top, right and bottom, whichever pair of opposite corners was given."""
+    """Return left, top, right and bottom, whichever pair of opposite corners was given."""
     edges = numeric_columns(words, EDGES, "words")
     return np.concatenate([np.minimum(edges[:2], edges[2:]), np.maximum(edges[:2], edges[2:])])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relgaze.analysis.lines.nearest import outside
-from relgaze.data.arrays import Bools, Floats
+from relgaze.data.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,19 @@ class Moves(NamedTuple):
     stay: Floats
     sweep: Floats
     land: Floats
+    nearby: Floats
     jump: Floats
     resume: Floats
+    returns: float
     leave: Floats
     linger: Floats
 
 
 class Saccades:
-    """What a trial's saccades would be like on each line, whatever the style."""
+    """What a trial's saccades would be like on each line of their `band`, whatever the style."""
 
-    def __init__(self, x: Floats, starts: Floats, ends: Floats) -> None:
+    def __init__(self, x: Floats, line_starts: Floats, line_ends: Floats, band: Ints) -> None:
+        starts, ends = line_starts[band], line_ends[band]
         before = np.concatenate([x[:1], x[:-1]])
         on_text = np.exp(-outside(x, starts, ends) / OVERSHOOT)
         anywhere = on_text / (ends - starts + 2 * OVERSHOOT)
@@ -78,18 +81,21 @@ class Saccades:
 
         reading = on_text * _reading_saccade(x - before)[:, None]
         self._along = (1 - LEAPS) * reading + LEAPS * anywhere
-        self._at_end = np.exp(-np.maximum(ends - before[:, None], 0) / SWEEP_MARGIN)
+        self._at_end = _near_end(before, ends) * (band < len(line_ends) - 1)
+        self._at_end_above = _near_end(before, line_ends[band - 1]) * (band > 0)
         self._swept = 0.85 * near_start + 0.15 * anywhere * (x < before)[:, None]
         self._landed = 0.3 * near_start + 0.7 * anywhere
 
-        lines = np.arange(len(starts))
-        apart = np.abs(lines[:, None] - lines)
-        nearby = np.where(apart > 0, 1 / np.maximum(apart, 1) ** 1.5, 0)
-        self._other_line = nearby / nearby.sum(axis=1, keepdims=True) if len(lines) > 1 else nearby
+        # A jump's weight falls with the lines that it crosses, and sums to 1 from each line.
+        self._nearby = np.append(0, np.arange(1, len(line_starts)) ** -1.5)
+        above = np.cumsum(self._nearby)
+        self._per_line = 1 / np.maximum(above + above[::-1], 1)
 
     def moves(self, style: Style, off_text: Bools, wrapped: bool) -> Moves:
-        """In a list, unlike `wrapped` text, a single look at another line is never a stray."""
-        n_lines = len(self._other_line)
+        """Return the kernel's weights for one style of reading.
+
+        In a list, unlike `wrapped` text, a single look at another line is never a stray.
+        """
         glances = style.glances if wrapped else 0
         jumps = style.jumps + style.glances - glances
         leave = np.where(off_text, LOOKS_AWAY, UNEXPLAINED) + glances
@@ -97,35 +103,37 @@ class Saccades:
         # The eyes often start where the previous screen left them.
         linger[0] = 10 * leave[0]
         reads = 1 - jumps - glances
-        sweeps = style.sweeps * self._at_end
-        sweeps[:, -1] = 0
-        sweep = np.zeros_like(sweeps)
-        sweep[:, 1:] = reads * sweeps[:, :-1] * self._swept[:, 1:]
         elsewhere = max(jumps, 0.1)
-        resume = (1 - elsewhere) * np.eye(n_lines) + elsewhere * self._other_line
         return Moves(
-            end=n_lines * self._favouring(-1, style.ends_at_bottom),
-            stay=reads * (1 - sweeps) * self._along,
-            sweep=sweep,
+            end=len(self._nearby) * self._favouring(-1, style.ends_at_bottom),
+            stay=reads * (1 - style.sweeps * self._at_end) * self._along,
+            sweep=reads * style.sweeps * self._at_end_above * self._swept,
             land=self._landed,
-            jump=jumps * self._other_line,
-            resume=(1 - LINGERS) * resume,
+            nearby=self._nearby,
+            jump=jumps * self._per_line,
+            resume=(1 - LINGERS) * elsewhere * self._per_line,
+            returns=(1 - LINGERS) * (1 - elsewhere),
             leave=leave / STRAY_AREA,
             linger=linger / STRAY_AREA,
         )
 
     def first_line(self, style: Style) -> Floats:
+        """Return the probability that reading starts on each line."""
         return self._favouring(0, style.starts_at_top)
 
     def _favouring(self, line: int, share: float) -> Floats:
-        n_lines = len(self._other_line)
+        n_lines = len(self._nearby)
         probabilities = np.full(n_lines, (1 - share) / n_lines)
         probabilities[line] += share
         return probabilities
 
 
+def _near_end(x: Floats, ends: Floats) -> Floats:
+    return np.exp(-np.maximum(ends - x[:, None], 0) / SWEEP_MARGIN)
+
+
 def _reading_saccade(length: Floats) -> Floats:
-    """The density of a saccade within a line: mostly forward, else a refixation or regression."""
+    """Return the density of a saccade within a line, which mostly goes forward."""
     forward = _laplace(length - FORWARD_SACCADE, FORWARD_SACCADE / 2)
     return 0.7 * forward + 0.3 * _laplace(length, FORWARD_SACCADE)
 
