@@ -8,11 +8,12 @@ import os
 import platform
 import secrets
 import shutil
-import sys
 import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import psutil
 
 _PREFIX = ".relgaze-"
 _FILE, _FOLDER = ".tmp", ".export"
@@ -64,8 +65,10 @@ def _clear_once(folder: Path, _process: int) -> None:
 def _is_abandoned(draft: Path) -> bool:
     machine, _, rest = draft.name.removeprefix(_PREFIX).partition("-")
     process = rest.partition("-")[0]
-    if machine == _machine() and process.isdecimal() and _has_ended(int(process)):
-        return True
+    # The name may hold a number that is no process's.
+    with suppress(ValueError, OverflowError):
+        if machine == _machine() and not psutil.pid_exists(int(process)):
+            return True
     return time.time() - draft.lstat().st_mtime >= _ABANDONED_AFTER_S
 
 
@@ -76,20 +79,3 @@ def _machine() -> str:
     with suppress(OSError):
         name += str(Path("/proc/self/ns/pid").readlink())
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:8]
-
-
-def _has_ended(process: int) -> bool:
-    """False if in doubt."""
-    try:
-        if sys.platform == "win32":
-            # There, os.kill has no signal that only asks.
-            import _winapi
-
-            _winapi.CloseHandle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process))
-        else:
-            os.kill(process, 0)
-    except (OSError, OverflowError) as error:
-        invalid_parameter = 87
-        is_unknown = getattr(error, "winerror", None) == invalid_parameter
-        return is_unknown or isinstance(error, ProcessLookupError)
-    return False
