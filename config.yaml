@@ -1,6 +1,11 @@
 # The settings of this study, at their defaults. A setting that is left out takes its default, and
 # `null` means unset. `relgaze check` finds mistakes. A name ends in its unit.
 
+# The code page of text files that are not Unicode, this one included: cp1250 (Central European),
+# cp1251 (Cyrillic), cp1252 (Western), cp1254 (Turkish), cp932 (Japanese) and so on. Unset, cp1252
+# is assumed, with a warning.
+encoding: null
+
 # The screen. A real tracker needs both sizes and the distance.
 screen:
   # Width and height, such as [1920, 1080].

@@ -12,6 +12,7 @@ from relgaze.data.pascal.columns import COLUMNS as PASCAL_COLUMNS
 from relgaze.data.ratings import read_ratings
 from relgaze.data.readers import ReaderSettings, plain, read_recordings
 from relgaze.data.readers.eyelink.boxes import read_boxes
+from relgaze.data.text import using_encoding
 from relgaze.errors import InputError, InputWarning
 from relgaze.stimuli.settings import TaskSettings
 from relgaze.stimuli.sheets import read_sheet
@@ -170,7 +171,8 @@ def test_a_table_saved_by_excel_equals_the_clean_one(tmp_path, kind, saving):
     clean = read(save(tmp_path, kind))
     assert len(clean) == len(NAMES)
     assert column is None or list(clean[column]) == NAMES
-    saved = read(save(tmp_path, kind, untidy=True, **SAVINGS[saving]))
+    with using_encoding("cp1252"):
+        saved = read(save(tmp_path, kind, untidy=True, **SAVINGS[saving]))
     pd.testing.assert_frame_equal(saved.reset_index(drop=True), clean.reset_index(drop=True))
 
 
@@ -179,7 +181,7 @@ def test_a_table_saved_by_excel_equals_the_clean_one(tmp_path, kind, saving):
 def test_letters_of_another_code_page_are_not_garbled_silently(tmp_path, encoding, word):
     path = tmp_path / "documents.csv"
     path.write_text(f"text\n{word}\n", encoding=encoding)
-    with pytest.warns(InputWarning, match="seems to garble its letters. Save it as UTF-8"):
+    with pytest.warns(InputWarning, match=r"Windows-1252 .* was assumed.*save it as UTF-8"):
         read_documents(path)
 
 

@@ -65,9 +65,12 @@ def read(
     settings, named = _settings(config), _several(recordings)
     if not named:
         raise InputError("recordings is empty. Name a file, or check the pattern that found none.")
-    given = Given.read(_several(words), trials, checked_name("--participant", participant), screen)
-    task = checked_name("--task", task) or DEFAULT_TASK
-    sessions = [(who, task, each) for who, each in read_sessions(named, given, settings)]
+    with settings.decoding():
+        given = Given.read(
+            _several(words), trials, checked_name("--participant", participant), screen
+        )
+        task = checked_name("--task", task) or DEFAULT_TASK
+        sessions = [(who, task, each) for who, each in read_sessions(named, given, settings)]
     first = named[0]
     name = "in memory" if isinstance(first, pd.DataFrame) or named[1:] else Path(first).name
     return _InMemory(name, sessions, settings)

@@ -1,8 +1,11 @@
 """A study's config.yaml. Each section is defined beside the code that uses it."""
 
+import re
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from relgaze.analysis.exclusions import ExclusionSettings
 from relgaze.analysis.fixations import FixationSettings
@@ -12,6 +15,8 @@ from relgaze.data.readers import ReaderSettings
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.settings_file import read_settings
+from relgaze.data.text import read_head
+from relgaze.data.text.encoding import checked_code_page, using_encoding
 from relgaze.errors import InputError
 from relgaze.experiment.calibration.settings import CalibrationSettings
 from relgaze.experiment.displays.settings import DisplaySettings
@@ -21,11 +26,18 @@ from relgaze.stimuli.settings import PageStyle, TaskSettings
 from relgaze.workflows.ratings.form_texts import FormTexts
 
 CONFIG_NAME = "config.yaml"
+_ENCODING_LINE = re.compile(r"""(?im)^["']?encoding["']?\s*:\s*["']?([\w-]+)""")
 
 
 class Config(Settings):
     """All of a study's settings."""
 
+    encoding: Annotated[str, AfterValidator(checked_code_page)] | None = Field(
+        default=None,
+        description="The code page of text files that are not Unicode, this one included: cp1250 "
+        "(Central European), cp1251 (Cyrillic), cp1252 (Western), cp1254 (Turkish), cp932 "
+        "(Japanese) and so on. Unset, cp1252 is assumed, with a warning.",
+    )
     screen: Screen = Field(
         default=Screen(),
         description="The screen. A real tracker needs both sizes and the distance.",
@@ -65,10 +77,26 @@ class Config(Settings):
         "results. `null` switches a rule off, and what was not measured is not judged.",
     )
 
+    def decoding(self) -> AbstractContextManager[None]:
+        """Return a block in which text files that are not Unicode are read in `encoding`."""
+        return using_encoding(self.encoding)
+
 
 def load_config(folder: Path | str) -> Config:
-    """The settings of the study in `folder`, or the defaults if it has no config.yaml."""
+    """Read the settings of the study in `folder`, or the defaults if it has no config.yaml."""
     if not Path(folder).is_dir():
         raise InputError(f"There is no folder {folder}. Check the name given with --study.")
     path = Path(folder) / CONFIG_NAME
-    return read_settings(path, Config) if path.exists() else Config()
+    if not path.exists():
+        return Config()
+    with using_encoding(_own_encoding(path)):
+        return read_settings(path, Config)
+
+
+def _own_encoding(path: Path) -> str | None:
+    """Find the code page that config.yaml names, which is needed before it can be parsed."""
+    # Any fault is left to `read_settings`, which names its line.
+    with suppress(InputError), using_encoding(None):
+        if named := _ENCODING_LINE.search(read_head(path)):
+            return checked_code_page(named[1])
+    return None

@@ -33,7 +33,8 @@ def events_in_file(
     holds several recordings, the tables gain `participant` and `recording`, and trials whose names
     recur get the recording's name before them.
     """
-    recordings = read_recordings(path, config.readers, given.completed_by(config.screen))
+    with config.decoding():
+        recordings = read_recordings(path, config.readers, given.completed_by(config.screen))
     settings = config.fixations
     results = []
     for recording in recordings:

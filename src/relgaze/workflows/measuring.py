@@ -42,7 +42,8 @@ def measure_files(
 
     Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
     """
-    fixations, words = _read(fixations_path, words_path, config)
+    with config.decoding():
+        fixations, words = _read(fixations_path, words_path, config)
     words_path = words_path or fixations_path
     unmatched = _unmatched_trials(fixations, words, fixations_path, words_path)
     _prepare(out, fixations_path, words_path)

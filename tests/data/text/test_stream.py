@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from relgaze.data.text import read_chunks, read_head, stream
+from relgaze.data.text import read_chunks, read_head, stream, using_encoding
 from relgaze.errors import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error::relgaze.errors.InputWarning")
@@ -34,17 +34,39 @@ def read(path, **limits):
 )
 def test_every_way_of_saving_gives_the_same_text(tmp_path, encoding, mark, line_end, pack):
     path = saved(tmp_path, pack((mark + TEXT.replace("\n", line_end)).encode(encoding)))
-    assert read(path) == read_head(path) == TEXT
+    with using_encoding("cp1252"):
+        assert read(path) == read_head(path) == TEXT
 
 
-def test_utf8_and_windows_1252_may_be_mixed(tmp_path):
-    assert read(saved(tmp_path, TEXT.encode("utf-8") + TEXT.encode("cp1252"))) == TEXT * 2
+@pytest.mark.parametrize("before", ["", TEXT], ids=["alone", "after utf-8"])
+def test_windows_1252_is_assumed_with_one_warning(tmp_path, monkeypatch, before):
+    monkeypatch.setattr(stream, "BLOCK_BYTES", 16)
+    path = saved(tmp_path, before.encode("utf-8") + TEXT.encode("cp1252"))
+    with pytest.warns(InputWarning, match=r"Windows-1252.*päivää.*`encoding: cp1250`") as caught:
+        assert read(path) == before + TEXT
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(("word", "encoding"), [("привет", "cp1251"), ("こんにちは", "shift_jis")])
 def test_another_code_page_is_not_misread_in_silence(tmp_path, word, encoding):
-    with pytest.warns(InputWarning, match="Save it as UTF-8"):
+    with pytest.warns(InputWarning, match="save it as UTF-8"):
         read(saved(tmp_path, f"word\n{word}\n".encode(encoding)))
+
+
+def test_letters_that_pass_for_utf8_stay_in_their_files_code_page(tmp_path):
+    with using_encoding("cp1250"):
+        assert read(saved(tmp_path, "żółw\nPÓŁ".encode("cp1250"))) == "żółw\nPÓŁ"
+
+
+def test_a_mark_of_utf8_outranks_the_named_code_page(tmp_path):
+    with using_encoding("cp1250"), pytest.warns(InputWarning, match="Windows-1252"):
+        assert read(saved(tmp_path, "żółw\n".encode("utf-8-sig") + b"5\xb0\n")) == "żółw\n5°\n"
+
+
+def test_a_file_that_does_not_fit_the_named_code_page_is_refused(tmp_path):
+    path = saved(tmp_path, "word\nこんにちは、\n".encode("cp932"))
+    with using_encoding("cp1250"), pytest.raises(InputError, match=r"nor cp1250.*Correct `enc"):
+        read(path)
 
 
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)

@@ -41,7 +41,7 @@ def inspect(
     from relgaze.workflows.config import load_config
 
     config = load_config(study)
-    with progress("Reading"):
+    with progress("Reading"), config.decoding():
         summary = summarise_file(file, config.readers, config.screen)
     if as_json:
         print_json(summary)

@@ -4,6 +4,7 @@
 them, and undoes title rows, separators, quotes and decimal commas.
 """
 
+from relgaze.data.text.encoding import using_encoding
 from relgaze.data.text.layout import Column, Layout, find_headerless_layout, find_layout
 from relgaze.data.text.stream import read_chunks, read_head
 from relgaze.data.text.table import Table, read_table
@@ -17,4 +18,5 @@ __all__ = [
     "read_chunks",
     "read_head",
     "read_table",
+    "using_encoding",
 ]

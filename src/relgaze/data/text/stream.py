@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import json
 import warnings
 import zlib
 from collections.abc import Generator, Iterator
@@ -11,13 +12,15 @@ from itertools import chain
 from pathlib import Path
 
 from relgaze.data.limits import MAX_LINE_BYTES, MAX_TEXT_BYTES, check_file, check_size, in_units
-from relgaze.data.text.encoding import describe_binary, detect_encoding, mend_utf8
+from relgaze.data.text.binary import describe_binary
+from relgaze.data.text.encoding import AS_WINDOWS_1252, current_decoding
 from relgaze.errors import InputError, InputWarning
 
 # No more than MAX_LINE_BYTES, so that only a line that spans blocks can be too long.
 BLOCK_BYTES = 2**20
 HEAD_BYTES = 2**18
 _SNIFFED_BYTES = 2**13
+_QUOTED_BYTES = 24
 
 
 class NotTextError(InputError):
@@ -31,27 +34,28 @@ def read_chunks(
 
     A chunk is whole lines, each ending in a line feed; only the file's last line may lack it.
     Where the file is known to be cut off (gzip ends early, or a crash left zeros at its end), the
-    unfinished line is left out, with an `InputWarning`.
+    unfinished line is left out, with an `InputWarning`. A file that is not Unicode is read in the
+    code page of `using_encoding`, or else as Windows-1252, with an `InputWarning`.
 
     Raises:
         InputError: the file is missing, unreadable, binary, damaged, or beyond a limit.
     """
-    source = _Source(Path(path), max_bytes, BLOCK_BYTES)
+    source = _FilePass(Path(path), max_bytes, BLOCK_BYTES)
     yield from source.chunks()
     for doubt in source.doubts():
         warnings.warn(f"{path} {doubt}", InputWarning, stacklevel=2)
 
 
 def read_head(path: Path | str) -> str:
-    """The first lines, at least `HEAD_BYTES` of them, for telling formats apart. It never warns."""
+    """Return a file's first lines, `HEAD_BYTES` or more, to tell formats apart. Never warn."""
     head = b""
-    with closing(_Source(Path(path), MAX_TEXT_BYTES, HEAD_BYTES).chunks()) as chunks:
+    with closing(_FilePass(Path(path), MAX_TEXT_BYTES, HEAD_BYTES).chunks()) as chunks:
         while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
     return head.decode("utf-8")
 
 
-class _Source:
+class _FilePass:
     """One pass over a file, and what it showed to be amiss."""
 
     def __init__(self, path: Path, max_bytes: int, block_bytes: int) -> None:
@@ -59,15 +63,20 @@ class _Source:
         self._max_bytes = max_bytes
         self._block_bytes = block_bytes
         self._is_cut_off = False
-        self._is_foreign = False
+        self._decoding = current_decoding()
+        self._is_utf8 = True
+        self._has_utf8_mark = False
+        self._example = ""
 
     def doubts(self) -> Iterator[str]:
         if self._is_cut_off:
             yield "is cut off. Its whole lines were read. Copy it again if the original is whole."
-        if self._is_foreign:
+        if self._example and self._path not in self._decoding.warned_of:
+            self._decoding.warned_of.add(self._path)
             yield (
-                "is not Unicode, and was read as Windows-1252 (Western European), which seems "
-                "to garble its letters. Save it as UTF-8."
+                "is not Unicode, so Windows-1252 (Western European) was assumed, which gives "
+                f"{self._example!r}. Name its code page in the study's config.yaml, such as "
+                "`encoding: cp1250`, or `encoding: cp1252` if that is right. Or save it as UTF-8."
             )
 
     def chunks(self) -> Generator[bytes, None, None]:
@@ -112,10 +121,13 @@ class _Source:
     def _narrowed(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """The blocks with UTF-16 and UTF-32 turned into UTF-8, in which lines can be found."""
         first = next(blocks, b"")
-        encoding = detect_encoding(first[:_SNIFFED_BYTES])
-        if description := describe_binary(first[:_SNIFFED_BYTES], encoding):
-            raise NotTextError(f"{self._path} is {description}")
-        if encoding == "utf-8":
+        # The standard library tells the forms of Unicode apart by their mark, or their zero bytes.
+        encoding = json.detect_encoding(first)
+        is_wide = not encoding.startswith("utf-8")
+        self._has_utf8_mark = encoding == "utf-8-sig"
+        if kind := describe_binary(first[:_SNIFFED_BYTES], encoding if is_wide else "latin-1"):
+            raise NotTextError(f"{self._path} is {kind}")
+        if not is_wide:
             yield from chain([first], blocks)
             return
         decoder = codecs.getincrementaldecoder(encoding)("replace")
@@ -157,9 +169,34 @@ class _Source:
         if b"\r" in lines:
             # The pair remains where CRLF was converted to CRLF once more.
             lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if lines.isascii():
-            return lines
+        return lines if lines.isascii() else self._as_utf8(lines)
+
+    def _as_utf8(self, lines: bytes) -> bytes:
         # Files that were joined have a byte-order mark at each seam.
-        lines, is_foreign = mend_utf8(lines.replace(codecs.BOM_UTF8, b""))
-        self._is_foreign |= is_foreign
-        return lines
+        unmarked = lines.replace(codecs.BOM_UTF8, b"")
+        code_page = None if self._has_utf8_mark else self._decoding.code_page
+        try:
+            if self._is_utf8:
+                unmarked.decode("utf-8")
+                return unmarked
+        except UnicodeDecodeError as error:
+            # For good, since a few letters of a code page, such as PÓŁ, can pass for UTF-8.
+            self._is_utf8 = False
+            if not code_page:
+                self._example = _words_at(error).decode("utf-8", AS_WINDOWS_1252)
+        if not code_page:
+            return unmarked.decode("utf-8", AS_WINDOWS_1252).encode("utf-8")
+        try:
+            return lines.decode(code_page).encode("utf-8")
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"{self._path} is neither Unicode nor {code_page}, at "
+                f"{_words_at(error).decode(code_page, 'replace')!r}. Correct `encoding` in "
+                "config.yaml, or save the file as UTF-8."
+            ) from None
+
+
+def _words_at(error: UnicodeDecodeError) -> bytes:
+    """Return the text around a byte that could not be decoded, within its line."""
+    before = error.object[: error.start].rpartition(b"\n")[2][-_QUOTED_BYTES:]
+    return before + error.object[error.start :][:_QUOTED_BYTES].partition(b"\n")[0]

@@ -13,6 +13,7 @@ from relgaze.data.store import Store
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.rating_imports import ImportWriter, RatingImport
 from relgaze.errors import InputError, warn
+from relgaze.workflows.config import load_config
 from relgaze.workflows.ratings.collected import some_of
 from relgaze.workflows.ratings.titles import title_ids, titles_if_any
 
@@ -51,7 +52,8 @@ def import_ratings(
         name: what the study calls the table, by default the file's name.
     """
     titles = titles_if_any(study)
-    table = read_rating_rows(path, scale)
+    with load_config(study).decoding():
+        table = read_rating_rows(path, scale)
     items, is_other = _as_texts(path, table.rows["item"], titles)
     ratings = without_repeats(replace(table, rows=table.rows.assign(item=items)))
     digest = digest_of(sorted(ratings[[*_PAIR, "rating"]].to_numpy().tolist()))

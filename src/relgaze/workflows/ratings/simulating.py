@@ -7,8 +7,7 @@ import pandas as pd
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
 from relgaze.experiment.trackers.simulated import Reader
-from relgaze.stimuli.lists import plan_trials
-from relgaze.stimuli.sheets import read_sheet
+from relgaze.stimuli.lists import faultless_sheet, plan_from_sheet
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
 from relgaze.workflows.outputs import check_output
 from relgaze.workflows.ratings.titles import study_titles, title_ids
@@ -28,14 +27,16 @@ def simulate_ratings(
 
     Each rater does the titles task with the hidden interests of a simulated reader of that name.
     """
-    tasks = (config or load_config(study)).tasks
-    sheet = read_sheet(study, "titles", tasks)
+    config = config or load_config(study)
+    tasks = config.tasks
+    with config.decoding():
+        sheet = faultless_sheet(study, "titles", tasks)
     check_output(out, titles=sheet.path, settings=study / CONFIG_NAME, store=study / DATABASE)
     rows = []
     for number in range(1, n_raters + 1):
         rater = Reader(f"{_PREFIX}{number:02}", tasks.seed)
         rater.know_topics(sheet.topics)
-        for trial in plan_trials(study, "titles", tasks, rater.participant):
+        for trial in plan_from_sheet(sheet, "titles", tasks, rater.participant):
             picks = rater.choose(trial)
             rows += [
                 (rater.participant, int(at in picks), line.text)

@@ -25,11 +25,13 @@ def study_titles(study: Path) -> pd.DataFrame:
     Raises:
         InputError: if the sheet is missing or has a fault.
     """
-    sheet = read_sheet(study, "titles", load_config(study).tasks)
+    config = load_config(study)
+    with config.decoding():
+        sheet = read_sheet(study, "titles", config.tasks)
+        cells = read_rows(sheet.path, (_ID, _TEXT), "titles")
     if sheet.faults:
         raise InputError(str(sheet.faults[0]))
     titles = [title for title in sheet.titles if not title.practice]
-    cells = read_rows(sheet.path, (_ID, _TEXT), "titles")
     ids = {title.row: cells[title.row].get("item", "") for title in titles}
     if not any(ids.values()):
         ids = {title.row: str(title.line.sentence) for title in titles}

@@ -59,7 +59,8 @@ def recommend(
     """
     study, participant = Path(study), pseudonym(participant)
     trained = None if using is None else load_model(model_path(using))
-    listed = None if documents is None else read_documents(documents)
+    with load_config(study).decoding():
+        listed = None if documents is None else read_documents(documents)
     if out is not None:
         _check_output(out, study, documents, using)
     evidence = gather(study, participant, task, n_jobs, progress)

@@ -86,7 +86,8 @@ def check_study(
     sheets = {}
     for done, name in enumerate(tasks):
         on_progress(done, len(tasks))
-        sheet = _check_sheet(study, name, config.tasks, size_px, style)
+        with config.decoding():
+            sheet = _check_sheet(study, name, config.tasks, size_px, style)
         findings += sheet.findings
         if sheet.facts:
             sheets[name] = sheet.facts

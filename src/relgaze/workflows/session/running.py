@@ -108,14 +108,14 @@ def run_session(
     config = config or load_config(study)
     source = _source(study, tracker, recording, config)
     _refuse_options(source, headless, speed, resume)
-    if recording is not None:
-        sitting = replay_sitting(study, participant, task, recording, config)
-    else:
-        settle = resumed_sitting if resume else new_sitting
-        sitting = settle(study, participant, task or "question", source, config)
+    with config.decoding(), ExitStack() as stack:
+        if recording is not None:
+            sitting = replay_sitting(study, participant, task, recording, config)
+        else:
+            settle = resumed_sitting if resume else new_sitting
+            sitting = settle(study, participant, task or "question", source, config)
 
-    style = config.page.in_study(study)
-    with ExitStack() as stack:
+        style = config.page.in_study(study)
         feed = None
         if on_update is not None:
             feed = stack.enter_context(_feed(sitting, config, using, on_update))

@@ -7,6 +7,7 @@ import pytest
 
 from relgaze.data.readers.eyelink import read_asc
 from relgaze.data.readers.trials import TrialMessages
+from relgaze.data.text import using_encoding
 from relgaze.errors import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error::relgaze.errors.InputWarning")
@@ -53,7 +54,8 @@ def read(tmp_path):
     ids=["utf-16", "windows", "gzip", "commas", "spaces", "empty lines", "no last line end"],
 )
 def test_however_it_was_saved(read, saved):
-    recording = read(saved)
+    with using_encoding("cp1252"):
+        recording = read(saved)
     assert recording.samples.iloc[-1].tolist() == [5002, "größe", 1, 100.5, 200, 900]
     assert recording.fixations.iloc[0].tolist() == ["größe", 5000, 5003, 100.5, 200, 900, "left", 1]
     assert recording.screen.px_per_degree == (40, 41)

@@ -67,11 +67,13 @@ def serve(
     from relgaze.workflows.ratings.raters import enrol
 
     config = load_config(study)
-    names = [*(rater or ()), *(read_names(raters) if raters else ())]
+    with config.decoding():
+        names = [*(rater or ()), *(read_names(raters) if raters else ())]
     with server.listening(host, port, public_url) as (listener, site):
-        everyone = enrol(
-            study, config.tasks, names, anonymous or 0, replan=replan, progress=progress
-        )
+        with config.decoding():
+            everyone = enrol(
+                study, config.tasks, names, anonymous or 0, replan=replan, progress=progress
+            )
         app = rating_form(Store(study).form, config, site)
         links = [
             {
