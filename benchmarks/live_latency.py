@@ -26,7 +26,7 @@ from relgaze.experiment.screens import Screens
 from relgaze.experiment.trackers.base import Samples, View
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.stimuli.lists import plan_trials
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study
 from relgaze.workflows.live import InOwnProcess, JsonLines, LiveRelevance, Update
@@ -37,7 +37,7 @@ LONG_TRIAL_MS = 120_000
 TARGET_MS = 5.0
 
 
-def readings(rate_hz: float, trials: list[Trial], least_ms: float = 0) -> Iterator[Any]:
+def readings(rate_hz: float, trials: list[PlannedTrial], least_ms: float = 0) -> Iterator[Any]:
     """Each trial's words, and its samples frame by frame."""
     config, clock = Config(), Clock(math.inf)
     screens = Screens(SCREEN.size_px, config.page, config.texts)

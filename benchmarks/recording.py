@@ -27,7 +27,7 @@ from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.runner import Runner
 from relgaze.experiment.screens import Screens
-from relgaze.experiment.steps import Calibration, Showing
+from relgaze.experiment.steps import CalibrationStep, TrialStep
 from relgaze.experiment.trackers.base import SAMPLE, Samples, View
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.stimuli.lists import plan_trials
@@ -108,7 +108,7 @@ def record(
     config, clock = Config(), Clock(speed)
     plan = plan_trials(ROOT, "question", config.tasks, "benchmark")
     positions = range(1, int(60 * minutes) + 2)
-    showings = [Showing(str(n), n, trial, "complete") for n, trial in zip(positions, cycle(plan))]
+    showings = [TrialStep(str(n), n, trial, "complete") for n, trial in zip(positions, cycle(plan))]
     tracker = WatchedTracker(clock)
     display = WatchedDisplay(clock, tracker, most_frames=int(3 * 3600 * (minutes + 1)))
     memory_mb = []
@@ -126,7 +126,7 @@ def record(
             recorder,
             Screens(display.size_px, config.page, config.texts),
             config.calibration,
-            [Calibration(), *showings],
+            [CalibrationStep(), *showings],
             attended=False,
             on_trial=on_trial,
         ).run()

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.experiment.trackers.simulated.reader import Look, Reader
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 SCREEN_OPTIONS = ("--screen-cm", "38x30", "--distance-cm", 65)
 
@@ -46,7 +46,7 @@ def write_study(folder: Path, n_participants: int, n_trials: int) -> Written:
     return Written(recordings, folder / "words.csv", n_samples)
 
 
-def _screen(item: str) -> tuple[Trial, pd.DataFrame]:
+def _screen(item: str) -> tuple[PlannedTrial, pd.DataFrame]:
     rng = np.random.default_rng(int(item))
     lines = [Line(at, "", str(label)) for at, label in enumerate(rng.permutation(_LABELS), 1)]
     boxes = []
@@ -60,10 +60,12 @@ def _screen(item: str) -> tuple[Trial, pd.DataFrame]:
     columns = ["left", "top", "right", "bottom", "line", "sentence", "label"]
     words = pd.DataFrame(boxes, columns=columns)
     texts = ["w" * (width // 14) for width in words["right"] - words["left"]]
-    return Trial(item, "", tuple(lines)), words.assign(trial=item, word=words.index + 1, text=texts)
+    return PlannedTrial(item, "", tuple(lines)), words.assign(
+        trial=item, word=words.index + 1, text=texts
+    )
 
 
-def _write_session(path: Path, screens: list[tuple[Trial, pd.DataFrame]], seed: int) -> int:
+def _write_session(path: Path, screens: list[tuple[PlannedTrial, pd.DataFrame]], seed: int) -> int:
     reader, rng = Reader(path.stem), np.random.default_rng(seed)
     start, n_samples = _FIRST_MS, 0
     with path.open("wb") as file:

@@ -77,7 +77,7 @@ def test_a_session_shows_the_letters_of_the_named_code_page(tmp_path):
     assert not check_study(study, headless=True).faults
     run_session(study, "P1", tracker="simulated", headless=True, speed=float("inf"))
     store = Store(study)
-    assert set(CZECH.split()) <= set(store.sessions()[0].recording().words["text"])
+    assert set(CZECH.split()) <= set(store.sessions()[0].read(store.files).words["text"])
 
 
 def test_imported_recordings_words_and_ratings_follow_the_setting(tmp_path):
@@ -93,5 +93,5 @@ def test_imported_recordings_words_and_ratings_follow_the_setting(tmp_path):
     store = Store(study)
     (session,) = store.sessions()
     assert session.participant == "Jiří"
-    assert list(session.recording().words["text"]) == ["kůň"]
+    assert list(session.read(store.files).words["text"]) == ["kůň"]
     assert import_ratings(study / "ratings.csv", study).other_items == 0

@@ -17,7 +17,7 @@ from relgaze.experiment.loop import FrameLoop, Interruption
 from relgaze.experiment.trackers.base import SAMPLE, Tracker
 from relgaze.stimuli.pages import draw_trial
 from relgaze.stimuli.settings import PageStyle
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 SIZE = (1920, 1080)
 # The axes differ, so that mixing them up shows.
@@ -255,7 +255,7 @@ def test_a_tracker_that_fell_silent_leaves_the_drift_unknown():
 @pytest.mark.parametrize("size_px", [(1024, 768), (1280, 1024), (1920, 1080), (3440, 1440)])
 def test_the_drift_target_lies_above_and_before_the_text(size_px):
     lines = tuple(Line(number, "Any sentence at all.") for number in range(1, 11))
-    words = draw_trial(Trial("item", "", lines), size_px, PageStyle()).words
+    words = draw_trial(PlannedTrial("item", "", lines), size_px, PageStyle()).words
     x, y = np.multiply(DEFAULTS.drift_target, size_px)
     assert x < words["left"].min()
     assert y < words["top"].min()

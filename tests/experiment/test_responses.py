@@ -1,7 +1,7 @@
 import pytest
 
 from relgaze.experiment.responses import Typing, is_correct, labels_by_choice
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ def test_typing(n_lines, keys, chosen, refusal):
 
 
 def test_a_response_names_lines_and_labels_belong_to_sentences():
-    question = Trial("q", "?", (Line(2, "b", "I"), Line(1, "a", "C")))
+    question = PlannedTrial("q", "?", (Line(2, "b", "I"), Line(1, "a", "C")))
     assert [is_correct(question, [line]) for line in (1, 2)] == [False, True]
     assert labels_by_choice(question, [1]) is None
-    titles = Trial("t", "", (Line(70, "b"), Line(1, "a")), labelled_by_choice=True)
+    titles = PlannedTrial("t", "", (Line(70, "b"), Line(1, "a")), labelled_by_choice=True)
     assert is_correct(titles, [1]) is None
     assert labels_by_choice(titles, [1]) == {70: "R", 1: "I"}

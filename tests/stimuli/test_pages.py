@@ -13,7 +13,7 @@ from relgaze.stimuli import fonts
 from relgaze.stimuli.layout import font_size, lay_out_list
 from relgaze.stimuli.pages import draw_boxes, draw_preview, draw_text, draw_trial, require_drawable
 from relgaze.stimuli.settings import PageStyle
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 SIZE = (1024, 768)
 STYLE = PageStyle(background="white")
@@ -25,7 +25,7 @@ TEXTS = [
 
 
 def trial_of(texts):
-    return Trial("q1", "", tuple(Line(20 - at, text, "I") for at, text in enumerate(texts)))
+    return PlannedTrial("q1", "", tuple(Line(20 - at, text, "I") for at, text in enumerate(texts)))
 
 
 def ink_of(image):

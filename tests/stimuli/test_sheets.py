@@ -7,7 +7,7 @@ import pytest
 from relgaze.errors import InputError
 from relgaze.stimuli.settings import TaskSettings
 from relgaze.stimuli.sheets import read_sheet
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 from tests.invented_sheets import HEADER, item_rows, write_sheet
 
 ROWS = [
@@ -17,8 +17,8 @@ ROWS = [
     ["2", "When?", "In July.", "C", "yes"],
 ]
 TRIALS = [
-    Trial("1", "Où est-il?", (Line(1, ROWS[0][2], "C"), Line(2, "NA", "I"))),
-    Trial("2", "When?", (Line(1, "1969", "R"), Line(2, "In July.", "C")), practice=True),
+    PlannedTrial("1", "Où est-il?", (Line(1, ROWS[0][2], "C"), Line(2, "NA", "I"))),
+    PlannedTrial("2", "When?", (Line(1, "1969", "R"), Line(2, "In July.", "C")), practice=True),
 ]
 IN_WORKBOOK = TaskSettings(question={"sheet": "book.xlsx"})
 

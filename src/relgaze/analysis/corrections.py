@@ -11,7 +11,7 @@ from relgaze.analysis.lines.assignment import Placement
 from relgaze.analysis.lines.layout import SAME_LINE, Layout, layouts_by_trial
 from relgaze.analysis.lines.nearest import nearest_line, nearest_word
 from relgaze.data.arrays import Floats, Ints
-from relgaze.data.corrections import Correction, Line, Span
+from relgaze.data.corrections import Correction, SeenLine, Span
 
 # Settings move a fixation's edges by a sample or two. A split or a merge moves one much further.
 SAME_EDGE_MS = 10.0
@@ -34,7 +34,7 @@ class ReviewedTrial:
     span_ms: Span | None
     fixations: pd.DataFrame
     layout: Layout | None
-    lines: list[Line]
+    lines: list[SeenLine]
 
     @classmethod
     def of(cls, trial: str, detected: pd.DataFrame, words: pd.DataFrame) -> "ReviewedTrial":
@@ -77,7 +77,7 @@ class ReviewedTrial:
             raise _MisfitError(faults[0] + more)
         return np.array(found, dtype=np.int64)
 
-    def line_index(self, line: Line) -> int:
+    def line_index(self, line: SeenLine) -> int:
         """The line that lies where this one lay, whatever its number, unless its text has moved."""
         if not self.layout:
             raise _MisfitError("the trial has no word boxes")
@@ -157,7 +157,7 @@ def correct_fixations(
 
 
 def _place_by_hand(
-    fixations: pd.DataFrame, rows: pd.Index, line: Line | None, trial: ReviewedTrial
+    fixations: pd.DataFrame, rows: pd.Index, line: SeenLine | None, trial: ReviewedTrial
 ) -> None:
     """Put fixations on a line, or on none as strays are."""
     for column in Placement._fields:
@@ -182,12 +182,14 @@ def _by_trial(
         yield trial, [trial.checked(each) for each in own]
 
 
-def _lines(layout: Layout, words: pd.DataFrame) -> list[Line]:
+def _lines(layout: Layout, words: pd.DataFrame) -> list[SeenLine]:
     texts = words["text"].astype("string").fillna("") if "text" in words else [""] * len(words)
     text_of = dict(zip(words["word"], texts, strict=True))
     middles = (layout.line_left + layout.line_right) / 2
     return [
-        Line(int(number), float(x), float(y), " ".join(text_of[word] for word in on_line).strip())
+        SeenLine(
+            int(number), float(x), float(y), " ".join(text_of[word] for word in on_line).strip()
+        )
         for number, x, y, on_line in zip(
             layout.line_numbers,
             middles,

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 ColumnType = Literal["text", "integer", "number", "boolean"]
 
 
-class Column(NamedTuple):
+class Entry(NamedTuple):
     """One entry of a codebook.
 
     Attributes:

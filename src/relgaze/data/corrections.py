@@ -11,7 +11,7 @@ Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Line:
+class SeenLine:
     """A line of text as the researcher saw it. `x` and `y` are its middle, in pixels."""
 
     number: int
@@ -35,7 +35,7 @@ class Change:
     kind: Kind
     trial_ms: Span | None = None
     fixations: tuple[Span, ...] = ()
-    line: Line | None = None
+    line: SeenLine | None = None
     dx: float = 0.0
     dy: float = 0.0
 

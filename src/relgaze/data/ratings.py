@@ -10,13 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from relgaze.data.limits import MAX_PREAMBLE_LINES
-from relgaze.data.text import Column, Layout, Table, find_layout, read_head, read_table
+from relgaze.data.text import Column, Table, TableLayout, find_layout, read_head, read_table
 from relgaze.data.text.archive import is_workbook
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.data.text.cells import split_line
 from relgaze.data.text.layout import SEPARATORS
 from relgaze.data.text.numbers import BadNumberError, NumberColumn, check_decimal_marks
 from relgaze.data.text.spreadsheet import read_workbook
-from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError, warn
 
 
@@ -119,7 +119,7 @@ def _warn_of_lookalikes(table: Table) -> None:
 
 def _numbers(table: Table, separator: str) -> pd.Series:
     cells = table.rows["rating"]
-    if (truths := cells.str.lower().map(TRUTHS)).notna().all():
+    if (truths := cells.str.lower().map(BOOLEAN_WORDS)).notna().all():
         return truths.astype(float)
     not_a_number = "is not a number. Correct it, or remove the row."
     converter = NumberColumn(_RATING)
@@ -149,18 +149,18 @@ def _read_text(path: Path) -> tuple[Table, str]:
     return table, layout.separator
 
 
-def _double_colon_layout(lines: list[str]) -> Layout | None:
+def _double_colon_layout(lines: list[str]) -> TableLayout | None:
     """`user::item::rating[::time]` is read as cells between colons, every second one empty."""
     for at, line in enumerate(lines):
         if (n_cells := line.count("::") + 1) >= len(_NAMES):
-            named = Layout(tuple(line.strip().split(":")), ":", at + 1, header=line)
+            named = TableLayout(tuple(line.strip().split(":")), ":", at + 1, header=line)
             if not named.lacks(_COLUMNS):
                 return named
-            return Layout(tuple("::".join((*_NAMES, "time")[:n_cells]).split(":")), ":", at)
+            return TableLayout(tuple("::".join((*_NAMES, "time")[:n_cells]).split(":")), ":", at)
     return None
 
 
-def _read_double_colons(path: Path, layout: Layout) -> Table:
+def _read_double_colons(path: Path, layout: TableLayout) -> Table:
     table = read_table(path, _COLUMNS, layout=layout)
     for name, heading in table.headings.items():
         if heading not in layout.headings:
@@ -169,18 +169,18 @@ def _read_double_colons(path: Path, layout: Layout) -> Table:
     return table
 
 
-def _headerless_layout(lines: list[str]) -> Layout | None:
+def _headerless_layout(lines: list[str]) -> TableLayout | None:
     """If the first row is two names, a number and perhaps a Unix time. A title may precede it."""
     for separator in SEPARATORS:
         rows = ([cell.strip() for cell in split_line(line, separator)] for line in lines)
         at, cells = next(((at, row) for at, row in enumerate(rows) if any(row[1:])), (0, []))
         has_time = len(cells) == len(_NAMES) + 1 and _UNIX_TIME.fullmatch(cells[-1])
         if (len(cells) == len(_NAMES) or has_time) and _NUMBER.fullmatch(cells[2]):
-            return Layout((*_NAMES, "time")[: len(cells)], separator, at)
+            return TableLayout((*_NAMES, "time")[: len(cells)], separator, at)
     return None
 
 
-def _read_headerless(path: Path, layout: Layout) -> Table:
+def _read_headerless(path: Path, layout: TableLayout) -> Table:
     table = read_table(path, _COLUMNS, layout=layout)
     rows = table.rows
     if rows.head(1).to_numpy().tolist() == [["0", "1", "2"]]:

@@ -34,7 +34,7 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
     root = _parse(path, text)
     if root is None:
         return model()
-    reader = _Reader(path, text, model)
+    reader = _NodeConverter(path, text, model)
     try:
         return model.model_validate(reader.convert(root, model, ()))
     except ValidationError as error:
@@ -65,7 +65,7 @@ def _parse(path: Path, text: str) -> yaml.Node | None:
         raise InputError(f"{path} is nested over {MAX_SETTINGS_DEPTH} deep. Flatten it.") from None
 
 
-class _Reader:
+class _NodeConverter:
     """Turns YAML's nodes into plain values, and remembers the line of each."""
 
     def __init__(self, path: Path, text: str, model: type[Settings]) -> None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Any, Literal, get_args, get_origin
 
-from relgaze.data.text.truths import TRUTHS
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.errors import InputError, unknown_choice
 
 _INDENT = re.compile(r"(?m)^[ \t\xa0]+(?=[^\s#])")
@@ -70,7 +70,7 @@ def typed_value(text: str, types: list[Any], setting: str) -> Any:
     if choices and all(each in literals or each is type(None) for each in types):
         raise unknown_choice("choice", text, map(str, choices))
     if bool in types:
-        return TRUTHS.get(key, text)
+        return BOOLEAN_WORDS.get(key, text)
     if _THOUSANDS_POINT.fullmatch(text) and (int in types or setting.endswith(_LARGE_UNITS)):
         raise InputError(
             f"the point in {text} may be a decimal mark or a thousands separator. Write "

@@ -30,7 +30,7 @@ class Interruption(Exception):
         self.command = command
 
 
-class Frame(NamedTuple):
+class DisplayFrame(NamedTuple):
     """When a frame appeared, and the gaze and the participant's presses since the one before."""
 
     time_ms: float
@@ -92,7 +92,7 @@ class FrameLoop:
         self.display.show(page)
         self._last_flip_ms = None
 
-    def frame(self) -> Frame:
+    def frame(self) -> DisplayFrame:
         """Wait for the next frame. Raises `Interruption` on any of the experimenter's keys."""
         time_ms = self.display.flip()
         self._count_dropped(time_ms)
@@ -106,7 +106,7 @@ class FrameLoop:
         for key in keys:
             if key.name in _COMMANDS:
                 raise Interruption(_COMMANDS[key.name])
-        return Frame(time_ms, samples, keys)
+        return DisplayFrame(time_ms, samples, keys)
 
     def wait_for(self, name: str) -> Key:
         """Run frames until the named key is pressed."""

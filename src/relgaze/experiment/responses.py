@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 
 
 @dataclass
@@ -47,13 +47,13 @@ class Typing:
             self.chosen.append(number)
 
 
-def is_correct(trial: Trial, chosen: list[int]) -> bool | None:
+def is_correct(trial: PlannedTrial, chosen: list[int]) -> bool | None:
     """Whether the chosen lines are labelled C. None if no line is, or nothing was chosen."""
     answers = {at for at, line in enumerate(trial.lines, start=1) if line.label == "C"}
     return answers.issuperset(chosen) if answers and chosen else None
 
 
-def labels_by_choice(trial: Trial, chosen: list[int]) -> dict[int, str] | None:
+def labels_by_choice(trial: PlannedTrial, chosen: list[int]) -> dict[int, str] | None:
     """R for each chosen sentence and I for the others, if that is how the trial is labelled."""
     if not (trial.labelled_by_choice and chosen):
         return None

@@ -13,9 +13,9 @@ from relgaze.experiment.loop import Command, FrameLoop, Interruption
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.responses import Typing, is_correct, labels_by_choice
 from relgaze.experiment.screens import Screens
-from relgaze.experiment.steps import Calibration, Message, Showing, Step
+from relgaze.experiment.steps import CalibrationStep, MessageStep, Step, TrialStep
 from relgaze.experiment.trackers.base import TrackerError, View
-from relgaze.stimuli.trial import Page, Trial
+from relgaze.stimuli.trial import Page, PlannedTrial
 
 UNATTENDED_TRIES = 3
 """With nobody to ask: how often a calibration, or a trial's drift check, is tried."""
@@ -58,12 +58,12 @@ class Runner:
         )
         self._calibration: int | None = None
         self._failed_drift_checks = 0
-        self._steps = deque([*steps, Message(self._texts.end)])
+        self._steps = deque([*steps, MessageStep(self._texts.end)])
 
     @property
     def is_finished(self) -> bool:
         """Whether every trial has been run or skipped."""
-        return not any(isinstance(step, Showing) for step in self._steps)
+        return not any(isinstance(step, TrialStep) for step in self._steps)
 
     def run(self) -> None:
         """Run the steps and then the end screen, unless the experimenter quits first."""
@@ -77,15 +77,15 @@ class Runner:
                 self._advance()
 
     def _take(self, step: Step) -> None:
-        if isinstance(step, Showing):
+        if isinstance(step, TrialStep):
             self._trial(step)
-        elif isinstance(step, Message):
+        elif isinstance(step, MessageStep):
             self._tell(step.text)
         elif self._loop.tracker.needs_calibration:
             self._calibrate()
 
     def _advance(self) -> None:
-        if isinstance(step := self._steps.popleft(), Showing):
+        if isinstance(step := self._steps.popleft(), TrialStep):
             self._failed_drift_checks = 0
             self._on_trial(step.position)
 
@@ -104,12 +104,12 @@ class Runner:
         self._loop.log(command.name.lower())
         step = self._steps[0]
         if command is Command.SKIP:
-            if isinstance(step, Showing):
+            if isinstance(step, TrialStep):
                 self._recorder.begin_trial(self._row(step), self._reading_page(step))
                 self._recorder.finish_trial(status="skipped")
             self._advance()
-        elif not isinstance(step, Calibration):
-            self._steps.appendleft(Calibration())
+        elif not isinstance(step, CalibrationStep):
+            self._steps.appendleft(CalibrationStep())
         return True
 
     def _tell(self, text: str) -> None:
@@ -172,7 +172,7 @@ class Runner:
     def _add_calibration_rows(self, rows: Iterable[dict[str, object]]) -> None:
         self._recorder.add_calibrations([{**row, "calibration": self._calibration} for row in rows])
 
-    def _trial(self, showing: Showing) -> None:
+    def _trial(self, showing: TrialStep) -> None:
         """Until its prompt is left, a trial has not begun, and there is nothing to store."""
         loop, trial = self._loop, showing.trial
         page = self._reading_page(showing)
@@ -193,15 +193,17 @@ class Runner:
         finally:
             self._recorder.finish_trial(outcome.labels, **outcome.cells)
 
-    def _again(self, showing: Showing, appeared: bool) -> Showing:
+    def _again(self, showing: TrialStep, appeared: bool) -> TrialStep:
         # A replay may have a later attempt of its own under the next name.
-        taken = {step.name for step in self._steps if isinstance(step, Showing)}
+        taken = {step.name for step in self._steps if isinstance(step, TrialStep)}
         taken.update(row["trial"] for row in self._recorder.trials)
         while showing.name in taken:
             showing = showing.again(appeared)
         return showing
 
-    def _record(self, showing: Showing, page: Page, asking: Page | None, outcome: _Outcome) -> None:
+    def _record(
+        self, showing: TrialStep, page: Page, asking: Page | None, outcome: _Outcome
+    ) -> None:
         loop = self._loop
         loop.tracker.start(showing.name)
         try:
@@ -248,7 +250,7 @@ class Runner:
             raise
         return True
 
-    def _read(self, trial: Trial, page: Page, outcome: _Outcome) -> None:
+    def _read(self, trial: PlannedTrial, page: Page, outcome: _Outcome) -> None:
         loop = self._loop
         self._note(outcome, start_ms=loop.present(View("reading", page, trial)))
         dropped_before = loop.dropped_frames
@@ -260,7 +262,9 @@ class Runner:
         finally:
             self._note(outcome, end_ms=end_ms, dropped_frames=loop.dropped_frames - dropped_before)
 
-    def _respond(self, trial: Trial, page: Page, asking: Page | None, outcome: _Outcome) -> None:
+    def _respond(
+        self, trial: PlannedTrial, page: Page, asking: Page | None, outcome: _Outcome
+    ) -> None:
         loop, typing = self._loop, _typing(trial)
         onset_ms = loop.present(View("response" if asking else "blank", asking, trial))
         while not typing.is_complete:
@@ -279,7 +283,7 @@ class Runner:
             if keys:
                 loop.redraw(self._screens.response(trial, page, typing))
 
-    def _stop_tracker(self, showing: Showing, outcome: _Outcome) -> None:
+    def _stop_tracker(self, showing: TrialStep, outcome: _Outcome) -> None:
         cells = {**self._row(showing), **outcome.cells}
         self._loop.tracker.stop(
             {name: str(value) for name, value in cells.items() if value not in (None, "")}
@@ -291,10 +295,10 @@ class Runner:
         outcome.cells.update(cells)
         self._recorder.update_trial(**cells)
 
-    def _reading_page(self, showing: Showing) -> Page:
+    def _reading_page(self, showing: TrialStep) -> Page:
         return showing.draw() if showing.draw else self._screens.reading(showing.trial)
 
-    def _row(self, showing: Showing) -> dict[str, Any]:
+    def _row(self, showing: TrialStep) -> dict[str, Any]:
         return {
             "trial": showing.name,
             "item": showing.trial.item or None,
@@ -306,5 +310,5 @@ class Runner:
         }
 
 
-def _typing(trial: Trial) -> Typing:
+def _typing(trial: PlannedTrial) -> Typing:
     return Typing(len(trial.lines), trial.n_choices)

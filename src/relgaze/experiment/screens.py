@@ -6,12 +6,12 @@ from functools import lru_cache
 from PIL import Image
 
 from relgaze.experiment.responses import Typing
-from relgaze.experiment.steps import Message, Showing, Step
+from relgaze.experiment.steps import MessageStep, Step, TrialStep
 from relgaze.experiment.texts import Texts, fill
 from relgaze.stimuli.layout import font_size
 from relgaze.stimuli.pages import draw_text, draw_trial, require_drawable
 from relgaze.stimuli.settings import PageStyle
-from relgaze.stimuli.trial import Page, Trial
+from relgaze.stimuli.trial import Page, PlannedTrial
 
 # Room for a request that wraps once, and the echo.
 _FOOTER_EMS = 5.2
@@ -41,10 +41,10 @@ class Screens:
         """The text, and under it the request to press Enter."""
         return self.text(self._with_request(text))
 
-    def reading(self, trial: Trial) -> Page:
+    def reading(self, trial: PlannedTrial) -> Page:
         return draw_trial(trial, self._size_px, self._style)
 
-    def response(self, trial: Trial, reading: Page, typing: Typing) -> Page:
+    def response(self, trial: PlannedTrial, reading: Page, typing: Typing) -> Page:
         """The request and what has been typed. Titles, which have no prompt, are shown again."""
         request = fill(
             {
@@ -67,12 +67,12 @@ class Screens:
         texts.append(_IN_FIGURES)
         trials = []
         for step in steps:
-            if isinstance(step, Message):
+            if isinstance(step, MessageStep):
                 texts.append(self._with_request(step.text))
-            elif isinstance(step, Showing):
+            elif isinstance(step, TrialStep):
                 texts.append(self._with_request(step.trial.prompt))
                 trials += [] if step.draw else [step.trial]
-        prose = [Trial("", text, ()) for text in texts]
+        prose = [PlannedTrial("", text, ()) for text in texts]
         require_drawable([*trials, *prose], self._size_px, self._style)
         if titles := next((t for t in trials if t.labelled_by_choice and not t.prompt), None):
             page = self.reading(titles)

@@ -6,7 +6,7 @@ from typing import Any
 
 from relgaze.experiment.texts import Texts, fill
 from relgaze.experiment.trackers.replay import Replay, ReplayStep
-from relgaze.stimuli.trial import Line, Page, Trial
+from relgaze.stimuli.trial import Line, Page, PlannedTrial
 
 # Cells that describe one run of a trial, which a replay does not take from its original.
 _OF_ONE_RUN = (
@@ -16,19 +16,19 @@ _OF_ONE_RUN = (
 
 
 @dataclass(frozen=True)
-class Message:
+class MessageStep:
     """A screen of text, which the participant leaves with Enter."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Calibration:
+class CalibrationStep:
     """A calibration and its validation, repeated until one is accepted."""
 
 
 @dataclass(frozen=True, eq=False)
-class Showing:
+class TrialStep:
     """One attempt at a trial.
 
     Attributes:
@@ -41,7 +41,7 @@ class Showing:
 
     planned_name: str
     position: int
-    trial: Trial
+    trial: PlannedTrial
     status: str
     attempt: int = 1
     seen_before: bool = False
@@ -52,21 +52,23 @@ class Showing:
     def name(self) -> str:
         return self.planned_name if self.attempt == 1 else f"{self.planned_name}-{self.attempt}"
 
-    def again(self, appeared: bool) -> "Showing":
+    def again(self, appeared: bool) -> "TrialStep":
         """The next attempt, after this one was interrupted before or after its text appeared."""
         return replace(self, attempt=self.attempt + 1, seen_before=self.seen_before or appeared)
 
 
-Step = Message | Calibration | Showing
+Step = MessageStep | CalibrationStep | TrialStep
 
 
-def remaining_showings(plan: Sequence[Trial], stored: Sequence[Mapping[str, Any]]) -> list[Showing]:
+def remaining_showings(
+    plan: Sequence[PlannedTrial], stored: Sequence[Mapping[str, Any]]
+) -> list[TrialStep]:
     """The trials of the plan that no `stored` row finishes or skips. Rows have no empty cells."""
     n_practice = sum(trial.practice for trial in plan)
     left = {
-        position: Showing(f"practice-{position}", position, trial, "practice")
+        position: TrialStep(f"practice-{position}", position, trial, "practice")
         if trial.practice
-        else Showing(str(position - n_practice), position, trial, "complete")
+        else TrialStep(str(position - n_practice), position, trial, "complete")
         for position, trial in enumerate(plan, start=1)
     }
     for row in stored:
@@ -79,7 +81,7 @@ def remaining_showings(plan: Sequence[Trial], stored: Sequence[Mapping[str, Any]
 
 
 def session_steps(
-    plan: Sequence[Trial],
+    plan: Sequence[PlannedTrial],
     stored: Sequence[Mapping[str, Any]],
     *,
     instructions: str,
@@ -91,16 +93,16 @@ def session_steps(
     if not showings:
         return []
     n_practice = sum(trial.practice for trial in plan)
-    steps: list[Step] = [Message(texts.resumed)] if stored else []
-    steps += [Message(instructions), Calibration()]
+    steps: list[Step] = [MessageStep(texts.resumed)] if stored else []
+    steps += [MessageStep(instructions), CalibrationStep()]
     for showing in showings:
         done = showing.position - n_practice - 1
         if showing.trial.practice:
-            steps += [Message(texts.practice)] * (showing is showings[0])
+            steps += [MessageStep(texts.practice)] * (showing is showings[0])
         elif done == 0:
-            steps += [Message(texts.main)] * (n_practice > 0)
+            steps += [MessageStep(texts.main)] * (n_practice > 0)
         elif break_every and done % break_every == 0 and showing is not showings[0]:
-            steps.append(Message(fill(texts.rest, done=done, total=len(plan) - n_practice)))
+            steps.append(MessageStep(fill(texts.rest, done=done, total=len(plan) - n_practice)))
         steps.append(showing)
     return steps
 
@@ -108,7 +110,7 @@ def session_steps(
 def replay_steps(replay: Replay) -> list[Step]:
     """Its trials under their own names and statuses, with no instructions or breaks."""
     return [
-        Showing(
+        TrialStep(
             step.name,
             position,
             step.trial,
@@ -127,13 +129,13 @@ def _recorded(step: ReplayStep) -> dict[str, Any]:
     return cells
 
 
-def plan_to_json(plan: Sequence[Trial]) -> list[dict[str, Any]]:
+def plan_to_json(plan: Sequence[PlannedTrial]) -> list[dict[str, Any]]:
     """The plan as it is stored with its session, which then no longer depends on the sheet."""
     return [asdict(trial) for trial in plan]
 
 
-def plan_from_json(stored: Sequence[Mapping[str, Any]]) -> list[Trial]:
+def plan_from_json(stored: Sequence[Mapping[str, Any]]) -> list[PlannedTrial]:
     return [
-        Trial(**{**trial, "lines": tuple(Line(**line) for line in trial["lines"])})
+        PlannedTrial(**{**trial, "lines": tuple(Line(**line) for line in trial["lines"])})
         for trial in stored
     ]

@@ -9,9 +9,9 @@ import pandas as pd
 
 from relgaze.data.arrays import Ints
 from relgaze.data.scrolling import SCROLL, in_document
-from relgaze.data.text.truths import TRUTHS
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.report.contents import Contents
-from relgaze.report.scanpaths import EDGES, text_area
+from relgaze.report.scanpaths import EDGES, text_area, trimmed
 from relgaze.report.sessions import SESSION
 from relgaze.report.trials import Row, records
 
@@ -74,7 +74,7 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
                 for name in ("trial", "item", "prompt", "response", "exclusion")
             },
             "status": None if row["status"] == "complete" else row["status"],
-            "right": TRUTHS.get(str(row["correct"]).lower()),
+            "right": BOOLEAN_WORDS.get(str(row["correct"]).lower()),
             "ms": None if row["duration_ms"] is None else round(row["duration_ms"]),
             "loss": None if row["data_loss"] is None else round(100 * row["data_loss"]),
             "odd": oddities.get(key),
@@ -109,19 +109,13 @@ def _whole(table: pd.DataFrame) -> Ints:
     return table.to_numpy(float, na_value=0).round().astype(np.int64)
 
 
-def _trimmed(boxes: pd.DataFrame) -> pd.DataFrame:
-    """Some programs make a box as tall as the screen, which would leave the text tiny."""
-    spare = (boxes["bottom"] - boxes["top"] - 2 * (boxes["right"] - boxes["left"]).median()).clip(0)
-    return boxes.assign(top=boxes["top"] + spare / 2, bottom=boxes["bottom"] - spare / 2)
-
-
 class _Words:
     def __init__(self, words: pd.DataFrame) -> None:
         words = words.reindex(columns=WORD_COLUMNS).dropna(subset=EDGES)
         self.runs: dict[tuple[tuple[Any, ...], ...], int] = {}
         # One area for a whole session gives its screens one scale.
         self.areas = {
-            session: [round(edge) for edge in text_area(_trimmed(own)) or ()]
+            session: [round(edge) for edge in text_area(trimmed(own)) or ()]
             for session, own in words[[*SESSION, *EDGES]].groupby(SESSION)
         }
         self._at = _positions(words)

@@ -49,7 +49,7 @@ class Obstacle(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Typesetting:
     """The words of each line, the lines' numbers, and whatever keeps them from being shown."""
 
     lines: list[list[Placed]]
@@ -62,7 +62,7 @@ def font_size(size_px: Size, style: PageStyle) -> int:
     return style.font_size_px or max(min(across, down), 6)
 
 
-def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Layout:
+def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Typesetting:
     """Numbered lines, one for each text. Their places depend on their number, never on the text."""
     em = font_size(size_px, style)
     font = load_font(style, em)
@@ -87,15 +87,15 @@ def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Layou
             lines.append(words := _place(font, split_words(text), start, top, pitch))
             found = [*_unwritable(font, text, style), *_overflow(words, left + width, size_px)]
         obstacles += [obstacle._replace(line=at) for obstacle in found]
-    return Layout(lines, numbers, obstacles)
+    return Typesetting(lines, numbers, obstacles)
 
 
-def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Layout:
+def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Typesetting:
     """Wrapped lines, each centred. Line ends and runs of spaces are kept."""
     em = font_size(size_px, style)
     font = load_font(style, em)
     if found := _far_too_long(text, size_px, em):
-        return Layout([], [], found)
+        return Typesetting([], [], found)
     _, width, height = _within_margins(size_px, style)
     pitch = round(_PROSE_SPACING * em)
     rows = _wrap(font, text, min(width, _PROSE_WIDTH_EMS * em))
@@ -110,7 +110,7 @@ def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Layout:
         _place(font, row, (size_px[0] - _width(font, row)) // 2, top + at * pitch, pitch)
         for at, row in enumerate(rows)
     ]
-    return Layout(lines, [], obstacles)
+    return Typesetting(lines, [], obstacles)
 
 
 def split_words(text: str) -> list[str]:

@@ -11,12 +11,12 @@ from relgaze.errors import InputError
 from relgaze.stimuli.counterbalancing import Lottery, balanced_orders
 from relgaze.stimuli.settings import TaskSettings, TitlesSettings
 from relgaze.stimuli.sheets import Sheet, Title, read_sheet
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 
 
 def plan_trials(
     study: Path | str, task: str, settings: TaskSettings, participant: str
-) -> list[Trial]:
+) -> list[PlannedTrial]:
     """A participant's trials, with practice first. The same arguments always give the same list.
 
     Raises:
@@ -37,7 +37,7 @@ def faultless_sheet(study: Path | str, task: str, settings: TaskSettings) -> She
 
 def plan_from_sheet(
     sheet: Sheet, task: str, settings: TaskSettings, participant: str
-) -> list[Trial]:
+) -> list[PlannedTrial]:
     own = settings.of(task)
     trials = []
     for practice in (True, False):
@@ -78,7 +78,7 @@ def _too_few(sheet: Sheet, task: str, settings: TaskSettings, available: int) ->
     )
 
 
-def _mixed(items: list[Trial], count: int, lottery: Lottery) -> list[Trial]:
+def _mixed(items: list[PlannedTrial], count: int, lottery: Lottery) -> list[PlannedTrial]:
     """`count` items, taken from the conditions in turn, with each spread over the whole session."""
     by_condition = defaultdict(list)
     for item in lottery.shuffled(items):
@@ -88,7 +88,7 @@ def _mixed(items: list[Trial], count: int, lottery: Lottery) -> list[Trial]:
     totals = Counter(item.condition for item in chosen)
     seen = Counter[str | None]()
 
-    def moment(item: Trial) -> float:
+    def moment(item: PlannedTrial) -> float:
         seen[item.condition] += 1
         return (seen[item.condition] - lottery.uniform()) / totals[item.condition]
 
@@ -96,8 +96,8 @@ def _mixed(items: list[Trial], count: int, lottery: Lottery) -> list[Trial]:
 
 
 def _with_balanced_lines(
-    trials: list[Trial], labels: Sequence[Sequence[Hashable]], lottery: Lottery
-) -> list[Trial]:
+    trials: list[PlannedTrial], labels: Sequence[Sequence[Hashable]], lottery: Lottery
+) -> list[PlannedTrial]:
     orders = balanced_orders(labels, [trial.condition for trial in trials], lottery)
     return [
         replace(trial, lines=tuple(trial.lines[at] for at in order))
@@ -120,7 +120,7 @@ def _most_screens(titles: list[Title], per_screen: int) -> int:
 
 def _title_trials(
     titles: list[Title], count: int, settings: TitlesSettings, lottery: Lottery
-) -> list[Trial]:
+) -> list[PlannedTrial]:
     left: list[Title] = []
     sizes = Counter[str | int]()
     for title in lottery.shuffled(titles):
@@ -141,7 +141,7 @@ def _title_trials(
 
     screens = lottery.shuffled(screens)
     trials = [
-        Trial(
+        PlannedTrial(
             item=_digest(shown),
             prompt="",
             lines=tuple(title.line for title in shown),

@@ -8,9 +8,16 @@ from PIL import Image, ImageColor
 
 from relgaze.errors import InputError
 from relgaze.stimuli.fonts import Ink, load_font, render
-from relgaze.stimuli.layout import Layout, Size, baseline, font_size, lay_out_list, lay_out_prose
+from relgaze.stimuli.layout import (
+    Size,
+    Typesetting,
+    baseline,
+    font_size,
+    lay_out_list,
+    lay_out_prose,
+)
 from relgaze.stimuli.settings import PageStyle
-from relgaze.stimuli.trial import Page, Trial
+from relgaze.stimuli.trial import Page, PlannedTrial
 
 Stamp = tuple[Ink, tuple[int, int]]
 
@@ -18,7 +25,7 @@ _EDGES = ["left", "top", "right", "bottom"]
 _SHOWN_CHARACTERS = 40
 
 
-def draw_trial(trial: Trial, size_px: Size, style: PageStyle) -> Page:
+def draw_trial(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Page:
     """A trial's numbered lines. The numbers are not among the words.
 
     Raises:
@@ -64,14 +71,14 @@ def draw_boxes(words: pd.DataFrame, size_px: Size, style: PageStyle) -> Page:
     return Page(_paint(stamps, size_px, style), words)
 
 
-def require_drawable(trials: Iterable[Trial], size_px: Size, style: PageStyle) -> None:
+def require_drawable(trials: Iterable[PlannedTrial], size_px: Size, style: PageStyle) -> None:
     """Raise now, before a session, what drawing one of its trials or prompts would raise."""
     for trial in trials:
         _text_layout(trial.prompt, size_px, style)
         _trial_layout(trial, size_px, style)
 
 
-def draw_preview(layout: Layout, size_px: Size, style: PageStyle) -> Image.Image:
+def draw_preview(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.Image:
     """A layout's picture, whatever its obstacles, with a palette, which is far quicker to save."""
     coverage = Image.new("L", size_px)
     for ink, corner in _stamps(layout):
@@ -81,11 +88,11 @@ def draw_preview(layout: Layout, size_px: Size, style: PageStyle) -> Image.Image
     return coverage
 
 
-def _stamps(layout: Layout) -> list[Stamp]:
+def _stamps(layout: Typesetting) -> list[Stamp]:
     return [(word.ink, word.corner) for line in (layout.numbers, *layout.lines) for word in line]
 
 
-def _trial_layout(trial: Trial, size_px: Size, style: PageStyle) -> Layout:
+def _trial_layout(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Typesetting:
     layout = lay_out_list([line.text for line in trial.lines], size_px, style)
     if layout.obstacles:
         _, message, at = layout.obstacles[0]
@@ -94,7 +101,7 @@ def _trial_layout(trial: Trial, size_px: Size, style: PageStyle) -> Layout:
     return layout
 
 
-def _text_layout(text: str, size_px: Size, style: PageStyle) -> Layout:
+def _text_layout(text: str, size_px: Size, style: PageStyle) -> Typesetting:
     layout = lay_out_prose(text, size_px, style)
     if layout.obstacles:
         raise InputError(f"Cannot show {_quoted(text)}: {layout.obstacles[0].message}")

@@ -12,7 +12,7 @@ from relgaze.stimuli.lists import plan_from_sheet
 from relgaze.stimuli.pages import draw_preview
 from relgaze.stimuli.settings import PageStyle, TaskSettings
 from relgaze.stimuli.sheets import Sheet
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 
 _OUR_NAME = re.compile(r"\d{3,}-[\w-]*\.png")
 
@@ -37,7 +37,7 @@ def write_previews(
     return len(layouts)
 
 
-def _every_trial(sheet: Sheet, task: str, settings: TaskSettings) -> list[Trial]:
+def _every_trial(sheet: Sheet, task: str, settings: TaskSettings) -> list[PlannedTrial]:
     """Items as they stand in the sheet, or as many screens as the titles can fill."""
     if task == "titles":
         everything = {"trials": None, "practice_trials": len(sheet.titles)}

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relgaze.data.text import Column
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.data.text.spreadsheet import Rows, read_rows
-from relgaze.data.text.truths import TRUTHS
 from relgaze.errors import InputError
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.settings import TaskSettings
-from relgaze.stimuli.trial import Line, Trial
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 LABELS = ("C", "R", "I")
 CONDITIONS = ("word", "question", "interest")
@@ -36,7 +36,7 @@ _SPELLINGS = {
     "label": {"i": "I", "r": "R", "c": "C", "irrelevant": "I", "relevant": "R", "correct": "C"},
     "condition": {name: name for name in CONDITIONS}
     | {"word search": "word", "own interest": "interest"},
-    "practice": {word: "yes" if truth else "no" for word, truth in TRUTHS.items()}
+    "practice": {word: "yes" if truth else "no" for word, truth in BOOLEAN_WORDS.items()}
     | {"y": "yes", "x": "yes", "practice": "yes", "n": "no"},
 }
 _CHOICES = {
@@ -50,7 +50,7 @@ _CHOICES = {
 class Item:
     """A trial with its lines in the sheet's order, and the row of each."""
 
-    trial: Trial
+    trial: PlannedTrial
     rows: tuple[int, ...]
 
 
@@ -188,7 +188,7 @@ def _add_item(sheet: Sheet, name: str, rows: Rows) -> None:
         Line(number, cells["text"], cells["label"] or None)
         for number, cells in enumerate(rows.values(), start=1)
     )
-    trial = Trial(name, prompt, lines, 1, by_choice, condition or None, practice == "yes")
+    trial = PlannedTrial(name, prompt, lines, 1, by_choice, condition or None, practice == "yes")
     if lines:
         sheet.items.append(Item(trial, tuple(rows)))
 

@@ -16,7 +16,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Trial:
+class PlannedTrial:
     """One screen to read.
 
     Attributes:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.analysis.corrections import ReviewedTrial, check_corrections
-from relgaze.data.corrections import Change, Correction, Line, Span
+from relgaze.data.corrections import Change, Correction, SeenLine, Span
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session, Store
 from relgaze.data.store.digests import digest_of
@@ -49,7 +49,7 @@ class TrialTables:
     fixations: pd.DataFrame
     words: pd.DataFrame
     sentences: pd.DataFrame
-    lines: list[Line]
+    lines: list[SeenLine]
     corrections: list[Correction]
     excluded_by_reviewer: str | None
 

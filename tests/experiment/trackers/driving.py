@@ -6,7 +6,7 @@ from PIL import Image
 
 from relgaze.data.screen import Screen
 from relgaze.experiment.trackers.base import View
-from relgaze.stimuli.trial import Line, Page, Trial
+from relgaze.stimuli.trial import Line, Page, PlannedTrial
 
 SCREEN = Screen(size_px=(1280, 1024), size_cm=(37.6, 30.1), distance_cm=60)
 WORDS = ["a", "river", "under", "old", "bridges", "carries", "copper", "boats", "to", "northern"]
@@ -30,7 +30,7 @@ def invented_trial(number, labels="CRRRRIIIII", **fields):
             rows.append({"word": len(rows) + 1, "text": text, **box, **names})
             left = right
     page = Page(Image.new("L", (8, 8), number % 256), pd.DataFrame(rows))
-    return Trial(f"q{number}", "Which?", lines, **fields), page
+    return PlannedTrial(f"q{number}", "Which?", lines, **fields), page
 
 
 def until_return(tracker, frame_ms):

@@ -1,13 +1,13 @@
 """What the rules judge, for each trial of one session. What is unknown is NaN."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from relgaze.data.recording import Recording
 from relgaze.data.scrolling import in_document
-from relgaze.data.text.truths import TRUTHS
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 
 MEASURES = (
     *("validation_error_deg", "rms_s2s_deg", "data_loss"),
@@ -17,7 +17,7 @@ MEASURES = (
 # With fewer or less certain lines, an offset may as well be one to the neighbouring line.
 _FEWEST_PLACED = 10
 _LEAST_CONFIDENCE = 0.9
-_ANSWERS = TRUTHS | {"correct": True, "incorrect": False, "wrong": False}
+_ANSWERS = BOOLEAN_WORDS | {"correct": True, "incorrect": False, "wrong": False}
 # What Experiment Builder and Data Viewer write for a variable that was not set.
 _NO_ANSWER = ("", ".", "undefined", "undefinednull")
 
@@ -27,27 +27,36 @@ def trial_measures(
     tables: Mapping[str, pd.DataFrame],
     eye: str = "both",
     correct_column: str = "correct",
+    others: Sequence[tuple[Recording, int]] = (),
 ) -> pd.DataFrame:
-    """`trial` and MEASURES, in the order of the trials.
+    """Return `trial` and MEASURES, in the order of the trials.
 
     Args:
         recording: its `calibrations`, `blocks` and `screen` are read.
         tables: the session's `trials`, `quality` and `fixations`.
         eye: the one that fixations were found in, or "both".
+        others: further sessions on the same screen, each with the row of `trials` at which its
+            own begin, if `tables` holds several.
     """
     trials = tables["trials"].astype({"trial": object}).set_index("trial")
     scale = recording.screen.scale()
     quality = _of_eye(tables["quality"], eye).astype({"trial": object}).groupby("trial")
-    onsets_ms = _onsets_ms(trials, recording.blocks)
-    events = _of_eye(recording.calibrations, eye)
+    starts = [0, *(start for _, start in others), len(trials)]
+    validations, drifts = [pd.Series(dtype=float)], [pd.Series(dtype=float)]
+    for at, each in enumerate([recording, *(other for other, _ in others)]):
+        if "mean_error_deg" in (events := _of_eye(each.calibrations, eye)):
+            onsets_ms = _onsets_ms(trials.iloc[starts[at] : starts[at + 1]], each.blocks)
+            validations.append(_validation_errors(events, onsets_ms))
+            drifts.append(_drift_errors(events, onsets_ms))
+    sessions = pd.Series(np.searchsorted(starts, np.arange(len(trials)), "right"), trials.index)
     measures = {
-        "validation_error_deg": _validation_errors(events, onsets_ms),
+        "validation_error_deg": pd.concat(validations),
         "rms_s2s_deg": quality["rms_s2s_deg"].mean() if scale else np.nan,
         # While one eye is lost, fixations are found in the other.
         "data_loss": quality["data_loss"].min(),
-        "drift_check_deg": _drift_errors(events, onsets_ms),
+        "drift_check_deg": pd.concat(drifts),
         "line_offset_deg": _line_offsets_px(tables["fixations"]) / (scale[1] if scale else np.nan),
-        "correct": _answers(trials, correct_column),
+        "correct": _answers(trials, correct_column, sessions),
     }
     return pd.DataFrame(measures, trials.index, dtype=float).reset_index()
 
@@ -75,8 +84,6 @@ def _onsets_ms(trials: pd.DataFrame, blocks: pd.DataFrame) -> pd.Series:
 
 def _validation_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
     """The eyes' mean in the last validation. A new calibration voids it, unless that failed."""
-    if "mean_error_deg" not in events:
-        return pd.Series(dtype=float)
     has_failed = events.reindex(columns=["result"])["result"].isin(["failed", "aborted"])
     is_calibration = (events["kind"] == "calibration") & ~has_failed
     is_validation = (events["kind"] == "validation") & events["mean_error_deg"].notna()
@@ -86,8 +93,6 @@ def _validation_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
 
 def _drift_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
     """The last check since the trial before, unless the tracker was calibrated again after it."""
-    if "mean_error_deg" not in events:
-        return pd.Series(dtype=float)
     last = _last_before(_rounds(events[events["kind"] != "validation"]), onsets_ms)
     return last["error_deg"].where(last["time_ms"] > onsets_ms.shift(fill_value=-np.inf))
 
@@ -118,11 +123,11 @@ def _line_offsets_px(fixations: pd.DataFrame) -> pd.Series:
     return trials["offset"].median()[is_sure & (trials.size() >= _FEWEST_PLACED)]
 
 
-def _answers(trials: pd.DataFrame, column: str) -> pd.Series:
-    """1 or 0. A column that holds anything else, such as the right key, says nothing."""
+def _answers(trials: pd.DataFrame, column: str, sessions: pd.Series) -> pd.Series:
+    """Read answers as 1 or 0, unless their session has another value, such as the right key."""
     names = {str(name).casefold(): name for name in trials} | {name: name for name in trials}
     if (name := names.get(column, names.get(column.casefold()))) is None:
         return pd.Series(dtype=float)
     given = trials[name].dropna().astype(str).str.strip().str.casefold()
     answers = given[~given.isin(_NO_ANSWER)].map(_ANSWERS).astype(float)
-    return answers if answers.notna().all() else answers[:0]
+    return answers[~sessions[answers.index].isin(sessions[answers.index[answers.isna()]])]

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from relgaze.data.bids import tsv
 from relgaze.data.bids.columns import EVENTS, PHYSIOEVENTS, described
-from relgaze.data.bids.notes import EVENT_TYPES, Layout
+from relgaze.data.bids.notes import EVENT_TYPES, ColumnNotes
 from relgaze.data.readers.timing import last_interval_ms
 from relgaze.data.recording import Recording
 
@@ -23,7 +23,7 @@ _IN_PHYSIOEVENTS = ("onset", "duration", "trial_type", "message", "row")
 
 
 @dataclass(frozen=True, eq=False)
-class Clock:
+class TimeAxis:
     """One rising time axis, in ms, also where the tracker's clock starts again in each trial.
 
     Attributes:
@@ -37,7 +37,7 @@ class Clock:
     starts: Sequence[float] = ()
 
     @classmethod
-    def of(cls, samples: pd.DataFrame) -> "Clock":
+    def of(cls, samples: pd.DataFrame) -> "TimeAxis":
         time = samples["time_ms"].to_numpy()
         restarts = np.flatnonzero(time[1:] <= time[:-1]) + 1
         if not len(restarts):
@@ -64,8 +64,8 @@ class Clock:
 
 
 def write_events(
-    path: Path, recording: Recording, clock: Clock, screens: Mapping[str, str]
-) -> tuple[Layout, dict[str, Any]]:
+    path: Path, recording: Recording, clock: TimeAxis, screens: Mapping[str, str]
+) -> tuple[ColumnNotes, dict[str, Any]]:
     """Write a row for each trial. Return the layout, and the columns' descriptions.
 
     Args:
@@ -92,7 +92,7 @@ def write_events(
     return layout, described(columns, EVENTS)
 
 
-def physioevent_layouts(recording: Recording) -> dict[str, Layout]:
+def physioevent_layouts(recording: Recording) -> dict[str, ColumnNotes]:
     tables = {name: getattr(recording, name) for name in EVENT_TYPES}
     layouts = {name: tsv.layout_of(table, _IN_PHYSIOEVENTS) for name, table in tables.items()}
     if text := layouts["messages"].get("text"):
@@ -101,7 +101,11 @@ def physioevent_layouts(recording: Recording) -> dict[str, Layout]:
 
 
 def write_physioevents(
-    path: Path, recording: Recording, layouts: Mapping[str, Layout], clock: Clock, other_eye: str
+    path: Path,
+    recording: Recording,
+    layouts: Mapping[str, ColumnNotes],
+    clock: TimeAxis,
+    other_eye: str,
 ) -> dict[str, Any] | None:
     """Write all events but those of `other_eye`, in time order. Return the sidecar, if any."""
     pieces, onsets = [], []

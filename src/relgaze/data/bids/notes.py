@@ -21,7 +21,7 @@ EVENT_TYPES = {
 EYE_COLUMNS = {"x": "x_coordinate", "y": "y_coordinate", "pupil": "pupil_size"}
 
 
-class Stored(BaseModel):
+class ColumnNote(BaseModel):
     """Where one column of a recording's table is, and its type.
 
     Attributes:
@@ -41,7 +41,7 @@ class Stored(BaseModel):
     categories: list[str] | None = None
 
 
-Layout = dict[str, Stored]
+ColumnNotes = dict[str, ColumnNote]
 
 
 class Origin(BaseModel):
@@ -64,7 +64,7 @@ class Notes(BaseModel):
     format: str
     screen: Screen
     facts: dict[str, str]
-    tables: dict[str, Layout]
+    tables: dict[str, ColumnNotes]
 
 
 def shifted(number: float, places: int) -> float:

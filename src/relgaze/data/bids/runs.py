@@ -10,7 +10,7 @@ import pandas as pd
 from relgaze.data.bids import events, tsv
 from relgaze.data.bids.columns import PHYSIO, WORDS, described
 from relgaze.data.bids.names import words_path
-from relgaze.data.bids.notes import EYE_COLUMNS, KEY, Layout, Notes, Origin, shifted
+from relgaze.data.bids.notes import EYE_COLUMNS, KEY, ColumnNotes, Notes, Origin, shifted
 from relgaze.data.readers.summary import rate_hz
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
@@ -38,7 +38,7 @@ def write_run(
     """
     run = f"sub-{subject}_ses-{origin.session}_task-{task}"
     folder = root / f"sub-{subject}" / f"ses-{origin.session}" / "beh"
-    clock = events.Clock.of(recording.samples)
+    clock = events.TimeAxis.of(recording.samples)
     eyes = _tracked_eyes(recording.samples, unnamed_eye)
     event_layouts = events.physioevent_layouts(recording)
     layouts = {"samples": _sample_layout(recording.samples, eyes, clock), **event_layouts}
@@ -107,7 +107,9 @@ def _tracked_eyes(samples: pd.DataFrame, unnamed_eye: str | None) -> dict[str, s
     } or prefixes
 
 
-def _sample_layout(samples: pd.DataFrame, eyes: Mapping[str, str], clock: events.Clock) -> Layout:
+def _sample_layout(
+    samples: pd.DataFrame, eyes: Mapping[str, str], clock: events.TimeAxis
+) -> ColumnNotes:
     layout = tsv.layout_of(samples, _IN_PHYSIO)
     eye_of = {prefix: eye for eye, prefix in eyes.items()}
     places: dict[str, dict[str, str | None]] = {

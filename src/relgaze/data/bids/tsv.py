@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from relgaze.data.bids.notes import Layout, Stored
+from relgaze.data.bids.notes import ColumnNote, ColumnNotes
 from relgaze.data.limits import MAX_COLUMNS, MAX_NUMBER, TOO_LARGE
 from relgaze.data.text import read_chunks
 from relgaze.data.text.formulas import guarded, unguarded
@@ -31,7 +31,7 @@ _NO_NUMBER = pa.array([MISSING, "", "nan", "NaN", "NA"])
 _TEXTS = ("text", "string", "category")
 
 
-def layout_of(table: pd.DataFrame, reserved: Collection[str] = ()) -> Layout:
+def layout_of(table: pd.DataFrame, reserved: Collection[str] = ()) -> ColumnNotes:
     """A plain heading for each column, which means nothing else in BIDS, and its type."""
     taken, layout = set(reserved), {}
     for name, column in table.items():
@@ -44,7 +44,7 @@ def layout_of(table: pd.DataFrame, reserved: Collection[str] = ()) -> Layout:
         is_object = pd.api.types.is_object_dtype(column)
         dtype = (column.convert_dtypes() if is_object else column).dtype
         is_named = is_category or dtype.kind in "biuf" or (str(dtype) == "string" and not is_object)
-        layout[str(name)] = Stored(
+        layout[str(name)] = ColumnNote(
             heading=heading,
             dtype=str(dtype) if is_named else "text",
             is_object=is_object,
@@ -53,7 +53,7 @@ def layout_of(table: pd.DataFrame, reserved: Collection[str] = ()) -> Layout:
     return layout
 
 
-def under_headings(table: pd.DataFrame, layout: Layout) -> dict[str, pd.Series]:
+def under_headings(table: pd.DataFrame, layout: ColumnNotes) -> dict[str, pd.Series]:
     return {each.heading: table[name] for name, each in layout.items() if each.heading}
 
 
@@ -132,7 +132,7 @@ class Cells:
             values = unguarded(values)
         return values.take(found.indices).to_pandas()
 
-    def restored(self, stored: Stored) -> pd.Series:
+    def restored(self, stored: ColumnNote) -> pd.Series:
         """The column that was written under this description."""
         assert stored.heading is not None
         if stored.dtype in _TEXTS:

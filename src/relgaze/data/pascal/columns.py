@@ -5,7 +5,7 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from relgaze.data.text import Column, Layout, find_headerless_layout, find_layout
+from relgaze.data.text import Column, TableLayout, find_headerless_layout, find_layout
 from relgaze.errors import InputError, InputWarning
 
 # fmt: off
@@ -33,7 +33,7 @@ _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.M
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)""", re.IGNORECASE)
 
 
-def find_pascal_layout(path: Path, head: str) -> Layout:
+def find_pascal_layout(path: Path, head: str) -> TableLayout:
     """The layout of a file that starts with `head`, whichever of the formats it has."""
     if not head.strip():
         raise InputError(f"{path} is empty. Give the PASCAL challenge's table.")
@@ -54,7 +54,7 @@ def find_pascal_layout(path: Path, head: str) -> Layout:
     )
 
 
-def warn_of_misnamed_labels(path: Path, layout: Layout) -> None:
+def warn_of_misnamed_labels(path: Path, layout: TableLayout) -> None:
     """Labels are optional, so a misspelt heading would otherwise lose them in silence."""
     last = replace(layout, headings=layout.headings[-1:])
     if (
@@ -70,7 +70,7 @@ def warn_of_misnamed_labels(path: Path, layout: Layout) -> None:
         )
 
 
-def _arff_layout(path: Path, head: str) -> Layout:
+def _arff_layout(path: Path, head: str) -> TableLayout:
     lines = head.split("\n")
     headings = []
     for number, line in enumerate(lines, start=1):
@@ -83,5 +83,5 @@ def _arff_layout(path: Path, head: str) -> Layout:
                 raise InputError(f"{path} is sparse ARFF. Save it as ordinary ARFF, or as CSV.")
             separator = "," if "," in first else " "
             quote = "'" if any("'" in row for row in rows) else '"'
-            return Layout(tuple(headings), separator, number, quote, _COMMENTS)
+            return TableLayout(tuple(headings), separator, number, quote, _COMMENTS)
     raise InputError(f"{path} is ARFF without an @data line. It may be cut off: copy it again.")

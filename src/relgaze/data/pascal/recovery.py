@@ -58,7 +58,7 @@ def recover_design(sentences: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-class _Screens:
+class _KnownQuestions:
     """What is known of each question's screen: the union of its trials' views."""
 
     def __init__(self, views: Floats) -> None:
@@ -94,7 +94,7 @@ class _Screens:
 
 def _match_questions(numbers: Ints, views: Floats) -> Ints:
     """(trials,). A number from 0 for each trial's question, or UNSURE."""
-    screens = _Screens(views)
+    screens = _KnownQuestions(views)
     fullest_first = np.argsort(np.isnan(views).sum(axis=(1, 2)), kind="stable")
     waiting = [int(trial) for trial in fullest_first]
     while True:
@@ -134,7 +134,7 @@ def _reachable(successors: Successors, question: int, steps: int) -> set[int]:
 
 
 def _settle_by_order(
-    trial: int, screens: _Screens, numbers: Ints, successors: Successors, max_doubts: int
+    trial: int, screens: _KnownQuestions, numbers: Ints, successors: Successors, max_doubts: int
 ) -> bool:
     """Assign a trial if just one question that it fits lies between its neighbours' questions."""
     questions = screens.questions

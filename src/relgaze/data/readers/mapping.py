@@ -16,7 +16,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.data.text import Column, Table, read_table
-from relgaze.data.text.truths import TRUTHS
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.errors import InputError, warn
 
 PREFIXES = ("", "left_", "right_")
@@ -222,4 +222,4 @@ def _code_key(code: str) -> float | str:
     """The same for 1 and 1.0, for Valid and VALID, and for true and WAHR."""
     number = _as_number(code)
     word = code.casefold()
-    return str(TRUTHS.get(word, word)) if number is None else number
+    return str(BOOLEAN_WORDS.get(word, word)) if number is None else number

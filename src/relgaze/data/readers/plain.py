@@ -16,7 +16,7 @@ from relgaze.data.readers.scroll_column import SCROLL_COLUMN, with_whole_scroll
 from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.recording import EYES
 from relgaze.data.text import Column, Table, find_layout, read_head, read_table
-from relgaze.data.text.truths import TRUTHS
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.errors import InputError
 
 _PARTICIPANT = Column("participant", required=False)
@@ -133,7 +133,7 @@ def read_fixation_table(path: Path) -> pd.DataFrame:
     if "eye" in rows:
         rows["eye"] = rows["eye"].str.lower().replace(_EYE_NAMES)
     if "accepted" in rows:
-        answers = rows["accepted"].str.lower().map(TRUTHS)
+        answers = rows["accepted"].str.lower().map(BOOLEAN_WORDS)
         table.refuse(answers.isna(), "accepted", "is neither true nor false. Correct it.")
         rows["accepted"] = answers.astype(bool)
     return checks.checked_fixations(with_whole_scroll(table))

@@ -34,7 +34,7 @@ class GrowingArray:
         return np.frombuffer(self._bytes, self._dtype)
 
 
-class Numbers:
+class NumberGatherer:
     def __init__(self, column: Column) -> None:
         self.converter = NumberColumn(column)
         self._values = GrowingArray(np.float32 if column.compact else np.float64)
@@ -46,7 +46,7 @@ class Numbers:
         return self._values.values()
 
 
-class Texts:
+class TextGatherer:
     def __init__(self, column: Column) -> None:
         self._missing = column.missing
         self._parts: list[pa.Array] = []
@@ -80,10 +80,10 @@ class Categories:
         return pd.Categorical.from_codes(self._codes.values(), categories)
 
 
-def gatherer(column: Column) -> Numbers | Texts | Categories:
+def gatherer(column: Column) -> NumberGatherer | TextGatherer | Categories:
     if column.number:
-        return Numbers(column)
-    return Categories(column) if column.compact else Texts(column)
+        return NumberGatherer(column)
+    return Categories(column) if column.compact else TextGatherer(column)
 
 
 def _cleaned(cells: pa.Array, missing: tuple[str, ...]) -> pa.Array:

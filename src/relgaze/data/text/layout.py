@@ -51,7 +51,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """How a table is written.
 
     Attributes:
@@ -91,14 +91,14 @@ class Layout:
 
 def find_layout(
     head: str, columns: Sequence[Column], *, comments: tuple[str, ...] = ()
-) -> Layout | None:
+) -> TableLayout | None:
     """The layout whose header names most of `columns`, or None if no line names any.
 
-    The header may itself be a comment. `Layout.lacks` says whether it names enough.
+    The header may itself be a comment. `TableLayout.lacks` says whether it names enough.
     """
     wanted = {heading_key(name) for column in columns for name in column.headings}
 
-    def merit(layout: Layout) -> tuple[int, int, bool, int]:
+    def merit(layout: TableLayout) -> tuple[int, int, bool, int]:
         present = len(layout.positions(columns))
         # A title in prose may mention a column, and a preamble may have a field of its name.
         is_delimited = layout.separator != WHITESPACE
@@ -110,7 +110,7 @@ def find_layout(
     return max(candidates, key=merit, default=None)
 
 
-def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> Layout | None:
+def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> TableLayout | None:
     """The layout of a table of numbers, with headings "1", "2"..., or None if there is none."""
     lines = _first_lines(head)
     # The comma comes last, since it may be the decimal mark.
@@ -126,11 +126,13 @@ def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> Layo
                 or (len(cells) == width and _NUMBER.fullmatch(cells[0]))
             )
             headings = tuple(str(at + 1) for at in range(width))
-            return Layout(headings, separator, first, comments=comments)
+            return TableLayout(headings, separator, first, comments=comments)
     return None
 
 
-def check_layout(path: Path, head: str, layout: Layout | None, columns: Sequence[Column]) -> Layout:
+def check_layout(
+    path: Path, head: str, layout: TableLayout | None, columns: Sequence[Column]
+) -> TableLayout:
     """Return `layout` if it has each required column once, and no rows lie above its header."""
     required = ", ".join(column.headings[0] for column in columns if column.required)
     if not head.strip():
@@ -167,7 +169,9 @@ def _first_lines(head: str) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _keyed_headers(head: str, comments: tuple[str, ...]) -> list[tuple[Layout, frozenset[str]]]:
+def _keyed_headers(
+    head: str, comments: tuple[str, ...]
+) -> list[tuple[TableLayout, frozenset[str]]]:
     """Kept, since every format in turn looks for its own header in the same lines."""
     return [
         (layout, frozenset(map(heading_key, layout.headings)))
@@ -175,7 +179,7 @@ def _keyed_headers(head: str, comments: tuple[str, ...]) -> list[tuple[Layout, f
     ]
 
 
-def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[Layout]:
+def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[TableLayout]:
     declared = _EXCEL_SEPARATOR.match(head)
     separators = (declared[1], *SEPARATORS) if declared else SEPARATORS
     for number, line in enumerate(_first_lines(head), start=1):
@@ -183,7 +187,7 @@ def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[Layout]:
         for separator in separators:
             if separator in bare or separator in ("\t", WHITESPACE):
                 headings = tuple(cell.strip() for cell in split_line(bare, separator))
-                yield Layout(headings, separator, number, comments=comments, header=line)
+                yield TableLayout(headings, separator, number, comments=comments, header=line)
 
 
 def heading_key(heading: str) -> str:
@@ -195,11 +199,11 @@ def _is_mostly_numbers(cells: list[str]) -> bool:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > max(len(cells) / 2, 1)
 
 
-def _is_row(cells: list[str], layout: Layout) -> bool:
+def _is_row(cells: list[str], layout: TableLayout) -> bool:
     return len(cells) == len(layout.headings) and _is_mostly_numbers(cells)
 
 
-def _hint(layout: Layout, columns: Sequence[Column]) -> str:
+def _hint(layout: TableLayout, columns: Sequence[Column]) -> str:
     taken = {at for positions in layout.positions(columns).values() for at in positions}
     others = {
         heading_key(heading): heading

@@ -18,7 +18,7 @@ from pyarrow import csv
 from relgaze.data.arrays import Ints
 from relgaze.data.limits import MAX_CELL_CHARACTERS, MAX_IMPLIED_CELLS, USUALLY_OMITTED_CELLS
 from relgaze.data.text.cells import WHITESPACE, Row, split_line, split_plainly, split_row
-from relgaze.data.text.layout import Layout
+from relgaze.data.text.layout import TableLayout
 from relgaze.errors import InputError, InputWarning
 
 _BARE_TUPLE = re.compile(rb'(?<!")[(\[][^()\[\]\n"]*[)\]]')
@@ -30,7 +30,9 @@ Batch = tuple[list[pa.Array], Ints]
 class RowParser:
     """One pass over the rows of a table."""
 
-    def __init__(self, path: Path, layout: Layout, wanted: Sequence[int], short_rows: bool) -> None:
+    def __init__(
+        self, path: Path, layout: TableLayout, wanted: Sequence[int], short_rows: bool
+    ) -> None:
         self._path = path
         self._layout = layout
         self._wanted = [str(position) for position in wanted]

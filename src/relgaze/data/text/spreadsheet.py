@@ -20,7 +20,7 @@ from relgaze.data.limits import (
 )
 from relgaze.data.text.archive import LAST_ROW, check_archive, is_workbook
 from relgaze.data.text.cells import WHITESPACE
-from relgaze.data.text.layout import Column, Layout, check_layout, find_layout, heading_key
+from relgaze.data.text.layout import Column, TableLayout, check_layout, find_layout, heading_key
 from relgaze.data.text.stream import read_head
 from relgaze.data.text.table import Table, read_table, wanted_columns
 from relgaze.errors import InputError
@@ -122,7 +122,9 @@ def _open(path: Path) -> tuple[Any, Any]:
         ) from error
 
 
-def _find_table(path: Path, book: Any, columns: Sequence[Column], name: str) -> tuple[Any, Layout]:
+def _find_table(
+    path: Path, book: Any, columns: Sequence[Column], name: str
+) -> tuple[Any, TableLayout]:
     shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     found = [(sheet, layout) for sheet in shown if (layout := _find_header(sheet, columns))]
     fitting = [(sheet, layout) for sheet, layout in found if not layout.lacks(columns)]
@@ -137,14 +139,16 @@ def _find_table(path: Path, book: Any, columns: Sequence[Column], name: str) -> 
     return sheet, check_layout(path, path.name, nearest, columns)
 
 
-def _find_header(sheet: Any, columns: Sequence[Column]) -> Layout | None:
+def _find_header(sheet: Any, columns: Sequence[Column]) -> TableLayout | None:
     rows: dict[int, dict[int, str]] = {}
     for (row, column), value in _filled(sheet).items():
         if row <= MAX_PREAMBLE_LINES and column <= MAX_COLUMNS:
             rows.setdefault(row, {})[column] = _tidy(str(value or ""))
     wanted = {heading_key(heading) for column in columns for heading in column.headings}
     layouts = [
-        Layout(tuple(cells.get(at + 1, "") for at in range(max(cells))), "\t", row, header="\t")
+        TableLayout(
+            tuple(cells.get(at + 1, "") for at in range(max(cells))), "\t", row, header="\t"
+        )
         for row, cells in sorted(rows.items())
         if not wanted.isdisjoint(map(heading_key, cells.values()))
     ]

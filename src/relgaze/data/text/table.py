@@ -11,9 +11,9 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from relgaze.data.limits import MAX_COLUMNS, MAX_TEXT_BYTES
-from relgaze.data.text.columns import GrowingArray, Numbers, gatherer
+from relgaze.data.text.columns import GrowingArray, NumberGatherer, gatherer
 from relgaze.data.text.formulas import unguarded
-from relgaze.data.text.layout import Column, Layout, check_layout, find_layout
+from relgaze.data.text.layout import Column, TableLayout, check_layout, find_layout
 from relgaze.data.text.numbers import BadNumberError, check_decimal_marks
 from relgaze.data.text.rows import RowParser, warn_of_cut_off_row
 from relgaze.data.text.stream import read_chunks, read_head
@@ -56,7 +56,7 @@ def read_table(
     path: Path | str,
     columns: Sequence[Column],
     *,
-    layout: Layout | None = None,
+    layout: TableLayout | None = None,
     keep_others: bool = True,
     short_rows: bool = False,
     may_be_cut_off: bool = False,
@@ -100,7 +100,9 @@ def read_table(
                 cells_at = dict(zip(positions, batch, strict=True))
                 for at, column in wanted:
                     gatherers[column.name].add(cells_at[at], lines)
-        numbers = [each.converter for each in gatherers.values() if isinstance(each, Numbers)]
+        numbers = [
+            each.converter for each in gatherers.values() if isinstance(each, NumberGatherer)
+        ]
         check_decimal_marks(numbers, layout.separator, decimal)
     except BadNumberError as bad:
         line, text = bad.cell
@@ -122,7 +124,7 @@ def read_table(
 
 
 def wanted_columns(
-    layout: Layout, columns: Sequence[Column], keep_others: bool, missing: tuple[str, ...]
+    layout: TableLayout, columns: Sequence[Column], keep_others: bool, missing: tuple[str, ...]
 ) -> list[tuple[int, Column]]:
     """Each column to be read, with its position in the row, in the file's order."""
     found = layout.positions(columns)

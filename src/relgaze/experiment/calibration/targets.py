@@ -48,7 +48,7 @@ def calibrate(loop: FrameLoop, settings: CalibrationSettings, attempt: int = 0) 
     """
     px_per_degree(loop.screen)  # Refuse now, rather than after the participant's effort.
     points = calibration_points(loop.display.size_px, settings, attempt)
-    return loop.tracker.calibrate(_Stage(loop, points, settings.settle_ms))
+    return loop.tracker.calibrate(_TargetScreen(loop, points, settings.settle_ms))
 
 
 def show_target(loop: FrameLoop, point: Point, duration_ms: float) -> tuple[float, list[Samples]]:
@@ -62,7 +62,7 @@ def show_target(loop: FrameLoop, point: Point, duration_ms: float) -> tuple[floa
             return onset_ms, polled
 
 
-class _Stage:
+class _TargetScreen:
     def __init__(self, loop: FrameLoop, points: list[Point], settle_ms: float) -> None:
         self.display, self.points = loop.display, points
         self._loop, self._settle_ms = loop, settle_ms

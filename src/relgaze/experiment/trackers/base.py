@@ -13,7 +13,7 @@ from relgaze.data.screen import Screen
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
-from relgaze.stimuli.trial import Page, Trial
+from relgaze.stimuli.trial import Page, PlannedTrial
 
 SAMPLE = np.dtype(
     [
@@ -43,11 +43,11 @@ class View:
 
     kind: Literal["blank", "target", "message", "prompt", "reading", "response"]
     page: Page | None = None
-    trial: Trial | None = None
+    trial: PlannedTrial | None = None
     target: tuple[float, float] | None = None
 
 
-class Stage(Protocol):
+class CalibrationScreen(Protocol):
     """The screen, as a tracker may use it while it calibrates.
 
     Attributes:
@@ -82,7 +82,7 @@ class Tracker(ABC):
     def open(self, display: Display, folder: Path) -> Mapping[str, str]:
         """Connect, and return facts such as `model` and `rate_hz`. Its own files go in `folder`."""
 
-    def calibrate(self, stage: Stage) -> bool:
+    def calibrate(self, stage: CalibrationScreen) -> bool:
         """Run the tracker's calibration, and say whether it took effect."""
         return True
 

@@ -11,10 +11,10 @@ from relgaze.data.screen import Screen
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display
 from relgaze.experiment.trackers import eyelink_file
-from relgaze.experiment.trackers.base import Stage, TrackerError, View
+from relgaze.experiment.trackers.base import CalibrationScreen, TrackerError, View
 from relgaze.experiment.trackers.device import DeviceTracker
 from relgaze.experiment.trackers.eyelink_graphics import calibration_graphics
-from relgaze.experiment.trackers.eyelink_link import Link
+from relgaze.experiment.trackers.eyelink_link import HostLink
 from relgaze.experiment.trackers.eyelink_messages import OFFSET, ONSET, interest_areas, trial_end
 from relgaze.experiment.trackers.sdk import import_sdk, printing_to_stderr
 from relgaze.experiment.trackers.settings import EyeLinkSettings
@@ -49,7 +49,7 @@ class EyeLinkTracker(DeviceTracker):
         self.settings = settings
         self._pylink: Any = None
         self._host: Any = None
-        self._link: Link
+        self._link: HostLink
         self._folder = Path()
         self._file: str | None = None
         self._trial: str | None = None
@@ -67,7 +67,7 @@ class EyeLinkTracker(DeviceTracker):
             raise TrackerError(f"The installed pylink is not SR Research's. {_INSTALL}")
         with _asking(f"connect to the EyeLink at {address}"), printing_to_stderr():
             self._host = self._pylink.EyeLink(address)
-        self._link = Link(self._pylink, self._host, self.clock, self._note)
+        self._link = HostLink(self._pylink, self._host, self.clock, self._note)
         self._folder, self._is_open = folder, True
         try:
             with _asking("set up the EyeLink"):
@@ -76,7 +76,7 @@ class EyeLinkTracker(DeviceTracker):
             self._disconnect()
             raise
 
-    def calibrate(self, stage: Stage) -> bool:
+    def calibrate(self, stage: CalibrationScreen) -> bool:
         """Hand over to the host's set-up screen, until the experimenter leaves it."""
         self._check()
         n_points = min(_LAYOUTS, key=lambda n: abs(n - len(stage.points)))

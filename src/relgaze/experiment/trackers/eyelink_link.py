@@ -21,7 +21,7 @@ _MESSAGES_A_PUMP = 4
 _BETWEEN_MESSAGES_MS = 2
 
 
-class Link:
+class HostLink:
     """Empties pylink's short queue from a thread, however long the runner is busy elsewhere.
 
     pylink may not be thread-safe. Between `start` and `stop`, reach it only through these methods.

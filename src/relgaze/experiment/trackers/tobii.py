@@ -17,7 +17,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.screen import Screen
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display
-from relgaze.experiment.trackers.base import Stage, TrackerError
+from relgaze.experiment.trackers.base import CalibrationScreen, TrackerError
 from relgaze.experiment.trackers.device import DeviceTracker, take_all
 from relgaze.experiment.trackers.sdk import import_sdk
 from relgaze.experiment.trackers.settings import TobiiSettings
@@ -85,7 +85,7 @@ class TobiiTracker(DeviceTracker):
             self.close()
             raise
 
-    def calibrate(self, stage: Stage) -> bool:
+    def calibrate(self, stage: CalibrationScreen) -> bool:
         self._check()
         width, height = self._size_px
         # The SDK takes fractions of the screen.
@@ -203,7 +203,7 @@ class TobiiTracker(DeviceTracker):
         return calibration
 
     def _collect_points(
-        self, calibration: Any, stage: Stage, targets: dict[_Point, _Point]
+        self, calibration: Any, stage: CalibrationScreen, targets: dict[_Point, _Point]
     ) -> bool:
         """Show every target, then those again that gave no data or none that could be used."""
         success = self._sdk.CALIBRATION_STATUS_SUCCESS

@@ -22,7 +22,7 @@ from relgaze.experiment.steps import (
 )
 from relgaze.experiment.trackers.replay import Replay, load_replay
 from relgaze.stimuli.lists import plan_trials
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 from relgaze.workflows.config import Config
 from relgaze.workflows.session.participants import (
     earlier_sessions,
@@ -165,7 +165,7 @@ def _sessions(study: Path) -> list[Session]:
     return store.sessions() if store else []
 
 
-def _steps(plan: Sequence[Trial], config: Config, task: str) -> partial[list[Step]]:
+def _steps(plan: Sequence[PlannedTrial], config: Config, task: str) -> partial[list[Step]]:
     own = config.tasks.of(task)
     return partial(
         session_steps,

@@ -20,7 +20,7 @@ from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.runner import Runner
 from relgaze.experiment.screens import Screens
-from relgaze.experiment.steps import Showing
+from relgaze.experiment.steps import TrialStep
 from relgaze.experiment.trackers.replay import ReplayTracker
 from relgaze.experiment.trackers.settings import TRACKERS
 from relgaze.experiment.trackers.simulated import SimulatedTracker
@@ -141,7 +141,7 @@ def run_session(
         stack.enter_context(recorder)
         if feed:
             steps = sitting.steps(recorder.trials)
-            planned = [step.name for step in steps if isinstance(step, Showing)]
+            planned = [step.name for step in steps if isinstance(step, TrialStep)]
             feed.begin_session(recorder.session_id, planned)
             recorder.listener = feed
         on_progress = stack.enter_context(progress("Trials"))

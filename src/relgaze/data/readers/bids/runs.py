@@ -5,7 +5,7 @@ from pathlib import Path
 
 from relgaze.data.bids.names import entities, run_name
 from relgaze.data.bids.notes import KEY, Origin
-from relgaze.data.readers.bids import others, ours
+from relgaze.data.readers.bids import own_export, standard
 from relgaze.data.readers.bids.finding import eyes_of, root_of, sidecar_of
 from relgaze.data.readers.bids.units import stated_screen
 from relgaze.data.readers.trials import TrialMessages
@@ -39,11 +39,11 @@ def read_run(physio: Path, marks: TrialMessages, screen: Screen) -> Run:
     stated = stated_screen(first, presentation)
     origin = None
     if KEY in first.sidecar:
-        notes = ours.read_notes(first)
-        recording, origin = ours.restore(eyes, notes, stated), notes.origin
+        notes = own_export.read_notes(first)
+        recording, origin = own_export.restore(eyes, notes, stated), notes.origin
     else:
         corner = presentation.get("ScreenOrigin")
-        recording = others.interpret(eyes, corner, stated.completed_by(screen), marks)
+        recording = standard.interpret(eyes, corner, stated.completed_by(screen), marks)
         recording = replace(recording, screen=stated)
     participant = origin.participant if origin else labels.get("sub")
     recording = replace(recording, participant=participant, name=run_name(physio))

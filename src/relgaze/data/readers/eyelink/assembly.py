@@ -13,15 +13,15 @@ import pandas as pd
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.readers.eyelink.events import events_table
 from relgaze.data.readers.eyelink.messages import (
-    Frame,
+    ScreenEdges,
     calibrations_table,
     configured_eyes,
     find_facts,
     find_frames,
     messages_table,
 )
-from relgaze.data.readers.eyelink.samples import Run, read_samples
-from relgaze.data.readers.eyelink.transcript import Block, Transcript
+from relgaze.data.readers.eyelink.samples import RisingSpan, read_samples
+from relgaze.data.readers.eyelink.transcript import RecordingBlock, Transcript
 from relgaze.data.readers.eyelink.words import WordFinder
 from relgaze.data.readers.trials import (
     TrialMessages,
@@ -87,7 +87,7 @@ def assemble(
         messages=messages,
         blocks=_blocks_table([run.block for run in runs]),
         trials=all_trials,
-        words=words.table(display or Frame()),
+        words=words.table(display or ScreenEdges()),
         calibrations=calibrations_table(messages),
         screen=_screen(blocks, display, frames, warn),
         participant=named[0] if len(named) == 1 else None,
@@ -96,8 +96,8 @@ def assemble(
 
 
 def _attach_events(
-    runs: list[Run], transcript: Transcript, events: list[pd.DataFrame]
-) -> list[Run]:
+    runs: list[RisingSpan], transcript: Transcript, events: list[pd.DataFrame]
+) -> list[RisingSpan]:
     """Point each event at its run, stretch the runs over them, and drop runs without any time."""
     sources = [run.source for run in runs]
     first_rows = [run.block.first_row for run in runs]
@@ -124,7 +124,7 @@ def _attach_events(
     return [runs[at] for at in kept]
 
 
-def _clocks(runs: list[Run], transcript: Transcript) -> list[tuple[int, int, slice]]:
+def _clocks(runs: list[RisingSpan], transcript: Transcript) -> list[tuple[int, int, slice]]:
     """The stretches in which the clock runs on: their first run, their stop, and their messages.
 
     There is more than one where recordings were joined.
@@ -163,7 +163,10 @@ def _label(times: Floats, firsts: list[int], trials: list[pd.DataFrame]) -> pd.C
 
 
 def _samples_table(
-    columns: dict[str, Floats], runs: list[Run], first_runs: list[int], trials: list[pd.DataFrame]
+    columns: dict[str, Floats],
+    runs: list[RisingSpan],
+    first_runs: list[int],
+    trials: list[pd.DataFrame],
 ) -> pd.DataFrame:
     if not columns:
         return pd.DataFrame()
@@ -174,7 +177,7 @@ def _samples_table(
     return pd.DataFrame({"time_ms": times, "trial": trial, "block": block, **columns}, copy=False)
 
 
-def _blocks_table(blocks: list[Block]) -> pd.DataFrame:
+def _blocks_table(blocks: list[RecordingBlock]) -> pd.DataFrame:
     eyes: dict[tuple[str, ...], Any] = {
         ("left",): "left",
         ("right",): "right",
@@ -190,7 +193,10 @@ def _blocks_table(blocks: list[Block]) -> pd.DataFrame:
 
 
 def _screen(
-    blocks: list[Block], display: Frame | None, frames: list[Frame], warn: Callable[[str], None]
+    blocks: list[RecordingBlock],
+    display: ScreenEdges | None,
+    frames: list[ScreenEdges],
+    warn: Callable[[str], None],
 ) -> Screen:
     size_px = (display or frames[0]).size_px()
     if others := {frame.size_px() for frame in frames} - {size_px, None}:
@@ -208,7 +214,10 @@ def _screen(
 
 
 def _check_gaze(
-    runs: list[Run], samples: pd.DataFrame, fixations: pd.DataFrame, warn: Callable[[str], None]
+    runs: list[RisingSpan],
+    samples: pd.DataFrame,
+    fixations: pd.DataFrame,
+    warn: Callable[[str], None],
 ) -> None:
     spaces = {run.block.sample_space for run in runs if run.rows.stop > run.rows.start}
     if fixations["x"].isna().any():

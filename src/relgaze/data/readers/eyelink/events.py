@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from relgaze.data.readers.eyelink.messages import Frame
-from relgaze.data.readers.eyelink.transcript import Block, Event
+from relgaze.data.readers.eyelink.messages import ScreenEdges
+from relgaze.data.readers.eyelink.transcript import Event, RecordingBlock
 
 _POINTS = {
     "EFIX": [("x", "y")],
@@ -15,7 +15,7 @@ _MEASURES = {"EFIX": ["pupil"], "ESACC": ["amplitude_deg", "peak_velocity_deg_s"
 
 
 def events_table(
-    keyword: str, events: list[Event], blocks: list[Block], frames: list[Frame]
+    keyword: str, events: list[Event], blocks: list[RecordingBlock], frames: list[ScreenEdges]
 ) -> pd.DataFrame:
     """The events in the order written, with `block` as a position in `blocks`."""
     points = _POINTS[keyword]

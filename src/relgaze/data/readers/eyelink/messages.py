@@ -33,7 +33,7 @@ _MOUNT = re.compile(r"ELCLCFG\s+(\w+)")
 
 
 @dataclass(frozen=True)
-class Frame:
+class ScreenEdges:
     """The coordinates that a file gives to the screen's edges."""
 
     left: float = 0
@@ -46,7 +46,7 @@ class Frame:
         width, height = round(abs(self.right - self.left)), round(abs(self.bottom - self.top))
         return (width + width % 2, height + height % 2) if width and height else None
 
-    def holds(self, other: "Frame") -> bool:
+    def holds(self, other: "ScreenEdges") -> bool:
         return (
             self.left <= other.left < other.right <= self.right + 1
             and self.top <= other.top < other.bottom <= self.bottom + 1
@@ -78,20 +78,22 @@ def messages_table(messages: Iterable[Message]) -> pd.DataFrame:
     return table.astype({"time_ms": float, "offset_ms": float})
 
 
-def find_frames(texts: Sequence[str], positions: Sequence[int]) -> tuple[Frame | None, list[Frame]]:
+def find_frames(
+    texts: Sequence[str], positions: Sequence[int]
+) -> tuple[ScreenEdges | None, list[ScreenEdges]]:
     """The frame in which the display was drawn, and that of the gaze after so many messages."""
     display = None
     rows, frames = [], []
     for row, text in enumerate(texts):
         if hit := _COORDS.match(text):
-            frame = Frame(*map(to_number, hit.groups()[1:]))
+            frame = ScreenEdges(*map(to_number, hit.groups()[1:]))
             if frame.size_px() and hit[1] == "GAZE":
                 rows.append(row)
                 frames.append(frame)
             elif frame.size_px():
                 display = frame
     if not frames:
-        return display, [display or Frame()] * len(positions)
+        return display, [display or ScreenEdges()] * len(positions)
     gaze = [frames[max(bisect_left(rows, position) - 1, 0)] for position in positions]
     # Gaze that was calibrated on a part of the display is still in the display's pixels.
     return display, [display if display and display.holds(frame) else frame for frame in gaze]

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from relgaze.data.readers.eyelink.rows import Scanner
-from relgaze.data.readers.eyelink.transcript import Block, Event, Message, Transcript
+from relgaze.data.readers.eyelink.transcript import Event, Message, RecordingBlock, Transcript
 
 _EYES = {"L": "left", "R": "right"}
 _VALUE_COUNTS = {"EFIX": 3, "ESACC": 6, "EBLINK": 0}
@@ -175,18 +175,20 @@ class _Parser:
         self._is_in_message = False
         return True
 
-    def _open_block(self) -> Block:
+    def _open_block(self) -> RecordingBlock:
         """The block being read. One that lacks its START is taken to be like the one before."""
         blocks = self.transcript.blocks
         if not blocks or blocks[-1].has_end:
-            block = Block(self._n_rows, len(self.transcript.messages))
+            block = RecordingBlock(self._n_rows, len(self.transcript.messages))
             if blocks:
                 block.eyes, block.sample_space = blocks[-1].eyes, blocks[-1].sample_space
             blocks.append(block)
         return blocks[-1]
 
     def _read_start(self, fields: list[str]) -> None:
-        block = Block(self._n_rows, len(self.transcript.messages), _time(fields[0]), has_start=True)
+        block = RecordingBlock(
+            self._n_rows, len(self.transcript.messages), _time(fields[0]), has_start=True
+        )
         block.eyes = _named_eyes(fields)
         if not (block.eyes or {"SAMPLES", "EVENTS"} & set(fields)):
             raise ValueError(fields)

@@ -45,7 +45,7 @@ class Scanner:
             start = stop
 
 
-class Rows:
+class ScannedRows:
     """Every row of a file. A bytearray grows in place, where joining arrays would copy them."""
 
     def __init__(self) -> None:

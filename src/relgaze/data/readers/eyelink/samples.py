@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relgaze.data.arrays import Bools, Floats, Ints
-from relgaze.data.readers.eyelink.messages import Frame
+from relgaze.data.readers.eyelink.messages import ScreenEdges
 from relgaze.data.readers.eyelink.rows import FLAGS_OF_ONE_EYE, FLAGS_OF_TWO_EYES
-from relgaze.data.readers.eyelink.transcript import Block, Transcript
+from relgaze.data.readers.eyelink.transcript import RecordingBlock, Transcript
 from relgaze.data.recording import EYES
 from relgaze.errors import InputError
 
@@ -21,7 +21,7 @@ _TYPICAL_ROWS = 2001
 
 
 @dataclass(frozen=True)
-class Run:
+class RisingSpan:
     """Samples whose time rises: a block, or a part of one in which the clock starts again.
 
     Attributes:
@@ -29,14 +29,14 @@ class Run:
         rows: its place in the columns.
     """
 
-    block: Block
+    block: RecordingBlock
     source: int
     rows: slice
 
 
 def read_samples(
-    transcript: Transcript, frames: list[Frame], warn: Callable[[str], None]
-) -> tuple[dict[str, Floats], list[Run]]:
+    transcript: Transcript, frames: list[ScreenEdges], warn: Callable[[str], None]
+) -> tuple[dict[str, Floats], list[RisingSpan]]:
     """The columns of the samples table, and its runs. Damaged rows join the transcript's list."""
     blocks = transcript.blocks
     bounds = [*(block.first_row for block in blocks), len(transcript.rows)]
@@ -72,13 +72,17 @@ def read_samples(
         if stop < bounds[source + 1]:
             block.end_ms = math.nan
         first, last = np.searchsorted(damaged, [start, stop]).tolist()
-        runs.append(Run(block, source, slice(start - first, stop - last)))
+        runs.append(RisingSpan(block, source, slice(start - first, stop - last)))
         _measure(block, columns[0][runs[-1].rows])
     return _by_eye(columns, [run for run in runs if run.rows.stop > run.rows.start]), runs
 
 
 def _check_shapes(
-    block: Block, widths: _Bytes, flags: _Bytes, is_sound: Bools, warn: Callable[[str], None]
+    block: RecordingBlock,
+    widths: _Bytes,
+    flags: _Bytes,
+    is_sound: Bools,
+    warn: Callable[[str], None],
 ) -> tuple[str, ...]:
     """Mark the rows whose columns differ from the usual ones, and give the eyes of those."""
     shapes = flags.astype(np.uint16) << 8 | widths
@@ -141,7 +145,9 @@ def _check_times(times: Floats, is_sound: Bools, rate_hz: float) -> list[int]:
     return restarts
 
 
-def _to_pixels(x: Floats, y: Floats, pupil: Floats, block: Block, frame: Frame) -> None:
+def _to_pixels(
+    x: Floats, y: Floats, pupil: Floats, block: RecordingBlock, frame: ScreenEdges
+) -> None:
     lost: Ints = np.flatnonzero(pupil <= 0)
     pupil[lost] = np.nan
     # The converter can be told to write any number for a missing position.
@@ -155,7 +161,7 @@ def _to_pixels(x: Floats, y: Floats, pupil: Floats, block: Block, frame: Frame) 
     frame.move_to_screen(x, y)
 
 
-def _measure(block: Block, times: Floats) -> None:
+def _measure(block: RecordingBlock, times: Floats) -> None:
     """Fill in what the block's header left out, and overrule a rate that its samples belie."""
     if len(times) > 1:
         measured_hz = 1000 / max(float(np.median(np.diff(times[:_TYPICAL_ROWS]))), 0.5)
@@ -168,7 +174,7 @@ def _measure(block: Block, times: Floats) -> None:
         block.end_ms = float(np.fmax(block.end_ms, times[-1] + interval_ms))
 
 
-def _by_eye(columns: list[Floats], runs: list[Run]) -> dict[str, Floats]:
+def _by_eye(columns: list[Floats], runs: list[RisingSpan]) -> dict[str, Floats]:
     if not runs:
         return {}
     times, first, second = columns[0], columns[1:4], columns[4:]

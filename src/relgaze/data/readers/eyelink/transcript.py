@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from relgaze.data.readers.eyelink.rows import Rows
+from relgaze.data.readers.eyelink.rows import ScannedRows
 
 
 @dataclass
-class Block:
+class RecordingBlock:
     """A span of recording, and what its header declares.
 
     Attributes:
@@ -67,8 +67,8 @@ class Transcript:
         is_cut_off: whether that is known from more than its lines.
     """
 
-    rows: Rows = field(default_factory=Rows)
-    blocks: list[Block] = field(default_factory=list)
+    rows: ScannedRows = field(default_factory=ScannedRows)
+    blocks: list[RecordingBlock] = field(default_factory=list)
     events: dict[str, list[Event]] = field(
         default_factory=lambda: {"EFIX": [], "ESACC": [], "EBLINK": []}
     )

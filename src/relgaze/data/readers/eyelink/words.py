@@ -16,7 +16,7 @@ from relgaze.data.readers.eyelink.boxes import (
     parse_letter,
     read_boxes,
 )
-from relgaze.data.readers.eyelink.messages import Frame
+from relgaze.data.readers.eyelink.messages import ScreenEdges
 from relgaze.data.readers.trials import TrialMessages, mark_trials
 from relgaze.errors import InputError
 
@@ -63,7 +63,7 @@ class WordFinder:
             self._rows += [(trial, *box) for box in boxes]
         trials[["start_ms", "end_ms"]] = spans
 
-    def table(self, frame: Frame) -> pd.DataFrame:
+    def table(self, frame: ScreenEdges) -> pd.DataFrame:
         """The words table, given the frame in which the boxes were drawn."""
         columns = ["trial", "word", "text", "left", "top", "right", "bottom"]
         words = pd.DataFrame(self._rows, columns=columns)

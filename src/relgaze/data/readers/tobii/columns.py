@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relgaze.data.recording import EYES
-from relgaze.data.text import Column, Layout, find_layout
+from relgaze.data.text import Column, TableLayout, find_layout
 from relgaze.data.text.layout import heading_key
 from relgaze.errors import InputError
 
@@ -122,18 +122,18 @@ def is_export(head: str) -> bool:
     return sum(bool(_TELLING.fullmatch(heading_key(name))) for name in layout.headings) >= 2
 
 
-def export_layout(head: str) -> Layout:
+def export_layout(head: str) -> TableLayout:
     layout = find_layout(head, _KNOWN)
     assert layout is not None
     return layout
 
 
-def program_of(layout: Layout) -> str:
+def program_of(layout: TableLayout) -> str:
     is_studio = any(_STUDIO_ONLY.search(heading_key(name)) for name in layout.headings)
     return STUDIO if is_studio or "RecordingTimestamp" in layout.headings else PRO_LAB
 
 
-def wanted_columns(path: Path, layout: Layout) -> list[Column]:
+def wanted_columns(path: Path, layout: TableLayout) -> list[Column]:
     """The best clock and gaze columns that the export has, and whatever else is of use."""
 
     def has(columns: tuple[Column, ...]) -> bool:

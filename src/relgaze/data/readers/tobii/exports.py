@@ -15,7 +15,7 @@ from relgaze.data.readers.tobii import clock, columns, events
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen, believable_screen
-from relgaze.data.text import Layout, Table, read_head, read_table
+from relgaze.data.text import Table, TableLayout, read_head, read_table
 from relgaze.errors import InputError, warn
 
 _VALID = ("valid", "0")
@@ -138,7 +138,7 @@ def _move_onto_screen(table: Table) -> None:
             )
 
 
-def _preamble(head: str, layout: Layout) -> dict[str, str]:
+def _preamble(head: str, layout: TableLayout) -> dict[str, str]:
     """What the lines above Studio's header say, under the names of the columns that say it now."""
     above = "\n".join(head.split("\n", layout.skipped_lines)[: layout.skipped_lines - 1])
     found = {

@@ -15,7 +15,7 @@ from relgaze.data.store.parts import trial_names
 from relgaze.errors import InputError, warn
 from relgaze.experiment.trackers.base import Samples
 from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
-from relgaze.stimuli.trial import Line, Page, Trial
+from relgaze.stimuli.trial import Line, Page, PlannedTrial
 
 Row = Mapping[str, Any]
 DrawPage = Callable[[Row, pd.DataFrame], Page]
@@ -34,7 +34,7 @@ class ReplayStep:
     """
 
     name: str
-    trial: Trial
+    trial: PlannedTrial
     row: Row
     choices: tuple[int, ...]
     draw: Callable[[], Page]
@@ -140,8 +140,8 @@ def _choices(row: Row, n_lines: int) -> tuple[int, ...]:
     return tuple(map(int, typed)) if len(possible.intersection(typed)) == len(typed) else ()
 
 
-def _trial(row: Row, lines: tuple[Line, ...], n_choices: int, has_responses: bool) -> Trial:
-    return Trial(
+def _trial(row: Row, lines: tuple[Line, ...], n_choices: int, has_responses: bool) -> PlannedTrial:
+    return PlannedTrial(
         item=str(row.get("item", "")),
         prompt=str(row.get("prompt", "")) if has_responses else "",
         lines=lines,

@@ -20,7 +20,7 @@ _PUPIL_UNREST = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Scanpath:
+class TrueGaze:
     """Fixations in time. After the last, gaze stays where it is.
 
     Attributes:
@@ -73,7 +73,7 @@ class Eyes:
         angle = self._rng.uniform(0, 2 * np.pi)
         self._drift_direction = np.array([np.cos(angle), np.sin(angle)])
 
-    def follow(self, looks: Sequence[Look], start_ms: float, blinking: bool = False) -> Scanpath:
+    def follow(self, looks: Sequence[Look], start_ms: float, blinking: bool = False) -> TrueGaze:
         """Give the looks their times, with saccades and any blinks between them."""
         points = np.array([(look.x, look.y) for look in looks])
         lasting_ms = np.array([look.duration_ms for look in looks])
@@ -90,9 +90,9 @@ class Eyes:
             if look.dilation_mm
         )
         blinks_ms = np.column_stack([ends[:-1], starts[1:]])[blinks]
-        return Scanpath(looks, np.column_stack([starts, ends]), points, blinks_ms)
+        return TrueGaze(looks, np.column_stack([starts, ends]), points, blinks_ms)
 
-    def sample(self, path: Scanpath, time_ms: Floats) -> Samples:
+    def sample(self, path: TrueGaze, time_ms: Floats) -> Samples:
         """What the tracker reports at these rising times."""
         angles = 2 * np.pi * time_ms[:, None, None] / self._periods_ms + self._phases
         waves = np.sin(angles).sum(axis=2) / math.sqrt(1.5)

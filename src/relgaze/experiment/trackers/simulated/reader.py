@@ -17,7 +17,7 @@ import pandas as pd
 
 from relgaze.data.arrays import Floats
 from relgaze.experiment.trackers.simulated.traits import Interest, Traits, generator, topic_interest
-from relgaze.stimuli.trial import Trial
+from relgaze.stimuli.trial import PlannedTrial
 
 State = Literal["scanning", "reading", "deciding"]
 
@@ -46,7 +46,7 @@ class Look(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class SimulatedReading:
     """What a reader makes of one screen. `choices` are line numbers, from 1."""
 
     looks: list[Look]
@@ -105,11 +105,11 @@ class Reader:
         """Let the default interest follow these titles' topics, which are given by text."""
         self._topics.update(topics)
 
-    def choose(self, trial: Trial) -> tuple[int, ...]:
+    def choose(self, trial: PlannedTrial) -> tuple[int, ...]:
         """The lines picked on a screen whose gaze nobody tracks."""
         return self.read(trial, pd.DataFrame()).choices
 
-    def read(self, trial: Trial, words: pd.DataFrame) -> Reading:
+    def read(self, trial: PlannedTrial, words: pd.DataFrame) -> SimulatedReading:
         """Read a screen with these word boxes. Seeing its item again gives another reading."""
         self._showings[trial.item] += 1
         rng = generator(self.participant, self.seed, trial.item, self._showings[trial.item])
@@ -123,16 +123,18 @@ class Reader:
         if len(words) and trial.lines:
             walk = _Walk(rng, self.traits, strategy, _boxes(words, len(trial.lines)), appeal)
             looks = walk.through(chosen, has_answer)
-        return Reading(looks, tuple(line + 1 for line in chosen))
+        return SimulatedReading(looks, tuple(line + 1 for line in chosen))
 
-    def _weigh_answers(self, trial: Trial, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _weigh_answers(
+        self, trial: PlannedTrial, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
         """For each line, how much it holds the gaze, and how gladly it would be chosen."""
         appeal = rng.normal([_APPEAL.get(line.label or "I", 0.0) for line in trial.lines])
         is_correct = np.array([line.label == "C" for line in trial.lines])
         knows = rng.random() < self.traits.accuracy
         return appeal, appeal + is_correct * (100 if knows else -100)
 
-    def _weigh_titles(self, trial: Trial, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _weigh_titles(self, trial: PlannedTrial, rng: np.random.Generator) -> tuple[Floats, Floats]:
         interest = np.array([self.interest(line.text) for line in trial.lines], dtype=float)
         # Only the differences on a screen count, so that any origin of the scale will do.
         interest -= interest.mean() if len(interest) else 0

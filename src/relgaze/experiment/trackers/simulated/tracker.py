@@ -11,9 +11,9 @@ from relgaze.data.screen import Screen
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
-from relgaze.experiment.trackers.base import SAMPLE, Samples, Stage, Tracker, View
+from relgaze.experiment.trackers.base import SAMPLE, CalibrationScreen, Samples, Tracker, View
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
-from relgaze.experiment.trackers.simulated.eyes import Eyes, Scanpath
+from relgaze.experiment.trackers.simulated.eyes import Eyes, TrueGaze
 from relgaze.experiment.trackers.simulated.reader import Look, Reader
 from relgaze.experiment.trackers.simulated.traits import Interest, Traits, generator
 
@@ -59,7 +59,7 @@ class SimulatedTracker(Tracker):
         self._path = self._eyes.follow([Look(*self._centre, _LATENCY_MS)], -_LATENCY_MS)
         self._choices: tuple[int, ...] = ()
         self._trial: str | None = None
-        self._readings: list[tuple[str | None, Scanpath]] = []
+        self._readings: list[tuple[str | None, TrueGaze]] = []
         self._left_ms: list[float] = []
         self._is_recording = False
         # Sample number n is at n / rate_hz seconds. These are made but not yet delivered.
@@ -71,7 +71,7 @@ class SimulatedTracker(Tracker):
         facts = {"rate_hz": f"{self.rate_hz:g}", "seed": str(self.reader.seed), "pupil_unit": "mm"}
         return {"model": "simulated reader", **facts}
 
-    def calibrate(self, stage: Stage) -> bool:
+    def calibrate(self, stage: CalibrationScreen) -> bool:
         for point in stage.points:
             stage.settle_on(point)
         self._eyes.calibrate(self.clock.now())

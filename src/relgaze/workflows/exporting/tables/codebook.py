@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from relgaze.data.codebook import Column, ColumnType
+from relgaze.data.codebook import ColumnType, Entry
 from relgaze.workflows.exporting.tables.columns import CONTEXT, OF_RUNNER, TABLES, definition
 
 USERS_OWN = "from your own files (a recording's variables, or an imported table), as given"
@@ -38,14 +38,14 @@ class Survey:
             if values.notna().any():
                 found.types.add(_type_of(values.dropna()))
 
-    def columns(self, table: str) -> list[Column]:
+    def columns(self, table: str) -> list[Entry]:
         """In the order met. A table without rows has the columns that it would have had."""
         if table not in self._found:
             return list(TABLES[table])
         return [_described(table, name, found) for name, found in self._found[table].items()]
 
 
-def codebook_table(tables: Mapping[str, Sequence[Column]]) -> pa.Table:
+def codebook_table(tables: Mapping[str, Sequence[Entry]]) -> pa.Table:
     """A row for each column of each table."""
     return pa.Table.from_pylist(
         [
@@ -63,7 +63,7 @@ def codebook_table(tables: Mapping[str, Sequence[Column]]) -> pa.Table:
     )
 
 
-def schema_of(columns: Sequence[Column]) -> pa.Schema:
+def schema_of(columns: Sequence[Entry]) -> pa.Schema:
     return pa.schema([(column.name, _ARROW[column.type]) for column in columns])
 
 
@@ -108,8 +108,8 @@ def _common(types: set[ColumnType]) -> ColumnType:
     return "number" if types == {"integer", "number"} else "text"
 
 
-def _described(table: str, name: str, found: _Found) -> Column:
-    own = Column(name, _common(found.types), "", USERS_OWN, "your files give no value")
+def _described(table: str, name: str, found: _Found) -> Entry:
+    own = Entry(name, _common(found.types), "", USERS_OWN, "your files give no value")
     ours = definition(table, name)
     if ours is None:
         return own

@@ -1,7 +1,7 @@
 """The columns of each exported table. The reading measures are defined where they are made."""
 
 from relgaze.analysis.measures.columns import SENTENCE_MEASURES, WORD_MEASURES
-from relgaze.data.codebook import Column
+from relgaze.data.codebook import Entry
 from relgaze.data.features import SCREEN_MEASURES
 
 _LABELS = "C correct, R relevant, I irrelevant, or one of the study's own"
@@ -21,104 +21,104 @@ _SCREEN_UNITS = {
 }
 
 # fmt: off
-_PARTICIPANT = Column("participant", "text", "", "the participant's name")
-_TASK = Column("task", "text", "", "what the participant did in the session")
-_SENTENCE = Column("sentence", "integer", "", "the sentence's number in its trial")
-_UNRELIABLE = Column("unreliable", "boolean", "",
+_PARTICIPANT = Entry("participant", "text", "", "the participant's name")
+_TASK = Entry("task", "text", "", "what the participant did in the session")
+_SENTENCE = Entry("sentence", "integer", "", "the sentence's number in its trial")
+_UNRELIABLE = Entry("unreliable", "boolean", "",
                      "the trial's gaze is too noisy to be put on words, so these measures mislead")
 
 CONTEXT = (
     _PARTICIPANT,
-    Column("session", "integer", "", "the participant's sessions, counted from 1"),
-    Column("item", "text", "", "the stimulus, under one name for all participants",
+    Entry("session", "integer", "", "the participant's sessions, counted from 1"),
+    Entry("item", "text", "", "the stimulus, under one name for all participants",
            f"the trial has no item and no words, or {_FAILED}"),
-    Column("trial", "text", "", "the trial's name; with participant, it names one trial"),
+    Entry("trial", "text", "", "the trial's name; with participant, it names one trial"),
     _TASK,
-    Column("source", "text", "", "where the gaze came from: a tracker's name, or imported; "
+    Entry("source", "text", "", "where the gaze came from: a tracker's name, or imported; "
            "simulated and mouse are not real gaze, and replay repeats another session"),
-    Column("status", "text", "", "complete, practice, skipped, interrupted, failed (the session "
+    Entry("status", "text", "", "complete, practice, skipped, interrupted, failed (the session "
            "could not be analysed), or one from your trials table"),
-    Column("condition", "text", "", "the trial's condition, from your stimulus sheet, trials "
+    Entry("condition", "text", "", "the trial's condition, from your stimulus sheet, trials "
            "table or recording", "none was given"),
-    Column("trial_label", "text", "", f"the whole screen's label: {_LABELS}", "it has none"),
-    Column("excluded", "boolean", "",
+    Entry("trial_label", "text", "", f"the whole screen's label: {_LABELS}", "it has none"),
+    Entry("excluded", "boolean", "",
            "the trial or its participant is excluded, by a rule or by hand"),
-    Column("included", "boolean", "", "the row is for analysis: its trial is complete, not "
+    Entry("included", "boolean", "", "the row is for analysis: its trial is complete, not "
            "excluded and no replay, nor simulated or by mouse if the study has real gaze"),
 )
 """What every row of a trial begins with, so that the usual filters need no join."""
 
 OF_RUNNER = (
-    Column("position", "integer", "", "its place in the participant's plan, counting practice",
+    Entry("position", "integer", "", "its place in the participant's plan, counting practice",
            "not recorded"),
-    Column("prompt", "text", "", "the question shown before the text", "there was none"),
-    Column("response", "text", "", "the chosen lines' numbers, joined by spaces", "no response"),
-    Column("response_ms", "number", "ms", "from the response screen's flip to the last Enter",
+    Entry("prompt", "text", "", "the question shown before the text", "there was none"),
+    Entry("response", "text", "", "the chosen lines' numbers, joined by spaces", "no response"),
+    Entry("response_ms", "number", "ms", "from the response screen's flip to the last Enter",
            "no response"),
-    Column("correct", "boolean", "", "the chosen line is labelled C",
+    Entry("correct", "boolean", "", "the chosen line is labelled C",
            "no response, or no line is labelled C"),
-    Column("seen_before", "boolean", "", "the lines had appeared in an earlier attempt",
+    Entry("seen_before", "boolean", "", "the lines had appeared in an earlier attempt",
            "not recorded"),
-    Column("calibration", "integer", "", "the number of the calibration in force",
+    Entry("calibration", "integer", "", "the number of the calibration in force",
            "none took effect in this sitting"),
-    Column("drift_deg", "number", "degrees", "the error of the drift check before it",
+    Entry("drift_deg", "number", "degrees", "the error of the drift check before it",
            "there was no check"),
-    Column("dropped_frames", "integer", "frames", "flips missed during the reading", _NOT_SHOWN),
-    Column("screen", "text", "", "the digest of the screen's image", "no image is stored"),
+    Entry("dropped_frames", "integer", "frames", "flips missed during the reading", _NOT_SHOWN),
+    Entry("screen", "text", "", "the digest of the screen's image", "no image is stored"),
 )
 """Trial columns of `relgaze run`. In an imported session, such a name is the user's own."""
 
 _PARTICIPANTS = (
     _PARTICIPANT,
     _TASK,
-    Column("source", "text", "", "the sources of their sessions; simulated and mouse are not real "
+    Entry("source", "text", "", "the sources of their sessions; simulated and mouse are not real "
            "gaze, and have rows here only if the study has no real gaze. Replays never do"),
-    Column("excluded", "boolean", "", "whether the verdict is excluded"),
-    Column("verdict", "text", "", "included or excluded"),
-    Column("reasons", "text", "", "why they are excluded", "they are included"),
-    Column("not_judged", "text", "", "the rules whose measure is unknown", "every rule applied"),
-    Column("validation_error_deg", "number", "degrees",
+    Entry("excluded", "boolean", "", "whether the verdict is excluded"),
+    Entry("verdict", "text", "", "included or excluded"),
+    Entry("reasons", "text", "", "why they are excluded", "they are included"),
+    Entry("not_judged", "text", "", "the rules whose measure is unknown", "every rule applied"),
+    Entry("validation_error_deg", "number", "degrees",
            "the last validation's error, averaged over complete trials", _UNKNOWN),
-    Column("rms_s2s_deg", "number", "degrees",
+    Entry("rms_s2s_deg", "number", "degrees",
            "precision: the complete trials' median RMS distance between samples", _UNKNOWN),
-    Column("data_loss", "number", _SHARE, "the complete trials' mean data loss", _UNKNOWN),
-    Column("drift_deg", "number", "degrees",
+    Entry("data_loss", "number", _SHARE, "the complete trials' mean data loss", _UNKNOWN),
+    Entry("drift_deg", "number", "degrees",
            "the most that a later third of a session departs from its first third", _UNKNOWN),
-    Column("drift_from", "text", "", "what drift_deg was seen in: drift checks, or line offsets",
+    Entry("drift_from", "text", "", "what drift_deg was seen in: drift checks, or line offsets",
            "drift_deg is unknown"),
-    Column("correct_share", "number", _SHARE, "of their answers, the correct ones", _UNKNOWN),
-    Column("failed_trial_share", "number", _SHARE,
+    Entry("correct_share", "number", _SHARE, "of their answers, the correct ones", _UNKNOWN),
+    Entry("failed_trial_share", "number", _SHARE,
            "of their judged trials, those that break a trial rule", _UNKNOWN),
-    Column("sessions", "integer", "sessions", "their sessions of this task"),
-    Column("trials", "integer", "trials", "their complete trials"),
-    Column("trials_excluded", "integer", "trials", "of those, the excluded"),
-    Column("trials_included", "integer", "trials", "of those, the others"),
+    Entry("sessions", "integer", "sessions", "their sessions of this task"),
+    Entry("trials", "integer", "trials", "their complete trials"),
+    Entry("trials_excluded", "integer", "trials", "of those, the excluded"),
+    Entry("trials_included", "integer", "trials", "of those, the others"),
 )
 
 _TRIALS = (
-    Column("exclusion", "text", "", "why it is excluded", "it is not"),
-    Column("excluded_by_reviewer", "text", "", "the reason given for excluding it by hand",
+    Entry("exclusion", "text", "", "why it is excluded", "it is not"),
+    Entry("excluded_by_reviewer", "text", "", "the reason given for excluding it by hand",
            "it was not"),
-    Column("start_ms", "number", "ms", "its start, on the tracker's clock", _NOT_SHOWN),
-    Column("end_ms", "number", "ms", "its end, on the tracker's clock", _NOT_SHOWN),
-    Column("duration_ms", "number", "ms", "the time recorded, without pauses between blocks",
+    Entry("start_ms", "number", "ms", "its start, on the tracker's clock", _NOT_SHOWN),
+    Entry("end_ms", "number", "ms", "its end, on the tracker's clock", _NOT_SHOWN),
+    Entry("duration_ms", "number", "ms", "the time recorded, without pauses between blocks",
            _NO_SAMPLES),
-    Column("data_loss", "number", _SHARE, "time without a valid sample; the eyes' mean",
+    Entry("data_loss", "number", _SHARE, "time without a valid sample; the eyes' mean",
            _NO_SAMPLES),
-    Column("rms_s2s_px", "number", "pixels", "precision: RMS distance between successive samples, "
+    Entry("rms_s2s_px", "number", "pixels", "precision: RMS distance between successive samples, "
            "as a median over 50 ms windows; the eyes' mean", _NO_SAMPLES),
-    Column("rms_s2s_deg", "number", "degrees", "rms_s2s_px as a visual angle",
+    Entry("rms_s2s_deg", "number", "degrees", "rms_s2s_px as a visual angle",
            f"{_NO_SAMPLES}, or the geometry is unknown"),
-    Column("sampling_rate_hz", "number", "Hz", "the measured rate of samples", _NO_SAMPLES),
-    Column("effective_rate_hz", "number", "Hz", "valid samples a second; the eyes' mean",
+    Entry("sampling_rate_hz", "number", "Hz", "the measured rate of samples", _NO_SAMPLES),
+    Entry("effective_rate_hz", "number", "Hz", "valid samples a second; the eyes' mean",
            _NO_SAMPLES),
-    Column("blinks", "number", "blinks",
+    Entry("blinks", "number", "blinks",
            "the tracker's own, or else losses of 50 to 700 ms; the eyes' mean", _NO_SAMPLES),
-    Column("fixation_count", "integer", "fixations", "its accepted fixations", _FAILED),
-    Column("fixations_on_words", "integer", "fixations", "of those, the ones on a word", _FAILED),
-    Column("word_count", "integer", "words", "the words shown", _FAILED),
+    Entry("fixation_count", "integer", "fixations", "its accepted fixations", _FAILED),
+    Entry("fixations_on_words", "integer", "fixations", "of those, the ones on a word", _FAILED),
+    Entry("word_count", "integer", "words", "the words shown", _FAILED),
     *(
-        Column(name, "number", next(_SCREEN_UNITS[end] for end in _SCREEN_UNITS
+        Entry(name, "number", next(_SCREEN_UNITS[end] for end in _SCREEN_UNITS
                                     if name.endswith(end)),
                meaning, "no word boxes, or too little gaze of that kind near the text")
         for name, meaning in SCREEN_MEASURES.items()
@@ -127,63 +127,63 @@ _TRIALS = (
 )
 
 _WORDS = (
-    Column("word", "integer", "", "the word's number in its trial"),
-    Column("text", "text", "", "the word as shown", "the region has no text"),
-    Column("left", "number", "pixels", "its box's left edge, from the screen's left"),
-    Column("right", "number", "pixels", "its box's right edge, from the screen's left"),
-    Column("top", "number", "pixels", "its box's top edge, from the screen's top"),
-    Column("bottom", "number", "pixels", "its box's bottom edge, from the screen's top"),
-    Column("line", "integer", "", "its line's number"),
+    Entry("word", "integer", "", "the word's number in its trial"),
+    Entry("text", "text", "", "the word as shown", "the region has no text"),
+    Entry("left", "number", "pixels", "its box's left edge, from the screen's left"),
+    Entry("right", "number", "pixels", "its box's right edge, from the screen's left"),
+    Entry("top", "number", "pixels", "its box's top edge, from the screen's top"),
+    Entry("bottom", "number", "pixels", "its box's bottom edge, from the screen's top"),
+    Entry("line", "integer", "", "its line's number"),
     _SENTENCE._replace(empty="it is in no sentence"),
-    Column("label", "text", "", f"its label: {_LABELS}", "it has none"),
-    Column("word_length", "integer", "letters",
+    Entry("label", "text", "", f"its label: {_LABELS}", "it has none"),
+    Entry("word_length", "integer", "letters",
            "its letters and digits, without punctuation or combining marks",
            "the region has no text"),
-    Column("word_in_sentence", "integer", "", "its place in its sentence, from 1",
+    Entry("word_in_sentence", "integer", "", "its place in its sentence, from 1",
            "it is in no sentence"),
-    Column("sentence_length", "integer", "words", "the words of its sentence",
+    Entry("sentence_length", "integer", "words", "the words of its sentence",
            "it is in no sentence"),
     *WORD_MEASURES,
     _UNRELIABLE,
 )
 
 _FIXATIONS = (
-    Column("fixation", "integer", "", "its place among its trial's accepted fixations, from 1"),
-    Column("start_ms", "number", "ms", "its start, on the tracker's clock"),
-    Column("end_ms", "number", "ms", "its end, on the tracker's clock"),
-    Column("duration_ms", "number", "ms", "end_ms - start_ms"),
-    Column("x", "number", "pixels", "its position from the screen's left, as detected"),
-    Column("y", "number", "pixels", "its position from the screen's top, as detected"),
-    Column("scroll_y", "number", "pixels", "the document above the screen's top; y + scroll_y is "
+    Entry("fixation", "integer", "", "its place among its trial's accepted fixations, from 1"),
+    Entry("start_ms", "number", "ms", "its start, on the tracker's clock"),
+    Entry("end_ms", "number", "ms", "its end, on the tracker's clock"),
+    Entry("duration_ms", "number", "ms", "end_ms - start_ms"),
+    Entry("x", "number", "pixels", "its position from the screen's left, as detected"),
+    Entry("y", "number", "pixels", "its position from the screen's top, as detected"),
+    Entry("scroll_y", "number", "pixels", "the document above the screen's top; y + scroll_y is "
            "its place among the word boxes", "the text did not scroll"),
-    Column("eye", "text", "", "the eye that the tracker reported it for", "no eye is named"),
-    Column("pupil", "number", "the tracker's own", "its pupil size", "the recording gives none"),
-    Column("line", "integer", "", "the line that it was given", "it is on no line"),
-    Column("corrected_y", "number", "pixels",
+    Entry("eye", "text", "", "the eye that the tracker reported it for", "no eye is named"),
+    Entry("pupil", "number", "the tracker's own", "its pupil size", "the recording gives none"),
+    Entry("line", "integer", "", "the line that it was given", "it is on no line"),
+    Entry("corrected_y", "number", "pixels",
            "the middle of that line, among the word boxes; its own place, if lines.method is none",
            "it is on no line"),
-    Column("line_confidence", "number", "probability",
+    Entry("line_confidence", "number", "probability",
            "that its line, or its being on none, is right",
            "the method gives none, it was not judged, or it was moved or discarded by hand"),
-    Column("word", "integer", "", "the number of the word that it was given", _NO_WORD),
-    Column("text", "text", "", "that word", f"{_NO_WORD}, or the region has no text"),
-    Column("sentence", "integer", "", "that word's sentence", f"{_NO_WORD} of a sentence"),
-    Column("label", "text", "", f"that word's label: {_LABELS}", f"{_NO_WORD} with a label"),
-    Column("correction", "text", "", "moved, discarded or shifted, by hand", "not corrected"),
-    Column("shift_x", "number", "pixels", "its trial's shift by hand; measures use x + shift_x"),
-    Column("shift_y", "number", "pixels", "its trial's shift by hand; measures use y + shift_y"),
-    Column("uncorrected_line", "integer", "", "line, without corrections by hand",
+    Entry("word", "integer", "", "the number of the word that it was given", _NO_WORD),
+    Entry("text", "text", "", "that word", f"{_NO_WORD}, or the region has no text"),
+    Entry("sentence", "integer", "", "that word's sentence", f"{_NO_WORD} of a sentence"),
+    Entry("label", "text", "", f"that word's label: {_LABELS}", f"{_NO_WORD} with a label"),
+    Entry("correction", "text", "", "moved, discarded or shifted, by hand", "not corrected"),
+    Entry("shift_x", "number", "pixels", "its trial's shift by hand; measures use x + shift_x"),
+    Entry("shift_y", "number", "pixels", "its trial's shift by hand; measures use y + shift_y"),
+    Entry("uncorrected_line", "integer", "", "line, without corrections by hand",
            "it would be on no line"),
-    Column("uncorrected_word", "integer", "", "word, without corrections by hand",
+    Entry("uncorrected_word", "integer", "", "word, without corrections by hand",
            "it would be on no word"),
 )
 
 _PREDICTIONS = (
     _SENTENCE._replace(meaning="the sentence's number in its trial; 1 for a whole screen, where "
                        "only screens have labels"),
-    Column("label", "text", "", f"the true label: {_LABELS}", "it has none"),
-    Column("predicted", "text", "", "the most probable label"),
-    Column("origin", "text", "", "the model, which was never trained on this trial"),
+    Entry("label", "text", "", f"the true label: {_LABELS}", "it has none"),
+    Entry("predicted", "text", "", "the most probable label"),
+    Entry("origin", "text", "", "the model, which was never trained on this trial"),
 )
 # fmt: on
 
@@ -197,9 +197,9 @@ TABLES = {
 }
 
 
-def definition(table: str, name: str) -> Column | None:
+def definition(table: str, name: str) -> Entry | None:
     """None for a column that relgaze does not make."""
     if table == "predictions" and name.startswith("p_"):
         meaning = f"that the label is {name.removeprefix('p_')}"
-        return Column(name, "number", "probability", meaning, "the row's model lacks that class")
+        return Entry(name, "number", "probability", meaning, "the row's model lacks that class")
     return next((column for column in TABLES[table] if column.name == name), None)

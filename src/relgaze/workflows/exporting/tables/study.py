@@ -12,7 +12,7 @@ import yaml
 
 from relgaze import __version__
 from relgaze.data.bids.dataset import new_dataset
-from relgaze.data.codebook import Column
+from relgaze.data.codebook import Entry
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
@@ -116,7 +116,7 @@ def _pieces(
 def _write(
     root: Path,
     format: str,
-    columns: Mapping[str, Sequence[Column]],
+    columns: Mapping[str, Sequence[Entry]],
     pieces: Iterator[tuple[str, pd.DataFrame, bool]],
 ) -> dict[str, int]:
     codebook = codebook_table(columns)

@@ -7,5 +7,5 @@ _PAIRS = (
     *("sann/usann", "prawda/fałsz", "pravda/nepravda", "истина/ложь"),
 )
 
-TRUTHS = {word: at == 0 for pair in _PAIRS for at, word in enumerate(pair.split("/"))}
+BOOLEAN_WORDS = {word: at == 0 for pair in _PAIRS for at, word in enumerate(pair.split("/"))}
 """What each word means, by its lower-case spelling."""

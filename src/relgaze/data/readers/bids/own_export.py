@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from relgaze.data.bids.names import run_name, words_path
-from relgaze.data.bids.notes import EVENT_TYPES, KEY, Layout, Notes
+from relgaze.data.bids.notes import EVENT_TYPES, KEY, ColumnNotes, Notes
 from relgaze.data.bids.tsv import Cells, read_tsv
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of, root_of
 from relgaze.data.recording import Recording
@@ -48,7 +48,7 @@ def restore(eyes: Sequence[Described], notes: Notes, stated: Screen) -> Recordin
     return Recording(notes.format, **tables, screen=screen, facts=notes.facts)
 
 
-def _samples(eyes: Sequence[Described], layout: Layout) -> pd.DataFrame:
+def _samples(eyes: Sequence[Described], layout: ColumnNotes) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     stamps = None
     for physio in eyes:
@@ -73,7 +73,9 @@ def _samples(eyes: Sequence[Described], layout: Layout) -> pd.DataFrame:
     return pd.DataFrame({name: columns[name] for name in layout if name in columns}, copy=False)
 
 
-def _events(eyes: Sequence[Described], layouts: Mapping[str, Layout]) -> dict[str, pd.DataFrame]:
+def _events(
+    eyes: Sequence[Described], layouts: Mapping[str, ColumnNotes]
+) -> dict[str, pd.DataFrame]:
     files = [found.read() for physio in eyes if (found := physioevents_of(physio.path))]
     if not files:
         _warn_of_missing(eyes[0].path, "physioevents")
@@ -90,7 +92,7 @@ def _events(eyes: Sequence[Described], layouts: Mapping[str, Layout]) -> dict[st
     return tables
 
 
-def _table(cells: Cells, layout: Layout) -> pd.DataFrame:
+def _table(cells: Cells, layout: ColumnNotes) -> pd.DataFrame:
     return pd.DataFrame(
         {name: cells.restored(each) for name, each in layout.items() if each.heading}
     )
