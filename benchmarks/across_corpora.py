@@ -18,12 +18,12 @@ from benchmarks import corpora
 from benchmarks.harness import print_table
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
-from relgaze.models.correction import in_classes
 from relgaze.models.ensemble import Ensemble
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.models.evaluation.fold_jobs import FoldResult
 from relgaze.models.evaluation.scoring import Estimate
-from relgaze.models.features.kinds import KINDS
+from relgaze.models.features.trial_kinds import KINDS
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.wrappers import ByKind
 from relgaze.workflows.relevance import evaluate
 from relgaze.workflows.sources import Source

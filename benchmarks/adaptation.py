@@ -15,9 +15,9 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.base import RelevanceModel
-from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.models.evaluation.splits import make_folds
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.named import DEFAULT_MODEL, model_class
 from relgaze.models.partial import PartialTrialModel
 from relgaze.models.partial.visits import recorded_trials

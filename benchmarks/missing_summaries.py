@@ -10,7 +10,7 @@ from benchmarks.pascal_accuracy import tested
 from relgaze.data.arrays import Floats
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.models.kernels import GaussianProcess, LargeMargin
-from relgaze.models.kernels.missing import Gaussian
+from relgaze.models.kernels.missing import MultivariateGaussian
 from relgaze.models.summaries.model import SummaryModel
 
 DELETED = 0.2
@@ -25,7 +25,7 @@ def with_gaps(model_class: type[SummaryModel], treatment: str) -> type[SummaryMo
     class WithGaps(model_class):
         def _fit(self, x, labels, batch):  # noqa: ANN001, ANN202
             x = deleted(x)
-            self.measure = Gaussian.fit(x)
+            self.measure = MultivariateGaussian.fit(x)
             return super()._fit(treated(x, treatment, self.measure), labels, batch)
 
         def _predict(self, x, batch):  # noqa: ANN001, ANN202
@@ -38,7 +38,7 @@ def deleted(x: Floats) -> Floats:
     return np.where(np.random.default_rng(len(x)).random(x.shape) < DELETED, np.nan, x)
 
 
-def treated(x: Floats, treatment: str, measure: Gaussian) -> Floats:
+def treated(x: Floats, treatment: str, measure: MultivariateGaussian) -> Floats:
     if treatment == "Training mean":
         return np.nan_to_num(x)
     if treatment == "Conditional mean":

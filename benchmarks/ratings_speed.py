@@ -16,20 +16,20 @@ from benchmarks.harness import print_machine, print_table
 from benchmarks.ratings_accuracy import movietweetings
 from relgaze.data.ratings import read_ratings
 from relgaze.models.retrieval.urp.prior import Hyperparameters
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 from relgaze.models.retrieval.urp.sampler import SWEEPS_BETWEEN_REFITS, Chain
 
 COPIES = (1, 2, 5, 10)
 SETTINGS = Hyperparameters(n_attitudes=16, user_strength=2, item_strength=32)
 
 
-def copied(table: pd.DataFrame, n_copies: int) -> Ratings:
+def copied(table: pd.DataFrame, n_copies: int) -> NumberedRatings:
     users, items, levels = (
         np.unique(table[name], return_inverse=True)[1] for name in ("user", "item", "rating")
     )
     n_users, n_items = users.max() + 1, items.max() + 1
     copy = np.arange(n_copies)[:, None]
-    return Ratings(
+    return NumberedRatings(
         (users + copy * n_users).ravel(),
         (items + copy * n_items).ravel(),
         np.tile(levels, n_copies),

@@ -21,7 +21,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 from benchmarks.harness import ROOT, print_machine, print_table
 from relgaze.models import TopicMixtureClassifier
-from relgaze.models.density.topics.likelihood import Likelihood
+from relgaze.models.density.topics.likelihood import TopicLikelihood
 from relgaze.models.retrieval.words import content_words
 
 Split = tuple[Any, Any, Any, Any]
@@ -110,7 +110,7 @@ def integral_errors() -> Iterator[list[object]]:
         alpha = random.lognormal(0, 1.5, (5, n_topics)) / n_topics
         mixed = [random.dirichlet(row) @ topics for row in alpha.repeat(20, axis=0)]
         counts = csr_array(random.multinomial(10, mixed), dtype=float)
-        rough, exact = (Likelihood(counts, n)(np.log(topics), alpha)[0] for n in (0, 10))
+        rough, exact = (TopicLikelihood(counts, n)(np.log(topics), alpha)[0] for n in (0, 10))
         errors = np.abs(rough - exact)[np.arange(100), np.arange(100) // 20]
         yield [n_topics, f"{np.median(errors):.3f}", f"{errors.max():.2f}"]
 

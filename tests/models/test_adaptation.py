@@ -5,7 +5,7 @@ from sklearn.metrics import log_loss
 
 from relgaze.models.adaptation import AdaptedModel
 from relgaze.models.baselines import LinearDiscriminant, Majority
-from relgaze.models.correction import fit_correction, in_classes, tuned_correction
+from relgaze.models.linear_correction import fit_correction, in_classes, tuned_correction
 from tests.invented import as_batch, invented_batch, invented_visits
 
 

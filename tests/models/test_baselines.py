@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.errors import InputError
-from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
+from relgaze.models.baselines import LayoutBaseline, LinearDiscriminant, Majority
 from relgaze.models.features.layout import screen_layouts
 from tests.invented import as_batch, invented_batch, invented_visits
 
@@ -61,7 +61,7 @@ def test_stored_layout_predicts_as_scikit_learn_does():
     forest = RandomForestClassifier(30, min_samples_leaf=2, random_state=3)
     forest.fit(screen_layouts(train, 10), train.index["label"])
     expected = (30 * forest.predict_proba(screen_layouts(test, 10)) + [0.1, 0.5, 0.4]) / 31
-    np.testing.assert_allclose(restored(Layout(3).fit(train)).predict_proba(test), expected)
+    np.testing.assert_allclose(restored(LayoutBaseline(3).fit(train)).predict_proba(test), expected)
 
 
 def test_a_layout_is_the_line_and_the_lengths_on_the_screen():
@@ -75,7 +75,7 @@ def test_a_layout_is_the_line_and_the_lengths_on_the_screen():
     [("left", 0, "later nodes"), ("right", 10**6, "later nodes"), ("feature", 12, "below 12")],
 )
 def test_a_tree_that_would_loop_or_overrun_is_refused(key, value, message):
-    stored = Layout().fit(invented_batch(n_items=2)).to_dict()
+    stored = LayoutBaseline().fit(invented_batch(n_items=2)).to_dict()
     stored["trees"][0][key][0] = value
     with pytest.raises(InputError, match=message):
-        Layout.from_dict(stored)
+        LayoutBaseline.from_dict(stored)

@@ -7,7 +7,7 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from relgaze.errors import InputError
-from relgaze.models.dwell import Dwell, General, NoGaze, Text
+from relgaze.models.dwell import Dwell, General, NoGaze, TextBaseline
 from relgaze.models.explanation import explain
 from relgaze.models.features.dwell import dwell_features
 from relgaze.models.features.prompts import prompt_features
@@ -28,7 +28,7 @@ def test_the_baselines_without_gaze_do_not_read_it():
     batch = invented_batch()
     lengths = np.array(batch.feature_names) == "sentence_length"
     other = replace(batch, values=np.where(lengths, batch.values, 7.0))
-    for model in NoGaze().fit(batch), Text().fit(batch):
+    for model in NoGaze().fit(batch), TextBaseline().fit(batch):
         np.testing.assert_array_equal(model.predict_proba(other), model.predict_proba(batch))
 
 
@@ -38,7 +38,7 @@ def test_the_default_model_is_blind_to_the_prompt_and_text_needs_it():
     found = [model_class("ensemble")().fit(x).predict_proba(x) for x in (batch, blank)]
     np.testing.assert_array_equal(*found)
     with pytest.raises(InputError, match="column 'prompt'"):
-        Text().fit(blank)
+        TextBaseline().fit(blank)
 
 
 def test_overlap_finds_an_inflected_word():

@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from relgaze.models import HMMClassifier
 from relgaze.models.trainers import TRAINERS
+from relgaze.models.trainers.damped_update import Guard, update
 from relgaze.models.trainers.monitor import Monitor
-from relgaze.models.trainers.update import Guard, update
 from tests.models.hmm.reference import ALL_FAMILIES, mixed_sequence, small_case
 
 DISCRIMINATIVE = [name for name in TRAINERS if name != "em"]

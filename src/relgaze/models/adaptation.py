@@ -11,14 +11,14 @@ from scipy.special import softmax
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.base import RelevanceModel, StoredClasses, known_labels
-from relgaze.models.correction import (
-    Correction,
+from relgaze.models.evaluation.predictions import predict_blind
+from relgaze.models.features.summaries import Summaries
+from relgaze.models.linear_correction import (
+    LinearCorrection,
     StoredCorrection,
     in_classes,
     tuned_correction,
 )
-from relgaze.models.evaluation.predictions import predict_blind
-from relgaze.models.features.summaries import Summaries
 from relgaze.models.named import model_class
 from relgaze.models.wrappers import restore
 
@@ -99,5 +99,5 @@ class AdaptedModel:
         model.classes_, model.r_as_c = np.array(valid.classes), valid.r_as_c
         model.summaries_ = Summaries.from_dict(valid.summaries)
         n_classes, n_summaries = len(valid.classes), len(model.summaries_.names)
-        model.correction_ = Correction.from_stored(valid, n_classes + n_summaries, n_classes)
+        model.correction_ = LinearCorrection.from_stored(valid, n_classes + n_summaries, n_classes)
         return model

@@ -58,7 +58,7 @@ class RelevanceModel(Protocol):
         """Undo `to_dict`. Damage raises `InputError` or pydantic's `ValidationError`."""
 
 
-class Stored(BaseModel):
+class StoredFields(BaseModel):
     """The base of what is read back from JSON: exact types, finite numbers, no unknown keys."""
 
     model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="forbid", frozen=True)
@@ -77,14 +77,14 @@ StoredWeight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 def stored_array(name: str, numbers: Sequence[Any], shape: tuple[int, ...]) -> Floats:
-    """Nested lists from a `Stored` as an array, which must have `shape`."""
+    """Nested lists from a `StoredFields` as an array, which must have `shape`."""
     if np.array(numbers, dtype=object).shape != shape:
         raise InputError(f"{name} must hold {' by '.join(map(str, shape))} numbers")
     return np.array(numbers, dtype=np.float64)
 
 
 def stored_frequencies(frequencies: Sequence[float], n_classes: int) -> Floats:
-    """(classes,). The classes' shares from a `Stored`, which must sum to 1."""
+    """(classes,). The classes' shares from a `StoredFields`, which must sum to 1."""
     if abs(sum(frequencies) - 1) > 1e-6:
         raise InputError("frequencies must sum to 1")
     return stored_array("frequencies", frequencies, (n_classes,))

@@ -17,8 +17,8 @@ from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import (
-    Stored,
     StoredClasses,
+    StoredFields,
     encode_labels,
     stored_array,
     stored_frequencies,
@@ -46,7 +46,7 @@ class _Baseline:
         return {}
 
 
-class _StoredMajority(Stored):
+class _StoredMajority(StoredFields):
     classes: StoredClasses
     frequencies: list[PositiveFloat]
 
@@ -82,7 +82,7 @@ class _StoredLayout(_StoredMajority):
     trees: list[StoredTree] = Field(min_length=1)
 
 
-class Layout(_Baseline):
+class LayoutBaseline(_Baseline):
     """A random forest on where a sentence stood and on the lengths of its screen's sentences.
 
     It can score well only by recognising screens, and so exposes a split that shares them.

@@ -16,7 +16,7 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.features import OWN_PREFIX
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, StoredClasses, encode_labels, stored_array
+from relgaze.models.base import StoredClasses, StoredFields, encode_labels, stored_array
 from relgaze.models.evaluation.splits import inner_folds
 from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.dwell import (
@@ -52,7 +52,7 @@ _LOOSE_VARIANCE = 0.5
 _INNER_FOLDS = 5
 
 
-class _StoredRounds(Stored):
+class _StoredFewFeatures(StoredFields):
     classes: StoredClasses
     names: list[str]
     centres: list[float]
@@ -118,7 +118,7 @@ class FewFeatures:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        valid, model = _StoredRounds.model_validate(stored), cls()
+        valid, model = _StoredFewFeatures.model_validate(stored), cls()
         if unknown := [x for x in valid.names if x not in cls.variances and not cls._takes(x)]:
             raise InputError(f"names must be this model's features, unlike {unknown[0]!r}")
         shape = (len(valid.names),)
@@ -162,7 +162,7 @@ class NoGaze(FewFeatures):
         return layout_features(batch)
 
 
-class Text(FewFeatures):
+class TextBaseline(FewFeatures):
     """How much of the prompt a sentence repeats."""
 
     feature_names = ()

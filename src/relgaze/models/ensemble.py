@@ -11,9 +11,9 @@ from pydantic import Field
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import RelevanceModel, Stored, encode_labels
+from relgaze.models.base import RelevanceModel, StoredFields, encode_labels
 from relgaze.models.evaluation.tuning import folds_with_every_class
-from relgaze.models.features.kinds import Kind, kinds_of
+from relgaze.models.features.trial_kinds import Kind, kinds_of
 from relgaze.models.named import MODELS, model_class, without_end_cues
 from relgaze.models.rounds import (
     Round,
@@ -35,12 +35,12 @@ _SMALLEST_PROBABILITY = 1e-6
 _MOST_TRIALS_FOR_WEIGHTS = 2000
 
 
-class _StoredMember(Stored):
+class _StoredMember(StoredFields):
     name: str
     parameters: dict[str, Any]
 
 
-class _StoredEnsemble(Stored):
+class _StoredEnsemble(StoredFields):
     members: list[_StoredMember] = Field(min_length=1)
     combination: dict[str, Any] | None
     kinds: list[Kind] | None = None

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 
 from relgaze.data.arrays import Bools, Floats
 from relgaze.errors import InputError, InputWarning, unknown_choice
-from relgaze.models.base import Stored
+from relgaze.models.base import StoredFields
 from relgaze.models.distributions import FARTHEST, Categorical, Emission, Gaussian, Poisson
 
 MOST_CATEGORIES = 256
@@ -54,7 +54,7 @@ class Encoded(NamedTuple):
     log_base: Floats | float
 
 
-class GaussianTerm(Stored):
+class GaussianTerm(StoredFields):
     """A Gaussian on (value - centre) / scale, where the value is the feature or its log."""
 
     kind: Literal["gaussian"] = "gaussian"
@@ -101,7 +101,7 @@ class GaussianTerm(Stored):
         }
 
 
-class CategoricalTerm(Stored):
+class CategoricalTerm(StoredFields):
     """A categorical on the feature, or on its sign. An unseen category counts as missing."""
 
     kind: Literal["categorical"] = "categorical"
@@ -126,7 +126,7 @@ class CategoricalTerm(Stored):
         return {"categories": np.array(self.categories), "probabilities": means}
 
 
-class PoissonTerm(Stored):
+class PoissonTerm(StoredFields):
     """A Poisson on the feature."""
 
     kind: Literal["poisson"] = "poisson"

@@ -13,7 +13,7 @@ import pandas as pd
 from pydantic import Field
 
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored
+from relgaze.models.base import StoredFields
 from relgaze.models.features.visits import Visits
 
 STATISTICS = {
@@ -39,7 +39,7 @@ _MEDIAN_VARIANCE = np.pi / 2
 _Spread = Annotated[float, Field(ge=0, le=1000)]
 
 
-class Usual(Stored):
+class Usual(StoredFields):
     """A statistic's median over readers, and the standard deviations of its logarithm."""
 
     median: float = Field(gt=0)

@@ -32,9 +32,11 @@ def _ours(location: str, description: str) -> NamedModel:
 # fmt: off
 MODELS = {
     "majority": _ours("baselines:Majority", "the class frequencies, whatever the gaze"),
-    "layout": _ours("baselines:Layout", "the lengths of a screen's sentences, to expose leaks"),
+    "layout": _ours("baselines:LayoutBaseline",
+                    "the lengths of a screen's sentences, to expose leaks"),
     "no-gaze": _ours("dwell:NoGaze", "a sentence's length and place, without gaze"),
-    "text": _ours("dwell:Text", "how much of the prompt a sentence repeats, without gaze"),
+    "text": _ours("dwell:TextBaseline",
+                  "how much of the prompt a sentence repeats, without gaze"),
     "dwell": _ours("dwell:Dwell", "the time on a sentence for its length, beside its trial's"),
     "general": _ours("dwell:General", "dwell, ending and length, which any gaze gives"),
     "lda": _ours("baselines:LinearDiscriminant", "linear discriminant of the averaged features"),

@@ -10,7 +10,7 @@ from relgaze.data.arrays import Bools, Floats
 from relgaze.models.distributions import Distribution
 
 
-class Block(NamedTuple):
+class ParameterBlock(NamedTuple):
     """`rows` distributions of one family, with `size` mean parameters each."""
 
     distribution: Distribution
@@ -37,7 +37,7 @@ class ParameterSpace:
         owners: (parameters,). The number of the distribution that each parameter belongs to.
     """
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[ParameterBlock]) -> None:
         self.blocks = tuple(blocks)
         sizes = np.repeat([block.size for block in blocks], [block.rows for block in blocks])
         self.n_distributions = len(sizes)
@@ -45,7 +45,9 @@ class ParameterSpace:
         self._parameter_spans = _spans([block.rows * block.size for block in blocks])
         # On small models NumPy's calls cost more than their work, so like blocks share them.
         alike = groupby(blocks, lambda block: (block.distribution, block.size))
-        runs = [Block(family, sum(b.rows for b in run), size) for (family, size), run in alike]
+        runs = [
+            ParameterBlock(family, sum(b.rows for b in run), size) for (family, size), run in alike
+        ]
         self._runs = [
             (run.distribution, (run.rows, run.size), span, rows)
             for run, span, rows in zip(

@@ -17,7 +17,7 @@ from scipy.special import expit, log_expit
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 
 # Enough to keep the intercept finite where exactly one sentence always wins.
 _INTERCEPT_VARIANCE = 25.0
@@ -134,13 +134,13 @@ def class_probabilities(log_odds: Sequence[Floats], order: Sequence[int]) -> Flo
     return probabilities
 
 
-class _StoredRound(Stored):
+class _StoredRound(StoredFields):
     weights: list[float]
     intercept: float
     rivalry: float = Field(ge=0, le=1)
 
 
-class _StoredRounds(Stored):
+class _StoredRounds(StoredFields):
     order: list[int]
     rounds: list[_StoredRound]
 

@@ -12,8 +12,8 @@ from pydantic import Field, PositiveInt
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import QUESTION_TASK_CLASSES, RelevanceModel, Stored, class_counts
-from relgaze.models.features.kinds import KINDS, Kind, kinds_of
+from relgaze.models.base import QUESTION_TASK_CLASSES, RelevanceModel, StoredFields, class_counts
+from relgaze.models.features.trial_kinds import KINDS, Kind, kinds_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -41,7 +41,7 @@ def restore(kind: type[RelevanceModel], stored: Mapping[str, Any]) -> RelevanceM
     return cast(RelevanceModel, wrappers[valid.wrapper](model, valid.class_counts))
 
 
-class _StoredWrapper(Stored):
+class _StoredWrapper(StoredFields):
     wrapper: str
     class_counts: dict[str, PositiveInt]
     model: dict[str, Any]
@@ -127,7 +127,7 @@ class ByLines(_Wrapper):
         return probabilities
 
 
-class _StoredByKind(Stored):
+class _StoredByKind(StoredFields):
     by_kind: dict[Kind, dict[str, Any]] = Field(min_length=len(KINDS))
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from relgaze.models.states.naming import RULES
 from relgaze.models.states.prediction import MODELS
+from relgaze.models.states.state_names import RULES
 from relgaze.report.figures import inline_svg
 from relgaze.report.html import write_page
 from relgaze.report.scanpaths import EDGES, draw_scanpath, text_area

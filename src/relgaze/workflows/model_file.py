@@ -22,7 +22,7 @@ from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.data.wording import counted, listed
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
-from relgaze.models.base import RelevanceModel, Stored, in_display_order
+from relgaze.models.base import RelevanceModel, StoredFields, in_display_order
 from relgaze.models.consensus import Pool
 from relgaze.models.gaze_profile import GazeProfile
 from relgaze.models.named import MODELS
@@ -34,7 +34,7 @@ FORMAT_VERSION = 2
 _REMEDY = "Restore it from a copy, or make a model file with 'relgaze train'."
 
 
-class TrainingData(Stored):
+class TrainingData(StoredFields):
     """What a model was trained on. The counts are of labelled sentences, and their trials.
 
     `trial_digests` let a prediction recognise those trials in any file. `quota` is the one that
@@ -102,7 +102,7 @@ class TrainedModel:
         return [data for data in (self.adapted_from, self.training_data, *self.other_data) if data]
 
 
-class _ModelFile(Stored):
+class _ModelFile(StoredFields):
     format_version: PositiveInt
     relgaze_version: str
     model: str

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.crf.graph import Graph
-from relgaze.models.crf.likelihood import Field, Penalties, Weights
+from relgaze.models.crf.likelihood import Field, FieldWeights, Penalties
 
 # The lines that each trial's gaze visited, in time order.
 PATHS = [[2, 3, 3, 2, 3, 6, 2], [4], [5, 1, 2, 3, 4, 5, 4], [3, 1], [2, 1]]
@@ -39,7 +39,7 @@ def labels(batch):
 
 
 def random_weights(scale=1):
-    zeros = Weights.zeros(N_CLASSES, N_FEATURES)
+    zeros = FieldWeights.zeros(N_CLASSES, N_FEATURES)
     return zeros.with_values(np.random.default_rng(1).normal(0, scale, len(zeros.flat())))
 
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.datasets import load_iris
 
 from relgaze.models import LinearDiscriminantClassifier
-from relgaze.models.density.rows import labelled_rows
+from relgaze.models.density.input_checks import labelled_rows
 from relgaze.models.samplers import Posterior
 
 

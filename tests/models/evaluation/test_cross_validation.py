@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 from relgaze.errors import InputError, InputWarning
-from relgaze.models.baselines import Layout, LinearDiscriminant, Majority
+from relgaze.models.baselines import LayoutBaseline, LinearDiscriminant, Majority
 from relgaze.models.evaluation import resampling
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.models.evaluation.splits import HELD_OUT, inner_folds
@@ -67,10 +67,10 @@ def test_no_label_or_held_out_group_of_a_test_fold_reaches_the_model(visits, spl
 
 
 def test_layout_exposes_a_split_that_shares_questions(visits):
-    leaky, told = evaluate(visits, {"layout": Layout}, split="participants")
+    leaky, told = evaluate(visits, {"layout": LayoutBaseline}, split="participants")
     assert leaky.models["layout"].scores["accuracy"].value > 0.9
     assert "shares questions between training and test, for 400 of 400" in told
-    sound, told = evaluate(visits, {"layout": Layout})
+    sound, told = evaluate(visits, {"layout": LayoutBaseline})
     assert sound.models["layout"].scores["accuracy"].value < 0.55
     assert not told
 
@@ -144,7 +144,7 @@ def test_a_model_does_not_differ_from_itself(visits):
 
 
 def test_two_processes_give_the_result_of_one_and_each_warning_once(visits):
-    class Grumbler(Layout):
+    class Grumbler(LayoutBaseline):
         def fit(self, batch):
             for _ in range(2):
                 warnings.warn("too few sentences", InputWarning, stacklevel=1)

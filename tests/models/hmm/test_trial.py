@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from relgaze.errors import InputError
 from relgaze.models.features.passes import find_passes
 from relgaze.models.hmm.trial import GlobalHMM
-from relgaze.models.hmm.trial.evidence import Evidence
-from relgaze.models.hmm.trial.inference import Posterior, Potentials
-from relgaze.models.hmm.trial.weights import Weights, fit_weights
+from relgaze.models.hmm.trial.evidence import TrialEvidence
+from relgaze.models.hmm.trial.inference import Potentials, TrialPosterior
+from relgaze.models.hmm.trial.weights import TrialWeights, fit_weights
 from tests.invented import as_batch, invented_batch, invented_visits
 
 TRIALS = np.array([0, 1, 0, 2, 0, 1])
@@ -42,7 +42,7 @@ def test_inference_is_enumeration(n_classes, n_phases, spread):
     for trial in range(3):
         sentences = np.flatnonzero(trial == TRIALS)
         expected[sentences] = enumerated_marginals(potentials, sentences)
-    posterior, labels = Posterior(potentials, TRIALS), rng.integers(n_classes, size=6)
+    posterior, labels = TrialPosterior(potentials, TRIALS), rng.integers(n_classes, size=6)
     np.testing.assert_allclose(posterior.marginals(), expected, rtol=1e-8)
     total = np.log(expected[range(6), labels]).sum()
     assert posterior.log_likelihood(labels)[0] == pytest.approx(total)
@@ -50,9 +50,9 @@ def test_inference_is_enumeration(n_classes, n_phases, spread):
 
 def test_the_gradient_is_finite_differences():
     rng = np.random.default_rng(0)
-    evidence = Evidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
+    evidence = TrialEvidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
     labels = np.array([0, 1, 2, 0, 1, 1])
-    shapes = Weights.start(evidence, np.bincount(labels), n_phases=3)
+    shapes = TrialWeights.start(evidence, np.bincount(labels), n_phases=3)
     flat = rng.normal(0, 0.7, len(shapes.flat()))
 
     def at(point):
@@ -65,9 +65,9 @@ def test_the_gradient_is_finite_differences():
 @pytest.mark.parametrize("block", [3, 9])
 def test_a_fit_in_blocks_is_the_fit_in_one(block, monkeypatch):
     rng = np.random.default_rng(0)
-    evidence = Evidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
+    evidence = TrialEvidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
     labels = np.array([0, 1, 2, 0, 1, 1])
-    start = Weights.start(evidence, np.bincount(labels), n_phases=3)
+    start = TrialWeights.start(evidence, np.bincount(labels), n_phases=3)
     whole = fit_weights(start, evidence, labels, strength=5).weights
     monkeypatch.setattr("relgaze.models.hmm.trial.weights._BLOCK", block)
     in_blocks = fit_weights(start, evidence, labels, strength=5).weights
@@ -77,8 +77,8 @@ def test_a_fit_in_blocks_is_the_fit_in_one(block, monkeypatch):
 
 def test_one_phase_needs_only_one_stretch():
     rng = np.random.default_rng(0)
-    evidence = Evidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
-    shapes = Weights.start(evidence, np.ones(3), n_phases=1)
+    evidence = TrialEvidence(rng.normal(size=(6, 4)), rng.normal(size=(6, 3, 2)), TRIALS)
+    shapes = TrialWeights.start(evidence, np.ones(3), n_phases=1)
     weights = shapes.like(rng.normal(size=len(shapes.flat())))
     np.testing.assert_allclose(
         weights.posterior(evidence.in_one_stretch()).marginals(),

@@ -13,10 +13,10 @@ from relgaze.models.exported.linear import Linear
 from relgaze.models.kernels import machine as machine_module
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.machine import KernelMachine, TrainingDraws
-from relgaze.models.kernels.missing import Gaussian
+from relgaze.models.kernels.missing import MultivariateGaussian
 from relgaze.models.kernels.objective import HINGE, LOG_LOSS, Examples, estimate, total_loss
 
-MEASURE = Gaussian(np.array([0.1, -0.2]), np.array([[1, 0.6], [0.6, 1.2]]))
+MEASURE = MultivariateGaussian(np.array([0.1, -0.2]), np.array([[1, 0.6], [0.6, 1.2]]))
 VARIANCE = 2.0
 
 

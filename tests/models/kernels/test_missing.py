@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from relgaze.errors import InputError
-from relgaze.models.kernels.missing import Gaussian, even_normals
+from relgaze.models.kernels.missing import MultivariateGaussian, even_normals
 
 MEAN = np.array([0.2, -0.1, 0.3])
 COVARIANCE = np.array([[1, 0.8, -0.3], [0.8, 1, 0.1], [-0.3, 0.1, 1]])
@@ -13,14 +13,14 @@ def test_em_recovers_a_gaussian_whose_gaps_depend_on_what_is_observed():
     x[x[:, 0] > 1, 1] = np.nan
     x[::4, 2] = np.nan
     assert abs(np.nanmean(x[:, 1]) - MEAN[1]) > 0.25
-    fitted = Gaussian.fit(x)
+    fitted = MultivariateGaussian.fit(x)
     np.testing.assert_allclose(fitted.mean, MEAN, atol=0.05)
     np.testing.assert_allclose(fitted.covariance, COVARIANCE, atol=0.06)
 
 
 def test_draws_have_the_textbook_conditional_moments():
     x = np.array([[np.nan, 1.5, np.nan], [1, 2, 3]])
-    draws = Gaussian(MEAN, COVARIANCE).complete(x, even_normals(128, 3))
+    draws = MultivariateGaussian(MEAN, COVARIANCE).complete(x, even_normals(128, 3))
     slopes = COVARIANCE[:, 1]
     np.testing.assert_allclose(draws[:, 0].mean(axis=0), MEAN + slopes * (1.5 - MEAN[1]))
     np.testing.assert_allclose(
@@ -39,4 +39,4 @@ def test_quadrature_points_have_exact_first_and_second_moments(n_columns):
 @pytest.mark.parametrize("covariance", [[[1, 2], [2, 1]], [[1, 0.5], [0, 1]], [[0, 0], [0, 0]]])
 def test_an_impossible_covariance_is_refused(covariance):
     with pytest.raises(InputError, match="positive definite"):
-        Gaussian.from_dict({"mean": [0, 0], "covariance": covariance}, 2)
+        MultivariateGaussian.from_dict({"mean": [0, 0], "covariance": covariance}, 2)

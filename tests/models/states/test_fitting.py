@@ -10,8 +10,8 @@ from relgaze.errors import InputError, InputWarning
 from relgaze.models.states.description import occupancy, state_statistics
 from relgaze.models.states.fitting import fit_states
 from relgaze.models.states.folds import partition
-from relgaze.models.states.naming import state_name
 from relgaze.models.states.selection import close_rivals, selection_table
+from relgaze.models.states.state_names import state_name
 from relgaze.models.states.tables import state_tables
 
 

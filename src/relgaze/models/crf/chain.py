@@ -24,7 +24,7 @@ class Marginals(NamedTuple):
     edges: Floats
 
 
-class Chains:
+class LinearChains:
     """Chains of given lengths, stored by depth: all first nodes, then all second nodes, and so on.
 
     Longer chains come first within a depth, so each step of a pass works on two plain slices.

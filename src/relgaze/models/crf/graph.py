@@ -6,7 +6,7 @@ import numpy as np
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.crf.chain import Chains
+from relgaze.models.crf.chain import LinearChains
 from relgaze.models.features.layout import reading_order
 from relgaze.models.features.visits import Visits
 
@@ -27,7 +27,7 @@ class Graph:
         edge_features: (`EDGE_FEATURES`, nodes), of the edge from the node before.
     """
 
-    chains: Chains
+    chains: LinearChains
     nodes: Ints
     edge_features: Floats
 
@@ -38,7 +38,7 @@ class Graph:
         trials, positions = visits.trial_numbers[order], visits.positions[order]
         is_first = np.diff(trials, prepend=-1) != 0
         added = np.where(is_first, 1, np.diff(positions, prepend=0).clip(1, _LONGEST_GAP + 1))
-        chains = Chains(np.bincount(trials, added).astype(np.int64))
+        chains = LinearChains(np.bincount(trials, added).astype(np.int64))
         end_to_end = (added.cumsum() - 1)[np.argsort(order)]
 
         features = np.ones((len(EDGE_FEATURES), added.sum()))

@@ -14,7 +14,7 @@ _UNREAD_PENALTY = 1.0
 _MOST_ITERATIONS = 500
 
 
-class Weights(NamedTuple):
+class FieldWeights(NamedTuple):
     """The parameters of the log potentials.
 
     Attributes:
@@ -29,7 +29,7 @@ class Weights(NamedTuple):
     pairs: Floats
 
     @classmethod
-    def zeros(cls, n_classes: int, n_features: int) -> "Weights":
+    def zeros(cls, n_classes: int, n_features: int) -> "FieldWeights":
         """Weights under which all labellings are equally likely."""
         pairs = np.zeros((n_classes, n_classes, len(EDGE_FEATURES)))
         intercepts, unread = np.zeros((2, n_classes))
@@ -39,23 +39,23 @@ class Weights(NamedTuple):
         """All of them in one vector."""
         return np.concatenate([part.ravel() for part in self])
 
-    def with_values(self, flat: Floats) -> "Weights":
+    def with_values(self, flat: Floats) -> "FieldWeights":
         """Undo `flat`, into the shapes of these weights."""
         parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
-        return Weights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+        return FieldWeights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
 
 class Penalties(NamedTuple):
-    """The precisions of the normal priors on `Weights.sentence` and `Weights.pairs`."""
+    """The precisions of the normal priors on `FieldWeights.sentence` and `FieldWeights.pairs`."""
 
     sentence: float
     pairs: float
 
 
-class Fit(NamedTuple):
+class FieldFit(NamedTuple):
     """The most probable weights, and how the search for them ended."""
 
-    weights: Weights
+    weights: FieldWeights
     iterations: int
     converged: bool
 
@@ -66,11 +66,11 @@ class Field(NamedTuple):
     graph: Graph
     x: Floats
 
-    def probabilities(self, weights: Weights) -> Floats:
+    def probabilities(self, weights: FieldWeights) -> Floats:
         """(sequences, classes). Each sentence's marginal."""
         return self.graph.chains.marginals(*self._potentials(weights)).nodes[:, self.graph.nodes].T
 
-    def loss(self, weights: Weights, labels: Ints) -> tuple[float, Weights]:
+    def loss(self, weights: FieldWeights, labels: Ints) -> tuple[float, FieldWeights]:
         """Minus the log probability of the labels, and its gradient. A label of -1 is summed over.
 
         That is log Z(free) - log Z(clamped), whose gradient is a difference of expected features.
@@ -85,7 +85,7 @@ class Field(NamedTuple):
 
         excess = free.nodes - clamped.nodes
         of_read = excess[:, nodes]
-        gradient = Weights(
+        gradient = FieldWeights(
             sentence=of_read @ self.x,
             intercepts=of_read.sum(axis=1),
             unread=excess.sum(axis=1) - of_read.sum(axis=1),
@@ -93,13 +93,15 @@ class Field(NamedTuple):
         )
         return free.log_partition - clamped.log_partition, gradient
 
-    def fit(self, labels: Ints, penalties: Penalties, start: Weights, tolerance: float) -> Fit:
+    def fit(
+        self, labels: Ints, penalties: Penalties, start: FieldWeights, tolerance: float
+    ) -> FieldFit:
         """L-BFGS, until a step lowers the objective by less than the share `tolerance`."""
         by_part = (penalties.sentence, _INTERCEPT_PENALTY, _UNREAD_PENALTY, penalties.pairs)
         precisions = np.repeat(by_part, [part.size for part in start])
         # Searching in units of the objective's rough curvature takes far fewer steps.
         n_classes = len(start.intercepts)
-        squares = Weights(
+        squares = FieldWeights(
             np.tile(np.square(self.x).sum(axis=0), n_classes),
             np.full(n_classes, len(self.x), dtype=np.float64),
             np.zeros(n_classes),
@@ -117,9 +119,9 @@ class Field(NamedTuple):
         found = minimize(
             objective, start.flat() / units, jac=True, method="L-BFGS-B", options=options
         )
-        return Fit(start.with_values(found.x * units), int(found.nit), bool(found.success))
+        return FieldFit(start.with_values(found.x * units), int(found.nit), bool(found.success))
 
-    def _potentials(self, weights: Weights) -> tuple[Floats, Floats]:
+    def _potentials(self, weights: FieldWeights) -> tuple[Floats, Floats]:
         unary = np.repeat(weights.unread[:, None], len(self.graph.chains.places), axis=1)
         unary[:, self.graph.nodes] = weights.sentence @ self.x.T + weights.intercepts[:, None]
         return unary, weights.pairs @ self.graph.edge_features

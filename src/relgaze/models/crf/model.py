@@ -11,9 +11,9 @@ import numpy as np
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputWarning
-from relgaze.models.base import Stored, StoredWeight, stored_array
+from relgaze.models.base import StoredFields, StoredWeight, stored_array
 from relgaze.models.crf.graph import Graph
-from relgaze.models.crf.likelihood import Field, Penalties, Weights
+from relgaze.models.crf.likelihood import Field, FieldWeights, Penalties
 from relgaze.models.evaluation.splits import Fold, inner_folds, with_their_trials
 from relgaze.models.evaluation.tuning import choose_setting
 from relgaze.models.kernels.features import KernelFeatures
@@ -26,7 +26,7 @@ _TUNING_TOLERANCE = 1e-5
 _FINAL_TOLERANCE = 1e-8
 
 
-class _StoredWeights(Stored):
+class _StoredFieldWeights(StoredFields):
     sentence: list[list[StoredWeight]]
     intercepts: list[StoredWeight]
     unread: list[StoredWeight]
@@ -52,7 +52,7 @@ class LinearCRF(SummaryModel):
         features -= means
         rotation = np.linalg.eigh(features.T @ features)[1]
         features = features @ rotation
-        start = Weights.zeros(len(self.classes_), features.shape[1])
+        start = FieldWeights.zeros(len(self.classes_), features.shape[1])
         penalties = self._tune(batch, features, labels, start)
         fit = Field(Graph.of(batch), features).fit(labels, penalties, start, _FINAL_TOLERANCE)
         if not fit.converged:
@@ -72,7 +72,7 @@ class LinearCRF(SummaryModel):
         }
 
     def _tune(
-        self, batch: SequenceBatch, features: Floats, labels: Ints, start: Weights
+        self, batch: SequenceBatch, features: Floats, labels: Ints, start: FieldWeights
     ) -> Penalties:
         """One penalty and then the other, by log loss on held-out items."""
         # Only labelled sentences are scored, but their whole trials are predicted.
@@ -109,14 +109,14 @@ class LinearCRF(SummaryModel):
         return {name: part.tolist() for name, part in self.weights_._asdict().items()}
 
     def _restore(self, stored: Mapping[str, Any], n_columns: int) -> None:
-        valid = _StoredWeights.model_validate(stored)
-        parts = Weights.zeros(len(self.classes_), n_columns)._asdict()
-        self.weights_ = Weights(
+        valid = _StoredFieldWeights.model_validate(stored)
+        parts = FieldWeights.zeros(len(self.classes_), n_columns)._asdict()
+        self.weights_ = FieldWeights(
             *(stored_array(name, getattr(valid, name), part.shape) for name, part in parts.items())
         )
 
 
-class _StoredKernelField(Stored):
+class _StoredKernelField(StoredFields):
     kernel: dict[str, Any]
     weights: dict[str, Any]
 

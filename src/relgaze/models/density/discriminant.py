@@ -10,10 +10,10 @@ from scipy.special import log_softmax
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputWarning
 from relgaze.models.density.estimator import Density, DensityClassifier, Search
-from relgaze.models.density.rows import LabelledRows, warn_of_scarce_classes
+from relgaze.models.density.input_checks import LabelledRows, warn_of_scarce_classes
 from relgaze.models.density.tied_gaussians import Moments, TiedGaussians, packed
 from relgaze.models.families import GaussianTerm
-from relgaze.models.parameters import Block, ParameterSpace, Statistics
+from relgaze.models.parameters import ParameterBlock, ParameterSpace, Statistics
 from relgaze.models.trainers import train
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import ConjugatePrior, Criterion, Point
@@ -121,7 +121,7 @@ class _DiscriminantProblem:
         centres = np.zeros((len(given.classes), self._z.shape[1]))
         uncorrelated = density.whitening.T @ density.whitening
         pooled = Moments(self._members.mean(axis=1), centres, uncorrelated).as_means()
-        self.space = ParameterSpace([Block(self._family, 1, pooled.size)])
+        self.space = ParameterSpace([ParameterBlock(self._family, 1, pooled.size)])
         self._prior = ConjugatePrior(self.space, pooled[0], settings.prior_strength)
         self._clamped = self._prior.add_to(self._observed)
 

@@ -17,8 +17,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError, unknown_choice
-from relgaze.models.density.rows import LabelledRows, checked_rows, labelled_rows
-from relgaze.models.ranges import Ranges, check_ranges
+from relgaze.models.density.input_checks import LabelledRows, checked_rows, labelled_rows
 from relgaze.models.samplers import Posterior, Sampler
 from relgaze.models.samplers.averaging import (
     DIAGNOSED_EXAMPLES,
@@ -29,6 +28,7 @@ from relgaze.models.samplers.averaging import (
     sample_from_modes,
     spread,
 )
+from relgaze.models.setting_ranges import Ranges, check_ranges
 from relgaze.models.trainers import PRIOR_RANGE, TRAINERS, TRAINING_RANGES
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import Point, Problem

@@ -15,10 +15,9 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import unknown_choice
+from relgaze.models.density.input_checks import checked_rows, labelled_rows
 from relgaze.models.density.logistic_dem import BOUNDS, logistic_dem
 from relgaze.models.density.logistic_objective import LogisticObjective
-from relgaze.models.density.rows import checked_rows, labelled_rows
-from relgaze.models.ranges import Ranges, check_ranges
 from relgaze.models.samplers import Sampler, sample
 from relgaze.models.samplers.averaging import (
     CHAIN_RANGES,
@@ -27,6 +26,7 @@ from relgaze.models.samplers.averaging import (
     diagnose_and_warn,
 )
 from relgaze.models.samplers.chains import Chains
+from relgaze.models.setting_ranges import Ranges, check_ranges
 from relgaze.models.trainers import TRAINING_RANGES
 
 _PRIOR_RANGE: Ranges = {"C": (Real, 1e-12, 1e12)}

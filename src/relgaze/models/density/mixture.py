@@ -9,14 +9,14 @@ from sklearn.utils import Tags
 
 from relgaze.data.arrays import Floats
 from relgaze.models.density.estimator import Density, DensityClassifier, Search
-from relgaze.models.density.rows import LabelledRows, warn_of_scarce_classes
+from relgaze.models.density.input_checks import LabelledRows, warn_of_scarce_classes
 from relgaze.models.hmm.estimator import SHARED_RANGES, STATES_RANGE, Training, TrainingSet
 from relgaze.models.hmm.kernel import Topology
-from relgaze.models.hmm.likelihood import Likelihood
+from relgaze.models.hmm.likelihood import HMMLikelihood
 from relgaze.models.hmm.observations import Columns, Observations
 from relgaze.models.hmm.structure import Structure
-from relgaze.models.ranges import check_ranges
 from relgaze.models.samplers import Sampler
+from relgaze.models.setting_ranges import check_ranges
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import Point
 
@@ -31,7 +31,7 @@ class Mixtures:
 
     def log_joint(self, values: Floats) -> Callable[[Floats], Floats]:
         data = Columns.encode(_as_sequences(values), self.structure.terms)
-        return Likelihood(self.structure, data, n_threads=self.n_threads).log_joint
+        return HMMLikelihood(self.structure, data, n_threads=self.n_threads).log_joint
 
     def describe(self, parameters: Floats) -> dict[str, Any]:
         named = self.structure.unflatten(parameters.copy())

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError
 from relgaze.models.density.estimator import Density, Search
+from relgaze.models.density.input_checks import LabelledRows
 from relgaze.models.density.mixture import IndependentFeatures, Mixtures, MixtureSearch
-from relgaze.models.density.rows import LabelledRows
 from relgaze.models.density.statistics import SufficientStatistics
 from relgaze.models.samplers import Sampler
 

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from relgaze.data.arrays import Floats
-from relgaze.models.density.rows import checked_rows
+from relgaze.models.density.input_checks import checked_rows
 from relgaze.models.families import Term, choose_terms, family_of_each
 
 

@@ -22,7 +22,7 @@ _ROUNDS, _DEPTH = 60, 3
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOutScores:
     """Each table has the columns `value, low, high`: a 95% interval from resampling the groups.
 
     Attributes:
@@ -49,7 +49,7 @@ def hold_out(
     correlated: Sequence[Sequence[str]],
     seed: int = 0,
     on_progress: OnProgress = lambda done, total: None,
-) -> HeldOut | None:
+) -> HeldOutScores | None:
     """Cross-validate on a labelled batch. None unless two folds have two classes to learn."""
     grouping, groups = choose_groups(batch)
     if groups.nunique() < 2:
@@ -69,7 +69,7 @@ def hold_out(
     right["trees_gain"] = right["trees"] - right["majority"]
     numbers = pd.factorize(groups.iloc[np.concatenate([fold.test for fold in folds])])[0]
     importance = _means(increases, numbers)
-    return HeldOut(
+    return HeldOutScores(
         grouping,
         n_groups=int(numbers.max()) + 1,
         n_folds=len(folds),

@@ -19,7 +19,7 @@ from relgaze.models.exploration.features import (
     rank_correlations,
     unusable_features,
 )
-from relgaze.models.exploration.held_out import HeldOut, choose_groups, hold_out
+from relgaze.models.exploration.held_out import HeldOutScores, choose_groups, hold_out
 from relgaze.models.exploration.learning_metric import LearningMetric
 from relgaze.models.exploration.projections import (
     Projection,
@@ -44,7 +44,7 @@ class Supervised:
     discriminants: Projection
     learning_map: SelfOrganisingMap
     ard: pd.Series
-    held_out: HeldOut | None
+    held_out: HeldOutScores | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +202,7 @@ def _sample(positions: Ints, labels: pd.Series, seed: int) -> Ints:
     return np.sort(shuffled[np.argsort(is_spare, kind="stable")[:MOST_ROWS]])
 
 
-def _doubts(held_out: HeldOut | None, x: Floats, unit: str) -> list[str]:
+def _doubts(held_out: HeldOutScores | None, x: Floats, unit: str) -> list[str]:
     notes = []
     if len(x) < _ROWS_A_FEATURE * x.shape[1]:
         notes.append(

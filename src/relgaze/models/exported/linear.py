@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import softmax
 
 from relgaze.data.arrays import Floats
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 
 
-class StoredLinear(Stored):
+class StoredLinear(StoredFields):
     """A `Linear` in JSON."""
 
     weights: list[list[float]]

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 
 _Position = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class StoredTree(Stored):
+class StoredTree(StoredFields):
     """A `Tree` in JSON."""
 
     feature: list[_Position]

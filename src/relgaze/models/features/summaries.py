@@ -12,7 +12,7 @@ from pydantic import PositiveFloat
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.dwell import own_features
 from relgaze.models.features.scaling import FURTHEST, SMALLEST_SCALE, centres_and_scales
@@ -24,7 +24,7 @@ from relgaze.models.features.screens import (
 from relgaze.models.features.sentences import SENTENCE_BATCH_FEATURES, sentence_summaries
 
 
-class _StoredSummaries(Stored):
+class _StoredSummaries(StoredFields):
     whole_trials: bool
     names: list[str]
     centres: list[float]

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError, unknown_choice
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 from relgaze.models.hmm.estimator import HMMEstimator, Training
 from relgaze.models.hmm.observations import Observations
 from relgaze.models.hmm.storage import StoredHMM
@@ -38,7 +38,7 @@ _SEQUENCES_AT_ONCE = 4096
 _DECIMALS = 5
 
 
-class _StoredPosterior(Stored):
+class _StoredPosterior(StoredFields):
     """`mode` gives the structure. `draws` are positions in its `Coordinates`."""
 
     posterior: Literal["discriminative", "joint"]

@@ -15,12 +15,12 @@ from relgaze.data.arrays import Ints
 from relgaze.errors import InputError
 from relgaze.models.families import check_support, choose_terms, family_of_each
 from relgaze.models.hmm.kernel import Topology
-from relgaze.models.hmm.likelihood import Likelihood, TrainingProblem
+from relgaze.models.hmm.likelihood import HMMLikelihood, TrainingProblem
 from relgaze.models.hmm.observations import Columns, Observations
 from relgaze.models.hmm.starting_points import clustered_parameters, pooled_parameters
 from relgaze.models.hmm.storage import LEAST_VARIANCE_FLOOR
 from relgaze.models.hmm.structure import Structure
-from relgaze.models.ranges import Ranges, check_ranges
+from relgaze.models.setting_ranges import Ranges, check_ranges
 from relgaze.models.trainers import train
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import ConjugatePrior, Point
@@ -138,9 +138,9 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
         check_support(observations.values, self._families, observations.place)
         return observations
 
-    def _likelihood(self, observations: Observations) -> Likelihood:
+    def _likelihood(self, observations: Observations) -> HMMLikelihood:
         data = Columns.encode(observations, self._structure.terms)
-        return Likelihood(self._structure, data, n_threads=self.n_threads)
+        return HMMLikelihood(self._structure, data, n_threads=self.n_threads)
 
 
 def number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], Ints]:

@@ -10,7 +10,7 @@ from relgaze.models.parameters import Statistics
 from relgaze.models.trainers.problem import ConjugatePrior, Criterion, Point
 
 
-class Likelihood:
+class HMMLikelihood:
     """Sequences packed once, to be passed over with many parameter vectors."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Likelihood:
         return self._packed.run(weights, [result], best_path=best_path)[result]
 
 
-class TrainingProblem(Likelihood):
+class TrainingProblem(HMMLikelihood):
     """The `Problem` of fitting an HMM to labelled sequences."""
 
     def __init__(

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, encode_labels, stored_frequencies
+from relgaze.models.base import StoredFields, encode_labels, stored_frequencies
 from relgaze.models.evaluation.splits import inner_folds
 from relgaze.models.features.emissions import BATCH_FEATURES, visit_families, visit_sequences
 from relgaze.models.features.visits import require_visits
@@ -30,7 +30,7 @@ _UNTUNED_PRIOR_STRENGTH = 30.0
 _TUNING = {"max_iter": 40, "tol": 1e-4}
 
 
-class _StoredFrequencies(Stored):
+class _StoredFrequencies(StoredFields):
     # The other keys are the estimator's.
     model_config = ConfigDict(extra="allow")
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError, unknown_choice
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 from relgaze.models.families import FAMILIES, Term
 from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.structure import HMMParameters, Structure
@@ -18,12 +18,12 @@ LEAST_VARIANCE_FLOOR = 1e-6
 """A lower floor would be lost to rounding beside the square of a far mean."""
 
 
-class _StoredEmission(Stored):
+class _StoredEmission(StoredFields):
     term: Term
     means: list[list[list[float]]]
 
 
-class StoredHMM(Stored):
+class StoredHMM(StoredFields):
     """Mean parameters exactly as they are used, so that a stored model predicts the same."""
 
     classes: list[str] | list[int] | list[float] | list[bool] = Field(min_length=1)

@@ -14,7 +14,7 @@ from relgaze.models.distributions import Categorical, Emission
 from relgaze.models.families import Term
 from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.observations import Columns
-from relgaze.models.parameters import Block, ParameterSpace, Statistics
+from relgaze.models.parameters import ParameterBlock, ParameterSpace, Statistics
 
 
 class HMMParameters(NamedTuple):
@@ -57,13 +57,13 @@ class Structure:
         """Three blocks for the chain, then one of (classes, states, terms) rows for each group."""
         n_classes, n_states, end_state = self.topology
         blocks = [
-            Block(Categorical(), 1, n_classes),
-            Block(Categorical(), n_classes, n_states),
-            Block(Categorical(), n_classes * n_states, n_states + end_state),
+            ParameterBlock(Categorical(), 1, n_classes),
+            ParameterBlock(Categorical(), n_classes, n_states),
+            ParameterBlock(Categorical(), n_classes * n_states, n_states + end_state),
         ]
         for family, group in zip(self.emission_families, self.term_groups, strict=True):
             rows = n_classes * n_states * len(group)
-            blocks.append(Block(family, rows, self.terms[group[0]].size))
+            blocks.append(ParameterBlock(family, rows, self.terms[group[0]].size))
         return ParameterSpace(blocks)
 
     def flatten(self, named: HMMParameters) -> NDArray[Any]:

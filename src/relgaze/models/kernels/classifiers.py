@@ -9,13 +9,13 @@ from sklearn.linear_model import LogisticRegression
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored
+from relgaze.models.base import StoredFields
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import folds_with_every_class, held_out, least_log_loss
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.kernels.features import KernelFeatures
 from relgaze.models.kernels.machine import KernelMachine, TrainingDraws
-from relgaze.models.kernels.missing import Gaussian
+from relgaze.models.kernels.missing import MultivariateGaussian
 from relgaze.models.kernels.objective import HINGE, LOG_LOSS, Examples, Loss, estimate
 from relgaze.models.summaries.model import SummaryModel
 
@@ -28,7 +28,7 @@ _UNTUNED_SLOPE = 3.0
 _TUNING_TOLERANCE = 1e-5
 
 
-class _StoredClassifier(Stored):
+class _StoredClassifier(StoredFields):
     machine: dict[str, Any]
     calibration: StoredLinear
 
@@ -39,7 +39,7 @@ class _KernelClassifier(SummaryModel):
     loss: ClassVar[Loss]
 
     def _fit(self, x: Floats, labels: Ints, batch: SequenceBatch) -> dict[str, Any]:
-        measure = Gaussian.fit(x, self.random_state)
+        measure = MultivariateGaussian.fit(x, self.random_state)
         draws = TrainingDraws(x, labels, measure, self.random_state)
         features = KernelFeatures.fit(x, seed=self.random_state)
         if folds := folds_with_every_class(batch, self.random_state):

@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from relgaze.data.arrays import Floats
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 
 # The mean of fewer rows would give someone's gaze away.
 _SMALLEST_CLUSTER = 5
@@ -24,7 +24,7 @@ _JITTER = 1e-8
 _FARTHEST = 1e3
 
 
-class _StoredFeatures(Stored):
+class _StoredFeatures(StoredFields):
     centres: list[list[Annotated[float, Field(ge=-_FARTHEST, le=_FARTHEST)]]] = Field(min_length=1)
     length_scale: float = Field(ge=1 / _FARTHEST, le=_FARTHEST)
 

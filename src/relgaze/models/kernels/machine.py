@@ -10,7 +10,7 @@ from sklearn.utils import gen_batches
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.kernels.features import KernelFeatures
-from relgaze.models.kernels.missing import Gaussian, even_normals, random_normals
+from relgaze.models.kernels.missing import MultivariateGaussian, even_normals, random_normals
 from relgaze.models.kernels.objective import Examples, log_mean_exp
 
 _PREDICTION_DRAWS = 128
@@ -31,7 +31,7 @@ class KernelMachine:
     """f(x) is `linear` of `features` of x. Missing values are integrated against `measure`."""
 
     features: KernelFeatures
-    measure: Gaussian
+    measure: MultivariateGaussian
     linear: Linear
 
     def scores(self, x: Floats) -> Floats:
@@ -63,7 +63,7 @@ class KernelMachine:
         features = KernelFeatures.from_dict(valid.features, n_columns)
         return cls(
             features,
-            Gaussian.from_dict(valid.measure, n_columns),
+            MultivariateGaussian.from_dict(valid.measure, n_columns),
             Linear.from_stored(valid, len(features.centres), n_classes),
         )
 
@@ -71,7 +71,7 @@ class KernelMachine:
 class TrainingDraws:
     """Training rows with their missing values drawn, once for every kernel that is tried."""
 
-    def __init__(self, x: Floats, labels: Ints, measure: Gaussian, seed: int) -> None:
+    def __init__(self, x: Floats, labels: Ints, measure: MultivariateGaussian, seed: int) -> None:
         incomplete = np.isnan(x).any(axis=1).sum()
         pairs = np.clip(_MOST_TRAINING_DRAWS // (2 * incomplete + 1), 1, _TRAINING_DRAWS // 2)
         self._labels = labels

@@ -11,7 +11,7 @@ from scipy.stats import norm, qmc
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 
 # Imagined rows of independent standard normal values, which keep the covariance invertible.
 _PRIOR_ROWS = 10
@@ -20,20 +20,20 @@ _MOST_ROWS = 5_000
 _ROWS_AT_ONCE = 2_000
 
 
-class _StoredGaussian(Stored):
+class _StoredGaussian(StoredFields):
     mean: list[float]
     covariance: list[list[float]]
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian:
+class MultivariateGaussian:
     """A distribution of rows, with `mean` (columns,) and `covariance` (columns, columns)."""
 
     mean: Floats
     covariance: Floats
 
     @classmethod
-    def fit(cls, x: Floats, seed: int = 0) -> "Gaussian":
+    def fit(cls, x: Floats, seed: int = 0) -> "MultivariateGaussian":
         """Estimate it by EM from standardised (rows, columns), in which NaN is missing."""
         if len(x) > _MOST_ROWS:
             x = np.random.default_rng(seed).choice(x, _MOST_ROWS, replace=False)
@@ -88,7 +88,7 @@ class Gaussian:
         return {"mean": self.mean.tolist(), "covariance": self.covariance.tolist()}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any], n_columns: int) -> "Gaussian":
+    def from_dict(cls, stored: Mapping[str, Any], n_columns: int) -> "MultivariateGaussian":
         """Undo `to_dict`."""
         valid = _StoredGaussian.model_validate(stored)
         covariance = stored_array("covariance", valid.covariance, (n_columns, n_columns))

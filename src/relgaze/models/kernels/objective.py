@@ -43,7 +43,7 @@ class Examples(NamedTuple):
     labels: Ints
 
 
-class Estimate(NamedTuple):
+class KernelWeights(NamedTuple):
     """θ and b, and whether the optimiser met its tolerance."""
 
     linear: Linear
@@ -80,7 +80,7 @@ def estimate(
     prior_variance: float,
     start: Linear,
     tolerance: float = 1e-7,
-) -> Estimate:
+) -> KernelWeights:
     """Descend from `start` by L-BFGS, until a step gains under `tolerance` of the objective.
 
     The objective is convex if every row has one draw. Otherwise the minimum may be local.
@@ -110,4 +110,4 @@ def estimate(
         options={"ftol": tolerance, "maxiter": _MOST_ITERATIONS},
     )
     parameters = result.x.reshape(n_classes, -1) @ inverse
-    return Estimate(Linear(parameters[:, :-1], parameters[:, -1]), bool(result.success))
+    return KernelWeights(Linear(parameters[:, :-1], parameters[:, -1]), bool(result.success))

@@ -13,15 +13,15 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import StoredClasses, known_labels, stored_frequencies
-from relgaze.models.correction import (
-    Correction,
+from relgaze.models.evaluation.splits import with_their_trials
+from relgaze.models.features.partial import FEATURE_NAMES
+from relgaze.models.features.visits import require_visits
+from relgaze.models.linear_correction import (
+    LinearCorrection,
     StoredCorrection,
     in_classes,
     tuned_correction,
 )
-from relgaze.models.evaluation.splits import with_their_trials
-from relgaze.models.features.partial import FEATURE_NAMES
-from relgaze.models.features.visits import require_visits
 from relgaze.models.partial.visits import VisitsSoFar, recorded_trials, sentence_features
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class PartialTrialModel:
             batch,
             self.random_state,
         )
-        self.linear_ = Correction(
+        self.linear_ = LinearCorrection(
             weights / scales[:, None], intercepts - (centres / scales) @ weights
         )
         return self
@@ -149,5 +149,5 @@ class PartialTrialModel:
         model = cls(base=None if valid.base is None else cls.from_dict(valid.base))
         model.classes_ = np.array(valid.classes)
         model.frequencies_ = stored_frequencies(valid.frequencies, n_classes)
-        model.linear_ = Correction.from_stored(valid, len(FEATURE_NAMES), n_classes)
+        model.linear_ = LinearCorrection.from_stored(valid, len(FEATURE_NAMES), n_classes)
         return model

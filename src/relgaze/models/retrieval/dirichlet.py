@@ -15,7 +15,7 @@ from scipy.special import digamma, gammaln, log_softmax, logsumexp
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError, InputWarning, unknown_choice
-from relgaze.models.retrieval.sources import Mixture, presence
+from relgaze.models.retrieval.mixture import Mixture, presence
 
 # Keeps the line search where gammaln's differences are still accurate.
 _LOG_ALPHA_BOUNDS = (-16.0, 16.0)

@@ -6,7 +6,7 @@ from scipy.special import exprel, softmax
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError
-from relgaze.models.retrieval.sources import Mixture, presence
+from relgaze.models.retrieval.mixture import Mixture, presence
 
 # Every weight stays positive, so that any source can stand in for the others.
 _LOG_WEIGHT_BOUNDS = (-10.0, 10.0)

@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError, unknown_choice
-from relgaze.models.ranges import Ranges
 from relgaze.models.samplers.chains import SAMPLERS, Chains, Sampler
 from relgaze.models.samplers.diagnostics import LEAST_DRAWS, Diagnostics, diagnose
 from relgaze.models.samplers.posterior import Posterior
+from relgaze.models.setting_ranges import Ranges
 from relgaze.models.trainers.problem import Point
 
 CHAIN_RANGES: Ranges = {

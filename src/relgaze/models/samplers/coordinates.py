@@ -19,13 +19,13 @@ from scipy.linalg import helmert
 
 from relgaze.data.arrays import Floats
 from relgaze.models.distributions import LEAST_PROBABILITY, Categorical, Gaussian, Poisson
-from relgaze.models.parameters import Block, ParameterSpace
+from relgaze.models.parameters import ParameterBlock, ParameterSpace
 
 # Along a log, the Jacobian alone makes a density fall off within about this, whatever the data.
 _WIDEST_LOG = 2.0
 
 
-class Chart(Protocol):
+class CoordinateChart(Protocol):
     """One block's coordinates: (rows, `size`) positions for its (rows, block size) means."""
 
     size: int
@@ -46,7 +46,7 @@ class Chart(Protocol):
 class _Charted(Protocol):
     """A distribution that brings coordinates of its own."""
 
-    def chart(self) -> Chart: ...
+    def chart(self) -> CoordinateChart: ...
 
 
 class _GaussianChart:
@@ -126,7 +126,7 @@ class _PoissonChart:
         return (information**-0.5).clip(max=_WIDEST_LOG)
 
 
-def _chart(block: Block) -> Chart:
+def _chart(block: ParameterBlock) -> CoordinateChart:
     match block.distribution:
         case Gaussian() as family:
             return _GaussianChart(family)

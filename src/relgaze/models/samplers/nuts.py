@@ -42,7 +42,7 @@ class NoUTurn:
     ) -> Move:
         start = _Phase(state, random.standard_normal(len(state.position)))
         integrator = _Integrator(density, metric, start.energy, random)
-        path = _Path(start, start, start.momentum, state, 0.0)
+        path = _Trajectory(start, start, start.momentum, state, 0.0)
         for depth in range(self.max_depth):
             if random.random() < 0.5:
                 path, step_size = path._replace(first=path.last, last=path.first), -step_size
@@ -65,7 +65,7 @@ class _Phase(NamedTuple):
         return 0.5 * float(self.momentum @ self.momentum) - self.state.log_density
 
 
-class _Path(NamedTuple):
+class _Trajectory(NamedTuple):
     """Part of a trajectory: its ends, summed momenta, a draw from it, and its summed weight."""
 
     first: _Phase
@@ -85,7 +85,7 @@ class _Integrator:
         self.acceptances: list[float] = []
         self.divergent = False
 
-    def extend(self, end: _Phase, step_size: float, depth: int) -> _Path | None:
+    def extend(self, end: _Phase, step_size: float, depth: int) -> _Trajectory | None:
         """The 2 ** `depth` steps after `end`, or None if they diverge or turn back."""
         if depth == 0:
             return self._leapfrog(end, step_size)
@@ -96,7 +96,7 @@ class _Integrator:
         path, turned = _join(earlier, later, self._random, favour_later=False)
         return None if turned else path
 
-    def _leapfrog(self, end: _Phase, step_size: float) -> _Path | None:
+    def _leapfrog(self, end: _Phase, step_size: float) -> _Trajectory | None:
         metric = self._metric
         halfway = end.momentum + step_size / 2 * metric.whiten(end.state.gradient)
         state = state_at(self._density, end.state.position + step_size * metric.stretch(halfway))
@@ -107,12 +107,12 @@ class _Integrator:
         if log_weight < -_DIVERGENT_ENERGY:
             self.divergent = True
             return None
-        return _Path(phase, phase, phase.momentum, state, log_weight)
+        return _Trajectory(phase, phase, phase.momentum, state, log_weight)
 
 
 def _join(
-    earlier: _Path, later: _Path, random: np.random.Generator, favour_later: bool
-) -> tuple[_Path, bool]:
+    earlier: _Trajectory, later: _Trajectory, random: np.random.Generator, favour_later: bool
+) -> tuple[_Trajectory, bool]:
     """Two adjacent paths as one, and whether it has turned back."""
     log_weight = float(np.logaddexp(earlier.log_weight, later.log_weight))
     log_chance = later.log_weight - (earlier.log_weight if favour_later else log_weight)
@@ -124,7 +124,7 @@ def _join(
         or _turned(earlier.first, later.first, earlier.momentum + later.first.momentum)
         or _turned(earlier.last, later.last, earlier.last.momentum + later.momentum)
     )
-    return _Path(earlier.first, later.last, momentum, drawn, log_weight), turned
+    return _Trajectory(earlier.first, later.last, momentum, drawn, log_weight), turned
 
 
 def _turned(first: _Phase, last: _Phase, momentum: Floats) -> bool:

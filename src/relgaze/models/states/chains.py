@@ -13,7 +13,7 @@ import numpy as np
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.families import choose_terms
 from relgaze.models.hmm.kernel import Topology
-from relgaze.models.hmm.likelihood import Likelihood, TrainingProblem
+from relgaze.models.hmm.likelihood import HMMLikelihood, TrainingProblem
 from relgaze.models.hmm.observations import Columns, Observations
 from relgaze.models.hmm.starting_points import pooled_parameters
 from relgaze.models.hmm.structure import HMMParameters, Structure
@@ -40,7 +40,7 @@ class Passages(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Chains:
+class ConditionHMMs:
     """Fitted HMMs. `conditions` are (trials,) numbers from 0 throughout."""
 
     structure: Structure
@@ -52,11 +52,13 @@ class Chains:
 
     def log_joint(self, trials: Observations) -> Floats:
         """(trials, conditions). log p(condition, trial)."""
-        return Likelihood(self.structure, self._encode(trials)).log_joint(self.parameters)
+        return HMMLikelihood(self.structure, self._encode(trials)).log_joint(self.parameters)
 
     def posteriors(self, trials: Observations, conditions: Ints) -> Floats:
         """(fixations, states). p(state | trial, its condition)."""
-        of_all = Likelihood(self.structure, self._encode(trials)).state_posteriors(self.parameters)
+        of_all = HMMLikelihood(self.structure, self._encode(trials)).state_posteriors(
+            self.parameters
+        )
         return of_all[np.arange(len(of_all)), conditions.repeat(trials.lengths)]
 
     def passages(self, trials: Observations, conditions: Ints) -> Passages:
@@ -65,7 +67,7 @@ class Chains:
         counts = self.structure.unflatten(problem.evaluate(self.parameters, "joint").clamped.sums)
         return Passages(counts.starts, counts.moves)
 
-    def by_condition(self, trials: Observations, conditions: Ints, trainer: str) -> "Chains":
+    def by_condition(self, trials: Observations, conditions: Ints, trainer: str) -> "ConditionHMMs":
         """From the shared HMM to one for each condition, by "em" (joint) or "dem" (conditional)."""
         shares = np.bincount(conditions) / len(conditions)
         if len(shares) == 1:
@@ -75,12 +77,14 @@ class Chains:
             part.repeat(len(shares), 0) for part in (starts, moves, *emitted)
         )
         structure = replace(self.structure, topology=Topology(len(shares), self.n_states, True))
-        copies = Chains(structure, structure.flatten(HMMParameters(shares, starts, moves, emitted)))
+        copies = ConditionHMMs(
+            structure, structure.flatten(HMMParameters(shares, starts, moves, emitted))
+        )
         problem = copies._problem(self._encode(trials), conditions, _TIE_TO_SHARED)
         point = _train(problem, "em", copies.parameters, _MOST_ITERATIONS)
         if trainer != "em":
             point = _train(problem, trainer, point.parameters, _MOST_ITERATIONS)
-        return Chains(structure, point.parameters)
+        return ConditionHMMs(structure, point.parameters)
 
     def _encode(self, trials: Observations) -> Columns:
         return Columns.encode(trials, self.structure.terms)
@@ -91,7 +95,7 @@ class Chains:
         return TrainingProblem(self.structure, data, conditions, prior)
 
 
-def shared_chains(trials: Observations, most_states: int, seed: int) -> Iterator[Chains]:
+def shared_chains(trials: Observations, most_states: int, seed: int) -> Iterator[ConditionHMMs]:
     """The likeliest HMM that is found with 1 state, with 2, and so on up to `most_states`.
 
     EM has many poor optima here, so starts compete in rounds. Some are random, and the others are
@@ -103,7 +107,7 @@ def shared_chains(trials: Observations, most_states: int, seed: int) -> Iterator
     best = None
     for n_states in range(1, most_states + 1):
         structure = Structure(Topology(1, n_states, True), terms, _VARIANCE_FLOOR)
-        pooled = Chains(structure, pooled_parameters(structure, data, alike))
+        pooled = ConditionHMMs(structure, pooled_parameters(structure, data, alike))
         starts = [pooled.parameters]
         if best is not None:
             starts = [_random_start(pooled, rng) for _ in range(_RANDOM_STARTS)]
@@ -113,7 +117,7 @@ def shared_chains(trials: Observations, most_states: int, seed: int) -> Iterator
             points = [_train(problem, "em", start, iterations) for start in starts]
             points.sort(key=lambda point: -point.objective)
             starts = [point.parameters for point in points[:n_kept]]
-        best = Chains(structure, starts[0])
+        best = ConditionHMMs(structure, starts[0])
         yield best
 
 
@@ -123,7 +127,7 @@ def _train(problem: TrainingProblem, trainer: str, start: Floats, iterations: in
     return monitor.point
 
 
-def _random_start(pooled: Chains, rng: np.random.Generator) -> Floats:
+def _random_start(pooled: ConditionHMMs, rng: np.random.Generator) -> Floats:
     """States that mostly last, and differ at random."""
     named, n_states = pooled.structure.unflatten(pooled.parameters), pooled.n_states
     stay = rng.beta(3, 1, (n_states, 1))
@@ -131,7 +135,9 @@ def _random_start(pooled: Chains, rng: np.random.Generator) -> Floats:
     return _shaken(pooled.structure, named._replace(moves=moves), np.ones(n_states), rng)
 
 
-def _split(fewer: Chains, state: int, structure: Structure, rng: np.random.Generator) -> Floats:
+def _split(
+    fewer: ConditionHMMs, state: int, structure: Structure, rng: np.random.Generator
+) -> Floats:
     """`fewer`, with a last state that takes half of what went to `state`."""
     classes, starts, moves, emitted = fewer.structure.unflatten(fewer.parameters)
     parents = np.append(np.arange(fewer.n_states), state)

@@ -14,7 +14,7 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, warn
 from relgaze.jobs import OnProgress, run_all
 from relgaze.models.evaluation.splits import Fold
-from relgaze.models.states.chains import Chains, Passages, shared_chains
+from relgaze.models.states.chains import ConditionHMMs, Passages, shared_chains
 from relgaze.models.states.description import progress_in_trial
 from relgaze.models.states.emissions import column, directions, emissions, paces
 from relgaze.models.states.folds import Partition, is_between_participants, partition
@@ -112,7 +112,7 @@ class _Fitter:
     seed: int
     evens_pace: bool
 
-    def shared(self, train: SequenceBatch | None = None) -> list[Chains]:
+    def shared(self, train: SequenceBatch | None = None) -> list[ConditionHMMs]:
         """The shared HMM for each of `numbers`, by default from all trials."""
         train = self.trials if train is None else train
         found = shared_chains(emissions(train, self._pace(train)), self.numbers[-1], self.seed)
@@ -135,7 +135,7 @@ class _Fitter:
             probabilities["dhmm"] = softmax(chains.log_joint(unseen), axis=1)
         return _HeldOut(np.array(log_joint), probabilities, n_states)
 
-    def infer(self, shared: Chains) -> tuple[Floats, Passages]:
+    def infer(self, shared: ConditionHMMs) -> tuple[Floats, Passages]:
         """Posteriors and passages under the discriminative HMM, with the earliest state first."""
         observed = emissions(self.trials, self._pace(self.trials))
         chains = shared.by_condition(observed, self.conditions, "dem")

@@ -9,7 +9,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.states.description import occupancy, state_statistics, transitions
 from relgaze.models.states.fitting import StateFit
-from relgaze.models.states.naming import state_name
+from relgaze.models.states.state_names import state_name
 
 TABLES = ("states", "states_by_condition", "transitions", "occupancy", "selection", "trials")
 

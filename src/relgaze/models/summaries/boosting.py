@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, stored_array
+from relgaze.models.base import StoredFields, stored_array
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
 from relgaze.models.exported.trees import StoredTree, Tree
@@ -44,7 +44,7 @@ def boost(
     return booster.fit(np.where(np.isnan(x).all(axis=0), 0, x), labels)
 
 
-class _StoredBoosting(Stored):
+class _StoredBoosting(StoredFields):
     intercepts: list[float]
     trees: list[list[StoredTree]]
 

@@ -11,14 +11,14 @@ import numpy as np
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored, StoredClasses, encode_labels, known_labels
+from relgaze.models.base import StoredClasses, StoredFields, encode_labels, known_labels
 from relgaze.models.features.summaries import Summaries
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class _StoredSummaryModel(Stored):
+class _StoredSummaryModel(StoredFields):
     classes: StoredClasses
     end_cues: bool
     summaries: dict[str, Any]

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from relgaze.data.arrays import Floats
-from relgaze.models.ranges import Ranges
+from relgaze.models.setting_ranges import Ranges
 from relgaze.models.trainers.dem import discriminative_em
 from relgaze.models.trainers.ebw import discriminative_viterbi, extended_baum_welch
 from relgaze.models.trainers.em import expectation_maximisation

@@ -14,9 +14,9 @@ from scipy.optimize import LbfgsInvHessProduct
 
 from relgaze.data.arrays import Floats
 from relgaze.models.parameters import ParameterSpace
+from relgaze.models.trainers.damped_update import Guard
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import Point, Problem
-from relgaze.models.trainers.update import Guard
 
 _STEPS_REMEMBERED = 20
 _TRIAL_LENGTHS = (1.0, 0.3, 0.1)

@@ -1,9 +1,9 @@
 """Extended Baum-Welch, over all paths or over the best ones (thesis 4.2.2)."""
 
 from relgaze.data.arrays import Floats
+from relgaze.models.trainers.damped_update import Guard
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import Criterion, Problem
-from relgaze.models.trainers.update import Guard
 
 
 def extended_baum_welch(problem: Problem, start: Floats, monitor: Monitor) -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from relgaze.data.arrays import Floats
+from relgaze.models.trainers.damped_update import MOST_HALVINGS, is_level, update
 from relgaze.models.trainers.monitor import Monitor
 from relgaze.models.trainers.problem import Point, Problem
-from relgaze.models.trainers.update import MOST_HALVINGS, is_level, update
 
 _LONGEST = 2.0**20
 

@@ -10,8 +10,8 @@ from scipy.special import expit, logit
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import RelevanceModel
-from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.named import model_class
 from relgaze.workflows.builtin import load_builtin
 from relgaze.workflows.model_file import TrainedModel

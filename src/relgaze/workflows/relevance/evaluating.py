@@ -10,9 +10,9 @@ from relgaze.data.wording import counted, listed
 from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import QUESTION_TASK_CLASSES, RelevanceModel, class_counts
-from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.cross_validation import Evaluation, cross_validate, main_model
 from relgaze.models.evaluation.fold_jobs import FoldResult
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.named import (
     BASELINES,
     COMPARED,

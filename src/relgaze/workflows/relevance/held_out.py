@@ -21,9 +21,9 @@ from relgaze.errors import InputError, InputWarning, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 from relgaze.models.consensus import Readings
-from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import SENTENCE_COLUMNS, predict_blind, predictions_table
 from relgaze.models.evaluation.results import Evaluation
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.named import REPORTED
 from relgaze.report.trials import Row, records
 from relgaze.workflows.analyzing import Analysis, analyzed

@@ -10,10 +10,10 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.data.wording import counted
 from relgaze.errors import InputError, warn
 from relgaze.models.base import RelevanceModel, in_display_order
-from relgaze.models.correction import in_classes
 from relgaze.models.evaluation.predictions import predict_blind, predictions_table
 from relgaze.models.explanation import explain as explained
 from relgaze.models.features.dwell import own_columns
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.quota import Quota, apply_quota, check_quota, rates_from_counts
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.relevance.suitability import (

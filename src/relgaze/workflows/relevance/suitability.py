@@ -6,7 +6,7 @@ import numpy as np
 
 from relgaze.data.wording import counted, first_few
 from relgaze.models.base import class_counts, in_display_order
-from relgaze.models.features.kinds import kinds_of
+from relgaze.models.features.trial_kinds import kinds_of
 from relgaze.models.gaze_profile import STATISTICS, Departure, departures
 from relgaze.models.wrappers import ByKind
 from relgaze.workflows.model_file import TrainedModel

@@ -7,8 +7,8 @@ import pandas as pd
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.correction import in_classes
-from relgaze.models.features.kinds import kinds_of
+from relgaze.models.features.trial_kinds import kinds_of
+from relgaze.models.linear_correction import in_classes
 from relgaze.models.wrappers import ByKind
 from relgaze.workflows.model_file import TrainedModel, TrainingData
 

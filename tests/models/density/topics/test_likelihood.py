@@ -5,8 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.special import gammaln, roots_jacobi
 
-from relgaze.models.density.topics.likelihood import Likelihood
-from relgaze.models.density.topics.posterior import Layout, TopicPosterior
+from relgaze.models.density.topics.likelihood import TopicLikelihood
+from relgaze.models.density.topics.posterior import PositionFormat, TopicPosterior
 
 COUNTS = np.array(
     [[1, 0, 2, 0], [0, 0, 0, 0], [0, 1, 0, 0], [2, 1, 1, 2], [0, 3, 0, 0], [1, 1, 1, 1]], float
@@ -19,7 +19,7 @@ def parameters(n_topics):
 
 
 def integrated(counts, topics, concentrations, max_exact_words):
-    likelihood = Likelihood(csr_array(counts), max_exact_words)
+    likelihood = TopicLikelihood(csr_array(counts), max_exact_words)
     return likelihood(np.log(topics), concentrations).log_likelihood
 
 
@@ -61,8 +61,8 @@ def test_all_documents_of_a_length_have_probability_one(max_exact_words):
 @pytest.mark.parametrize("discriminative", [False, True])
 @pytest.mark.parametrize("max_exact_words", [0, 3, 8])
 def test_the_gradient_matches_finite_differences(discriminative, max_exact_words):
-    layout, labels = Layout(3, 4, 4, 2.0), np.arange(6) % 3
-    likelihood = Likelihood(csr_array(COUNTS), max_exact_words)
+    layout, labels = PositionFormat(3, 4, 4, 2.0), np.arange(6) % 3
+    likelihood = TopicLikelihood(csr_array(COUNTS), max_exact_words)
     density = TopicPosterior(layout, likelihood, labels, discriminative)
     at = np.random.default_rng(1).standard_normal(len(layout.widths))
     slopes = [(density(at + h)[0] - density(at - h)[0]) / 2e-5 for h in 1e-5 * np.eye(len(at))]

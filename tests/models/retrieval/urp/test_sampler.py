@@ -12,13 +12,13 @@ from scipy.special import gammaln, softmax
 from relgaze._core import urp as core
 from relgaze.models.retrieval.urp.posterior import Draws
 from relgaze.models.retrieval.urp.prior import Hyperparameters, Prior
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 from relgaze.models.retrieval.urp.sampler import Chain
 
 pytestmark = [pytest.mark.long, pytest.mark.c_core]
 
 ROWS = [(0, 0, 2), (0, 1, 0), (1, 0, 2), (1, 1, 1), (2, 0, 0)]
-RATINGS = Ratings(*np.array(ROWS, np.int64).T.copy(), n_users=4, n_items=3, n_levels=3)
+RATINGS = NumberedRatings(*np.array(ROWS, np.int64).T.copy(), n_users=4, n_items=3, n_levels=3)
 PRIOR = Prior(
     Hyperparameters(2, user_strength=1.0, item_strength=1.5),
     shares=np.array([0.3, 0.7]),

@@ -15,9 +15,8 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 
 from relgaze.data.arrays import Floats
 from relgaze.errors import InputError, unknown_choice
-from relgaze.models.density.topics.likelihood import Likelihood
-from relgaze.models.density.topics.posterior import Layout, Parameters, TopicPosterior
-from relgaze.models.ranges import Ranges, check_ranges
+from relgaze.models.density.topics.likelihood import TopicLikelihood
+from relgaze.models.density.topics.posterior import Parameters, PositionFormat, TopicPosterior
 from relgaze.models.samplers import Sampler, sample
 from relgaze.models.samplers.averaging import (
     CHAIN_RANGES,
@@ -26,6 +25,7 @@ from relgaze.models.samplers.averaging import (
     diagnose_and_warn,
     spread,
 )
+from relgaze.models.setting_ranges import Ranges, check_ranges
 
 _POSTERIORS = ("discriminative", "joint")
 _RANGES: Ranges = {
@@ -118,8 +118,8 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
             )
         counts = counts[:, words]
         n_topics = self.n_topics or max(_THESIS_TOPICS, len(classes))
-        layout = Layout(len(classes), n_topics, len(words), self.word_scale)
-        likelihood = Likelihood(counts, self.max_exact_words)
+        layout = PositionFormat(len(classes), n_topics, len(words), self.word_scale)
+        likelihood = TopicLikelihood(counts, self.max_exact_words)
         density = TopicPosterior(layout, likelihood, labels, discriminative)
 
         random = check_random_state(self.random_state)
@@ -187,7 +187,7 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
 
     def _probabilities(self, counts: csr_array) -> Floats:
         """(draws, documents, classes)."""
-        likelihood = Likelihood(counts, self.max_exact_words)
+        likelihood = TopicLikelihood(counts, self.max_exact_words)
         return np.array([draw.class_probabilities(likelihood) for draw in self._draws])
 
 

@@ -33,7 +33,7 @@ class Integral(NamedTuple):
     pull_back: Callable[[Floats], tuple[Floats, Floats]]
 
 
-class Likelihood:
+class TopicLikelihood:
     """Of (documents, words) `counts`: exact for up to `max_exact_words` whole words."""
 
     def __init__(self, counts: csr_array, max_exact_words: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.models.density.topics.likelihood import Likelihood
+from relgaze.models.density.topics.likelihood import TopicLikelihood
 from relgaze.models.samplers.density import State, state_at
 
 _CLASS_SCALE = 2.0
@@ -26,14 +26,14 @@ class Parameters(NamedTuple):
     concentrations: Floats
     log_topics: Floats
 
-    def class_probabilities(self, likelihood: Likelihood) -> Floats:
+    def class_probabilities(self, likelihood: TopicLikelihood) -> Floats:
         """(documents, classes). p(class | words)."""
         log_likelihood = likelihood(self.log_topics, self.concentrations).log_likelihood
         return np.exp(_normalised(self.log_class_prior + log_likelihood))
 
 
 @dataclass(frozen=True)
-class Layout:
+class PositionFormat:
     """A position holds the class logits, log(α × topics) and the word logits, each centred on 0."""
 
     n_classes: int
@@ -68,7 +68,11 @@ class TopicPosterior:
     """p(θ) Π p(c, x | θ), or p(θ) Π p(c | x, θ) if `discriminative`. `labels` count from 0."""
 
     def __init__(
-        self, layout: Layout, likelihood: Likelihood, labels: Ints, discriminative: bool
+        self,
+        layout: PositionFormat,
+        likelihood: TopicLikelihood,
+        labels: Ints,
+        discriminative: bool,
     ) -> None:
         self._layout, self._likelihood, self._discriminative = layout, likelihood, discriminative
         self._truth, self._widths = np.eye(layout.n_classes)[labels], layout.widths

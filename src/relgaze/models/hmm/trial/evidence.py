@@ -12,7 +12,7 @@ from pydantic import PositiveFloat, model_validator
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
-from relgaze.models.base import Stored
+from relgaze.models.base import StoredFields
 from relgaze.models.features.centring import against_trial
 from relgaze.models.features.cues import is_withheld
 from relgaze.models.features.passes import Passes, find_passes
@@ -28,7 +28,7 @@ _OPEN_STRETCH = 3
 _CENTRING = 0.6
 
 
-class Evidence(NamedTuple):
+class TrialEvidence(NamedTuple):
     """What the model sees of some trials.
 
     Attributes:
@@ -42,11 +42,11 @@ class Evidence(NamedTuple):
     stretches: Floats
     trials: Ints
 
-    def take(self, which: Ints) -> Evidence:
+    def take(self, which: Ints) -> TrialEvidence:
         trials = np.unique(self.trials[which], return_inverse=True)[1]
-        return Evidence(self.sentences[which], self.stretches[which], trials)
+        return TrialEvidence(self.sentences[which], self.stretches[which], trials)
 
-    def in_one_stretch(self) -> Evidence:
+    def in_one_stretch(self) -> TrialEvidence:
         """The same to a model of one phase, which cannot tell stretches apart, and less work."""
         return self._replace(stretches=self.stretches.sum(axis=1, keepdims=True))
 
@@ -58,7 +58,7 @@ class Evidence(NamedTuple):
         return np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1)
 
 
-class Scales(Stored):
+class Scales(StoredFields):
     """Each cue's mean and standard deviation in the training data."""
 
     names: list[str]
@@ -91,14 +91,14 @@ class Scales(Stored):
 
 @dataclass(frozen=True)
 class Encoder:
-    """Turns batches into `Evidence`, on the scales of a training batch."""
+    """Turns batches into `TrialEvidence`, on the scales of a training batch."""
 
     end_cues: bool
     pass_scales: Scales
     sentence_scales: Scales
 
     @classmethod
-    def fit(cls, batch: SequenceBatch, end_cues: bool) -> tuple[Encoder, Evidence]:
+    def fit(cls, batch: SequenceBatch, end_cues: bool) -> tuple[Encoder, TrialEvidence]:
         """The encoder on this batch's scales, and the batch encoded."""
         passes, trials = find_passes(batch, end_cues), batch.trial_numbers
         scales = Scales.of(passes.cues)
@@ -107,14 +107,14 @@ class Encoder:
         encoder = cls(end_cues, scales, Scales.of(pooled))
         return encoder, encoder._evidence(passes, cues, pooled, batch)
 
-    def encode(self, batch: SequenceBatch) -> Evidence:
+    def encode(self, batch: SequenceBatch) -> TrialEvidence:
         passes, trials = find_passes(batch, self.end_cues), batch.trial_numbers
         cues = self.pass_scales.standardise(passes.cues, batch)
         return self._evidence(passes, cues, _pool(passes, cues, trials), batch)
 
     def _evidence(
         self, passes: Passes, cues: pd.DataFrame, pooled: pd.DataFrame, batch: SequenceBatch
-    ) -> Evidence:
+    ) -> TrialEvidence:
         sentences, trials = self.sentence_scales.standardise(pooled, batch), batch.trial_numbers
         stretches = np.zeros((len(trials), N_STRETCHES, 1 + len(PHASE_CUES)))
         np.add.at(
@@ -122,7 +122,7 @@ class Encoder:
             (passes.sequences, self._stretches(trials[passes.sequences])),
             np.column_stack([np.ones(len(cues)), cues[list(PHASE_CUES)]]) * _weights(passes),
         )
-        return Evidence(sentences.to_numpy(), stretches, trials)
+        return TrialEvidence(sentences.to_numpy(), stretches, trials)
 
     def _stretches(self, trials: Ints) -> Ints:
         """(passes,). The stretch of each pass, from the trial of each."""

@@ -41,7 +41,7 @@ class Potentials(NamedTuple):
     choice: Floats
 
 
-class Posterior:
+class TrialPosterior:
     """p(labels, phases, choice | gaze) for many trials at once.
 
     Args:

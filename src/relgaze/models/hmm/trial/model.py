@@ -10,12 +10,18 @@ from pydantic import Field
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored, StoredClasses, StoredWeight, encode_labels, stored_array
+from relgaze.models.base import (
+    StoredClasses,
+    StoredFields,
+    StoredWeight,
+    encode_labels,
+    stored_array,
+)
 from relgaze.models.evaluation.splits import Fold, inner_folds
 from relgaze.models.features.passes import BATCH_FEATURES
-from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Evidence, Scales
+from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Scales, TrialEvidence
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
-from relgaze.models.hmm.trial.weights import Weights, fit_weights
+from relgaze.models.hmm.trial.weights import TrialWeights, fit_weights
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,7 +31,7 @@ _PRIOR_STRENGTHS = (500.0, 150.0, 50.0, 15.0, 5.0)
 _UNTUNED_PRIOR_STRENGTH = 50.0
 
 
-class _StoredWeights(Stored):
+class _StoredTrialWeights(StoredFields):
     classes: list[StoredWeight]
     choice: list[Annotated[float, Field(ge=-LARGEST_CHOICE, le=LARGEST_CHOICE)]]
     cues: list[list[StoredWeight]]
@@ -33,12 +39,12 @@ class _StoredWeights(Stored):
     phase_labels: list[list[list[StoredWeight]]]
 
 
-class _StoredModel(Stored):
+class _StoredModel(StoredFields):
     classes: StoredClasses
     end_cues: bool
     pass_scales: Scales
     sentence_scales: Scales
-    weights: _StoredWeights
+    weights: _StoredTrialWeights
 
 
 class GlobalHMM:
@@ -56,7 +62,7 @@ class GlobalHMM:
         self.classes_, labels = encode_labels(batch)
         self.encoder_, evidence = Encoder.fit(batch, self.end_cues)
         strength = _tune(evidence, labels, inner_folds(batch, seed=self.random_state))
-        start = Weights.start(evidence, np.bincount(labels), self.n_phases)
+        start = TrialWeights.start(evidence, np.bincount(labels), self.n_phases)
         self.weights_, iterations, stop_reason = fit_weights(start, evidence, labels, strength)
         self._summary = {
             "trainer": "lbfgs",
@@ -97,21 +103,21 @@ class GlobalHMM:
         model = cls()
         model.classes_ = np.array(valid.classes)
         model.encoder_ = Encoder(valid.end_cues, valid.pass_scales, valid.sentence_scales)
-        model.weights_ = Weights(
+        model.weights_ = TrialWeights(
             **{name: stored_array(name, part, shapes[name]) for name, part in valid.weights}
         )
         model._summary = {}
         return model
 
 
-def _tune(evidence: Evidence, labels: Ints, folds: list[Fold]) -> float:
+def _tune(evidence: TrialEvidence, labels: Ints, folds: list[Fold]) -> float:
     """The prior strength that predicts held-out items best. One phase, for speed."""
     if not folds:
         return _UNTUNED_PRIOR_STRENGTH
     evidence, held_out = evidence.in_one_stretch(), np.zeros(len(_PRIOR_STRENGTHS))
     for fold in folds:
         train, test = evidence.take(fold.train), evidence.take(fold.test)
-        weights = Weights.start(train, np.bincount(labels), n_phases=1)
+        weights = TrialWeights.start(train, np.bincount(labels), n_phases=1)
         for number, strength in enumerate(_PRIOR_STRENGTHS):
             weights = fit_weights(weights, train, labels[fold.train], strength).weights
             held_out[number] += weights.log_likelihood(test, labels[fold.test])[0]

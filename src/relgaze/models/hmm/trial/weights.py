@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from relgaze.data.arrays import Floats, Ints
-from relgaze.models.hmm.trial.evidence import Evidence
-from relgaze.models.hmm.trial.inference import LARGEST_CHOICE, Posterior, Potentials
+from relgaze.models.hmm.trial.evidence import TrialEvidence
+from relgaze.models.hmm.trial.inference import LARGEST_CHOICE, Potentials, TrialPosterior
 from relgaze.models.trainers.monitor import StopReason
 
 # Precisions of the Gaussian prior. Where phases meet labels, few screens are soon memorised.
@@ -21,7 +21,7 @@ _OPTIONS = {"ftol": 1e-6, "maxiter": 300, "maxcor": 20}
 _BLOCK = 3000
 
 
-class Weights(NamedTuple):
+class TrialWeights(NamedTuple):
     """Weights, or anything else of which there is one for each weight.
 
     Attributes:
@@ -38,7 +38,7 @@ class Weights(NamedTuple):
     phase_labels: Floats
 
     @classmethod
-    def start(cls, evidence: Evidence, counts: Ints, n_phases: int) -> Weights:
+    def start(cls, evidence: TrialEvidence, counts: Ints, n_phases: int) -> TrialWeights:
         """Zeros, but for a guess that readers choose the rarest class: no choice is a saddle."""
         n_classes, phases = len(counts), (evidence.stretches.shape[2], n_phases)
         choice = _FIRST_CHOICE * np.eye(n_classes)[counts.argmin()]
@@ -48,40 +48,44 @@ class Weights(NamedTuple):
     def flat(self) -> Floats:
         return np.concatenate(self, axis=None)
 
-    def like(self, flat: Floats) -> Weights:
+    def like(self, flat: Floats) -> TrialWeights:
         """Undo `flat`, into these shapes."""
         parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
-        return Weights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+        return TrialWeights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
     def filled(self, *values: float) -> Floats:
         """A flat vector with one value for each attribute."""
         return np.repeat(values, [part.size for part in self])
 
-    def posterior(self, evidence: Evidence) -> Posterior:
+    def posterior(self, evidence: TrialEvidence) -> TrialPosterior:
         n_sentences, n_stretches, n_cues = evidence.stretches.shape
         labels = self.classes[:, None] + self.cues @ evidence.sentences.T
         phases = evidence.stretches.reshape(-1, n_cues) @ (self.phases + self.phase_labels)
         phases = phases.reshape(len(labels), n_sentences, n_stretches, -1)
-        return Posterior(Potentials(labels, phases, self.choice), evidence.trials)
+        return TrialPosterior(Potentials(labels, phases, self.choice), evidence.trials)
 
-    def log_likelihood(self, evidence: Evidence, labels: Ints) -> tuple[float, Weights]:
+    def log_likelihood(self, evidence: TrialEvidence, labels: Ints) -> tuple[float, TrialWeights]:
         """The sum over sentences of log p(label | its trial's gaze), and its gradient."""
         value, by = self.posterior(evidence).log_likelihood(labels)
         stretches = evidence.stretches.reshape(-1, evidence.stretches.shape[2])
         by_phase = stretches.T @ by.phases.reshape(len(by.labels), len(stretches), -1)
         cues = by.labels @ evidence.sentences
-        return value, Weights(by.labels.sum(axis=1), by.choice, cues, by_phase.sum(0), by_phase)
+        return value, TrialWeights(
+            by.labels.sum(axis=1), by.choice, cues, by_phase.sum(0), by_phase
+        )
 
 
-class Fit(NamedTuple):
+class TrialFit(NamedTuple):
     """Fitted weights, and how the optimiser got there."""
 
-    weights: Weights
+    weights: TrialWeights
     iterations: int
     stop_reason: StopReason
 
 
-def fit_weights(start: Weights, evidence: Evidence, labels: Ints, strength: float) -> Fit:
+def fit_weights(
+    start: TrialWeights, evidence: TrialEvidence, labels: Ints, strength: float
+) -> TrialFit:
     """The mode of the conditional posterior. `strength` is a cue weight's prior precision."""
     loose, phase = _LOOSE_PRECISION, _PHASE_PRECISION_OVER_STRENGTH * strength
     precisions = start.filled(loose, loose, strength, strength, phase)
@@ -110,4 +114,4 @@ def fit_weights(start: Weights, evidence: Evidence, labels: Ints, strength: floa
     )
     reasons: tuple[StopReason, ...] = ("converged", "max_iter", "stalled")
     flat = (result.x * units).clip(-limits, limits)
-    return Fit(start.like(flat), int(result.nit), reasons[result.status])
+    return TrialFit(start.like(flat), int(result.nit), reasons[result.status])

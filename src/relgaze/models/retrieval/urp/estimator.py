@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError, InputWarning
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 from relgaze.models.retrieval.urp.sampler import MAX_ATTITUDES, sample
 from relgaze.models.retrieval.urp.selection import CANDIDATES, choose
 
@@ -141,7 +141,7 @@ class UserRatingProfile(BaseEstimator):
                 raise InputError(f"{name} is {value!r}. Give a whole number from 1.")
         return given
 
-    def _encode(self, table: pd.DataFrame) -> Ratings:
+    def _encode(self, table: pd.DataFrame) -> NumberedRatings:
         if table.empty:
             raise InputError("There are no ratings to learn from. Give at least one.")
         scale = table["ratings"].tolist() if self.levels is None else self.levels
@@ -168,7 +168,7 @@ class UserRatingProfile(BaseEstimator):
             )
         self.users_, self.items_ = (pd.Index(last[name].unique()) for name in ("users", "items"))
         # One more user and one more item, without ratings, stand for all unknown ones.
-        return Ratings(
+        return NumberedRatings(
             _numbers(last["users"], self.users_),
             _numbers(last["items"], self.items_),
             np.searchsorted(self.levels_, last["ratings"].tolist()).astype(np.int64),

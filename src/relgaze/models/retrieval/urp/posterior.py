@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from relgaze._core import urp as core
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.retrieval.urp.prior import Prior
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 
 FOLD_IN_SWEEPS = 20
 """In each draw, after as many of burn-in."""
@@ -24,7 +24,7 @@ _PAIRS_AT_ONCE = 1024
 class Draws:
     """`attitudes` is (draws, ratings). At a byte each, they are far smaller than their counts."""
 
-    ratings: Ratings
+    ratings: NumberedRatings
     prior: Prior
     attitudes: NDArray[np.uint8]
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import digamma, ndtri
 
 from relgaze.data.arrays import Floats
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 
 _STEPS = 3
 _HABIT_PSEUDO_RATINGS = 5.0
@@ -54,7 +54,7 @@ class Prior:
     scores: Floats
 
     @classmethod
-    def initial(cls, ratings: Ratings, hyperparameters: Hyperparameters) -> "Prior":
+    def initial(cls, ratings: NumberedRatings, hyperparameters: Hyperparameters) -> "Prior":
         """All attitudes alike, and all items."""
         counts = np.bincount(ratings.levels, minlength=ratings.n_levels) + 0.5
         pooled, n_attitudes = counts / counts.sum(), hyperparameters.n_attitudes

@@ -11,7 +11,7 @@ N_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings:
+class NumberedRatings:
     """`users`, `items` and `levels` are (ratings,), and number theirs from 0."""
 
     users: Ints
@@ -24,7 +24,7 @@ class Ratings:
     def __len__(self) -> int:
         return len(self.levels)
 
-    def take(self, rows: Ints) -> "Ratings":
+    def take(self, rows: Ints) -> "NumberedRatings":
         """These rows, numbered as before."""
         return replace(
             self, users=self.users[rows], items=self.items[rows], levels=self.levels[rows]

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from relgaze._core import urp as core
 from relgaze.models.retrieval.urp.posterior import Draws
 from relgaze.models.retrieval.urp.prior import Hyperparameters, Prior
-from relgaze.models.retrieval.urp.ratings import Ratings
+from relgaze.models.retrieval.urp.ratings import NumberedRatings
 
 MAX_ATTITUDES = 256
 SWEEPS_BETWEEN_REFITS = 5
@@ -17,14 +17,16 @@ class Chain:
     """The attitude behind each rating, with its counts as of the last sweep."""
 
     def __init__(
-        self, ratings: Ratings, prior: Prior, attitudes: NDArray[np.uint8], seed: int
+        self, ratings: NumberedRatings, prior: Prior, attitudes: NDArray[np.uint8], seed: int
     ) -> None:
         self.ratings, self.prior, self.attitudes, self._seed = ratings, prior, attitudes, seed
         self.user_counts = np.zeros((ratings.n_users, len(prior.shares)))
         self.item_counts = np.zeros_like(prior.of_items)
 
     @classmethod
-    def start(cls, ratings: Ratings, hyperparameters: Hyperparameters, seed: int) -> "Chain":
+    def start(
+        cls, ratings: NumberedRatings, hyperparameters: Hyperparameters, seed: int
+    ) -> "Chain":
         """Order the attitudes from harsh to lenient, and put each user near their place."""
         prior, random = Prior.initial(ratings, hyperparameters), np.random.RandomState(seed)
         # Whole numbers are summed exactly, so that every platform ranks the users alike.
@@ -65,7 +67,11 @@ class Chain:
 
 
 def sample(
-    ratings: Ratings, hyperparameters: Hyperparameters, n_burn_in: int, n_draws: int, seed: int
+    ratings: NumberedRatings,
+    hyperparameters: Hyperparameters,
+    n_burn_in: int,
+    n_draws: int,
+    seed: int,
 ) -> Draws:
     """Run a chain from its start."""
     chain = Chain.start(ratings, hyperparameters, seed)

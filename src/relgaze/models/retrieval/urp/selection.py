@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from relgaze.models.retrieval.urp.prior import Hyperparameters
-from relgaze.models.retrieval.urp.ratings import N_FOLDS, Ratings, random_folds
+from relgaze.models.retrieval.urp.ratings import N_FOLDS, NumberedRatings, random_folds
 from relgaze.models.retrieval.urp.sampler import sample
 
 # The order of the search. Attitudes come last, as they can show their worth only under fit priors.
@@ -29,7 +29,7 @@ _Point = TypeVar("_Point")
 
 
 def choose(
-    ratings: Ratings, given: Mapping[str, Any], seed: int, on_step: Callable[[], None]
+    ratings: NumberedRatings, given: Mapping[str, Any], seed: int, on_step: Callable[[], None]
 ) -> tuple[Hyperparameters, dict[Hyperparameters, float]]:
     """The best hyperparameters that agree with `given`, and the perplexity of each one tried.
 

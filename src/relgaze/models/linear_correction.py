@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.sequences import SequenceBatch
-from relgaze.models.base import Stored, StoredWeight, known_labels, stored_array
+from relgaze.models.base import StoredFields, StoredWeight, known_labels, stored_array
 from relgaze.models.evaluation.splits import inner_folds
 
 _MOST_STEPS = 500
@@ -20,14 +20,14 @@ _UNTUNED_PENALTY = 100.0
 _SMALLEST_PROBABILITY = 1e-6
 
 
-class StoredCorrection(Stored):
-    """A `Correction` in JSON."""
+class StoredCorrection(StoredFields):
+    """A `LinearCorrection` in JSON."""
 
     weights: list[list[StoredWeight]]
     intercepts: list[StoredWeight]
 
 
-class Correction(NamedTuple):
+class LinearCorrection(NamedTuple):
     """Adds `features @ weights + intercepts` to log probabilities.
 
     Attributes:
@@ -47,7 +47,9 @@ class Correction(NamedTuple):
         return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
 
     @classmethod
-    def from_stored(cls, stored: StoredCorrection, n_features: int, n_classes: int) -> "Correction":
+    def from_stored(
+        cls, stored: StoredCorrection, n_features: int, n_classes: int
+    ) -> "LinearCorrection":
         """Check the shapes, and build the correction."""
         return cls(
             stored_array("weights", stored.weights, (n_features, n_classes)),
@@ -57,7 +59,7 @@ class Correction(NamedTuple):
 
 def tuned_correction(
     base: Floats, features: Floats, sequences: Ints, batch: SequenceBatch, seed: int
-) -> tuple[Correction, float]:
+) -> tuple[LinearCorrection, float]:
     """`fit_correction` to the labelled rows, and the penalty that inner folds chose for it.
 
     Args:
@@ -67,7 +69,7 @@ def tuned_correction(
     labels = known_labels(batch)[1][sequences]
     row_weight = len(np.unique(sequences)) / len(sequences)
 
-    def fit(rows: Bools, penalty: float) -> Correction:
+    def fit(rows: Bools, penalty: float) -> LinearCorrection:
         return fit_correction(base[rows], features[rows], labels[rows], penalty, row_weight)
 
     known = labels >= 0
@@ -87,7 +89,7 @@ def tuned_correction(
 
 def fit_correction(
     base: Floats, features: Floats, labels: Ints, penalty: float, row_weight: float = 1.0
-) -> Correction:
+) -> LinearCorrection:
     """Multinomial logistic regression with an offset, which scikit-learn does not offer.
 
     Args:
@@ -119,7 +121,7 @@ def fit_correction(
     start = np.zeros(len(offsets) * len(design))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS})
     weights = (best.x.reshape(len(offsets), -1) @ basis).T
-    return Correction(weights[:-1], weights[-1])
+    return LinearCorrection(weights[:-1], weights[-1])
 
 
 def in_classes(
