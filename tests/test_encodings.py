@@ -6,6 +6,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError, InputWarning
 from relgaze.workflows.config import load_config
 from relgaze.workflows.importing import import_files
+from relgaze.workflows.ratings.collected import study_ratings
 from relgaze.workflows.ratings.importing import import_ratings
 from relgaze.workflows.ratings.titles import study_titles
 from relgaze.workflows.session.checks import check_study
@@ -42,7 +43,7 @@ def study_with_question(folder, config):
 @pytest.mark.parametrize("saved_as", [None, "utf-8", "utf-16"])
 def test_a_sheet_is_read_in_the_named_code_page_or_as_unicode(tmp_path, text, encoding, saved_as):
     study = study_with_title(tmp_path, text, saved_as or encoding, f"encoding: {encoding}")
-    assert list(study_titles(study)["text"]) == [text]
+    assert list(study_titles(str(study))["text"]) == [text]
 
 
 @LANGUAGES
@@ -76,7 +77,7 @@ def test_a_session_shows_the_letters_of_the_named_code_page(tmp_path):
     study = study_with_question(tmp_path, "encoding: cp1250\n")
     assert not check_study(study, headless=True).faults
     run_session(study, "P1", tracker="simulated", headless=True, speed=float("inf"))
-    store = Store(study)
+    store = Store(str(study))
     assert set(CZECH.split()) <= set(store.sessions()[0].read(store.files).words["text"])
 
 
@@ -95,3 +96,4 @@ def test_imported_recordings_words_and_ratings_follow_the_setting(tmp_path):
     assert session.participant == "Jiří"
     assert list(session.read(store.files).words["text"]) == ["kůň"]
     assert import_ratings(study / "ratings.csv", study).other_items == 0
+    assert set(study_ratings(str(study))["user"]) == {"Jiří", "Eva"}

@@ -32,8 +32,8 @@ class Store:
         corrections: where a researcher's corrections are added.
     """
 
-    def __init__(self, study: Path, *, create: bool = False) -> None:
-        self.study = study
+    def __init__(self, study: Path | str, *, create: bool = False) -> None:
+        self.study = study = Path(study)
         path = study.absolute() / DATABASE
         self.files = PartFiles(path.parent)
         has_tables = any(any((path.parent / name).glob("?" * 32 + ".parquet")) for name in TABLES)

@@ -23,14 +23,15 @@ _TYPES = {"user": str, "item": str, "liked": float, "source": str, "rating": flo
 _NAMES_SHOWN = 3
 
 
-def study_ratings(study: Path) -> pd.DataFrame:
-    """`user, item, liked, source, rating`, with one row for each user and item. It may be empty.
+def study_ratings(study: Path | str) -> pd.DataFrame:
+    """Return a study's `user, item, liked, source, rating`, with a row for each user and item.
 
     `liked` is 0.0 or 1.0, and `rating` is as it was given. `source` is "import", "form" or
     "session". One name is one person: where they rated an item twice, the later of these sources
     wins, and within a source the later rating. `item` is an id of `study_titles`, or else stands
     as it was imported or shown.
     """
+    study = Path(study)
     titles = titles_if_any(study)
     if not (study / DATABASE).exists():
         return pd.DataFrame(columns=list(_TYPES)).astype(_TYPES)

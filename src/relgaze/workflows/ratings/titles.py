@@ -16,8 +16,8 @@ _TEXT = Column("text", aliases=("sentence", "title"))
 _COLUMNS = ["item", "text", "sentence", "topic"]
 
 
-def study_titles(study: Path) -> pd.DataFrame:
-    """`item, text, sentence, topic` for each title that is not for practice.
+def study_titles(study: Path | str) -> pd.DataFrame:
+    """Return `item, text, sentence, topic` for each title that is not for practice.
 
     `sentence` is the title's number in the sheet, as in a session's words. `item` is its id: the
     sheet's `item` or `id` cell, or else that number as text.
