@@ -6,7 +6,7 @@ ColumnType = Literal["text", "integer", "number", "boolean"]
 
 
 class Entry(NamedTuple):
-    """One entry of a codebook.
+    """One entry of a codebook, which describes a column of a result table.
 
     Attributes:
         unit: "" for a name, a flag or a serial number.

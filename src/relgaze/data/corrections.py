@@ -51,7 +51,7 @@ class Signature:
 
 @dataclass(frozen=True, kw_only=True)
 class Correction(Change):
-    """A stored change.
+    """A researcher's change to a trial, as it is stored.
 
     Attributes:
         id: unique in its study, and higher for a later one.
@@ -70,7 +70,7 @@ class Correction(Change):
 
     @property
     def description(self) -> str:
-        """Such as "move 3 fixations to line 2"."""
+        """The change in words, such as "move 3 fixations to line 2"."""
         fixations = counted(len(self.fixations), "fixation")
         if self.line:
             return f"move {fixations} to line {self.line.number}"

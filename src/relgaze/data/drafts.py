@@ -25,7 +25,10 @@ NEW, EARLIER = "new", "earlier"
 
 
 def draft_beside(target: Path, *, is_folder: bool = False) -> Path:
-    """An unused name for a draft of this process. What dead ones left there is cleared away."""
+    """Return an unused name for a draft of this process.
+
+    What dead ones left there is cleared away.
+    """
     _clear_once(target.parent, os.getpid())
     name = f"{_PREFIX}{_machine()}-{os.getpid()}-{secrets.token_hex(4)}"
     return target.with_name(name + (_FOLDER if is_folder else _FILE))
@@ -74,7 +77,10 @@ def _is_abandoned(draft: Path) -> bool:
 
 @cache
 def _machine() -> str:
-    """The same for processes that can see each other. Containers may share their host's name."""
+    """Return an id that is the same for processes that can see each other.
+
+    Containers may share their host's name.
+    """
     name = platform.node()
     with suppress(OSError):
         name += str(Path("/proc/self/ns/pid").readlink())

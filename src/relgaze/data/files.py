@@ -99,7 +99,7 @@ def replacing_together(main: Path) -> Iterator[None]:
 
 
 def mixture_note(main: Path) -> Path:
-    """The file that exists while `main` and those written with it may not belong together."""
+    """Name the file that exists while `main` and those written with it may not match."""
     return main.with_name(f"INCOMPLETE-{main.stem[:50]}.txt")
 
 
@@ -110,7 +110,7 @@ def check_writable(path: Path) -> None:
 
 
 def text_name(path: Path) -> str:
-    """A file's name as valid text, which JSON needs and a name need not be."""
+    """Return a file's name as valid text, which JSON needs and a name need not be."""
     return os.fsencode(path.name).decode("utf-8", errors="replace")
 
 
@@ -240,7 +240,7 @@ def _signals_put_off() -> Iterator[None]:
 
 
 def cannot_write(path: Path, error: OSError) -> CannotWriteError:
-    """The error to raise for a failed write, with its remedy."""
+    """Return the error to raise for a failed write, with its remedy."""
     remedy = _REMEDIES.get(error.errno or 0, "Choose another place.")
     return CannotWriteError(f"Cannot write {path}: {error.strerror or error}. {remedy}")
 

@@ -85,6 +85,6 @@ def check_size(
 
 
 def in_units(n_bytes: int) -> str:
-    """Such as "256 KB"."""
+    """Return a number of bytes in words, such as "256 KB"."""
     unit, name = (GB, "GB") if n_bytes >= GB else (MB, "MB") if n_bytes >= MB else (KB, "KB")
     return f"{n_bytes / unit:.4g} {name}"

@@ -11,7 +11,7 @@ _FEWEST_STEPS_IN_WINDOW = 3
 
 
 def skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool_]]:
-    """The interval at which rows are due, and the steps of time that skip at least one.
+    """Return the interval at which rows are due, and the steps of time that skip at least one.
 
     A step is allowed as much above the median as the shortest steps fall below it, so that jitter
     and coarse time stamps are not taken for loss.
@@ -25,7 +25,7 @@ def skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool
 def mean_squared_steps(
     x: Floats, y: Floats, skips: NDArray[np.bool_], interval_ms: float
 ) -> Floats:
-    """(windows of 50 ms, 2): across and down, over steps between valid neighbours."""
+    """Return the mean squared step between valid samples in each 50 ms, as (windows, 2)."""
     usable = ~(skips | np.isnan(x[1:]) | np.isnan(x[:-1]))
     n_steps = int(usable.sum())
     if not n_steps:

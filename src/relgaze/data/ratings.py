@@ -40,7 +40,7 @@ _ADD_HEADER = "Add a first row that names the columns user, item and rating."
 
 
 def read_ratings(path: Path | str, *, scale: tuple[float, float] | None = None) -> pd.DataFrame:
-    """`user` and `item` as text, `rating` as float, and any other columns as text.
+    """Read a table of ratings, with `rating` as float, and `user`, `item` and others as text.
 
     It has at least one row, and one for each user and item: a row that repeats a rating is
     dropped, with an `InputWarning`. See docs/ratings.md for the forms that are read.
@@ -56,7 +56,7 @@ def read_ratings(path: Path | str, *, scale: tuple[float, float] | None = None) 
 
 
 def read_rating_rows(path: Path, scale: tuple[float, float] | None = None) -> Table:
-    """The checked rows under their line numbers, repeats included."""
+    """Read and check a table of ratings, keeping its line numbers and repeated rows."""
     if scale is not None and not scale[0] < scale[1]:
         raise InputError(
             f"No scale runs from {scale[0]:g} to {scale[1]:g}. Give its lowest rating first."
@@ -80,7 +80,7 @@ def read_rating_rows(path: Path, scale: tuple[float, float] | None = None) -> Ta
 
 
 def without_repeats(table: Table) -> pd.DataFrame:
-    """The first row of each user and item, if the others agree with it."""
+    """Return the first row of each user and item, if the others agree with it."""
     rows = table.rows
     repeats = rows.index[rows.duplicated(["user", "item"])]
     if len(repeats):
@@ -104,7 +104,7 @@ def without_repeats(table: Table) -> pd.DataFrame:
 
 
 def _warn_of_lookalikes(table: Table) -> None:
-    """They stay apart, since ids that differ only in letter case may well be two."""
+    """Warn of ids that differ only in letter case. They stay apart, since they may be two."""
     for column in ("user", "item"):
         first_spelling: dict[str, str] = {}
         for line, name in table.rows[column].drop_duplicates().items():
@@ -170,7 +170,10 @@ def _read_double_colons(path: Path, layout: TableLayout) -> Table:
 
 
 def _headerless_layout(lines: list[str]) -> TableLayout | None:
-    """If the first row is two names, a number and perhaps a Unix time. A title may precede it."""
+    """Return a layout if the first row is two names, a number and perhaps a Unix time.
+
+    A title may precede it.
+    """
     for separator in SEPARATORS:
         rows = ([cell.strip() for cell in split_line(line, separator)] for line in lines)
         at, cells = next(((at, row) for at, row in enumerate(rows) if any(row[1:])), (0, []))

@@ -59,6 +59,6 @@ class Recording:
 
 
 def eye_prefixes(samples: pd.DataFrame) -> dict[str, str]:
-    """The prefix of each tracked eye's columns. Bare columns are the eye "unknown"."""
+    """Return the prefix of each tracked eye's columns. Bare columns are the eye "unknown"."""
     named = {eye: f"{eye}_" for eye in EYES if f"{eye}_x" in samples}
     return named or ({"unknown": ""} if "x" in samples else {})

@@ -27,7 +27,7 @@ _Place = tuple[str | int, ...]
 
 
 def read_settings(path: Path, model: type[_Model]) -> _Model:
-    """Read and check `path`. What it leaves out takes its default."""
+    """Read and check a YAML file of settings. What it leaves out takes its default."""
     if path.is_file() and not path.stat().st_size:
         return model()
     text = as_yaml(b"".join(read_chunks(path, max_bytes=MAX_SETTINGS_BYTES)).decode("utf-8"))
@@ -107,7 +107,7 @@ class _NodeConverter:
         return self._typed(text, types, place)
 
     def _pair(self, node: yaml.Node, inner: Any) -> tuple[str, ...] | None:
-        """From the text as typed, since YAML parts a list at a decimal comma too."""
+        """Find a pair of numbers in the text as typed, since YAML parts a decimal comma too."""
         if not any(each in (int, float) for each in _alternatives(inner)):
             return None
         if isinstance(node, yaml.ScalarNode):
@@ -144,7 +144,7 @@ class _NodeConverter:
         return values
 
     def _unknown(self, name: str, section: type[Settings]) -> str:
-        """A setting of another section is more likely wrongly indented than misspelt."""
+        """Explain an unknown setting, which may be wrongly indented rather than misspelt."""
         homes: dict[str, list[str]] = {}
         for parent, setting in _all_settings(self._model):
             homes.setdefault(setting, []).append(f"under {parent}" if parent else "at the margin")
@@ -159,7 +159,7 @@ class _NodeConverter:
 
 
 def _all_settings(section: type[Settings], parent: str = "") -> Iterator[tuple[str, str]]:
-    """Each name at any depth, after the dotted name of its section."""
+    """Yield each setting at any depth, after the dotted name of its section."""
     for name, field in section.model_fields.items():
         yield parent, name
         for inner in filter(_is_section, _alternatives(field.annotation)):
@@ -167,7 +167,7 @@ def _all_settings(section: type[Settings], parent: str = "") -> Iterator[tuple[s
 
 
 def _alternatives(declared: Any) -> Iterator[Any]:
-    """The members of a union, without their constraints."""
+    """Yield the members of a union, without their constraints."""
     if get_origin(declared) is Annotated:
         yield from _alternatives(get_args(declared)[0])
     elif get_origin(declared) in (Union, UnionType):
@@ -182,6 +182,6 @@ def _is_section(declared: Any) -> bool:
 
 
 def _contents(types: list[Any], position: int) -> Any:
-    """The type of a container's items (position 0) or of a mapping's values (-1)."""
+    """Return the type of a container's items (position 0) or of a mapping's values (-1)."""
     containers = [each for each in types if get_args(each) and get_origin(each) is not Literal]
     return get_args(containers[0])[position] if containers else Any

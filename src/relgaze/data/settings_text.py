@@ -22,7 +22,7 @@ _PAIR = re.compile(rf"[\[(]? *{_NUMBER}(?: *[;xX×] *|,? +){_NUMBER} *[\])]?")
 
 
 def as_yaml(text: str) -> str:
-    """The same lines, with spaces where YAML takes nothing else, and Windows paths kept whole."""
+    """Mend typed settings: put spaces where YAML needs them, and keep Windows paths whole."""
     text = unicodedata.normalize("NFC", text)
     # Beside spaces, nothing says how deep a tab is meant to go.
     tab = "\t" if "".join(_INDENT.findall(text)).strip("\t") else "  "
@@ -31,7 +31,10 @@ def as_yaml(text: str) -> str:
 
 
 def _as_spaces(gap: re.Match[str]) -> str:
-    """After a colon, before a comment and at a line's end. Within a text, it stays as it is."""
+    """Turn a gap into spaces after a colon, before a comment and at a line's end.
+
+    Within a text, it stays as it is.
+    """
     before, after = gap.string[gap.start() - 1 : gap.start()], gap.string[gap.end() : gap.end() + 1]
     return " " * len(gap[0]) if before == ":" or after in ("#", "\n", "") else gap[0]
 
@@ -41,18 +44,18 @@ def _with_backslashes_kept(path: re.Match[str]) -> str:
 
 
 def name_key(name: str) -> str:
-    """The name of a setting or a choice, without what matching ignores."""
+    """Return the name of a setting or a choice, without what matching ignores."""
     return re.sub(r"[-\s]", "_", name.strip().lower())
 
 
 def pair_in(text: str) -> tuple[str, ...] | None:
-    """The two numbers of `1920x1080` or `[53,1; 29,9]`."""
+    """Return the two numbers of `1920x1080` or `[53,1; 29,9]`."""
     found = _PAIR.fullmatch(text)
     return found.groups() if found else None
 
 
 def typed_value(text: str, types: list[Any], setting: str) -> Any:
-    """`text` as pydantic is to see it, for a setting of one of `types`.
+    """Convert typed text to what pydantic is to see, for a setting of one of `types`.
 
     Raises:
         InputError: without the place, if it is none of the choices, or an ambiguous number.

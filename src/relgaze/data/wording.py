@@ -4,22 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 trial" or "1,200 trials"."""
+    """Put a count before its noun, as in "1 trial" or "1,200 trials"."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def tallied(counts: Mapping[str, int]) -> str:
-    """Such as "2 mouse, 1,200 simulated", in the order of the names."""
+    """List counts in the order of their names, as in "2 mouse, 1,200 simulated"."""
     return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))
 
 
 def listed(phrases: Iterable[str], last: str = "and") -> str:
-    """Such as "a, b and c"."""
+    """Join names as in a sentence: "a, b and c"."""
     *others, final = phrases
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def first_few(names: Sequence[str], most: int = 3) -> str:
-    """Such as "a, b, c and 4 more"."""
+    """Join the first few names, and count the rest: "a, b, c and 4 more"."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

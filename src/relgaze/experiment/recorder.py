@@ -100,11 +100,14 @@ class Recorder:
         return cls(claim_again(store, session))
 
     def add_facts(self, facts: Mapping[str, str]) -> None:
-        """Note such things as the tracker's model."""
+        """Note facts about the session, such as the tracker's model."""
         self._put(Kind.FACTS, {name: plain(str(fact)) for name, fact in facts.items()})
 
     def add_samples(self, samples: Samples) -> None:
-        """Keep a copy. If the disk is minutes behind, this waits for it and drops nothing."""
+        """Record a copy of these gaze samples.
+
+        If the disk is minutes behind, this waits for it and drops nothing.
+        """
         if not len(samples):
             return
         if samples.dtype != SAMPLE:
@@ -149,7 +152,7 @@ class Recorder:
             self.listener.update_trial(cells)
 
     def finish_trial(self, labels: Mapping[int, str] | None = None, **cells: Any) -> None:
-        """Return once the trial is in the store. Its status is "complete" unless one was given.
+        """The trial is in the store, with this row. Its status is "complete" unless one was given.
 
         `labels`, by sentence, replace those of its words. The wait covers the compaction too,
         which would otherwise hold the interpreter's lock during the next trial's frames.
@@ -218,7 +221,7 @@ class Recorder:
         return self._row
 
     def _cells(self, row: Mapping[str, Any]) -> Row:
-        """A copy that can be stored, whose times count towards `last_time_ms`."""
+        """Return a copy that can be stored, whose times count towards `last_time_ms`."""
         cells = {name: plain(cell) for name, cell in row.items()}
         for name in ("time_ms", "start_ms", "end_ms"):
             if isinstance(time_ms := cells.get(name), int | float):

@@ -26,7 +26,10 @@ class Typing:
         return len(self.chosen) >= self.n_choices
 
     def press(self, key: str) -> None:
-        """Take a key. Backspace deletes a digit, or else takes back the last choice."""
+        """Apply a key press to the response.
+
+        Backspace deletes a digit, or else takes back the last choice.
+        """
         if key == "return":
             self._enter()
         elif key == "backspace":
@@ -48,7 +51,7 @@ class Typing:
 
 
 def is_correct(trial: PlannedTrial, chosen: list[int]) -> bool | None:
-    """Whether the chosen lines are labelled C. None if no line is, or nothing was chosen."""
+    """Tell whether the chosen lines are labelled C. None if no line is, or nothing was chosen."""
     answers = {at for at, line in enumerate(trial.lines, start=1) if line.label == "C"}
     return answers.issuperset(chosen) if answers and chosen else None
 

@@ -148,7 +148,7 @@ class Runner:
         self._loop.log(f"calibration {self._calibrations_done} accepted")
 
     def _calibrate_once(self) -> tuple[bool, str]:
-        """Whether it passed, and the words that say so."""
+        """Return whether the check passed, and the words that say so."""
         loop, attempt = self._loop, self._calibrations_done
         self._tell(self._texts.calibration)
         took_effect = calibrate(loop, self._settings, attempt)

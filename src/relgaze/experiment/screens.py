@@ -33,19 +33,25 @@ class Screens:
         return draw_text(text, self._size_px, self._style)
 
     def notice(self, text: str) -> Page:
-        """For the experimenter. Its size is not the stimuli's, at which figures might not fit."""
+        """Draw a notice for the experimenter.
+
+        Its size is not the stimuli's, at which figures might not fit.
+        """
         usual = {"font_size_px": None, "margin": PageStyle().margin}
         return draw_text(text, self._size_px, self._style.model_copy(update=usual))
 
     def message(self, text: str) -> Page:
-        """The text, and under it the request to press Enter."""
+        """Draw a text, and under it the request to press Enter."""
         return self.text(self._with_request(text))
 
     def reading(self, trial: PlannedTrial) -> Page:
         return draw_trial(trial, self._size_px, self._style)
 
     def response(self, trial: PlannedTrial, reading: Page, typing: Typing) -> Page:
-        """The request and what has been typed. Titles, which have no prompt, are shown again."""
+        """Draw the request for a response, and what has been typed.
+
+        Titles, which have no prompt, are shown again.
+        """
         request = fill(
             {
                 None: self.texts.choose_several if typing.n_choices > 1 else self.texts.choose_one,

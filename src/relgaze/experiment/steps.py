@@ -53,7 +53,7 @@ class TrialStep:
         return self.planned_name if self.attempt == 1 else f"{self.planned_name}-{self.attempt}"
 
     def again(self, appeared: bool) -> "TrialStep":
-        """The next attempt, after this one was interrupted before or after its text appeared."""
+        """Return the next attempt at a trial that was interrupted, whether shown or not."""
         return replace(self, attempt=self.attempt + 1, seen_before=self.seen_before or appeared)
 
 
@@ -63,7 +63,10 @@ Step = MessageStep | CalibrationStep | TrialStep
 def remaining_showings(
     plan: Sequence[PlannedTrial], stored: Sequence[Mapping[str, Any]]
 ) -> list[TrialStep]:
-    """The trials of the plan that no `stored` row finishes or skips. Rows have no empty cells."""
+    """Return the trials of the plan that no `stored` row finishes or skips.
+
+    Rows have no empty cells.
+    """
     n_practice = sum(trial.practice for trial in plan)
     left = {
         position: TrialStep(f"practice-{position}", position, trial, "practice")
@@ -88,7 +91,10 @@ def session_steps(
     break_every: int | None,
     texts: Texts,
 ) -> list[Step]:
-    """All that is left of a session, up to its end screen. The plan has its practice first."""
+    """List the steps that are left of a session, up to its end screen.
+
+    The plan has its practice first.
+    """
     showings = remaining_showings(plan, stored)
     if not showings:
         return []
@@ -108,7 +114,7 @@ def session_steps(
 
 
 def replay_steps(replay: Replay) -> list[Step]:
-    """Its trials under their own names and statuses, with no instructions or breaks."""
+    """List a replay's trials under their own names and statuses, without instructions or breaks."""
     return [
         TrialStep(
             step.name,
@@ -130,7 +136,7 @@ def _recorded(step: ReplayStep) -> dict[str, Any]:
 
 
 def plan_to_json(plan: Sequence[PlannedTrial]) -> list[dict[str, Any]]:
-    """The plan as it is stored with its session, which then no longer depends on the sheet."""
+    """Convert a plan to JSON, so that its session no longer depends on the sheet."""
     return [asdict(trial) for trial in plan]
 
 

@@ -11,7 +11,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def fill(text: str, **values: object) -> str:
-    """The text with each `{name}` replaced. Any other brace stays as it is."""
+    """Return the text with each `{name}` replaced. Any other brace stays as it is."""
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
 
 

@@ -68,7 +68,7 @@ def _duplicates(sheet: Sheet) -> Iterator[Finding]:
 
 
 def _repeats(texts: list[tuple[int, str]]) -> Iterator[tuple[int, int]]:
-    """Each row that repeats an earlier one but for case and punctuation, with that one."""
+    """Pair each row that repeats an earlier one, but for case and punctuation, with that one."""
     first_rows: dict[str, int] = {}
     for row, text in sorted(texts):
         words = (
@@ -80,7 +80,10 @@ def _repeats(texts: list[tuple[int, str]]) -> Iterator[tuple[int, int]]:
 
 
 def _unequal_counts(sheet: Sheet, task: str) -> Iterator[Finding]:
-    """Items unlike most of their condition. One with a bad label has been reported already."""
+    """Report the items whose counts of labels are unlike most of their condition.
+
+    One with a bad label has been reported already.
+    """
     faulty = {fault.row for fault in sheet.faults if fault.kind in ("label", "counts")}
     by_condition = defaultdict(list)
     for item in sheet.items:

@@ -27,7 +27,7 @@ class Lottery:
 def balanced_orders(
     screens: Sequence[Sequence[Hashable]], groups: Sequence[Hashable], lottery: Lottery
 ) -> list[list[int]]:
-    """For each screen of labels, the order in which to show them, as indices from the top.
+    """Return, for each screen of labels, the order to show them in, as indices from the top.
 
     Among screens of one length, the times that a label falls on any two lines differ by at most
     one. Within a group of screens, such as a condition, they are equal if the counts divide.
@@ -60,7 +60,7 @@ def _hands(groups: Iterable[list[T]], size: int) -> list[list[T]]:
 def _color(
     hands: list[list[tuple[int, int]]], n_colors: int, lottery: Lottery
 ) -> dict[int, dict[int, int]]:
-    """Each screen's index for each colour, such that no screen or hand has a colour twice.
+    """Give each screen an index for each colour, so that no screen or hand has one twice.
 
     Sentences are the edges of a bipartite graph between screens and hands. By König's theorem,
     `n_colors` suffice, and its proof is the method.

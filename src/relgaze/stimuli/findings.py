@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Finding:
-    """A fault, or else a warning.
+    """A fault that a check found, or else a warning.
 
     Attributes:
         kind: such as "label", "counts", "duplicate", "overflow" or "display".

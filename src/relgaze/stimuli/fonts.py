@@ -34,12 +34,12 @@ class Ink(NamedTuple):
 
 
 def load_font(style: PageStyle, size_px: int) -> Font:
-    """The style's font at a size. No other font ever stands in for it."""
+    """Load the font of a page style at a size. No other font ever stands in for it."""
     return _load(font_path(style), size_px, style.layout_engine)
 
 
 def font_path(style: PageStyle) -> Path:
-    """The file that the style names, or else the one of that name that matplotlib brings."""
+    """Return the file that the style names, or else the one of that name that matplotlib brings."""
     places = [Path(style.font)]
     # Importing matplotlib would take far longer than drawing.
     if (matplotlib := find_spec("matplotlib")) and matplotlib.origin:
@@ -76,12 +76,12 @@ def render(font: Font, word: str) -> Ink:
 
 
 def missing_glyphs(font: Font, text: str) -> list[str]:
-    """The distinct characters of `text` that the font would draw as an empty box."""
+    """Return the distinct characters of `text` that the font would draw as an empty box."""
     return [each for each in dict.fromkeys(text) if not each.isspace() and _lacks(font, each)]
 
 
 def name_characters(characters: list[str]) -> str:
-    """Such as "U+4E2D CJK UNIFIED IDEOGRAPH-4E2D", since a terminal may lack them too."""
+    """Name characters, as in "U+4E2D CJK UNIFIED IDEOGRAPH-4E2D", since terminals lack some."""
     names = [f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters]
     return first_few(names)
 
@@ -95,7 +95,7 @@ def _render_whole(font: Font, text: str) -> Ink:
 
 @cache
 def _advance(font: Font, pair: tuple[str, str]) -> float:
-    """From one character to the next, with their kerning."""
+    """Return the distance from one character to the next, with their kerning."""
     return font.getlength("".join(pair)) - font.getlength(pair[1])
 
 

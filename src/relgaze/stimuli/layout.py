@@ -63,7 +63,10 @@ def font_size(size_px: Size, style: PageStyle) -> int:
 
 
 def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Typesetting:
-    """Numbered lines, one for each text. Their places depend on their number, never on the text."""
+    """Place each text on a numbered line.
+
+    Their places depend on their number, never on the text.
+    """
     em = font_size(size_px, style)
     font = load_font(style, em)
     left, width, height = _within_margins(size_px, style)
@@ -91,7 +94,7 @@ def lay_out_list(texts: Sequence[str], size_px: Size, style: PageStyle) -> Types
 
 
 def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Typesetting:
-    """Wrapped lines, each centred. Line ends and runs of spaces are kept."""
+    """Wrap a text into lines, and centre each. Line ends and runs of spaces are kept."""
     em = font_size(size_px, style)
     font = load_font(style, em)
     if found := _far_too_long(text, size_px, em):
@@ -114,17 +117,17 @@ def lay_out_prose(text: str, size_px: Size, style: PageStyle) -> Typesetting:
 
 
 def split_words(text: str) -> list[str]:
-    """Any space parts words, even one of no width, but not punctuation from its word: « Où ? »"""
+    """Split a text at any space, even of no width, but keep punctuation with its word: « Où ? »"""
     return _WORD.findall(" ".join(text.replace("\u200b", " ").split()))
 
 
 def baseline(font: Font, top: float, bottom: float) -> int:
-    """Where text stands that is to be centred between two edges."""
+    """Return the baseline on which text is centred between two edges."""
     return round((top + bottom) / 2 + _MIDDLE_EMS * font.size)
 
 
 def _within_margins(size_px: Size, style: PageStyle) -> tuple[int, int, int]:
-    """The left edge, width and height of what the margins leave."""
+    """Return the left edge, width and height of what the margins leave."""
     left, top = (round(style.margin * side) for side in size_px)
     return left, size_px[0] - 2 * left, size_px[1] - 2 * top
 
@@ -138,7 +141,10 @@ def _width(font: Font, words: list[str]) -> int:
 
 
 def _place(font: Font, words: list[str], x: int, top: int, pitch: int) -> list[Placed]:
-    """Words from `x` on. Neighbours share the space between them, so their boxes tile the line."""
+    """Place a line's words from `x` on.
+
+    Neighbours share the space between them, so their boxes tile the line.
+    """
     space, base = _space(font), baseline(font, top, top + pitch)
     placed = []
     for word in words:
@@ -166,7 +172,7 @@ def _wrap(font: Font, text: str, width: int) -> list[list[str]]:
 
 
 def _pieces(font: Font, word: str, width: int) -> Iterator[str]:
-    """A word, cut wherever it is wider than a line, as a sentence without spaces may be."""
+    """Yield a word, cut wherever it is wider than a line, as a sentence without spaces may be."""
     start = used = 0
     if render(font, word).mask.width > width:
         for at, character in enumerate(word):

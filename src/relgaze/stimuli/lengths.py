@@ -23,7 +23,7 @@ _ROWS_NAMED = 8
 
 
 def check_lengths(sheet: Sheet) -> list[Finding]:
-    """A fault for each label whose sentences are longer or shorter than the rest of their items."""
+    """Report each label whose sentences are longer or shorter than the rest of their items."""
     items = [item for item in sheet.items if not item.trial.practice]
     findings = []
     for label in LABELS:
@@ -53,7 +53,7 @@ def check_lengths(sheet: Sheet) -> list[Finding]:
 
 
 def rank_sum_p(strata: Sequence[tuple[NDArray[np.int64], NDArray[np.bool_]]]) -> float:
-    """The exact two-sided p of Wilcoxon's rank sum of the marked values, ranked within strata.
+    """Return the exact two-sided p of the marked values' Wilcoxon rank sum, within strata.
 
     Under the null hypothesis, any choice of as many values from a stratum is as likely.
     """

@@ -17,7 +17,9 @@ from relgaze.stimuli.trial import PlannedTrial
 def plan_trials(
     study: Path | str, task: str, settings: TaskSettings, participant: str
 ) -> list[PlannedTrial]:
-    """A participant's trials, with practice first. The same arguments always give the same list.
+    """Plan a participant's trials from a task's sheet, with practice first.
+
+    The same arguments always give the same list.
 
     Raises:
         InputError: if the sheet has a fault, or too few items.
@@ -26,7 +28,7 @@ def plan_trials(
 
 
 def faultless_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
-    """The sheet of a task, or else an `InputError` with its first fault."""
+    """Read the sheet of a task, or raise an `InputError` with its first fault."""
     sheet = read_sheet(study, task, settings)
     if sheet.faults:
         n_more = len(sheet.faults) - 1

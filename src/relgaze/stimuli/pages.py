@@ -26,7 +26,7 @@ _SHOWN_CHARACTERS = 40
 
 
 def draw_trial(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Page:
-    """A trial's numbered lines. The numbers are not among the words.
+    """Draw a trial's numbered lines. The numbers are not among the words.
 
     Raises:
         InputError: if a line does not fit, or the font lacks one of its characters.
@@ -48,7 +48,7 @@ def draw_text(text: str, size_px: Size, style: PageStyle) -> Page:
 
 
 def draw_boxes(words: pd.DataFrame, size_px: Size, style: PageStyle) -> Page:
-    """A likeness of a screen of which only the words table is known, which the page keeps."""
+    """Draw a likeness of a screen of which only the words table is known. The page keeps it."""
     if words.empty or "text" not in words:
         return Page(_paint([], size_px, style), words)
     known = words.dropna(subset=["text", *_EDGES])
@@ -79,7 +79,7 @@ def require_drawable(trials: Iterable[PlannedTrial], size_px: Size, style: PageS
 
 
 def draw_preview(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.Image:
-    """A layout's picture, whatever its obstacles, with a palette, which is far quicker to save."""
+    """Draw placed words, whatever their obstacles, with a palette, which is quicker to save."""
     coverage = Image.new("L", size_px)
     for ink, corner in _stamps(layout):
         coverage.paste(255, corner, ink.mask)

@@ -86,7 +86,7 @@ class SearchSettings(_Task):
 
 
 class TaskSettings(Settings):
-    """The three tasks."""
+    """The settings of the three tasks."""
 
     seed: int = Field(
         default=0, description="With the participant's name, it decides their trials and lines."
@@ -96,7 +96,7 @@ class TaskSettings(Settings):
     search: SearchSettings = SearchSettings()
 
     def of(self, task: str) -> QuestionSettings | TitlesSettings | SearchSettings:
-        """The settings of the task with this name."""
+        """Return the settings of the task with this name."""
         if task not in TASKS:
             raise unknown_choice("task", task, TASKS)
         return getattr(self, task)
@@ -143,6 +143,6 @@ class PageStyle(Settings):
         return self
 
     def in_study(self, study: Path | str) -> "PageStyle":
-        """This style with the font's full path, if the font lies in the study folder."""
+        """Return this style with the font's full path, if the font lies in the study folder."""
         path = Path(study, self.font).absolute()
         return self.model_copy(update={"font": str(path)}) if path.is_file() else self

@@ -81,7 +81,7 @@ class Sheet:
 
 
 def sheet_path(study: Path | str, task: str, settings: TaskSettings) -> Path:
-    """The file that is named, or the workbook that has taken a CSV file's place."""
+    """Return the file that is named, or the workbook that has taken a CSV file's place."""
     # A config.yaml that was written on Windows should work anywhere.
     path = Path(study, settings.of(task).sheet.replace("\\", "/"))
     if path.suffix == ".csv" and not path.exists() and path.with_suffix(".xlsx").is_file():
@@ -90,7 +90,7 @@ def sheet_path(study: Path | str, task: str, settings: TaskSettings) -> Path:
 
 
 def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
-    """The sheet of a task.
+    """Read the stimulus sheet of a task, and note the faults of its rows.
 
     Raises:
         InputError: if the file is no table with the task's columns.
@@ -139,7 +139,10 @@ def _add_titles(sheet: Sheet, rows: Rows) -> None:
 
 
 def _rows_by_item(sheet: Sheet, rows: Rows) -> dict[str, Rows]:
-    """An empty cell continues the item above. Where none is named, each prompt is an item."""
+    """Group the rows by item. An empty cell continues the item above.
+
+    Where none is named, each prompt is an item.
+    """
     column = "item" if any(cells.get("item") for cells in rows.values()) else "prompt"
     items: dict[str, Rows] = defaultdict(dict)
     name = ""
@@ -194,7 +197,7 @@ def _add_item(sheet: Sheet, name: str, rows: Rows) -> None:
 
 
 def _shared_cell(sheet: Sheet, name: str, rows: Mapping[int, dict[str, str]], column: str) -> str:
-    """What an item's rows say in a column that holds for all of them."""
+    """Return what an item's rows say in a column that holds for all of them."""
     given = {row: cells[column] for row, cells in rows.items() if cells.get(column)}
     if not given:
         return ""

@@ -17,7 +17,7 @@ class Line:
 
 @dataclass(frozen=True)
 class PlannedTrial:
-    """One screen to read.
+    """One screen that a participant is to read.
 
     Attributes:
         item: the same for everyone who sees these lines, in whatever order.

@@ -52,7 +52,7 @@ def store(tmp_path):
 
 @pytest.fixture
 def originals(store):
-    """A session of P01: each trial's `PlannedTrial`, page, row and samples. One more was skipped."""
+    """A session of P01: each trial's plan, page, row and samples. One more was skipped."""
     tracker = SimulatedTracker(Clock(math.inf), SCREEN, "P01")
     shown = {
         "practice-1": invented_trial(1, practice=True),

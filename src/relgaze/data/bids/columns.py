@@ -86,7 +86,7 @@ PARTICIPANTS: Meanings = {
 
 
 def described(headings: Iterable[str], meanings: Meanings) -> dict[str, Any]:
-    """A sidecar's entry for each column."""
+    """Return the entry that a BIDS sidecar needs for each column."""
     entries = {}
     for heading in headings:
         text, unit = meanings.get(heading, ("As the recording or the researcher gave it.", None))

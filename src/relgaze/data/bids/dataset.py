@@ -145,7 +145,10 @@ def _check_replaceable(out: Path, target: Path) -> None:
 
 
 def _digest(folder: Path, sync: bool = False) -> str:
-    """Of every name and byte in it. With `sync`, the files are also forced onto the disk."""
+    """Return a digest of every name and byte in a folder.
+
+    With `sync`, the files are also forced onto the disk.
+    """
     digest = hashlib.sha256()
     for path in sorted(set(folder.rglob("*")) - {folder / _SEAL}):
         digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0")

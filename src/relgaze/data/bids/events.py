@@ -24,7 +24,7 @@ _IN_PHYSIOEVENTS = ("onset", "duration", "trial_type", "message", "row")
 
 @dataclass(frozen=True, eq=False)
 class TimeAxis:
-    """One rising time axis, in ms, also where the tracker's clock starts again in each trial.
+    """One rising time axis in ms, also where the tracker's clock starts again in each trial.
 
     Attributes:
         stamps: (samples,).
@@ -50,7 +50,7 @@ class TimeAxis:
         return cls(stamps, by_trial.to_dict(), stamps.iloc[[0, *restarts]].tolist())
 
     def spans(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-        """Each row's start on this axis in ms, and its duration in seconds."""
+        """Return each row's start on this axis in ms, and its duration in seconds."""
         unknown = pd.Series(np.nan, table.index)
         start = table.get("start_ms", table.get("time_ms", unknown)).astype(float)
         duration_s = ((table.get("end_ms", unknown).astype(float) - start) / 1000).round(9)

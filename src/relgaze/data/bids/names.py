@@ -10,7 +10,7 @@ _LONGEST_LABEL = 32
 
 
 def safe_labels(names: Iterable[str]) -> dict[str, str]:
-    """A label of letters and digits for each name. A name that is one already keeps it.
+    """Return a label of letters and digits for each name. A name that is one already keeps it.
 
     No two differ only in case, which Windows and macOS would take for one folder.
     """
@@ -28,13 +28,13 @@ def safe_labels(names: Iterable[str]) -> dict[str, str]:
 
 
 def entities(path: Path) -> dict[str, str]:
-    """The pairs in a name: {"sub": "01", "task": "a"} for sub-01_task-a_events.tsv."""
+    """Split a BIDS name into its pairs: {"sub": "01", "task": "a"} for sub-01_task-a.tsv."""
     pairs = (piece.partition("-") for piece in path.name.split("_")[:-1])
     return {key: value for key, _, value in pairs}
 
 
 def run_name(physio: Path) -> str:
-    """What the files of one run begin with, whichever eye they hold."""
+    """Return what the files of one run begin with, whichever eye they hold."""
     return "_".join(
         f"{key}-{label}" for key, label in entities(physio).items() if key != "recording"
     )
@@ -45,7 +45,7 @@ def words_path(root: Path, run: str) -> Path:
 
 
 def screen_file(digest: str) -> str:
-    """A screen's image, from the folder stimuli/."""
+    """Return the path of a screen's image, relative to the folder stimuli/."""
     return f"screens/{digest}.png"
 
 

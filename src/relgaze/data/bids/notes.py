@@ -68,5 +68,5 @@ class Notes(BaseModel):
 
 
 def shifted(number: float, places: int) -> float:
-    """The number times a power of ten, so that 0.298 m is 29.8 cm and not 29.799999999999997."""
+    """Multiply by a power of ten exactly, so that 0.298 m is 29.8 cm, not 29.799999999999997."""
     return float(Decimal(repr(number)).scaleb(places))

@@ -30,7 +30,7 @@ class Anonymiser:
         self.folders: dict[str, str] = {}
 
     def recording(self, recording: Recording) -> Recording:
-        """Without local folders, and without the name that its file gave the participant."""
+        """Return a recording without local folders, or the name its file gave the participant."""
         tables: dict[str, Any] = {
             each.name: self._table(each.name, table)
             for each in fields(recording)
@@ -40,7 +40,7 @@ class Anonymiser:
         return replace(recording, **tables, participant=None, name=None, facts=self.value(facts))
 
     def value(self, value: Any) -> Any:
-        """Any JSON value, without local folders."""
+        """Return a JSON value with the local folders taken out of its texts."""
         if isinstance(value, dict):
             return {key: self.value(each) for key, each in value.items()}
         if isinstance(value, list):

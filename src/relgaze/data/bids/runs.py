@@ -93,7 +93,10 @@ def write_json(path: Path, contents: Mapping[str, Any]) -> None:
 
 
 def _tracked_eyes(samples: pd.DataFrame, unnamed_eye: str | None) -> dict[str, str]:
-    """Each file's `RecordedEye`, and its columns' prefix. An eye that has no value gets no file."""
+    """Return the `RecordedEye` of each file to write, and its columns' prefix.
+
+    An eye that has no value gets no file.
+    """
     prefixes = eye_prefixes(samples)
     if "unknown" in prefixes:
         assert unnamed_eye
@@ -157,7 +160,7 @@ def _pupil(recording: Recording) -> dict[str, str]:
 
 
 def _calibration(calibrations: pd.DataFrame, eye: str) -> dict[str, Any]:
-    """The count of this eye's calibrations, and the errors of its last validation."""
+    """Return the count of this eye's calibrations, and the errors of its last validation."""
     if calibrations.empty:
         return {}
     own = calibrations[~calibrations["eye"].isin([_OTHER_EYE.get(eye, "")])]

@@ -32,7 +32,7 @@ _TEXTS = ("text", "string", "category")
 
 
 def layout_of(table: pd.DataFrame, reserved: Collection[str] = ()) -> ColumnNotes:
-    """A plain heading for each column, which means nothing else in BIDS, and its type."""
+    """Give each column a plain heading that means nothing else in BIDS, and note its type."""
     taken, layout = set(reserved), {}
     for name, column in table.items():
         # BIDS's own keys, which share a sidecar with the headings, have capitals.
@@ -58,7 +58,10 @@ def under_headings(table: pd.DataFrame, layout: ColumnNotes) -> dict[str, pd.Ser
 
 
 def cells(column: pd.Series) -> pa.Array:
-    """A column as text. Numbers have the fewest digits that give them back."""
+    """Return a column's values as the text of TSV cells.
+
+    Numbers have the fewest digits that give them back.
+    """
     if pd.api.types.is_object_dtype(column):
         column = column.convert_dtypes()
     if column.dtype.kind in "biuf":
@@ -133,7 +136,7 @@ class Cells:
         return values.take(found.indices).to_pandas()
 
     def restored(self, stored: ColumnNote) -> pd.Series:
-        """The column that was written under this description."""
+        """Return the column that was written under this description."""
         assert stored.heading is not None
         if stored.dtype in _TEXTS:
             column = self.texts(stored.heading)
@@ -182,7 +185,7 @@ class Cells:
 
 
 def read_tsv(path: Path, headings: Sequence[str] | None = None) -> Cells:
-    """Read a table. Without `headings`, its first line has them."""
+    """Read a BIDS table as text cells. Without `headings`, its first line has them."""
     tables, first_line = [], 1
     with closing(read_chunks(path)) as chunks:
         for at, chunk in enumerate(chunks):

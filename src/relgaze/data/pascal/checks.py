@@ -24,7 +24,7 @@ _SENTENCE = ["assgNo", "titleNo"]
 
 
 def checked_rows(table: Table) -> pd.DataFrame:
-    """The table's rows, with `label` as a code from 0, or NaN, that its sentence's rows share."""
+    """Check the rows, and return them with `label` as each sentence's code from 0, or NaN."""
     table = _without_cut_off_row(table)
     if table.rows.empty:
         raise InputError(f"{table.path} has no rows of data. Give at least one trial.")

@@ -34,7 +34,7 @@ _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)""", r
 
 
 def find_pascal_layout(path: Path, head: str) -> TableLayout:
-    """The layout of a file that starts with `head`, whichever of the formats it has."""
+    """Return the layout of a file that starts with `head`, whichever of the formats it has."""
     if not head.strip():
         raise InputError(f"{path} is empty. Give the PASCAL challenge's table.")
     if _ARFF_START.search(head):

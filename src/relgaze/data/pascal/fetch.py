@@ -21,7 +21,7 @@ TIMEOUT_S = 30.0
 
 
 def fetch_pascal() -> Path:
-    """The path of the cached copy of OpenML data set 1044, which is downloaded if there is none.
+    """Return the path of the cached OpenML data set 1044, and download it if need be.
 
     The cache is the folder `RELGAZE_CACHE`, or else the user's cache folder.
     `RELGAZE_OPENML_URL` names another server.

@@ -33,7 +33,7 @@ Successors = dict[int, set[int]]
 
 
 def recover_design(sentences: pd.DataFrame) -> pd.DataFrame:
-    """The `participant` and `item` of each trial, as text or missing, indexed by trial number.
+    """Recover each trial's `participant` and `item`, as text or missing, by trial number.
 
     Args:
         sentences: one row for each sentence looked at, with the numbers `trial`, `line`,
@@ -68,7 +68,7 @@ class _KnownQuestions:
         self.questions = np.full(len(views), UNSURE)
 
     def compare(self, trial: int) -> tuple[Bools, Floats]:
-        """For each question: whether the trial could show it, and the bits of evidence."""
+        """Return, for each question, whether the trial could show it, and the bits of evidence."""
         difference = np.abs(self._screens[: self._count] - self._views[trial])
         fits = ~(difference > 0).any(axis=(1, 2))
         return fits, fits * ((difference == 0).sum(axis=1) @ AGREEMENT_BITS)
@@ -93,7 +93,10 @@ class _KnownQuestions:
 
 
 def _match_questions(numbers: Ints, views: Floats) -> Ints:
-    """(trials,). A number from 0 for each trial's question, or UNSURE."""
+    """Return a number from 0, or UNSURE, for the question of each trial.
+
+    A number from 0 for each trial's question, or UNSURE.
+    """
     screens = _KnownQuestions(views)
     fullest_first = np.argsort(np.isnan(views).sum(axis=(1, 2)), kind="stable")
     waiting = [int(trial) for trial in fullest_first]
@@ -114,7 +117,7 @@ def _match_questions(numbers: Ints, views: Floats) -> Ints:
 
 
 def _successors(numbers: Ints, questions: Ints) -> Successors:
-    """For each question, those that have been seen to come next."""
+    """Return, for each question, the questions that have been seen to come next."""
     successors: Successors = defaultdict(set)
     for one, following in pairwise(np.flatnonzero(questions != UNSURE)):
         if numbers[following] - numbers[one] <= NEIGHBOURHOOD:
@@ -123,7 +126,7 @@ def _successors(numbers: Ints, questions: Ints) -> Successors:
 
 
 def _reachable(successors: Successors, question: int, steps: int) -> set[int]:
-    """The questions that come at most `steps` after this one."""
+    """Return the questions that come at most `steps` after this one."""
     found: set[int] = set()
     frontier = {question}
     while frontier and steps:
@@ -182,7 +185,7 @@ def _settle_by_order(
 
 
 def _follow_passes(numbers: Ints, questions: Ints) -> tuple[Ints, Successors]:
-    """Each trial's pass over the questions, from 0 or UNSURE, and the order within a pass.
+    """Return each trial's pass over the questions, from 0 or UNSURE, and a pass's order.
 
     A pass is a participant. The order is a circle, and only trial 1 shows where it starts, so
     passes are counted from there for as long as the trials follow each other closely.
@@ -215,7 +218,7 @@ def _follow_passes(numbers: Ints, questions: Ints) -> tuple[Ints, Successors]:
 
 
 def _item_names(numbers: Ints, questions: Ints, passes: Ints, order: Successors) -> dict[int, str]:
-    """Each question's place in the order, if the table shows it, or else a name after a trial.
+    """Name each question by its place in the order, if that is known, or else after a trial.
 
     A part of the table must not call a question "7" which the whole table calls "9".
     """

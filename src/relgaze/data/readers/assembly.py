@@ -51,7 +51,7 @@ def of_samples(format: str, samples: pd.DataFrame) -> list[Recording]:
 
 
 def _trials_of(rows: pd.DataFrame, start: str, end: str) -> pd.DataFrame:
-    """A row for each trial, with what its rows agree on of participant, item and label."""
+    """Return a row for each trial, with what its rows agree on of participant, item and label."""
     groups = rows.groupby("trial", observed=True, sort=False)
     trials = pd.DataFrame({"start_ms": groups[start].min(), "end_ms": groups[end].max()})
     for name in checks.present(rows, "participant", "item", "label"):
@@ -61,7 +61,7 @@ def _trials_of(rows: pd.DataFrame, start: str, end: str) -> pd.DataFrame:
 
 
 def blocks_of(samples: pd.DataFrame) -> pd.DataFrame:
-    """The blocks that the samples number, or else one for each time that the clock starts."""
+    """List the blocks that the samples number, or else one for each start of the clock."""
     time = samples["time_ms"]
     if "block" in samples:
         spans = time.groupby(samples["block"], sort=False).agg(start_ms="min", end_ms="max")
@@ -94,14 +94,14 @@ def check_units(path: Path, samples: pd.DataFrame) -> None:
 
 
 def with_marked_trials(recording: Recording, settings: TrialMessages) -> Recording | None:
-    """The recording in the trials that its messages mark, or None if they mark none."""
+    """Return the recording in the trials that its messages mark, or None if they mark none."""
     if settings.is_default("start") and not mark_trials(recording.messages, settings).starts:
         return None
     return with_trials(recording, find_trials(recording.messages, settings, _span(recording)))
 
 
 def with_trials(recording: Recording, trials: pd.DataFrame) -> Recording:
-    """The recording with its samples and fixations in these trials, or in one if there are none."""
+    """Put a recording's samples and fixations in these trials, or in one if there are none."""
     if trials.empty:
         start_ms, end_ms = _span(recording)
         trials = pd.DataFrame({"trial": ["1"], "start_ms": start_ms, "end_ms": end_ms})
@@ -127,7 +127,7 @@ def _span(recording: Recording) -> tuple[float, float]:
 
 
 def _ends_of_runs(samples: pd.DataFrame) -> Ints:
-    """The first and last row of each run of samples with the same ids."""
+    """Return the first and last row of each run of samples with the same ids."""
     changes = np.zeros(len(samples) - 1, bool)
     for name in checks.present(samples, "trial", "participant", "item", "label"):
         changes |= np.diff(samples[name].cat.codes) != 0

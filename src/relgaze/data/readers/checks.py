@@ -33,7 +33,7 @@ def require_cells(table: Table, *columns: str) -> None:
 
 
 def whole_numbers(table: Table, column: str) -> pd.Series:
-    """The column as Int64."""
+    """Return a table's column as Int64, and refuse a cell that is no whole number."""
     values = table.rows[column]
     is_wrong = values.notna() & ((values % 1 != 0) | (values < 0) | (values > MAX_COUNT))
     table.refuse(is_wrong, column, "is not a count such as 1, 2 or 3. Correct it.")
@@ -45,13 +45,16 @@ def present(rows: pd.DataFrame, *columns: str) -> list[str]:
 
 
 def in_order(rows: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
-    """The rows numbered from 0, with those columns first."""
+    """Return the rows numbered from 0, with the given columns first."""
     names = [*present(rows, *first), *(name for name in rows if name not in first)]
     return pd.DataFrame({name: rows[name].array for name in names}, copy=False)
 
 
 def checked_fixations(table: Table) -> pd.DataFrame:
-    """The rows in the file's order. A fixation may lack its position, but not its times."""
+    """Check a table of fixations, and return its rows in the file's order.
+
+    A fixation may lack its position, but not its times.
+    """
     rows = table.rows
     require_cells(table, "trial", "start_ms", "end_ms")
     table.refuse(
@@ -73,7 +76,10 @@ def checked_fixations(table: Table) -> pd.DataFrame:
 
 
 def checked_words(table: Table) -> pd.DataFrame:
-    """The rows in the file's order. `text` is "" for a region without words."""
+    """Check a table of words, and return its rows in the file's order.
+
+    `text` is "" for a region without words.
+    """
     rows = table.rows
     require_cells(table, "trial", "word", *BOX)
     rows["word"] = whole_numbers(table, "word").astype("int64")
@@ -95,7 +101,10 @@ def checked_words(table: Table) -> pd.DataFrame:
 
 
 def respell_labels(table: Table) -> None:
-    """Make i, r and c capitals. Other classes stay as they are, since their case may matter."""
+    """Turn the labels i, r and c into capitals.
+
+    Other classes stay as they are, since their case may matter.
+    """
     rows = table.rows
     if "label" not in rows:
         return
@@ -114,7 +123,10 @@ def respell_labels(table: Table) -> None:
 
 
 def taken(rows: pd.DataFrame, kept: NDArray[Any]) -> pd.DataFrame:
-    """The rows at a mask or positions. `rows` is emptied as it goes, to be held only once."""
+    """Return the rows at a mask or positions.
+
+    `rows` is emptied as it goes, to be held only once.
+    """
     part = pd.DataFrame({name: rows.pop(name).array[kept] for name in list(rows)}, copy=False)
     part.index = rows.index[kept]
     return part

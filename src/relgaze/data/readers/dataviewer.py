@@ -55,7 +55,7 @@ def is_area_report(head: str) -> bool:
 
 
 def read_fixation_report(path: Path) -> pd.DataFrame:
-    """The fixations, with the report's other columns as text.
+    """Read Data Viewer's fixation report, keeping its other columns as text.
 
     Data Viewer's end is the time of the last sample. `end_ms` is one sample later, so that
     `end_ms - start_ms` is CURRENT_FIX_DURATION.
@@ -80,7 +80,10 @@ def read_fixation_report(path: Path) -> pd.DataFrame:
 
 
 def read_area_report(path: Path) -> pd.DataFrame:
-    """The interest areas as words. `word` is IA_ID, plus 1 in a report that counts from 0."""
+    """Read Data Viewer's interest-area report as a table of words.
+
+    `word` is IA_ID, plus 1 in a report that counts from 0.
+    """
     table = _read_report(path, AREA_COLUMNS, "interest areas")
     rows = table.rows
     # A trial without interest areas has one row of dots.
@@ -117,7 +120,7 @@ def _read_report(path: Path, columns: tuple[Column, ...], what: str) -> Table:
 
 
 def _trial_names(table: Table) -> pd.Series:
-    """The column `trial` if it tells the trials apart, or else the session and the index."""
+    """Return the column `trial` if it tells the trials apart, or else the session and the index."""
     rows = table.rows
     keys = checks.present(rows, "participant", "TRIAL_INDEX")
     if "trial" in rows and rows["trial"].notna().all():

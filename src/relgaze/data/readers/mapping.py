@@ -219,7 +219,7 @@ def _as_number(code: str) -> float | None:
 
 
 def _code_key(code: str) -> float | str:
-    """The same for 1 and 1.0, for Valid and VALID, and for true and WAHR."""
+    """Return a key that is the same for 1 and 1.0, Valid and VALID, or true and WAHR."""
     number = _as_number(code)
     word = code.casefold()
     return str(BOOLEAN_WORDS.get(word, word)) if number is None else number

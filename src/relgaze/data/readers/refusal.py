@@ -28,7 +28,7 @@ class NoRecordingError(InputError):
 
 
 def no_recording(path: Path, head: str, mapping: ColumnMapping | None) -> InputError:
-    """The error for a text file that starts with `head`, and that no reader takes."""
+    """Return the error for a text file that starts with `head`, and that no reader takes."""
     if not head.strip():
         return InputError(f"{path} is empty. Copy it again, or check the name. {WHAT_IS_READ}")
     if known := _other_table(head):

@@ -78,7 +78,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
 
 
 def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> Iterable[Recording]:
-    """As `read_recordings`, but also for two kinds of file that can be counted and not analysed."""
+    """Read a file's recordings, even of the two kinds that can be counted but not analysed."""
     if bids.is_physio(path) or (path.is_dir() and bids.is_bids_folder(path)):
         return _runs(path, settings, screen)
     if _is_area_report(path):
@@ -96,7 +96,7 @@ def _recordings(path: Path, settings: ReaderSettings, screen: Screen) -> Iterabl
 
 
 def _runs(path: Path, settings: ReaderSettings, screen: Screen) -> Iterator[Recording]:
-    """Those of a BIDS file or folder, one in memory at a time."""
+    """Yield the recordings of a BIDS file or folder, with one in memory at a time."""
     found = False
     for file in bids.runs_in(path) if path.is_dir() else [path]:
         try:
@@ -123,7 +123,7 @@ def _in_order(eyes: Iterable[str]) -> list[str]:
 
 
 def rate_hz(recording: Recording) -> float | None:
-    """The rate that the file states, unless its samples show another."""
+    """Return the rate that the file states, unless its samples show another."""
     blocks, measured = recording.blocks, None
     if len(recording.samples):
         time = recording.samples["time_ms"].to_numpy()
@@ -140,7 +140,7 @@ def rate_hz(recording: Recording) -> float | None:
 
 
 def _duration_s(recording: Recording) -> float:
-    """The time recorded, without the pauses between blocks."""
+    """Return the time recorded, without the pauses between blocks."""
     for spans in (recording.blocks, recording.trials):
         if "end_ms" in spans:
             return round(float((spans["end_ms"] - spans["start_ms"]).sum()) / 1000, 3)

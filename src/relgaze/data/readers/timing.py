@@ -23,7 +23,9 @@ _RESTARTED = (
 
 
 def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
-    """The rows, with `time_ms` rising strictly among those that share a clock. None is dropped.
+    """Return the rows, with `time_ms` rising strictly among those that share a clock.
+
+    None is dropped.
 
     Samples that came a little late are sorted in. Those that share a stamp are spread evenly over
     the interval that follows. Both give a warning.
@@ -67,7 +69,9 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
 
 
 def typical_interval_ms(steps: Floats) -> float | None:
-    """The mean of the steps between time stamps, leaving out holes. None if there is no step.
+    """Return the mean of the steps between time stamps, leaving out holes.
+
+    None if there is no step.
 
     The median would make 300 Hz in whole milliseconds 333 Hz.
     """
@@ -82,7 +86,7 @@ def typical_interval_ms(steps: Floats) -> float | None:
 
 
 def last_interval_ms(time: Floats) -> float:
-    """How long the last of these samples lasts."""
+    """Return how long the last sample of a series of time stamps lasts."""
     return typical_interval_ms(np.diff(time[-1000:])) or 1.0
 
 

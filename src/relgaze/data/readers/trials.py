@@ -81,7 +81,7 @@ class TrialMarks:
     ends: list[int | None]
 
     def owners(self, rows: Sequence[int]) -> list[int]:
-        """The trial that each of these like messages describes, from 0, or -1 for none.
+        """Return the trial, from 0 or -1 for none, that each message of one kind describes.
 
         Between two trials a message describes the earlier, unless the experiment writes such
         messages ahead of each trial: then some precede the first trial, and none follow the last.
@@ -113,7 +113,7 @@ def mark_trials(messages: pd.DataFrame, settings: TrialMessages) -> TrialMarks:
 def find_trials(
     messages: pd.DataFrame, settings: TrialMessages, span_ms: tuple[float, float]
 ) -> pd.DataFrame:
-    """The trials table: `trial, start_ms, end_ms`, then each trial variable as text.
+    """Return the trials table: `trial, start_ms, end_ms`, then each trial variable as text.
 
     Without a start message, the whole recording is the trial "1".
 
@@ -146,7 +146,7 @@ def find_trials(
 
 
 def label_trials(times_ms: ArrayLike, trials: pd.DataFrame) -> pd.Categorical:
-    """The trial in which each time lies, from its start up to but not including its end."""
+    """Return the trial in which each time lies, from its start up to but not including its end."""
     times = np.asarray(times_ms, dtype=np.float64)
     order = None if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
     rising = times if order is None else times[order]
@@ -161,12 +161,15 @@ def label_trials(times_ms: ArrayLike, trials: pd.DataFrame) -> pd.Categorical:
 
 
 def middles_ms(events: pd.DataFrame) -> NDArray[np.float64]:
-    """The time that decides each event's trial. The eyes often rest before a text appears."""
+    """Return the time that decides each event's trial.
+
+    The eyes often rest before a text appears.
+    """
     return ((events["start_ms"] + events["end_ms"]) / 2).to_numpy(np.float64)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a second "7" as "7 (2)"."""
+    """Make trials' names distinct, so that a second "7" becomes "7 (2)"."""
     given = list(names)
     taken = set(given)
     counts: dict[str, int] = defaultdict(int)
@@ -238,7 +241,7 @@ def _missing_message(setting: str, markers: Sequence[str]) -> InputError:
 
 
 def _variables(texts: list[str], marks: TrialMarks) -> dict[str, list[str | None]]:
-    """Each variable's last value in each trial."""
+    """Return the last value that each trial variable took in each trial."""
     written: dict[str, dict[int, str]] = defaultdict(dict)
     labels: list[str] = []
     for row, text in enumerate(texts):

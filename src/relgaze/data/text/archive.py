@@ -15,12 +15,18 @@ _BLOCK_BYTES = 2**16
 
 
 def is_workbook(path: Path) -> bool:
-    """Whether it is a zip archive, as xlsx files are. A pipe or a device is never opened."""
+    """Tell whether a file is a zip archive, as xlsx files are.
+
+    A pipe or a device is never opened.
+    """
     return path.is_file() and zipfile.is_zipfile(path)
 
 
 def check_archive(path: Path) -> None:
-    """Raise `InputError` beyond a limit. A damaged archive raises whatever zipfile does."""
+    """Raise `InputError` if a workbook would unpack beyond a limit.
+
+    A damaged archive raises whatever zipfile does.
+    """
     limits.check_file(path, limits.MAX_WORKBOOK_BYTES)
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()

@@ -20,21 +20,21 @@ class Row(NamedTuple):
 
 
 def split_plainly(line: str, separator: str) -> list[str]:
-    """The cells of a line, with no regard for quotes."""
+    """Return the cells of a line, with no regard for quotes."""
     if separator != WHITESPACE:
         return line.split(separator)
     return [cell for cell in line.replace("\t", " ").split(" ") if cell]
 
 
 def split_line(line: str, separator: str, quote: str = '"') -> list[str]:
-    """The cells of a line, without their quotes."""
+    """Return the cells of a line, without their quotes."""
     if quote not in line:
         return split_plainly(line, separator)
     return split_row(line, 0, separator, quote).cells
 
 
 def split_row(text: str, start: int, separator: str, quote: str) -> Row:
-    """The row that begins at `start`. Its quoted cells may span lines."""
+    """Return the row that begins at `start`. Its quoted cells may span lines."""
     pattern = _cell_pattern(separator, quote)
     cells = []
     has_open_quote = False

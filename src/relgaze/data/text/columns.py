@@ -16,7 +16,10 @@ from relgaze.data.text.numbers import NumberColumn
 
 
 class GrowingArray:
-    """Grows in place. Joining parts would hold everything twice, as freed parts stay resident."""
+    """An array that grows in place.
+
+    Joining parts would hold everything twice, as freed parts stay resident.
+    """
 
     def __init__(self, dtype: DTypeLike) -> None:
         self._dtype = np.dtype(dtype)

@@ -52,7 +52,7 @@ class Column:
 
 @dataclass(frozen=True)
 class TableLayout:
-    """How a table is written.
+    """How a table is written in its file: its headings, separator and first row.
 
     Attributes:
         headings: one for each cell of a row, as in the file.
@@ -72,7 +72,7 @@ class TableLayout:
     has_bare_tuples: bool = False
 
     def positions(self, columns: Sequence[Column]) -> dict[str, list[int]]:
-        """For each of the columns that is present, the cells that bear its heading."""
+        """Return, for each of the columns that is present, the cells that bear its heading."""
         keys = [heading_key(heading) for heading in self.headings]
         found = {}
         for column in columns:
@@ -83,7 +83,7 @@ class TableLayout:
         return found
 
     def lacks(self, columns: Sequence[Column]) -> list[str]:
-        """The headings of the required columns that are absent."""
+        """Return the headings of the required columns that are absent."""
         present = self.positions(columns)
         required = [column for column in columns if column.required]
         return [column.headings[0] for column in required if column.name not in present]
@@ -92,7 +92,7 @@ class TableLayout:
 def find_layout(
     head: str, columns: Sequence[Column], *, comments: tuple[str, ...] = ()
 ) -> TableLayout | None:
-    """The layout whose header names most of `columns`, or None if no line names any.
+    """Return the layout whose header names most of `columns`, or None if no line names any.
 
     The header may itself be a comment. `TableLayout.lacks` says whether it names enough.
     """
@@ -111,7 +111,7 @@ def find_layout(
 
 
 def find_headerless_layout(head: str, *, comments: tuple[str, ...] = ()) -> TableLayout | None:
-    """The layout of a table of numbers, with headings "1", "2"..., or None if there is none."""
+    """Find the layout of a table of bare numbers, with headings "1", "2"..., or None."""
     lines = _first_lines(head)
     # The comma comes last, since it may be the decimal mark.
     for separator in sorted(SEPARATORS, key=lambda separator: separator == ","):
@@ -172,7 +172,7 @@ def _first_lines(head: str) -> list[str]:
 def _keyed_headers(
     head: str, comments: tuple[str, ...]
 ) -> list[tuple[TableLayout, frozenset[str]]]:
-    """Kept, since every format in turn looks for its own header in the same lines."""
+    """List possible headers. They are cached, since every format searches the same lines."""
     return [
         (layout, frozenset(map(heading_key, layout.headings)))
         for layout in _possible_headers(head, comments)
@@ -191,7 +191,7 @@ def _possible_headers(head: str, comments: tuple[str, ...]) -> Iterator[TableLay
 
 
 def heading_key(heading: str) -> str:
-    """A heading without what matching ignores."""
+    """Return a heading without what matching ignores."""
     return _DECORATION.sub("", heading).casefold()
 
 

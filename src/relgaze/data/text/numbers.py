@@ -54,7 +54,7 @@ class NumberColumn:
         """The marks that occur where no thousands separator could."""
 
     def convert(self, cells: pa.Array, lines: Ints) -> Floats:
-        """(rows,). NaN is a missing value."""
+        """Convert a batch of cells to numbers. NaN is a missing value."""
         if self._element is not None:
             cells = _element_of(cells, self._element)
         content = b"".join(buffer or b"" for buffer in cells.buffers()[2:])
@@ -136,7 +136,10 @@ def check_decimal_marks(
 
 
 def _element_of(cells: pa.Array, element: int) -> pa.Array:
-    """One part of each tuple. A cell that is no tuple is left as it is."""
+    """Take one element out of each cell that holds a tuple.
+
+    A cell that is no tuple is left as it is.
+    """
     # As Python prints them, they are split far faster than by a pattern.
     parts = pc.split_pattern(pc.ascii_trim(cells, "() "), ", ")
     is_printed = pc.and_(pc.ends_with(cells, ")"), pc.greater(pc.list_value_length(parts), 1))

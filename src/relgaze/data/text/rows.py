@@ -155,7 +155,7 @@ class RowParser:
         return rows, lines, b""
 
     def _settle_quotes(self, text: str, start: int, first_line: Row) -> Row:
-        """The row at `start`, whose quotes may be quoting, or part of its words."""
+        """Return the row at `start`, whose quotes may be quoting, or part of its words."""
         separator, quote = self._layout.separator, self._layout.quote
         if first_line.has_open_quote:
             row = split_row(text, start, separator, quote)
@@ -180,7 +180,7 @@ class RowParser:
         return first_line
 
     def _is_cut_off(self, cells: list[str], is_open: bool) -> bool:
-        """Whether to drop a last row that has no line end."""
+        """Tell whether to drop a last row that has no line end."""
         is_short = len(cells) < self._named_width and not self._has_short_rows
         if is_short or (is_open and self._separator != "\t"):
             warn_of_cut_off_row(self._path, self._line)
@@ -190,7 +190,7 @@ class RowParser:
         return False
 
     def _fit(self, cells: list[str], is_open: bool) -> list[str]:
-        """The row with as many cells as the header."""
+        """Return the row with as many cells as the header."""
         count = len(cells)
         self._first_width = self._first_width or count
         if count == self._width:

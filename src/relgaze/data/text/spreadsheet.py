@@ -33,14 +33,17 @@ _INVISIBLE = re.compile("[\0\xad\u200e\u2060\ufeff]|_x000D_")
 
 
 def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
-    """The rows that are not empty. Of several worksheets, `worksheet` names the one to prefer."""
+    """Read the rows of a CSV file or a workbook that are not empty.
+
+    Of several worksheets, `worksheet` names the one to prefer.
+    """
     if is_workbook(path):
         return _tidied(_read_workbook(path, columns, worksheet, keep_others=False)[0])
     return _tidied(_read_text(path, columns))
 
 
 def read_workbook(path: Path, columns: Sequence[Column], worksheet: str) -> Table:
-    """As `read_table`, for an xlsx file, but with text in every column, even those of numbers."""
+    """Read a table from an xlsx file, with text in every column, even those of numbers."""
     rows, headings = _read_workbook(path, columns, worksheet, keep_others=True)
     cells = pd.DataFrame.from_dict(_tidied(rows), "index").reindex(columns=list(headings))
     return Table(path, cells.mask(cells == ""), headings)
@@ -66,7 +69,7 @@ def _read_text(path: Path, columns: Sequence[Column]) -> Rows:
 def _read_workbook(
     path: Path, columns: Sequence[Column], name: str, keep_others: bool
 ) -> tuple[Rows, dict[str, str]]:
-    """The rows, and each column's heading."""
+    """Return the rows, and each column's heading."""
     values, formulas = _open(path)
     sheet, layout = _find_table(path, values, columns, name)
     wanted = wanted_columns(layout, columns, keep_others, missing=())
@@ -104,7 +107,7 @@ def _read_workbook(
 
 
 def _open(path: Path) -> tuple[Any, Any]:
-    """The workbook with its formulas' results, and with the formulas."""
+    """Return the workbook with its formulas' results, and with the formulas."""
     import openpyxl
 
     try:
@@ -160,7 +163,7 @@ def _find_header(sheet: Any, columns: Sequence[Column]) -> TableLayout | None:
 
 
 def _filled(sheet: Any) -> dict[tuple[int, int], Any]:
-    """Values by row and column. openpyxl's own ways make a cell for every gap between them."""
+    """Return a worksheet's values by row and column."""
     return {place: cell.value for place, cell in sheet._cells.items() if cell.value is not None}
 
 

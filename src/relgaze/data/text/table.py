@@ -40,7 +40,10 @@ class Table:
     lacks_final_line_end: bool = False
 
     def error(self, line: int, column: str, problem: str) -> InputError:
-        """The error for one cell. `problem` follows its value: "is negative. Correct it."."""
+        """Return the error for one cell.
+
+        `problem` follows its value: "is negative. Correct it.".
+        """
         value = self.rows.at[line, column]
         return _cell_error(self.path, line, self.headings[column], value, problem)
 
@@ -126,7 +129,7 @@ def read_table(
 def wanted_columns(
     layout: TableLayout, columns: Sequence[Column], keep_others: bool, missing: tuple[str, ...]
 ) -> list[tuple[int, Column]]:
-    """Each column to be read, with its position in the row, in the file's order."""
+    """List each column to be read, with its position in the row, in the file's order."""
     found = layout.positions(columns)
     wanted = [(found[column.name][0], column) for column in columns if column.name in found]
     used = {at for at, _ in wanted}
@@ -143,7 +146,7 @@ def wanted_columns(
 
 
 def _seems_cut_short(cells: pd.Series) -> bool:
-    """Whether a column's last cell looks like the mere beginning of those before it."""
+    """Tell whether a column's last cell looks like the mere beginning of those before it."""
     last, before = cells.iloc[-1], cells.iloc[-_ROWS_COMPARED - 1 : -1]
     if len(before) < _ROWS_COMPARED or before.isna().any():
         return False

@@ -33,7 +33,7 @@ class DriftCheck:
     eye: str
 
     def rows(self) -> list[dict[str, object]]:
-        """For the calibrations table."""
+        """Return the check as rows of the calibrations table."""
         return [
             {
                 "time_ms": self.time_ms,

@@ -17,7 +17,7 @@ _LONGEST_INTERVAL_MS = 40.0
 
 
 def px_per_degree(screen: Screen) -> Point:
-    """The screen's scale, without which no threshold in degrees means anything."""
+    """Return the screen's scale, without which no threshold in degrees means anything."""
     if scale := screen.scale():
         return scale
     raise InputError(
@@ -28,20 +28,26 @@ def px_per_degree(screen: Screen) -> Point:
 
 
 def offsets_deg(samples: Samples, eye: str, target: Point, scale: Point) -> Floats:
-    """(samples, 2): gaze less the target, across and down. Both are NaN where either is lost."""
+    """Return gaze less the target in degrees, across and down, shaped (samples, 2).
+
+    Both are NaN where either is lost.
+    """
     offsets = (np.column_stack([samples[f"{eye}_x"], samples[f"{eye}_y"]]) - target) / scale
     offsets[~np.isfinite(offsets).all(axis=1)] = np.nan
     return offsets
 
 
 def error_deg(offsets: Floats) -> float:
-    """How far the median gaze lies from the target. The median ignores the edges of a blink."""
+    """Return how far the median gaze lies from the target.
+
+    The median ignores the edges of a blink.
+    """
     seen = offsets[~np.isnan(offsets[:, 0])]
     return math.hypot(*np.median(seen, axis=0)) if len(seen) else math.nan
 
 
 def timing(time_ms: Floats) -> tuple[float, NDArray[np.bool_]]:
-    """The interval at which samples are due, and the steps between them that skip one."""
+    """Return the interval at which samples are due, and the steps between them that skip one."""
     steps = np.diff(time_ms)
     if not (steps > 0).any():
         return _LONGEST_INTERVAL_MS, np.ones(len(steps), dtype=bool)
@@ -50,5 +56,5 @@ def timing(time_ms: Floats) -> tuple[float, NDArray[np.bool_]]:
 
 
 def samples_due(arrived: int, duration_ms: float, interval_ms: float) -> int:
-    """How many samples a span should hold, so that those that never came count as lost."""
+    """Return how many samples a span should hold, so that those that never came count as lost."""
     return max(arrived, int(duration_ms / interval_ms))

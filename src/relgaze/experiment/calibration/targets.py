@@ -29,7 +29,7 @@ _VALIDATION = _corners(0.8, 0.8) + _sides(0.4)
 def calibration_points(
     size_px: tuple[int, int], settings: CalibrationSettings, attempt: int = 0
 ) -> list[Point]:
-    """The targets in pixels: the centre, where gaze already is, then the rest in a seeded order."""
+    """Place the targets in pixels: the centre, where gaze is, then the rest in seeded order."""
     layout = [(0, 0), *_shuffled(_AROUND_CENTRE[settings.points], settings.seed, attempt)]
     return _in_pixels(layout, size_px, settings.area)
 

@@ -22,7 +22,7 @@ _LEAST_SHARE_SEEN = 0.25
 
 @dataclass(frozen=True)
 class EyeValidation:
-    """One eye's figures.
+    """The figures of one eye in a validation.
 
     Attributes:
         errors_deg: at each target in the order shown, or NaN where the eye was not seen.
@@ -53,7 +53,7 @@ class EyeValidation:
         return not np.isnan(self.errors_deg).all()
 
     def faults(self, limits: CalibrationSettings) -> Iterator[str]:
-        """Each way in which it falls short, in words."""
+        """Say in words each way in which the validation falls short."""
         if missed := int(np.isnan(self.errors_deg).sum()):
             yield f"not seen at {missed} of {len(self.errors_deg)} targets"
         if self.mean_error_deg > limits.max_mean_error_deg:
@@ -80,7 +80,7 @@ class Validation:
         return bool(judged) and not any(any(eye.faults(self.settings)) for eye in judged)
 
     def rows(self) -> list[dict[str, object]]:
-        """For the calibrations table: each tracked eye, or both if neither was seen."""
+        """Return a row of the calibrations table for each tracked eye, or both if none was seen."""
         return [
             {
                 "time_ms": self.time_ms,
@@ -97,7 +97,7 @@ class Validation:
         ]
 
     def summary(self) -> str:
-        """The verdict, each eye's figures and the limits that it broke, for the experimenter."""
+        """Tell the experimenter the verdict, each eye's figures and the limits that it broke."""
         lines = ["Validation passed." if self.passed else "Validation FAILED.", ""]
         for eye in self.eyes:
             name = f"{eye.eye.capitalize()} eye"

@@ -32,10 +32,16 @@ class Display(Protocol):
         """Wait for the next frame, and return the time at which it appeared."""
 
     def keys(self) -> list[Key]:
-        """The presses since the last call. After a change of screen, first those from before it."""
+        """Return the key presses since the last call.
+
+        After a change of screen, first those from before it.
+        """
 
     def pointer(self) -> tuple[float, float] | None:
-        """Where the mouse is, if there is one, or NaN outside the window. Asking shows it."""
+        """Return where the mouse is, if there is one, or NaN outside the window.
+
+        Asking shows it.
+        """
 
     def close(self) -> None:
         """Close the window. Calling it again does nothing."""

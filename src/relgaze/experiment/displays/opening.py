@@ -28,7 +28,7 @@ _NO_OPENGL = (
 def open_window(
     settings: DisplaySettings, size_px: tuple[int, int] | None, background: tuple[int, ...]
 ) -> Any:
-    """A `psychopy.visual.Window` in pixel units. Its size is yet to be checked."""
+    """Open a `psychopy.visual.Window` in pixel units. Its size is yet to be checked."""
     if importlib.util.find_spec("psychopy") is None:
         raise InputError(_NO_PSYCHOPY)
     _ask_for_real_pixels()

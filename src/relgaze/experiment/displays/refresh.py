@@ -12,7 +12,9 @@ _PLAUSIBLE_S = (0.0018, 0.045)
 def measure_refresh_ms(
     flip: Callable[[], object], now: Callable[[], float] = time.perf_counter
 ) -> float | None:
-    """The time between refreshes, or None if `flip` does not wait for them. `now` is in seconds.
+    """Return the time between refreshes, or None if `flip` does not wait for them.
+
+    `now` is in seconds.
 
     Slow software drawing can take as long as a refresh. It is told apart by working between
     flips, which delays them only if they are not synchronised.

@@ -141,7 +141,10 @@ class WindowDisplay:
         return keys
 
     def pointer(self) -> tuple[float, float] | None:
-        """Where the mouse is. NaN until it has been seen, and while it is outside the window."""
+        """Return where the mouse is.
+
+        NaN until it has been seen, and while it is outside the window.
+        """
         return self._pointer.position() if self._pointer else None
 
     def close(self) -> None:
@@ -173,7 +176,7 @@ class WindowDisplay:
 
 
 def key_name(psychopy_name: str) -> str:
-    """The name of a key, which is the same on the keypad as on the main keyboard."""
+    """Return the name of a key, which is the same on the keypad as on the main keyboard."""
     name = psychopy_name.removeprefix("num_")
     if name != psychopy_name:
         name = _KEYPAD_WITHOUT_NUM_LOCK.get(name, name)
@@ -209,7 +212,7 @@ class _Pointer:
 
 
 def _draw_target(screen_height_px: int, background: tuple[int, ...]) -> Image.Image:
-    """A disc of about half a degree, with a hole that gives the eye one point to rest on."""
+    """Return a disc of about half a degree, with a hole that gives the eye one point to rest on."""
     diameter, finer = 2 * max(round(screen_height_px / 90), 6), 8
     is_light = Image.new("RGB", (1, 1), background).convert("L").tobytes()[0] >= 100
     mask = Image.new("L", (diameter * finer, diameter * finer))

@@ -99,11 +99,11 @@ class Tracker(ABC):
         """Every sample since the last call, in order. It is called each frame, and never waits."""
 
     def messages(self) -> list[tuple[float, str]]:
-        """(time_ms, text) of what happened since the last call: clock pairs, lost data, faults."""
+        """Return (time_ms, text) of each clock pair, loss of data or fault since the last call."""
         return []
 
     def keys(self) -> list[Key]:
-        """The presses, since the last call, of a reader who is simulated or replayed."""
+        """Return the presses, since the last call, of a reader who is simulated or replayed."""
         return []
 
     @abstractmethod

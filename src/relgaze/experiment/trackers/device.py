@@ -48,7 +48,7 @@ class DeviceTracker(Tracker):
 
     @abstractmethod
     def _read_clock_ms(self) -> float:
-        """The present, on the clock that stamps samples."""
+        """Return the present time, on the clock that stamps samples."""
 
     @abstractmethod
     def _receive(self) -> Floats:
@@ -59,7 +59,7 @@ class DeviceTracker(Tracker):
 
     @abstractmethod
     def _remedy(self) -> str:
-        """What to check when the tracker is lost."""
+        """Return what to check when the tracker is lost."""
 
     @abstractmethod
     def _stop_recording(self, variables: Mapping[str, str]) -> None:

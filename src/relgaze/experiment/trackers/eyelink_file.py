@@ -15,7 +15,10 @@ _TRIES = 3
 
 
 def fresh_name() -> str:
-    """A legal name of 8 characters. The host overwrites without asking, so it is random."""
+    """Return a legal name of 8 characters for the host's EDF file.
+
+    The host overwrites without asking, so it is random.
+    """
     letters = string.ascii_uppercase + string.digits
     return f"R{''.join(secrets.choice(letters) for _ in range(7))}.EDF"
 

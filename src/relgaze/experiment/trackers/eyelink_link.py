@@ -52,7 +52,7 @@ class HostLink:
             return self._host.trackerTimeUsec() / 1000
 
     def receive(self) -> tuple[Floats, str | None]:
-        """The new samples, shaped (n, 8) and on the host's clock, and any fault after them."""
+        """Return new samples, shaped (n, 8) and on the host's clock, and any later fault."""
         with self._lock:
             self._drain()
             return np.array(take_all(self._rows), float).reshape(-1, 8), self._fault

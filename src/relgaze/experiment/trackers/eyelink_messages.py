@@ -10,13 +10,16 @@ _MAX_BYTES = 130
 
 
 def legal(text: str) -> str:
-    """One line of at most 130 ASCII bytes. Other letters are escaped: "é" is "\\xe9"."""
+    """Make a message one line of at most 130 ASCII bytes, as EyeLink needs.
+
+    Other letters are escaped: "é" is "\\xe9".
+    """
     line = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
     return line.encode("ascii", "backslashreplace").decode("ascii")[:_MAX_BYTES]
 
 
 def interest_areas(words: pd.DataFrame) -> Iterator[str]:
-    """A message for each word's box. No work is done until the first is asked for."""
+    """Yield a message for each word's box. No work is done until the first is asked for."""
     for word in words.itertuples(index=False):
         edges = " ".join(str(round(at)) for at in (word.left, word.top, word.right, word.bottom))
         yield f"!V IAREA RECTANGLE {int(word.word)} {edges} {word.text}"

@@ -32,6 +32,9 @@ class ScriptedKeyboard:
             )
 
     def pressed(self, now_ms: float) -> list[Key]:
-        """The next key if it is due. One a frame, so that a slow frame loses none of them."""
+        """Return the next key if it is due.
+
+        One a frame, so that a slow frame loses none of them.
+        """
         is_due = self._planned and self._planned[0].time_ms <= now_ms
         return [self._planned.popleft()] if is_due else []

@@ -14,7 +14,7 @@ _STDOUT, _STDERR = 1, 2
 
 
 def import_sdk(name: str, remedy: str) -> Any:
-    """The module, or a `TrackerError` that ends with the remedy."""
+    """Import a vendor's module, or raise a `TrackerError` that ends with the remedy."""
     try:
         with printing_to_stderr():
             return importlib.import_module(name)

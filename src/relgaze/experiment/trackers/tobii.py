@@ -237,7 +237,7 @@ class TobiiTracker(DeviceTracker):
 
 
 def _row(sample: dict[str, Any]) -> list[float]:
-    """Like `SAMPLE`, but on the SDK's clock and in fractions of the screen."""
+    """Convert the SDK's gaze to a `SAMPLE`, still on its clock and in fractions of the screen."""
     row = [sample["system_time_stamp"] / 1000, sample["device_time_stamp"] / 1000]
     for point, point_validity, pupil, pupil_validity in _EYE_KEYS:
         x, y = sample[point]

@@ -32,7 +32,7 @@ class Described:
         return read_tsv(self.path, headings)
 
     def about(self, heading: str, key: str) -> str:
-        """Such as a column's Units, or "" if that is not stated."""
+        """Return what the sidecar states of a column, such as its Units, or else ""."""
         entry = self.sidecar.get(heading)
         text = str(entry.get(key) or "") if isinstance(entry, dict) else ""
         return "" if text == "n/a" else text.strip()
@@ -46,7 +46,7 @@ def is_physio(path: Path) -> bool:
 
 
 def is_bids_folder(folder: Path) -> bool:
-    """Whether it is a data set, or a folder of one participant's in one."""
+    """Tell whether a folder is a BIDS data set, or one participant's folder in one."""
     if (folder / DESCRIPTION).is_file():
         return True
     above = _folders_above(folder / DESCRIPTION)
@@ -56,7 +56,10 @@ def is_bids_folder(folder: Path) -> bool:
 
 
 def runs_in(folder: Path) -> list[Path]:
-    """One physio file for each run. Derivatives and source data would repeat the same gaze."""
+    """Return one physio file for each run in a folder.
+
+    Derivatives and source data would repeat the same gaze.
+    """
     tops = folder.glob("sub-*") if (folder / DESCRIPTION).is_file() else [folder]
     files = [file for top in tops for file in top.rglob("sub-*") if is_physio(file)]
     runs: dict[tuple[Path, str], Path] = {}
@@ -66,7 +69,7 @@ def runs_in(folder: Path) -> list[Path]:
 
 
 def eyes_of(physio: Path) -> list[Described]:
-    """The eye-tracking files of the run that this file belongs to."""
+    """Return the eye-tracking files of the run that this file belongs to."""
     if "_eyetrack." in physio.name:
         raise InputError(
             f"{physio} follows a draft of BIDS eye tracking. Convert it to BIDS 1.11, whose files "
@@ -97,7 +100,7 @@ def events_of(physio: Path) -> Path | None:
 
 
 def sidecar_of(path: Path, suffix: str) -> dict[str, Any]:
-    """The metadata that applies to a file. The nearer and more specific sidecar wins."""
+    """Return the metadata that applies to a file. The nearer and more specific sidecar wins."""
     merged: dict[str, Any] = {}
     for file in _inherited(path, f"{suffix}.json"):
         text = b"".join(read_chunks(file, max_bytes=MAX_SIDECAR_BYTES))
@@ -116,7 +119,7 @@ def root_of(path: Path) -> Path:
 
 
 def _folders_above(path: Path) -> list[Path]:
-    """From the data set's folder down to the file's: at most sub-*/ses-*/beh lie between."""
+    """Return the folders from the data set's down to the file's: at most sub-*/ses-*/beh."""
     # Links are not followed, since DataLad keeps the contents elsewhere.
     folders = list(Path(os.path.abspath(path)).parents)[:4]  # noqa: PTH100
     for at, folder in enumerate(folders):
@@ -134,5 +137,5 @@ def _inherited(path: Path, ending: str) -> Iterator[Path]:
 
 
 def _in_natural_order(path: Path) -> str:
-    """Session 10 follows session 9."""
+    """Return a sort key by which session 10 follows session 9."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path))

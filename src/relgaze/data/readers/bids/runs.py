@@ -30,7 +30,10 @@ class Run:
 
 
 def read_run(physio: Path, marks: TrialMessages, screen: Screen) -> Run:
-    """The run that a physio file belongs to. `screen` stands in for what the data set omits."""
+    """Read the run that a physio file belongs to.
+
+    `screen` stands in for what the data set omits.
+    """
     eyes = eyes_of(physio)
     first, labels = eyes[0], entities(physio)
     sidecars = (sidecar_of(first.path, "events"), first.sidecar)

@@ -37,7 +37,7 @@ _OVERLAP_MS = 2
 def interpret(
     eyes: Sequence[Described], origin: Any, screen: Screen, marks: TrialMessages
 ) -> Recording:
-    """The run's samples, events and trials. `origin` is its `ScreenOrigin`."""
+    """Make a recording of a run's samples, events and trials. `origin` is its `ScreenOrigin`."""
     by_eye = _by_eye(eyes)
     signals, scrolls, found = [], [], []
     for eye, physio in by_eye.items():

@@ -28,7 +28,7 @@ _MOST_RATE_ERROR = 10
 
 
 def time_power(table: Described, heading: str) -> int | None:
-    """The power of ten that makes a column milliseconds, if its unit is stated."""
+    """Return the power of ten that makes a column milliseconds, if its unit is stated."""
     if not (unit := table.about(heading, "Units")):
         return None
     for power, names in _TIME_UNITS.items():
@@ -42,7 +42,7 @@ def in_ms(times: pd.Series, power: int) -> pd.Series:
 
 
 def clock_power(physio: Described, stamps: pd.Series) -> int:
-    """As `time_power` for the time stamps, which the sampling rate must bear out."""
+    """Return the power of ten that makes time stamps ms, which the rate must bear out."""
     stated = time_power(physio, "timestamp")
     rate, step = physio.sidecar.get("SamplingFrequency", 0), typical_interval_ms(np.diff(stamps))
     if not (is_positive(rate) and step):
@@ -63,7 +63,7 @@ def clock_power(physio: Described, stamps: pd.Series) -> int:
 
 
 def stated_screen(physio: Described, presentation: Mapping[str, Any]) -> Screen:
-    """The geometry in `StimulusPresentation`. What is missing or n/a is unknown."""
+    """Return the geometry in `StimulusPresentation`. What is missing or n/a is unknown."""
 
     def numbers(key: str, count: int, most: float) -> list[float] | None:
         value = presentation.get(key, "n/a")
@@ -131,7 +131,10 @@ def is_positive(value: Any) -> bool:
 
 
 def _edges(physio: Described, origin: Any) -> tuple[str, str]:
-    """Where x and y are zero. The two words may come in either order."""
+    """Return the edges of the screen at which x and y are zero.
+
+    The two words may come in either order.
+    """
     words = list(map(str, origin)) if isinstance(origin, list) else []
     for across in ("left", "right", "center"):
         for down in ("top", "bottom", "center"):

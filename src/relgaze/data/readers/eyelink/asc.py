@@ -35,7 +35,7 @@ _REMEDY = "Copy or convert the original EDF file again."
 
 
 def is_asc(head: str) -> bool:
-    """Whether a file that starts so is an ASC file, with or without its header."""
+    """Tell whether these are the first lines of an ASC file, with or without its header."""
     return bool(_OWN_LINE.search(head) or (_SAMPLE.search(head) and not _HEADING.match(head)))
 
 
@@ -62,7 +62,10 @@ def parse_file(path: Path) -> Transcript:
 def read_transcript(
     transcript: Transcript, path: Path, settings: TrialMessages | None, has_lines: bool = True
 ) -> Recording:
-    """The recording, with its warnings. `path` is the user's file, which may be the EDF."""
+    """Make a recording of a parsed ASC file, and issue its warnings.
+
+    `path` is the user's file, which may be the EDF.
+    """
     doubts: list[str] = []
     n_entries = len(transcript.rows) + sum(map(len, transcript.events.values()))
     try:

@@ -40,7 +40,10 @@ _MAX_SHARE_OUTSIDE_TRIALS = 0.75
 def assemble(
     transcript: Transcript, path: Path, settings: TrialMessages, warn: Callable[[str], None]
 ) -> Recording:
-    """The recording. `warn` takes each doubt, as the rest of a sentence about the file."""
+    """Put the parts of a parsed ASC file together as a recording.
+
+    `warn` takes each doubt, as the rest of a sentence about the file.
+    """
     blocks = transcript.blocks
     messages = messages_table(transcript.messages)
     texts = messages["text"].tolist()
@@ -154,7 +157,7 @@ def _clocks(runs: list[RisingSpan], transcript: Transcript) -> list[tuple[int, i
 
 
 def _label(times: Floats, firsts: list[int], trials: list[pd.DataFrame]) -> pd.Categorical:
-    """Each time's trial, given the first position on each clock and each clock's trials."""
+    """Return each time's trial, given the first position on each clock and its trials."""
     parts = [
         label_trials(times[start:stop], table)
         for (start, stop), table in zip(pairwise([*firsts, len(times)]), trials, strict=True)

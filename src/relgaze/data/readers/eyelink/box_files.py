@@ -22,7 +22,10 @@ class BoxFiles:
         self._session = recording.name.split(".")[0].lower()
 
     def find(self, written: str) -> Path | None:
-        """The file that a path once led to. Where it could be another session's, there is none."""
+        """Find the file that a path written in the recording once led to.
+
+        Where it could be another session's, there is none.
+        """
         parts = [part for part in re.split(r"[\\/]+", written.strip("\"' ")) if part]
         if not parts:
             return None
@@ -45,13 +48,16 @@ class BoxFiles:
         return best[0] if len(best) == 1 else None
 
     def beside(self, picture: str) -> Path | None:
-        """The boxes that are named after a picture of the text."""
+        """Find the file of word boxes that is named after a picture of the text."""
         stem = re.split(r"[\\/]", picture)[-1].rpartition(".")[0]
         return self.find(f"{stem}.region.csv") or self.find(f"{stem}.ias")
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
-        """Relative paths by lower-case name. Nearer folders come first, in case there are many."""
+        """The files' relative paths, by lower-case name.
+
+        Nearer folders come first, in case there are many.
+        """
         found = defaultdict(list)
         folders = [Path()]
         n_entries = 0

@@ -42,7 +42,7 @@ class Box(NamedTuple):
 
 
 def parse_interest_area(text: str) -> Box | None:
-    """A Data Viewer interest area, such as `RECTANGLE 1 20 340 95 420 The`, by its bounds."""
+    """Read the bounds of an interest area, such as `RECTANGLE 1 20 340 95 420 The`."""
     if hit := _RECTANGLE.match(text):
         return _bounds(hit[1], hit[6], hit.groups()[1:5])
     if hit := _FREEHAND.match(text):
@@ -51,13 +51,16 @@ def parse_interest_area(text: str) -> Box | None:
 
 
 def parse_letter(text: str) -> Box | None:
-    """One of EyeTrack's `REGION CHAR` messages. A space has no text."""
+    """Read a letter's box from one of EyeTrack's `REGION CHAR` messages. A space has no text."""
     hit = _LETTER.match(text)
     return _bounds(hit[1], hit[2], hit.groups()[2:]) if hit else None
 
 
 def join_letters(letters: Iterable[Box]) -> list[Box]:
-    """Words from letters. A word's box takes in the space before it, as is usual in reading."""
+    """Join the boxes of letters into those of words.
+
+    A word's box takes in the space before it, as is usual in reading.
+    """
     words: list[Box] = []
     last = None
     for letter in letters:
@@ -77,7 +80,7 @@ def join_letters(letters: Iterable[Box]) -> list[Box]:
 
 
 def read_boxes(path: Path) -> list[Box]:
-    """The boxes of an interest-area file, or of one of pyemread's region tables."""
+    """Read the boxes of an interest-area file, or of one of pyemread's region tables."""
     if path.name.lower().endswith(".region.csv"):
         table = read_table(path, _REGION_COLUMNS, keep_others=False, max_bytes=MAX_BOX_FILE_BYTES)
         for column in _REGION_COLUMNS:
@@ -109,7 +112,7 @@ def read_boxes(path: Path) -> list[Box]:
 
 
 def _saved_area(line: str) -> Box | None:
-    """A line of an interest-area file, which a spreadsheet may have saved again."""
+    """Read a line of an interest-area file, which a spreadsheet may have saved again."""
     # Trackers leave a word's own quotes as they are. Only a spreadsheet doubles them.
     forms = [] if '""' in line and "\t" in line else [line]
     if first_cell := re.match(r"[^\s;,]+([\t;,])", line):

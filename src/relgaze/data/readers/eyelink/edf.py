@@ -28,7 +28,10 @@ _SECONDS_A_MEGABYTE = 5
 
 
 def is_edf(path: Path | str) -> bool:
-    """Whether this is an EyeLink EDF file, gzipped or not. EEG's files of that name are not."""
+    """Tell whether a file is an EyeLink EDF file, gzipped or not.
+
+    EEG's files of that name are not.
+    """
     try:
         if not Path(path).is_file():
             return False

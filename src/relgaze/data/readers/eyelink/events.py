@@ -17,7 +17,7 @@ _MEASURES = {"EFIX": ["pupil"], "ESACC": ["amplitude_deg", "peak_velocity_deg_s"
 def events_table(
     keyword: str, events: list[Event], blocks: list[RecordingBlock], frames: list[ScreenEdges]
 ) -> pd.DataFrame:
-    """The events in the order written, with `block` as a position in `blocks`."""
+    """Return the events in the order written, with `block` as a position in `blocks`."""
     points = _POINTS[keyword]
     names = [*(name for point in points for name in point), *_MEASURES[keyword]]
     values = np.array([event.values for event in events]).reshape(len(events), len(names))

@@ -66,7 +66,10 @@ def to_number(text: str) -> float:
 
 
 def messages_table(messages: Iterable[Message]) -> pd.DataFrame:
-    """`time_ms, text, offset_ms`. A leading whole number says how late a message was written."""
+    """Return the messages as a table of `time_ms, text, offset_ms`.
+
+    A leading whole number says how late a message was written.
+    """
     rows = []
     for time_ms, text, _ in messages:
         hit = _OFFSET.match(text)
@@ -81,7 +84,7 @@ def messages_table(messages: Iterable[Message]) -> pd.DataFrame:
 def find_frames(
     texts: Sequence[str], positions: Sequence[int]
 ) -> tuple[ScreenEdges | None, list[ScreenEdges]]:
-    """The frame in which the display was drawn, and that of the gaze after so many messages."""
+    """Find the screen's edges for the display, and for the gaze after so many messages."""
     display = None
     rows, frames = [], []
     for row, text in enumerate(texts):
@@ -100,13 +103,13 @@ def find_frames(
 
 
 def configured_eyes(texts: Sequence[str]) -> tuple[str, ...]:
-    """The eyes of the last recording mode among these messages, if there is one."""
+    """Return the eyes of the last recording mode among these messages, if there is one."""
     mode = next((hit[1] for text in reversed(texts) if (hit := _MODE.match(text))), "")
     return tuple(eye for eye in ("left", "right") if eye[0].upper() in mode)
 
 
 def calibrations_table(messages: pd.DataFrame) -> pd.DataFrame:
-    """Each finished calibration, validation and drift check, with the tracker's verdict."""
+    """Tabulate each finished calibration, validation and drift check, with its verdict."""
     rows: list[tuple[object, ...]] = []
     for time_ms, text in zip(messages["time_ms"].tolist(), messages["text"].tolist(), strict=True):
         if hit := _CALIBRATION.match(text):

@@ -67,7 +67,7 @@ class _Parser:
             rows.extend(self._scanner, kept)
 
     def read_unfinished(self, line: bytes) -> None:
-        """The last line of a file that has no final line end, whose last field may be cut short."""
+        """Read a last line that has no line end, and whose last field may be cut short."""
         if not line.strip():
             return
         number = self.transcript.unfinished_line = self._n_lines + 1
@@ -95,7 +95,7 @@ class _Parser:
             self._last_row = self._times[stop - 1], self._flags[stop - 1]
 
     def _is_sample(self, row: int) -> bool:
-        """Whether numbers below a message are a sample, and not more of the message."""
+        """Tell whether numbers below a message are a sample, and not more of the message."""
         time_ms = self._times[row]
         last_ms, last_flags = self._last_row
         is_near = (
@@ -133,7 +133,7 @@ class _Parser:
         return time is not None and 0 <= int(time[1]) - self._last_row[0] + 1 <= _LONGEST_SAMPLE_MS
 
     def _read_keyword(self, line: str) -> bool:
-        """Whether the line is of a known kind. If it is also damaged, this raises."""
+        """Tell whether the line is of a known kind. If it is also damaged, this raises."""
         transcript = self.transcript
         # Events are most of the lines that are no samples, so they go first.
         if line.startswith(_EVENT_STARTS):
@@ -176,7 +176,10 @@ class _Parser:
         return True
 
     def _open_block(self) -> RecordingBlock:
-        """The block being read. One that lacks its START is taken to be like the one before."""
+        """Return the block being read.
+
+        One that lacks its START is taken to be like the one before.
+        """
         blocks = self.transcript.blocks
         if not blocks or blocks[-1].has_end:
             block = RecordingBlock(self._n_rows, len(self.transcript.messages))
@@ -253,7 +256,7 @@ def _named_eyes(fields: list[str]) -> tuple[str, ...]:
 
 
 def _numbers(fields: list[str]) -> list[float]:
-    """As `_number` of each, but quick where none after the two times is missing or has a comma."""
+    """Convert fields to numbers, quickly if none after the times is missing or has a comma."""
     try:
         values = list(map(float, fields))
     except ValueError:

@@ -32,7 +32,7 @@ class Scanner:
         self._others = np.empty((_OTHERS_AT_ONCE, 3), np.int64)
 
     def batches(self, text: bytes) -> Iterator[tuple[int, int, list[list[int]]]]:
-        """Each batch's first byte, its number of rows, and its other lines.
+        """Yield each batch's first byte, its number of sample rows, and its other lines.
 
         An other line is its first byte, its end, and the number of the batch's rows before it.
         """
@@ -46,7 +46,10 @@ class Scanner:
 
 
 class ScannedRows:
-    """Every row of a file. A bytearray grows in place, where joining arrays would copy them."""
+    """The sample rows of an ASC file, as the C scanner found them.
+
+    A bytearray grows in place, where joining arrays would copy them.
+    """
 
     def __init__(self) -> None:
         self._columns = [bytearray() for _ in range(4)]

@@ -37,7 +37,10 @@ class RisingSpan:
 def read_samples(
     transcript: Transcript, frames: list[ScreenEdges], warn: Callable[[str], None]
 ) -> tuple[dict[str, Floats], list[RisingSpan]]:
-    """The columns of the samples table, and its runs. Damaged rows join the transcript's list."""
+    """Return the columns of the samples table, and its runs.
+
+    Damaged rows join the transcript's list.
+    """
     blocks = transcript.blocks
     bounds = [*(block.first_row for block in blocks), len(transcript.rows)]
     columns, widths, flags = transcript.rows.take()

@@ -64,7 +64,7 @@ class WordFinder:
         trials[["start_ms", "end_ms"]] = spans
 
     def table(self, frame: ScreenEdges) -> pd.DataFrame:
-        """The words table, given the frame in which the boxes were drawn."""
+        """Return the words table, given the frame in which the boxes were drawn."""
         columns = ["trial", "word", "text", "left", "top", "right", "bottom"]
         words = pd.DataFrame(self._rows, columns=columns)
         xs, ys = (

@@ -134,7 +134,7 @@ def program_of(layout: TableLayout) -> str:
 
 
 def wanted_columns(path: Path, layout: TableLayout) -> list[Column]:
-    """The best clock and gaze columns that the export has, and whatever else is of use."""
+    """Return the best clock and gaze columns that the export has, and whatever else is of use."""
 
     def has(columns: tuple[Column, ...]) -> bool:
         return len(layout.positions(columns)) == len(columns)
@@ -162,7 +162,7 @@ def wanted_columns(path: Path, layout: TableLayout) -> list[Column]:
 
 
 def is_on_media(heading: str) -> bool:
-    """Whether a column's pixels count from the corner of the stimulus, not of the screen."""
+    """Tell whether a column's pixels count from the corner of the stimulus, not of the screen."""
     key = heading_key(heading)
     return key.endswith("mcspx") or key.startswith("mappedfixationpoint")
 

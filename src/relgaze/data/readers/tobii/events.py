@@ -37,7 +37,7 @@ def pop_messages(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def own_fixations(rows: pd.DataFrame) -> pd.DataFrame:
-    """`start_ms, end_ms, x, y` of each fixation that one recording's sample rows are marked with.
+    """Return `start_ms, end_ms, x, y` of each fixation that Tobii marked on the samples.
 
     The position is Tobii's if that was exported, and else the mean of the gaze.
     """
@@ -63,7 +63,7 @@ def own_fixations(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def stimulus_trials(messages: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """`trial, start_ms, end_ms, item` for each stimulus shown, by its events or else its column."""
+    """Return `trial, start_ms, end_ms, item` for each stimulus, by events or else its column."""
     time = rows["time_ms"].to_numpy()
     trials = _by_events(messages, time[-1] + last_interval_ms(time))
     if "stimulus" in rows:
@@ -110,7 +110,7 @@ def _by_names(names: pd.Series, time: Floats) -> pd.DataFrame:
 
 
 def _fixation_rows(rows: pd.DataFrame) -> tuple[Ints, Ints]:
-    """The positions of each fixation's first and last row."""
+    """Return the positions of each fixation's first and last row."""
     if "movement" in rows:
         kinds = rows["movement"]
         is_fixation = kinds.isin([k for k in kinds.cat.categories if k.casefold() == "fixation"])
@@ -133,7 +133,10 @@ def _fixation_rows(rows: pd.DataFrame) -> tuple[Ints, Ints]:
 
 
 def _mean_gaze(rows: pd.DataFrame, axis: str, firsts: Ints, lasts: Ints) -> Floats:
-    """(fixations,). Each eye has its own mean first, so that losing one shifts nothing."""
+    """Return the mean gaze of each fixation.
+
+    Each eye has its own mean first, so that losing one shifts nothing.
+    """
     means = {}
     for eye, prefix in eye_prefixes(rows).items():
         values = rows[prefix + axis].to_numpy()

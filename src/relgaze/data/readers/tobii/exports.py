@@ -34,7 +34,7 @@ _FACTS = {"date": "date", "filter": "fixation filter"}
 
 
 def read_export(path: Path, trials: TrialMessages) -> list[Recording]:
-    """One recording for each that the export holds, with time from its start."""
+    """Read each recording in a Tobii export, with time counted from its start."""
     head = read_head(path)
     layout = columns.export_layout(head)
     program = columns.program_of(layout)
@@ -152,7 +152,10 @@ def _preamble(head: str, layout: TableLayout) -> dict[str, str]:
 def _recordings(
     table: Table, messages: pd.DataFrame
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each recording's sample rows and messages. Without names, a new clock tells them apart."""
+    """Split an export into each recording's sample rows and messages.
+
+    Without names, a new clock tells them apart.
+    """
     rows = table.rows
     keys = checks.present(rows, "participant", "recording")
     time = rows["time_ms"].to_numpy()

@@ -34,7 +34,7 @@ def load_replay(
     style: PageStyle,
     screen: Screen | None = None,
 ) -> Replay:
-    """The replay of a participant in `store`, or else of a file.
+    """Load the replay of a participant in `store`, or else of a file.
 
     Args:
         recording: "P01" for their latest session that is no replay, "P01#2" for their second,

@@ -11,7 +11,7 @@ _LONGEST_SACCADE_MS = 100
 
 
 def stored_samples(rows: pd.DataFrame) -> Samples:
-    """The rows of a samples table, unchanged. An eye that was not tracked is missing.
+    """Return the rows of a samples table, unchanged. An eye that was not tracked is missing.
 
     An unnamed eye is given as both, so that it is found whichever eye the analysis asks for.
     """

@@ -55,7 +55,7 @@ class ReplayStep:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """What is to be played.
+    """A recording that is to be played as a session.
 
     Attributes:
         screen: the geometry under which the original is analysed. Any of it may be unknown.
@@ -73,7 +73,9 @@ class Replay:
 def steps_of(
     recording: Recording, title: str, draw: DrawPage, has_responses: bool
 ) -> Iterator[ReplayStep]:
-    """The trials that appeared, in order. `title` names the recording in warnings.
+    """Return a step for each trial that appeared, in order.
+
+    `title` names the recording in warnings.
 
     Args:
         has_responses: it was run by relgaze, so its `response` and `prompt` mean what ours do.
@@ -152,7 +154,10 @@ def _trial(row: Row, lines: tuple[Line, ...], n_choices: int, has_responses: boo
 
 
 def _lines(words: pd.DataFrame) -> tuple[Line, ...]:
-    """The lines that the words name. Labels that a choice gave are simply the words' by now."""
+    """Rebuild a trial's lines from its words.
+
+    Labels that a choice gave are simply the words' by now.
+    """
     if "line" not in words:
         return ()
     lines = []

@@ -39,7 +39,10 @@ class TrueGaze:
         return float(self.spans_ms[-1, 1])
 
     def at(self, time_ms: Floats) -> Floats:
-        """(times, 2): the true gaze. A saccade speeds up and slows down smoothly."""
+        """Return the true gaze at these times, shaped (times, 2).
+
+        A saccade speeds up and slows down smoothly.
+        """
         last = len(self.points) - 1
         progress = np.interp(time_ms, self.spans_ms.ravel(), np.arange(last + 1).repeat(2))
         left, share = progress.astype(int), progress[:, None] % 1
@@ -93,7 +96,7 @@ class Eyes:
         return TrueGaze(looks, np.column_stack([starts, ends]), points, blinks_ms)
 
     def sample(self, path: TrueGaze, time_ms: Floats) -> Samples:
-        """What the tracker reports at these rising times."""
+        """Return what the tracker reports at these rising times."""
         angles = 2 * np.pi * time_ms[:, None, None] / self._periods_ms + self._phases
         waves = np.sin(angles).sum(axis=2) / math.sqrt(1.5)
         minutes = (time_ms[:, None] - self._calibrated_ms) / 6e4

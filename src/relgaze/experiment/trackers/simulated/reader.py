@@ -55,7 +55,7 @@ class SimulatedReading:
 
 @dataclass(frozen=True)
 class _Strategy:
-    """How a task is gone about.
+    """How a simulated reader goes about a task.
 
     Attributes:
         scans: the mean number of scanning fixations at the start.
@@ -81,7 +81,9 @@ _BY_INTEREST = _Strategy(skips=0.03, depth=2.2, stops=0, doubts=2, checks=1.5)
 
 
 class Reader:
-    """One person. The same name, seed and trial give the same reading, whatever came before.
+    """One simulated person.
+
+    The same name, seed and trial give the same reading, whatever came before.
 
     Args:
         interest: decides the trials that have no correct line. By default, `topic_interest`.
@@ -106,7 +108,7 @@ class Reader:
         self._topics.update(topics)
 
     def choose(self, trial: PlannedTrial) -> tuple[int, ...]:
-        """The lines picked on a screen whose gaze nobody tracks."""
+        """Return the lines picked on a screen whose gaze nobody tracks."""
         return self.read(trial, pd.DataFrame()).choices
 
     def read(self, trial: PlannedTrial, words: pd.DataFrame) -> SimulatedReading:
@@ -128,7 +130,7 @@ class Reader:
     def _weigh_answers(
         self, trial: PlannedTrial, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """For each line, how much it holds the gaze, and how gladly it would be chosen."""
+        """Return, for each line, how much it holds the gaze and how gladly it would be chosen."""
         appeal = rng.normal([_APPEAL.get(line.label or "I", 0.0) for line in trial.lines])
         is_correct = np.array([line.label == "C" for line in trial.lines])
         knows = rng.random() < self.traits.accuracy
@@ -142,7 +144,7 @@ class Reader:
 
 
 def _boxes(words: pd.DataFrame, n_lines: int) -> list[list[list[float]]]:
-    """For each line, its words as `word, left, top, right, bottom`."""
+    """Return each line's words as `word, left, top, right, bottom`."""
     table = words[["line", "word", "left", "top", "right", "bottom"]].to_numpy(dtype=float)
     return [table[table[:, 0] == line + 1, 1:].tolist() for line in range(n_lines)]
 
@@ -239,7 +241,7 @@ class _Walk:
             self._visit(line, place, "deciding")
 
     def _visit(self, line: int, place: int, state: State, dilation_mm: float = 0.0) -> None:
-        """One fixation on a word, or now and then one on each half of it."""
+        """Fixate a word once, or now and then once on each half of it."""
         if self._happens(0.32 if state == "deciding" else 0.21):
             self._look(line, place, state, 0.2, dilation_mm)
             self._look(line, place, state, 0.8)

@@ -18,7 +18,9 @@ _TASTE_GROUPS = 4
 
 @dataclass(frozen=True)
 class Traits:
-    """One reader, and how well their eyes can be tracked. The defaults are a typical reader's.
+    """How one simulated person reads, and how well their eyes can be tracked.
+
+    The defaults are a typical reader's.
 
     Attributes:
         fixation_ms: the median fixation in reading.
@@ -56,7 +58,7 @@ class Traits:
 
 
 def word_interest(participant: str, seed: int = 0) -> Interest:
-    """A fixed liking for each word of four letters or more, so that like titles appeal alike."""
+    """Give each word of four letters or more a fixed liking, so like titles appeal alike."""
 
     def interest(text: str) -> float:
         words = sorted(set(_CONTENT_WORD.findall(text.casefold()))) or [text]
