@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from relgaze.data.files import holding_lock
-from relgaze.workflows.analyzing import analyze_recording, analyzed, cache, results, stages
+from relgaze.workflows.analyzing import analyze_recording, analyzed, cache, making, results, stages
 from relgaze.workflows.sources import load_source
 from tests.invented_readings import FIXATION_MS, WORDS, add_session, reading, result
 
@@ -43,7 +43,8 @@ def redone(relgaze):
 
 
 def test_the_tables_hold_the_fixations_that_were_made(relgaze, study, monkeypatch):
-    monkeypatch.setattr(results, "_SESSIONS_AT_ONCE", 1)
+    monkeypatch.setattr(results, "_ROWS_AT_ONCE", 1)
+    Path("results/analysis.json").unlink()
     assert relgaze("analyze --jobs 1").status == 0
     words, trials = result(HERE, "words"), result(HERE, "trials")
     assert (len(words), set(words["fixation_count"])) == (6 * WORDS, {1})
@@ -87,8 +88,9 @@ def test_only_what_a_change_affects_is_redone(relgaze, study, monkeypatch):
 
     add_session(HERE, "P2", reading(2))
     assert redone(relgaze) == [set(), set(), set(stages.STAGES)]
-    per_session = len(stages.STAGES) + 1  # and the measures that exclusion rules judge
-    assert len(list(Path("results/.cache").glob("*.parquet"))) == 3 * per_session
+    kinds = len(stages.STAGES) + 1  # and the measures that exclusion rules judge
+    assert len(list(Path("results/.cache").glob("*.parquet"))) == kinds
+    assert len(cache.kept_in(Path("results/.cache"))) == 3 * kinds
 
 
 def test_results_that_were_edited_or_damaged_are_made_again(relgaze, study):
@@ -103,6 +105,7 @@ def test_results_that_were_edited_or_damaged_are_made_again(relgaze, study):
 def test_an_interrupted_analysis_keeps_the_old_tables_and_goes_on(relgaze, study, monkeypatch):
     before = Path("results/fixations.csv").read_bytes()
     configure("fixations:\n  detector: idt\n")
+    monkeypatch.setattr(making, "_SESSIONS_IN_A_JOB", 1)
     write_table, written = cache.write_table, []
 
     def stop_in_the_second_session(table, path, notes):

@@ -11,8 +11,7 @@ import pytest
 
 from relgaze.data.store import Store
 from relgaze.errors import InputError, InputWarning
-from relgaze.workflows.analyzing import analyze_recording, analyzed
-from relgaze.workflows.analyzing.cache import SessionTables
+from relgaze.workflows.analyzing import analyze_recording, analyzed, making
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
 from relgaze.workflows.corrections import Corrections
 from relgaze.workflows.sources.study_batch import study_batch
@@ -188,14 +187,14 @@ def test_writers_at_once_lose_nothing_and_undo_nothing_twice(study, starts):
 
 def test_one_made_during_an_analysis_waits_for_the_next(study, corrections, starts, monkeypatch):
     corrections.discard(*TRIAL, starts[:1], who="Ada")
-    make = SessionTables.make
+    make = making.make
 
-    def correct_first(tables, stages):
+    def correct_first(group, folder):
         corrections.discard(*TRIAL, starts[1:2], who="Bo")
-        return make(tables, stages)
+        return make(group, folder)
 
     with monkeypatch.context() as patch:
-        patch.setattr(SessionTables, "make", correct_first)
+        patch.setattr(making, "make", correct_first)
         during = analyze(study)
     assert len(listed(during)) == result(study, "fixations")["correction"].count() == 1
     assert len(listed(analyze(study))) == result(study, "fixations")["correction"].count() == 2

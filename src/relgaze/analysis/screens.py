@@ -5,13 +5,13 @@ So they are the same whether a box holds a word or a line, and however wide it i
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from relgaze.analysis.lines.layout import Layout, layouts_by_trial, runs
-from relgaze.analysis.measures.annotation import annotate
+from relgaze.analysis.lines.layout import Layout, runs
+from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.sweeps import LONGEST_READING_SACCADE, LONGEST_REGRESSION
 from relgaze.data.arrays import Bools, Floats
@@ -33,12 +33,16 @@ _LAST_FIXATIONS = 15
 def screen_measures(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: MeasureSettings | None = None
 ) -> pd.DataFrame:
-    """`trial` and SCREEN_MEASURES, for each trial with a fixation near its text.
+    """Return `trial` and SCREEN_MEASURES, for each trial with a fixation near its text.
 
     `fixations` is as from `assign_words`. Those that it gave no word count too.
     """
-    paths = annotate(fixations, words, settings)
-    layouts = layouts_by_trial(words)
+    return measured(partial(measure_screens, settings=settings), fixations, words, settings)
+
+
+def measure_screens(paths: Scanpaths, settings: MeasureSettings | None = None) -> pd.DataFrame:
+    """Return the table of `screen_measures` for fixations that are already annotated."""
+    layouts = paths.text.layouts
     letter_px = settings.letter_width_px if settings else None
     rows = []
     for run in runs(paths.trial):

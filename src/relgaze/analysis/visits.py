@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.columns import amounts, ratio
 from relgaze.analysis.measures.groups import (
     Groups,
@@ -23,8 +23,10 @@ from relgaze.analysis.measures.groups import (
 )
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.pupil import PupilTrace
+from relgaze.analysis.separating import shares_trial_names
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.features import VISIT_FEATURE_NAMES
+from relgaze.errors import InputError
 
 _PUPIL_LAG_MS = (500, 1500)
 
@@ -35,18 +37,30 @@ def visit_features(
     pupil: pd.DataFrame | None = None,
     settings: MeasureSettings | None = None,
 ) -> pd.DataFrame:
-    """A row for each visit to a word of a sentence, by trial and then in time order.
+    """Return a row for each visit to a word of a sentence, by trial and then in time order.
+
+    Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
+    are measured apart, and their rows follow one another.
 
     Args:
         fixations: as from `assign_words`, for any number of trials and in any order.
-        pupil: `trial, time_ms, pupil`. Without it the two pupil features are missing.
+        pupil: `trial, time_ms, pupil [, participant]`. Without it two features are missing.
         settings: decide the sentences, where `words` has none.
 
     Returns:
         `trial, sentence, line, label, word`, POSITION_NAMES and VISIT_FEATURE_NAMES, after
         `participant` and `item` if `words` has them. `line` is the sentence's first.
     """
-    paths = annotate(fixations, words, settings)
+    if pupil is not None and "participant" not in pupil and shares_trial_names(fixations):
+        raise InputError(
+            "Several participants have trials of the same name, and the pupil table does not say "
+            "whose its rows are. Give it a column 'participant'."
+        )
+    return measured(measure_visits, fixations, words, settings, pupil)
+
+
+def measure_visits(paths: Scanpaths, pupil: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Return the table of `visit_features` for fixations that are already annotated."""
     text = paths.text
     first = np.flatnonzero(paths.begins_run & (paths.sentence >= 0))
     stops = np.append(np.flatnonzero(paths.begins_run), len(paths))

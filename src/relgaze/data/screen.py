@@ -44,8 +44,18 @@ class Screen(Settings):
         return cm_per_degree * width_px / width_cm, cm_per_degree * height_px / height_cm
 
     def completed_by(self, other: "Screen") -> "Screen":
-        """This screen, with whatever it leaves unknown taken from `other`."""
+        """Return this screen, with whatever it leaves unknown taken from `other`."""
         return other.model_copy(update=self.model_dump(exclude_none=True))
+
+    def outranking(self, configured: "Screen") -> "Screen":
+        """Return the geometry in force, where this is what was given or a recording states.
+
+        The settings' screen, `configured`, only fills the gaps. Its sizes would replace a stated
+        `px_per_degree`, so they count only if a size or a distance was stated too.
+        """
+        if self.px_per_degree and not (self.size_cm or self.distance_cm):
+            configured = Screen(size_px=configured.size_px)
+        return self.completed_by(configured)
 
 
 def believable_screen(**stated: Any) -> Screen:

@@ -12,15 +12,17 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.analysis.corrections import ReviewedTrial, check_corrections
+from relgaze.analysis.measures.sentences import measure_sentences
+from relgaze.analysis.measures.words import measure_words
 from relgaze.data.corrections import Change, Correction, SeenLine, Span
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session, Store
 from relgaze.data.store.digests import digest_of
-from relgaze.data.store.parquet import DamagedTableError
 from relgaze.errors import InputError, unknown_choice
-from relgaze.workflows.analyzing.cache import SessionTables
+from relgaze.workflows.analyzing.cache import kept_in
 from relgaze.workflows.analyzing.results import distinct_trial_names
-from relgaze.workflows.analyzing.stages import STAGES, as_analyzed, corrected_trial
+from relgaze.workflows.analyzing.sessions import SessionTables
+from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.analyzing.trials import exclusion_reasons
 from relgaze.workflows.config import Config, load_config
 
@@ -90,7 +92,7 @@ class Corrections:
         self._recent: OrderedDict[str, tuple[Recording, pd.DataFrame]] = OrderedDict()
 
     def of_trial(self, participant: str, trial: str) -> list[Correction]:
-        """Those in force, oldest first. One that no longer fits says why in `stale`."""
+        """Return the corrections in force, oldest first. One that no longer fits is `stale`."""
         session, name = self._find(participant, trial)
         if all(each.trial != name for each in session.corrections_in_force):
             return []
@@ -162,12 +164,15 @@ class Corrections:
         return self._store.corrections.revoke(id, _or_login(who), why)
 
     def preview(self, participant: str, trial: str) -> TrialTables:
-        """The trial with its corrections. Nothing is written."""
+        """Return the trial's tables with its corrections applied. Nothing is written."""
         found = self._trial(participant, trial)
         corrections = found.corrections
-        tables = corrected_trial(found.recording, found.config, found.detected, corrections)
+        known = {"detected": found.detected}
+        tables = RecordingTables(found.recording, found.config, corrections, known)
         return TrialTables(
-            **{name: table.assign(trial=trial) for name, table in tables.items()},
+            fixations=tables["fixations"].assign(trial=trial),
+            words=tables.measured(measure_words).assign(trial=trial),
+            sentences=tables.measured(measure_sentences).assign(trial=trial),
             lines=found.reviewed.lines,
             corrections=corrections,
             excluded_by_reviewer=exclusion_reasons(corrections).get(found.name),
@@ -178,7 +183,7 @@ class Corrections:
         return self._store.corrections.add(trial.session.id, trial.name, change, who, why)
 
     def _find(self, participant: str, trial: str) -> tuple[Session, str]:
-        """The session that holds the trial, and its own name for it."""
+        """Find the session that holds the trial, and its own name for it."""
         if not (isinstance(participant, str) and isinstance(trial, str)):
             raise InputError(
                 f"Name the participant and the trial as text, not as {participant!r}, {trial!r}."
@@ -209,19 +214,15 @@ class Corrections:
         return _Trial(session, name, title, config, recording, own(detected))
 
     def _detected(self, session: Session, config: Config) -> tuple[Recording, pd.DataFrame]:
-        """A session's words and trials, and all its fixations, which no correction changes."""
-        files = self._store.files
-        tables = SessionTables.of(session, files, config, self._study / "results" / ".cache")
-        key = digest_of(session.id, len(session.parts), tables.paths["detected"].name)
+        """Read a session's words and trials, and its fixations, which no correction changes."""
+        tables = SessionTables.of(session, self._store.files, config)
+        key = digest_of(session.id, len(session.parts), tables.keys["detected"])
         with self._lock:
             if key not in self._recent:
-                try:
-                    detected = tables.read("detected")
-                except DamagedTableError:
-                    # It stays in memory, since only `analyze` may write to the cache.
-                    whole = as_analyzed(session.read(files), config)
-                    detected = STAGES["detected"].make(whole, config, {})
-                self._recent[key] = session.read(files, ["words", "trials"]), detected
+                # If they are not cached they stay in memory, since only `analyze` writes there.
+                kept = kept_in(self._study / "results" / ".cache", "detected")
+                detected = tables.finding(kept).read("detected")
+                self._recent[key] = tables.recording(["words", "trials"]), detected
                 if len(self._recent) > _SESSIONS_KEPT:
                     self._recent.popitem(last=False)
             self._recent.move_to_end(key)

@@ -17,6 +17,7 @@ from relgaze.errors import InputError
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.workflows import relevance
+from relgaze.workflows.analyzing.selection import PilotWarning
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study
 from relgaze.workflows.model_file import save_model
@@ -62,7 +63,7 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
         sessions = [_simulate(study, name, config, progress) for name in PARTICIPANTS]
         with warnings.catch_warnings():
             # Of a demo, this is no surprise.
-            warnings.filterwarnings("ignore", "These sessions are not real gaze")
+            warnings.simplefilter("ignore", PilotWarning)
             source = load_source(study, n_jobs=_JOBS, progress=progress)
         with progress(f"Training {DEFAULT_MODEL}"):
             save_model(relevance.train(source, DEFAULT_MODEL, n_threads=_JOBS), study / MODEL)

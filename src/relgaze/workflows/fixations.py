@@ -1,16 +1,16 @@
 """Fixations, saccades and quality from a single file, without a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
-from relgaze.analysis.fixations import find_fixations, find_saccades
+from relgaze.analysis.fixations import find_saccades
 from relgaze.analysis.fixations.detection import uses_own_events
-from relgaze.analysis.quality import measure_quality
 from relgaze.data.readers import read_recordings
 from relgaze.data.screen import Screen
 from relgaze.errors import InputError
+from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
 
 
@@ -37,15 +37,16 @@ def events_in_file(
         recordings = read_recordings(path, config.readers, given.completed_by(config.screen))
     settings = config.fixations
     results = []
-    for recording in recordings:
-        screen = _screen_for(given, recording.screen, config.screen)
+    for stated in recordings:
+        made = RecordingTables(replace(stated, screen=given.completed_by(stated.screen)), config)
         try:
-            fixations = find_fixations(recording, screen, settings)
-            tables = [fixations, pd.DataFrame(), pd.DataFrame()]
+            tables = [
+                made["detected"],
+                pd.DataFrame(),
+                made["quality"] if quality else pd.DataFrame(),
+            ]
             if saccades:
-                tables[1] = find_saccades(recording, fixations, screen, settings)
-            if quality:
-                tables[2] = measure_quality(recording, screen)
+                tables[1] = find_saccades(stated, tables[0], made.recording.screen, settings)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         results.append(tables)
@@ -67,14 +68,6 @@ def events_in_file(
     return FileEvents(
         detector, *(pd.concat(parts, ignore_index=True) for parts in zip(*labelled, strict=True))
     )
-
-
-def _screen_for(given: Screen, own: Screen, configured: Screen) -> Screen:
-    stated = given.completed_by(own)
-    # A scale that the file states would otherwise lose to the sizes in config.yaml.
-    if own.px_per_degree and not (given.size_cm or given.distance_cm):
-        return stated
-    return stated.completed_by(configured)
 
 
 def _labelled(

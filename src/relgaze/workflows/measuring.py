@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from relgaze import __version__
-from relgaze.analysis.fixations.eyes import own_events
 from relgaze.analysis.fixations.scrolling import off_screen
-from relgaze.analysis.measures import sentence_measures, word_measures
-from relgaze.analysis.words import assign_words
-from relgaze.data.arrays import Bools
+from relgaze.analysis.measures.sentences import measure_sentences
+from relgaze.analysis.measures.words import measure_words
+from relgaze.analysis.separating import accepted_rows, of_one_eye
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import make_folder, replacing, replacing_together
 from relgaze.data.readers import eyelink, read_recordings
@@ -21,6 +20,7 @@ from relgaze.data.readers.plain import read_fixations, read_words
 from relgaze.data.recording import Recording
 from relgaze.data.text import read_head
 from relgaze.errors import InputError, warn
+from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
 from relgaze.workflows.outputs import check_output
 
@@ -43,18 +43,22 @@ def measure_files(
     Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
     """
     with config.decoding():
-        fixations, words = _read(fixations_path, words_path, config)
+        recording = _read(fixations_path, words_path, config)
+    fixations, words = recording.fixations, recording.words
     words_path = words_path or fixations_path
     unmatched = _unmatched_trials(fixations, words, fixations_path, words_path)
     _prepare(out, fixations_path, words_path)
     advance(1, _STEPS)
 
-    used = _usable(fixations, fixations_path) & ~off_screen(fixations, config.screen)
-    assigned = assign_words(fixations[used], words, config.lines)
+    screen = recording.screen.outranking(config.screen)
+    used = accepted_rows(of_one_eye(fixations, str(fixations_path))) & ~off_screen(
+        fixations, screen
+    )
+    made = RecordingTables(recording, config, known={"detected": fixations.assign(accepted=used)})
+    assigned = made["fixations"].set_axis(fixations.index[used])
     _warn_if_off_text(assigned[assigned["trial"].isin(words["trial"])], fixations_path, words_path)
     advance(2, _STEPS)
-    by_word = word_measures(assigned, words, config.measures)
-    by_sentence = sentence_measures(assigned, words, config.measures)
+    by_word, by_sentence = made.measured(measure_words), made.measured(measure_sentences)
     advance(3, _STEPS)
 
     placed = assigned[["line", "word", "corrected_y", "line_confidence"]].reindex(fixations.index)
@@ -81,25 +85,23 @@ def measure_files(
     return summary
 
 
-def _read(path: Path, words_path: Path | None, config: Config) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _read(path: Path, words_path: Path | None, config: Config) -> Recording:
     if eyelink.is_edf(path) or eyelink.is_asc(read_head(path)):
         (recording,) = read_recordings(path, config.readers)
-        fixations, words = recording.fixations, recording.words
-        if fixations.empty:
+        if recording.fixations.empty:
             raise InputError(
                 f"{path} has none of the tracker's own fixations. Detect them with "
                 "'relgaze fixations', and give the table that it writes."
             )
     else:
-        fixations, words = read_fixations(path), pd.DataFrame()
-    if words_path is not None:
-        words = read_words(words_path)
+        recording = Recording("fixations", fixations=read_fixations(path))
+    words = recording.words if words_path is None else read_words(words_path)
     if words.empty:
         raise InputError(
             f"{path} has no word boxes. Name a words table, or Data Viewer's interest-area "
             "report, with --words."
         )
-    return fixations.reset_index(drop=True), words
+    return replace(recording, fixations=recording.fixations.reset_index(drop=True), words=words)
 
 
 def _unmatched_trials(
@@ -136,24 +138,6 @@ def _prepare(out: Path, fixations_path: Path, words_path: Path) -> None:
     inputs = {"fixations to be read": fixations_path, "words to be read": words_path}
     for name in _OUTPUTS:
         check_output(out / name, **inputs)
-
-
-def _usable(fixations: pd.DataFrame, path: Path) -> Bools:
-    """The accepted fixations, and of one eye only, or every duration would count twice."""
-    used = np.ones(len(fixations), dtype=bool)
-    if "accepted" in fixations:
-        used &= fixations["accepted"].to_numpy(bool)
-    if "eye" in fixations and (fixations.groupby("trial")["eye"].nunique() > 1).any():
-        rows = fixations.loc[used, ["trial", "start_ms", "end_ms", "x", "eye"]].reset_index()
-        chosen = own_events(rows, Recording("fixations", fixations=rows), "both")
-        used = fixations.index.isin(chosen["index"])
-        eyes = chosen.drop_duplicates("trial")["eye"].value_counts()
-        choice = " and ".join(f"the {eye} eye in {n:,}" for eye, n in eyes.items() if n)
-        warn(
-            f"{path} has both eyes' fixations. Those of the better tracked were measured: {choice} "
-            f"of {eyes.sum():,} trials. The other eye's get no word."
-        )
-    return used
 
 
 def _warn_if_off_text(assigned: pd.DataFrame, fixations_path: Path, words_path: Path) -> None:

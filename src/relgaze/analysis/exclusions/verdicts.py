@@ -1,5 +1,6 @@
 """From the measures of every trial to a verdict on each participant and trial."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from relgaze.analysis.exclusions.rules import BY_HAND, PARTICIPANT_RULES, TRIAL_RULES, Rule
 from relgaze.analysis.exclusions.settings import ExclusionSettings
+from relgaze.data.arrays import Floats
 from relgaze.data.settings import Settings
 
 FEWEST_FOR_DRIFT = 6
@@ -53,10 +55,7 @@ def judge(trials: pd.DataFrame, settings: ExclusionSettings) -> Verdicts:
     is_judged = _is_judged(complete, TRIAL_RULES, settings.trials).any(axis=1)
     trials["failed"] = pd.Series(complete.index.isin(failed), complete.index, float)[is_judged]
 
-    people = pd.DataFrame(
-        [_participant(own) for _, own in trials.groupby(_WHO, sort=False)],
-        columns=[*_WHO, "source", "sessions", "trials", *_MEASURED],
-    )
+    people = _participants(trials)
     people["by_hand"] = people["participant"].map(settings.by_hand).astype(object).fillna("")
     of_people = _reasons("participant", people, PARTICIPANT_RULES, settings.participants)
     people["reasons"] = _joined(of_people["reason"], people.index)
@@ -83,37 +82,49 @@ def count_by_rule(exclusions: pd.DataFrame, level: str) -> dict[str, int]:
     return {name: int(counts[name]) for name in names if name in counts}
 
 
-def _participant(trials: pd.DataFrame) -> dict[str, Any]:
-    complete = trials[trials["status"] == "complete"]
-    drifts = [drift for _, own in complete.groupby("session") if (drift := _drift(own))]
-    drift_deg, drift_from = max(drifts, default=(np.nan, None))
-    answers = complete["correct"].dropna()
-    return {
-        **trials[_WHO].iloc[0].to_dict(),
-        "source": ", ".join(trials["source"].unique()),
-        "sessions": trials["session"].nunique(),
-        "trials": len(complete),
-        "validation_error_deg": complete["validation_error_deg"].mean(),
-        "rms_s2s_deg": complete["rms_s2s_deg"].dropna().median(),
-        "data_loss": complete["data_loss"].mean(),
-        "drift_deg": drift_deg,
-        "drift_from": drift_from,
-        "correct_share": answers.mean() if len(answers) >= FEWEST_ANSWERS else np.nan,
-        "failed_trial_share": complete["failed"].mean(),
-    }
+def _participants(trials: pd.DataFrame) -> pd.DataFrame:
+    """Sum up the complete trials of each participant and task."""
+    is_complete = trials["status"] == "complete"
+    means = ["validation_error_deg", "data_loss", "correct", "failed"]
+    own = trials.groupby(_WHO, sort=False)
+    who = own.ngroup()
+    complete = trials[[*means, "rms_s2s_deg"]].astype(float).where(is_complete).groupby(who)
+    mean = complete[means].mean()
+    drifts: dict[int, list[tuple[float, str]]] = defaultdict(list)
+    offsets = trials[["drift_check_deg", "line_offset_deg"]].to_numpy(float)
+    sessions = trials.assign(who=who.where(is_complete)).groupby(["who", "session"])
+    for rows in sessions.indices.values():
+        drifts[int(who.iloc[rows[0]])] += filter(None, [_drift(*offsets[rows].T)])
+    worst = [max(drifts[number], default=(np.nan, None)) for number in mean.index]
+    return (
+        trials[_WHO]
+        .drop_duplicates(ignore_index=True)
+        .assign(
+            source=[", ".join(dict.fromkeys(each)) for each in own["source"].agg(list)],
+            sessions=own["session"].nunique().to_numpy(),
+            trials=is_complete.groupby(who).sum(),
+            validation_error_deg=mean["validation_error_deg"],
+            rms_s2s_deg=complete["rms_s2s_deg"].median(),
+            data_loss=mean["data_loss"],
+            drift_deg=[drift_deg for drift_deg, _ in worst],
+            drift_from=[origin for _, origin in worst],
+            correct_share=mean["correct"].where(complete["correct"].count() >= FEWEST_ANSWERS),
+            failed_trial_share=mean["failed"],
+        )
+    )
 
 
-def _drift(session: pd.DataFrame) -> tuple[float, str] | None:
-    """The most that a later third's median departs from the first's, and what it was seen in.
+def _drift(checks_deg: Floats, offsets_deg: Floats) -> tuple[float, str] | None:
+    """Return how far a later third of a session departs from the first, and what showed it.
 
     A change, since boxes need not be centred on their text, nor gaze on a target.
     """
-    for column, origin in ("drift_check_deg", "drift checks"), ("line_offset_deg", "line offsets"):
-        if len(values := session[column].dropna().to_numpy()) >= FEWEST_FOR_DRIFT:
+    for series, origin in (checks_deg, "drift checks"), (offsets_deg, "line offsets"):
+        if len(values := series[~np.isnan(series)]) >= FEWEST_FOR_DRIFT:
             first, *later = (np.median(third) for third in np.array_split(values, 3))
             changes = np.subtract(later, first)
             # A check's error is a distance, so one that falls is no drift. An offset has a sign.
-            worst = changes.clip(0) if column == "drift_check_deg" else np.abs(changes)
+            worst = changes.clip(0) if series is checks_deg else np.abs(changes)
             return float(worst.max()), origin
     return None
 

@@ -31,7 +31,7 @@ def own_events(events: pd.DataFrame, recording: Recording, eye: str) -> pd.DataF
     if "eye" in events and "eye" in fixations and fixations["eye"].notna().any():
         if eye != "both" and not (fixations["eye"] == eye).any():
             raise _not_tracked(eye)
-        wanted = events["trial"].map(_better_eyes(fixations)) if eye == "both" else eye
+        wanted = events["trial"].map(better_eyes(fixations)) if eye == "both" else eye
         events = events[events["eye"].isna() | (events["eye"].astype(object) == wanted)]
     order = events.assign(shown=pd.factorize(events["trial"])[0])
     return order.sort_values(["shown", "start_ms"]).drop(columns="shown").reset_index(drop=True)
@@ -43,7 +43,8 @@ def _in_trials(events: pd.DataFrame) -> pd.DataFrame:
     return events[events["trial"].notna()].astype({"trial": str})
 
 
-def _better_eyes(fixations: pd.DataFrame) -> pd.Series:
+def better_eyes(fixations: pd.DataFrame) -> pd.Series:
+    """Return the eye that each trial takes, by the rule of `own_events`."""
     durations = (fixations["end_ms"] - fixations["start_ms"]).where(fixations["x"].notna(), 0)
     by_trial_and_eye = durations.groupby([fixations["trial"], fixations["eye"].astype(object)])
     time_ms = by_trial_and_eye.sum().unstack(fill_value=0)

@@ -9,6 +9,10 @@ from relgaze.errors import InputWarning
 TYPICAL_PX_PER_DEGREE = 40.0
 
 
+class UnknownScaleWarning(InputWarning):
+    """The screen does not tell how many pixels make a degree. It depends on nothing else."""
+
+
 def working_scale(screen: Screen) -> tuple[float, float]:
     """Pixels in a degree, across and down: the screen's own, or a typical scale with a warning."""
     if scale := screen.scale():
@@ -18,7 +22,7 @@ def working_scale(screen: Screen) -> tuple[float, float]:
         f"{TYPICAL_PX_PER_DEGREE:.0f} pixels, and figures in degrees stay empty. Give --screen-px, "
         "--screen-cm and --distance-cm, or size_px, size_cm and distance_cm under 'screen' in "
         "config.yaml.",
-        InputWarning,
+        UnknownScaleWarning,
         stacklevel=2,
     )
     return TYPICAL_PX_PER_DEGREE, TYPICAL_PX_PER_DEGREE

@@ -1,5 +1,6 @@
 """Fixations in time order, annotated with what every measure then aggregates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from relgaze.analysis.lines.layout import numeric_columns, trial_codes
 from relgaze.analysis.measures.groups import changes, look_up, previous, running_count, running_max
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.text import Text, describe_text
+from relgaze.analysis.separating import accepted_rows, by_participant, of_one_eye
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.scrolling import in_document
 from relgaze.errors import InputError
@@ -131,6 +133,21 @@ class Scanpaths:
         return by_word[changes(self.text.trial)][self.trial]
 
 
+def measured(
+    measure: Callable[..., pd.DataFrame],
+    fixations: pd.DataFrame,
+    words: pd.DataFrame,
+    settings: MeasureSettings | None,
+    *others: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """Return `measure(scanpaths, *others)` for a user's tables: of one eye, and by participant."""
+
+    def of_one(own: pd.DataFrame, shown: pd.DataFrame, *more: pd.DataFrame | None) -> pd.DataFrame:
+        return measure(annotate(own, shown, settings), *more)
+
+    return by_participant(of_one, of_one_eye(fixations), words, *others).reset_index(drop=True)
+
+
 def annotate(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: MeasureSettings | None = None
 ) -> Scanpaths:
@@ -149,9 +166,7 @@ def annotate(
         (corrected_y,) = numeric_columns(fixations, ["corrected_y"], "fixations")
         corrected_y = np.where(np.isnan(corrected_y), y, corrected_y)
 
-    used = trial >= 0
-    if "accepted" in fixations and pd.api.types.is_bool_dtype(fixations["accepted"]):
-        used &= fixations["accepted"].to_numpy(bool, na_value=True)
+    used = (trial >= 0) & accepted_rows(fixations)
     rows = np.lexsort((end_ms, start_ms, trial))
     rows = rows[used[rows]]
     if (untimed := ~(end_ms >= start_ms)[rows]).any():

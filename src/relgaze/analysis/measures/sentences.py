@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.columns import amounts, ratio
 from relgaze.analysis.measures.groups import Groups, look_up, running_max
 from relgaze.analysis.measures.settings import MeasureSettings
@@ -14,12 +14,18 @@ from relgaze.data.arrays import Ints
 def sentence_measures(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: MeasureSettings | None = None
 ) -> pd.DataFrame:
-    """A row for each sentence, fixated or not, by trial and then in the order of the screen.
+    """Return a row for each sentence, fixated or not, by trial and then in the order of the screen.
 
     `fixations` is as from `assign_words`, for any number of trials and in any order. Durations are
     in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
+    Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
+    are measured apart, and their rows follow one another.
     """
-    paths = annotate(fixations, words, settings)
+    return measured(measure_sentences, fixations, words, settings)
+
+
+def measure_sentences(paths: Scanpaths) -> pd.DataFrame:
+    """Return the table of `sentence_measures` for fixations that are already annotated."""
     text = paths.text
     on_sentence = Groups(paths.sentence, text.sentences.size)
     return text.sentence_table.assign(

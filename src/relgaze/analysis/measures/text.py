@@ -12,7 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.analysis.lines import with_lines
-from relgaze.analysis.lines.layout import EDGES, numeric_columns, trial_codes
+from relgaze.analysis.lines.layout import (
+    EDGES,
+    Layout,
+    layouts_by_trial,
+    numeric_columns,
+    trial_codes,
+)
 from relgaze.analysis.measures.groups import (
     Groups,
     changes,
@@ -72,6 +78,11 @@ class Text:
     @cached_property
     def sentences(self) -> Groups:
         return Groups(self.sentence)
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        """The lines and boxes of each trial that has any, by the trial's name."""
+        return layouts_by_trial(self.table)
 
     @cached_property
     def start_x(self) -> Floats:

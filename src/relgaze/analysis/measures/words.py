@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.columns import amounts, counts, flags
 from relgaze.analysis.measures.groups import Groups, look_up, previous
 from relgaze.analysis.measures.settings import MeasureSettings
@@ -13,12 +13,18 @@ from relgaze.data.arrays import Bools, Floats
 def word_measures(
     fixations: pd.DataFrame, words: pd.DataFrame, settings: MeasureSettings | None = None
 ) -> pd.DataFrame:
-    """Every row of `words`, in order, with `line`, `sentence`, `layout` and the measures.
+    """Return every row of `words`, in order, with `line`, `sentence`, `layout` and the measures.
 
     `fixations` is as from `assign_words`, for any number of trials and in any order. Durations are
     in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
+    Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
+    are measured apart, and their rows follow one another.
     """
-    paths = annotate(fixations, words, settings)
+    return measured(measure_words, fixations, words, settings)
+
+
+def measure_words(paths: Scanpaths) -> pd.DataFrame:
+    """Return the table of `word_measures` for fixations that are already annotated."""
     table = paths.text.table.assign(**_measures(paths))
     return table.iloc[np.argsort(paths.text.input_rows)].reset_index(drop=True)
 

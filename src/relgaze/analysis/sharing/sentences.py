@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from relgaze.analysis.gaze import combine_eyes, in_document, stretches
-from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns, runs
-from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.lines.layout import Layout, numeric_columns, runs
+from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.groups import Groups, changes, look_up, running_count
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.text import Text
@@ -43,8 +43,12 @@ def shared_gaze(
         A row for each sentence, in the order of `sentence_measures`. docs/noisy-gaze.md defines
         the columns. `offset_y_px`, `shared_ms` and `shared_ending_ms` are missing unless `noisy`.
     """
-    paths = annotate(fixations, words, settings)
-    text, layouts = paths.text, layouts_by_trial(words)
+    return measured(share_gaze, fixations, words, settings, samples)
+
+
+def share_gaze(paths: Scanpaths, samples: pd.DataFrame) -> pd.DataFrame:
+    """Return the table of `shared_gaze` for fixations that are already annotated."""
+    text, layouts = paths.text, paths.text.layouts
     trial = text.trial[text.sentences.first_index()]
     on_words_ms = np.bincount(paths.trial, paths.duration_ms * (paths.word >= 0), len(text) + 1)
     gaze = {name: np.full(len(trial), np.nan) for name in _OF_GAZE}
@@ -61,8 +65,12 @@ def shared_gaze(
             on_screen = _runs(text, number, own.start, layout.spacing)
             found = share(trace, on_screen, own.stop - own.start, error_px)
             gaze["shared_ms"][own], gaze["shared_ending_ms"][own], gaze["offset_y_px"][own] = found
+    return describe_sentences(text).assign(noisy=~np.isnan(gaze["shared_ms"]), **gaze)
 
-    table = text.sentence_table
+
+def describe_sentences(text: Text) -> pd.DataFrame:
+    """Return the columns of `shared_gaze` that depend on the words alone."""
+    table, trial = text.sentence_table, text.trial[text.sentences.first_index()]
     downward = np.lexsort((table["line"].to_numpy(float, na_value=np.inf), trial))
     position = running_count(np.ones(len(trial), bool), trial)[np.argsort(downward)]
     return table.assign(
@@ -71,8 +79,6 @@ def shared_gaze(
         line_count=text.sentences.where(changes(text.line) | changes(text.sentence)).count(),
         size=_sizes(text, trial),
         width_px=text.sentences.sum(np.nan_to_num(text.right - text.left)),
-        noisy=~np.isnan(gaze["shared_ms"]),
-        **gaze,
     )
 
 

@@ -76,6 +76,14 @@ def read_shape(path: Path) -> tuple[int, list[str]]:
         return file.metadata.num_rows, file.schema_arrow.names
 
 
+def read_layout(path: Path) -> str:
+    """Return text that is equal for tables with the same columns, of the same types."""
+    with _opened(path) as file:
+        schema = file.schema_arrow
+        categories = json.loads(schema.metadata[_OUR_KEY])["categories"]
+        return f"{schema.types} {schema.metadata[b'pandas']} {categories}"
+
+
 def is_sound(path: Path) -> bool:
     """Whether a table exists, and all of it can be read."""
     try:

@@ -4,10 +4,12 @@ Nothing here touches the database, so a worker on another machine needs only the
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from relgaze.data.recording import Recording
@@ -102,10 +104,30 @@ class PartFiles:
             },
         )
 
-    def check(self, part: Part) -> None:
-        """Raise `InputError` if a file of the part is missing or cut short. This is quick."""
-        for name, digest in part.tables.items():
-            read_shape(self._path(name, digest))
+    def count_rows(self, table: str, digest: str) -> int:
+        """Return a table's length quickly, or raise `InputError` if it is missing or cut short."""
+        return read_shape(self._path(table, digest))[0]
 
     def _path(self, table: str, digest: str) -> Path:
         return self.folder / table / f"{digest}.parquet"
+
+
+@dataclass(frozen=True)
+class HeldRecording(PartFiles):
+    """Stands for the files of a session that is stored nowhere, and whose one part is in memory."""
+
+    recording: Recording
+
+    def read(
+        self,
+        parts: Sequence[Part],
+        trials: Collection[str] | None = None,
+        tables: Collection[str] = TABLES,
+    ) -> Recording:
+        """Return the recording, with only those tables."""
+        unwanted: dict[str, Any] = {name: pd.DataFrame() for name in TABLES if name not in tables}
+        return replace(self.recording, **unwanted)
+
+    def count_rows(self, table: str, digest: str) -> int:
+        """Return a table's length."""
+        return len(getattr(self.recording, table))

@@ -1,13 +1,15 @@
 """A session, as the store describes it, and the way from that description to its recording."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Literal
 
 import pandas as pd
 
 from relgaze.data.corrections import Correction
 from relgaze.data.recording import Recording
+from relgaze.data.screen import Screen
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 
 SOURCES = ("imported", "tobii", "eyelink", "replay", "simulated", "mouse")
@@ -67,6 +69,12 @@ class Session:
         file = f" ({self.provenance['file']})" if "file" in self.provenance else ""
         return f"{self.participant}, session {self.number}{file}"
 
+    @property
+    def screen(self) -> Screen:
+        """What was given with its recording of the screen, and else what that states."""
+        parts = [*filter(None, [self.additions]), *self.parts]
+        return reduce(Screen.completed_by, [part.screen for part in parts] or [Screen()])
+
     def read_raw(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
         """Its recording as it was stored."""
         return files.read(self.parts, self.selection, tables)
@@ -79,8 +87,29 @@ class Session:
         return with_additions(recording, files.read([self.additions], self.selection, tables))
 
 
+def read_together(
+    sessions: Sequence[Session], files: PartFiles, tables: Collection[str]
+) -> list[Recording]:
+    """Return `Session.read` of sessions that are selections of one recording, read only once."""
+    if len(sessions) == 1:
+        return [sessions[0].read(files, tables)]
+    every = tuple(trial for session in sessions for trial in session.trials)
+    whole = replace(sessions[0], selection=every).read(files, tables)
+    return [only_trials(whole, session.trials) for session in sessions]
+
+
+def only_trials(recording: Recording, trials: Collection[str]) -> Recording:
+    """Return the recording with only these trials, in the tables that name trials."""
+    own = {
+        name: table[table["trial"].isin(trials)].reset_index(drop=True)
+        for name in TABLES
+        if "trial" in (table := getattr(recording, name))
+    }
+    return replace(recording, **own)
+
+
 def of_participants(sessions: Iterable[Session]) -> list[Session]:
-    """Those that count and are learnt from: no replay, and pilots only while none is real."""
+    """Pick the sessions that count: no replay, and pilots only while no session is real."""
     originals = [each for each in sessions if each.source != "replay"]
     return [each for each in originals if each.source not in PILOT_SOURCES] or originals
 

@@ -1,141 +1,146 @@
-"""Each session's tables, kept in files that are named by everything they were made from.
+"""Where the stages' tables are kept. A file holds one stage's rows of one session or of several.
 
-A table that is out of date has another name, so it can never be taken for a current one.
+A session's rows are listed under a key, which is a digest of everything that they were made from.
+Rows that are out of date have another key, so they can never be taken for current ones.
 """
 
 import hashlib
-import warnings
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import relgaze.analysis
 from relgaze import __version__
 from relgaze._core import fixations, lines
-from relgaze.data.files import CannotWriteError
-from relgaze.data.recording import Recording
-from relgaze.data.screen import Screen
-from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
-from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
-from relgaze.errors import InputError, InputWarning, unexpected
-from relgaze.workflows.analyzing.stages import STAGES, Stage, as_analyzed
-from relgaze.workflows.config import Config
+from relgaze.data.store.parquet import (
+    DamagedTableError,
+    is_sound,
+    read_layout,
+    read_notes,
+    read_shape,
+    read_tables,
+    write_table,
+)
+
+# Files are merged up to this size, so that a study that grew session by session has few too.
+_ROWS_IN_A_FILE = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class KeptTable:
+    """One stage's rows of some sessions: a file, or the table itself if there is no cache."""
+
+    place: Path | pd.DataFrame
+
+    def read(self, *, again_soon: bool = False) -> pd.DataFrame:
+        """Return the table, which must not be changed. It may be remembered if `again_soon`."""
+        if not isinstance(self.place, Path):
+            return self.place
+        return _remembered(self.place) if again_soon else read_tables([self.place])
+
+    @property
+    def columns(self) -> list[str]:
+        return read_shape(self.place)[1] if isinstance(self.place, Path) else list(self.place)
 
 
 @dataclass(frozen=True)
-class SessionTables:
-    """Where one session's tables are, or will be. Any worker that sees the files can make them.
+class KeptRows:
+    """One session's rows of a kept table, and what was warned of as they were made."""
 
-    Attributes:
-        screen: the session's, completed from the settings.
-        paths: a file for each stage.
-    """
+    table: KeptTable
+    start: int
+    stop: int
+    warnings: Sequence[str]
 
-    session: Session
-    files: PartFiles
-    config: Config
-    screen: Screen
-    paths: dict[str, Path]
-
-    @classmethod
-    def of(
-        cls, session: Session, files: PartFiles, config: Config, folder: Path
-    ) -> "SessionTables":
-        """The tables of `session` under these settings, in `folder`."""
-        parts = [*session.parts, *filter(None, [session.additions])]
-        screen = as_analyzed(session.read(files, tables=()), config).screen
-
-        def state_of(read: str) -> object:
-            if read == "screen":
-                return screen.model_dump(mode="json")
-            return [part.tables[read] for part in parts if read in part.tables], session.selection
-
-        corrections = session.corrections_in_force
-        keys: dict[str, str] = {}
-        for name, stage in STAGES.items():
-            keys[name] = digest_of(
-                code_version(),
-                name,
-                [state_of(read) for read in _reads(stage, session)],
-                [getattr(config, section).model_dump(mode="json") for section in stage.settings],
-                [keys[earlier] for earlier in stage.follows],
-                [asdict(each) for each in stage.own(corrections)],
-            )
-        paths = {name: folder / f"{name}-{key}.parquet" for name, key in keys.items()}
-        return cls(session, files, config, screen, paths)
-
-    def recording(self, tables: Collection[str]) -> Recording:
-        """Return those tables of its recording, as it is analysed."""
-        return as_analyzed(self.session.read(self.files, tables), self.config)
-
-    def missing(self) -> list[str]:
-        """The stages whose tables are absent or damaged."""
-        return [name for name, path in self.paths.items() if not is_sound(path)]
-
-    def read(self, stage: str) -> pd.DataFrame:
-        """One stage's table."""
-        return read_tables([self.paths[stage]])
-
-    def warnings(self) -> list[str]:
-        """What the stages warned of when they were made."""
-        notes = (read_notes(path)["warnings"] for path in self.paths.values())
-        return list(dict.fromkeys(message for messages in notes for message in messages))
-
-    def make(self, stages: list[str]) -> str | None:
-        """Make and save those stages' tables, one by one. Returns why that failed, if it did."""
-        try:
-            self._make(stages)
-        except CannotWriteError:
-            # Or a full disk would put results that lack this session in place of whole ones.
-            raise
-        except InputError as error:
-            return str(error)
-        except Exception as error:
-            return unexpected(error)
-        return None
-
-    def _make(self, stages: list[str]) -> None:
-        if not self.files.folder.is_dir():
-            raise InputError(
-                f"A worker cannot see {self.files.folder}. Keep the study on a disk that every "
-                "worker has under that path."
-            )
-        needed = {read for name in stages for read in _reads(STAGES[name], self.session)} - {
-            "screen"
-        }
-        recording = as_analyzed(self.session.read(self.files, needed), self.config)
-        corrections = self.session.corrections_in_force
-        tables: dict[str, pd.DataFrame] = {}
-        for name in stages:
-            stage = STAGES[name]
-            tables |= {each: self.read(each) for each in stage.follows if each not in tables}
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", InputWarning)
-                tables[name] = stage.run(recording, self.config, tables, corrections)
-            notes = {"warnings": [str(warning.message) for warning in caught]}
-            write_table(tables[name], self.paths[name], notes)
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
 
 
-def _reads(stage: Stage, session: Session) -> tuple[str, ...]:
-    return stage.reads + (() if session.source == "imported" else stage.reads_if_recorded)
+def keep(
+    folder: Path | None,
+    stage: str,
+    table: pd.DataFrame,
+    spans: Mapping[str, tuple[int, int, Sequence[str]]],
+) -> dict[str, KeptRows]:
+    """Save a table in `folder`, or else hold it. `spans` has each key's rows and warnings."""
+    kept = KeptTable(table)
+    if folder is not None:
+        path = folder / f"{stage}-{digest_of(spans)}.parquet"
+        write_table(table, path, {"sessions": spans})
+        kept = KeptTable(path)
+    return {key: KeptRows(kept, *span) for key, span in spans.items()}
 
 
-def remove_all_but(folder: Path, current: set[Path]) -> None:
-    """Delete the tables that are out of date."""
-    for path in folder.glob("*.parquet"):
-        if path not in current:
-            with suppress(OSError):
-                path.unlink()
+def kept_in(folder: Path, stage: str = "*") -> dict[str, KeptRows]:
+    """Return the rows that the folder's sound files hold, by their keys."""
+    found = {}
+    for path in filter(is_sound, sorted(folder.glob(f"{stage}-*.parquet"))):
+        with suppress(DamagedTableError):
+            table, spans = KeptTable(path), read_notes(path).get("sessions", {})
+            found |= {key: KeptRows(table, *span) for key, span in spans.items()}
+    return found
+
+
+def tidied(folder: Path, current: Mapping[str, KeptRows]) -> dict[str, KeptRows]:
+    """Leave only the `current` rows in the folder, in few files, and return where they now are."""
+    files: dict[Path, dict[str, KeptRows]] = defaultdict(dict)
+    for key, rows in current.items():
+        assert isinstance(rows.table.place, Path)
+        files[rows.table.place][key] = rows
+    now = dict(current)
+    for stage, paths in _bundles(files):
+        own = {key: rows for path in paths for key, rows in files[path].items()}
+        if len(paths) > 1 or read_notes(paths[0])["sessions"].keys() != own.keys():
+            pieces = [take(read_tables([path]), files[path].values()) for path in paths]
+            stops = np.cumsum([rows.size for rows in own.values()]).tolist()
+            spans = {
+                key: (stop - rows.size, stop, rows.warnings)
+                for (key, rows), stop in zip(own.items(), stops, strict=True)
+            }
+            table = pd.concat([x for x in pieces if len(x)] or pieces[:1], ignore_index=True)
+            now |= keep(folder, stage, table, spans)
+    for path in set(folder.glob("*.parquet")) - {rows.table.place for rows in now.values()}:
+        with suppress(OSError):
+            path.unlink()
+    return now
+
+
+def take(table: pd.DataFrame, spans: Collection[KeptRows]) -> pd.DataFrame:
+    """Copy those rows of a kept table, end to end."""
+    rows = np.concatenate([np.arange(each.start, each.stop) for each in spans])
+    return table.take(rows).reset_index(drop=True)
+
+
+def _bundles(files: Collection[Path]) -> Iterator[tuple[str, list[Path]]]:
+    """Divide files into those that can be one: of one stage and layout, and small together."""
+    filling: dict[tuple[str, str], tuple[list[Path], int]] = {}
+    for path in files:
+        kind, n_rows = (path.name.partition("-")[0], read_layout(path)), read_shape(path)[0]
+        paths, n_before = filling.get(kind, ([], 0))
+        if paths and n_before + n_rows > _ROWS_IN_A_FILE:
+            yield kind[0], paths
+            paths, n_before = [], 0
+        filling[kind] = [*paths, path], n_before + n_rows
+    yield from ((stage, paths) for (stage, _), (paths, _) in filling.items())
+
+
+@lru_cache(maxsize=8)
+def _remembered(path: Path) -> pd.DataFrame:
+    """A file's name stands for its contents, so this is never out of date."""
+    return read_tables([path])
 
 
 @cache
 def code_version() -> str:
-    """The release, and a hash of the analysis code, which can change between releases."""
+    """Name the release, and a hash of the analysis code, which can change between releases."""
     digest = hashlib.sha256()
     for package in (Path(relgaze.analysis.__file__).parent, Path(__file__).parent):
         for source in sorted(package.rglob("*.py"), key=Path.as_posix):

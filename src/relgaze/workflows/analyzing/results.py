@@ -1,15 +1,16 @@
-"""The study's tables as CSV, written a session at a time, and the record of how they were made."""
+"""The study's tables, their CSV files, and the record of how they were made."""
 
 import hashlib
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from relgaze import __version__
@@ -18,9 +19,10 @@ from relgaze.data.files import mixture_note, replacing, replacing_together
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session
 from relgaze.data.store.digests import digest_of
-from relgaze.data.store.parquet import read_shape
+from relgaze.data.store.parquet import DamagedTableError
 from relgaze.jobs import OnProgress
-from relgaze.workflows.analyzing.cache import SessionTables, code_version
+from relgaze.workflows.analyzing.cache import code_version
+from relgaze.workflows.analyzing.sessions import SessionTables, in_order, rows_of
 from relgaze.workflows.config import Config
 
 RESULTS = (
@@ -36,8 +38,7 @@ RESULTS = (
 )
 RECORD = "analysis.json"
 
-_ROWS_AT_ONCE = 2000
-_SESSIONS_AT_ONCE = 20
+_ROWS_AT_ONCE = 2**14
 _IDS = ("participant", "session", "item", "trial")
 _TRIAL_IDS = (*_IDS, "task", "source", "status", "excluded", "exclusion")
 _ADDED_TO_TRIALS = ("session", "task", "source", "excluded", "exclusion")
@@ -71,38 +72,76 @@ class SessionResult:
         return self.tables.recording(tables)
 
     def read(self, name: str) -> pd.DataFrame:
-        """Its rows of one of the `RESULTS`. A failed session has only trials, which say so."""
-        if self.failure:
-            failed = self.session.trials if name == "trials" else ()
-            table = pd.DataFrame({"trial": failed, "status": "failed"})
-        else:
-            table = self.tables.read(name)
-        if table.empty:
-            return pd.DataFrame()
-        trial = table["trial"].astype(object)
-        ids = {
-            "participant": self.session.participant,
-            "session": self.session.number,
-            "item": trial.map(self._items),
-            "trial": trial.map(lambda name: self.trial_names.get(name, name)),
-        }
-        if name == "trials":
-            ids |= {"task": self.session.task, "source": self.session.source}
-            exclusion = pd.Series(ids["trial"]).map(self.reasons).astype("string")
-            ids |= {"excluded": exclusion.notna(), "exclusion": exclusion}
-        own = _own_columns(name, list(table))
-        return pd.DataFrame(ids | {own[column]: table[column] for column in own}, copy=False)
+        """Return its rows of one of the `RESULTS`, as `study_rows` does."""
+        return study_rows([self], name)
 
     @cached_property
-    def _items(self) -> dict[str, str]:
-        if self.failure:
-            return {}
-        trials = self.tables.read("trials")
-        return dict(zip(trials["trial"], trials["item"], strict=True))
+    def _items(self) -> dict[str, str | None]:
+        return {} if self.failure else _items([self])[0]
+
+
+def study_rows(results: Sequence[SessionResult], name: str) -> pd.DataFrame:
+    """Return the sessions' rows of one of the `RESULTS`, in their order, after columns of ids.
+
+    A failed session has only trials, which say so. If there are no rows, there are no columns.
+    """
+    sound = np.flatnonzero([not each.failure for each in results])
+    table, owners = rows_of([results[at].tables for at in sound], name)
+    pieces = [(table, sound[owners])]
+    for at, each in enumerate(results):
+        if each.failure and name == "trials":
+            failed = pd.DataFrame({"trial": each.session.trials, "status": "failed"})
+            pieces.append((failed, np.full(len(failed), at)))
+    table, owners = in_order(pieces)
+    if table.empty:
+        return pd.DataFrame()
+
+    # The ids are worked out once for each trial.
+    codes, names = pd.factorize(table["trial"].astype(object), use_na_sentinel=False)
+    pairs, of_row = np.unique(owners * len(names) + codes, return_inverse=True)
+    items = _items(results) if len(results) > 1 else [results[0]._items]
+    ids = []
+    for at, code in zip(*np.divmod(pairs, len(names)), strict=True):
+        result, session, own = results[at], results[at].session, names[code]
+        trial = result.trial_names.get(own, own)
+        ids.append((session.participant, session.number, items[at].get(own), trial))
+        if name == "trials":
+            why = result.reasons.get(trial)
+            ids[-1] += session.task, session.source, why is not None, why
+    front = pd.DataFrame(ids, columns=[*_IDS, *_ADDED_TO_TRIALS[1:]] if name == "trials" else _IDS)
+    front = front.astype({"exclusion": "string"} if name == "trials" else {})
+    headings = _own_columns(name, list(table))
+    rest = table[list(headings)].rename(columns=headings).reset_index(drop=True)
+    return pd.concat([front.take(of_row).reset_index(drop=True), rest], axis=1)
+
+
+def header(results: Sequence[SessionResult], name: str) -> list[str]:
+    """Return the columns of results/NAME.csv: all that any session has, the ids first."""
+    names = dict.fromkeys(_TRIAL_IDS if name == "trials" else _IDS)
+    kept = {each.tables.kept[name].table: each.tables for each in results if not each.failure}
+    for table, tables in kept.items():
+        try:
+            columns = table.columns
+        except DamagedTableError:
+            columns = list(tables.read(name))
+        names |= dict.fromkeys(_own_columns(name, columns).values())
+    return list(names)
+
+
+def _items(results: Sequence[SessionResult]) -> list[dict[str, str | None]]:
+    """For each session, map its own names for its trials to their items."""
+    items: list[dict[str, str | None]] = [{} for _ in results]
+    sound = [at for at, each in enumerate(results) if not each.failure]
+    trials, owners = rows_of([results[at].tables for at in sound], "trials")
+    if len(trials):
+        names, of_trial = (trials[x].to_numpy(object, na_value=None) for x in ("trial", "item"))
+        for owner, trial, item in zip(owners, names, of_trial, strict=True):
+            items[sound[owner]][trial] = item
+    return items
 
 
 def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]]:
-    """For each session, names for its trials that no other trial of its participant has.
+    """Yield for each session names for its trials that no other trial of its participant has.
 
     A session that repeats an earlier one's names has its number added to each: "7" becomes "7@2".
     """
@@ -116,26 +155,8 @@ def distinct_trial_names(sessions: Sequence[Session]) -> Iterator[dict[str, str]
         yield names
 
 
-def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Several sessions' rows as one table, without the columns that are empty in all."""
-    # An empty column would have a say in the joined one's type.
-    filled = [table.dropna(axis=1, how="all") for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
-
-
-def write_results(
-    folder: Path,
-    results: Sequence[SessionResult],
-    of_study: Mapping[str, pd.DataFrame],
-    config: Config,
-    on_progress: OnProgress,
-) -> dict[str, Any]:
-    """Bring the CSV files and their record up to date, and return the record.
-
-    Args:
-        of_study: further tables, by name, which follow from the results and the settings.
-    """
-    names = [*RESULTS, *of_study]
+def record_of(results: Sequence[SessionResult], config: Config) -> dict[str, Any]:
+    """Describe all that the results were made from, under a `digest` of it."""
     made_from = {
         "relgaze_version": __version__,
         "code_version": code_version(),
@@ -144,7 +165,23 @@ def write_results(
         ),
         "sessions": [_inputs(result) for result in results],
     }
-    record: dict[str, Any] = {"digest": digest_of(made_from), **made_from}
+    return {"digest": digest_of(made_from), **made_from}
+
+
+def write_results(
+    folder: Path,
+    results: Sequence[SessionResult],
+    of_study: Mapping[str, pd.DataFrame],
+    record: dict[str, Any],
+    on_progress: OnProgress,
+) -> dict[str, Any]:
+    """Bring the CSV files and their record up to date, and return the record.
+
+    Args:
+        of_study: further tables, by name, which follow from the results and the settings.
+        record: as from `record_of`. It gains the `files`.
+    """
+    names = [*RESULTS, *of_study]
     if (earlier := _intact_record(folder, names)) and earlier.get("digest") == record["digest"]:
         return earlier
     record["files"] = {}
@@ -164,7 +201,7 @@ def write_results(
 
 
 def _own_columns(name: str, columns: Sequence[str]) -> dict[str, str]:
-    """A stage's columns beside the ids, and their headings. A user's may be called as an id is."""
+    """Map a stage's other columns to their headings, since a user's may be named like an id."""
     left_out = ("participant", "item", "trial", *_LEFT_OUT.get(name, ()))
     reserved = _ADDED_TO_TRIALS if name == "trials" else ("session",)
     return {
@@ -175,16 +212,10 @@ def _own_columns(name: str, columns: Sequence[str]) -> dict[str, str]:
 
 
 def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int:
-    header = dict.fromkeys(_TRIAL_IDS if name == "trials" else _IDS)
-    for result in results:
-        if not result.failure:
-            _, columns = read_shape(result.tables.paths[name])
-            header |= dict.fromkeys(_own_columns(name, columns).values())
-    batches = (
-        rows.reindex(columns=list(header))
-        for rows in _in_batches(result.read(name) for result in results)
-    )
-    first = next(batches, pd.DataFrame(columns=list(header)))
+    columns = header(results, name)
+    pieces = (study_rows(each, name) for each in _in_batches(results, name))
+    batches = (rows.reindex(columns=columns) for rows in pieces if len(rows))
+    first = next(batches, pd.DataFrame(columns=columns))
     write_csv(first, path)
     n_rows, header_bytes = len(first), 0
     piece = path.with_name(f"{path.stem}-piece{path.suffix}")
@@ -203,16 +234,14 @@ def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int
     return n_rows
 
 
-def _in_batches(tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """Small tables joined, since writing has a cost for each column as well as for each row."""
-    batch: list[pd.DataFrame] = []
-    for table in filter(len, tables):
-        batch.append(table)
-        if sum(map(len, batch)) >= _ROWS_AT_ONCE or len(batch) >= _SESSIONS_AT_ONCE:
-            yield joined(batch)
-            batch = []
-    if batch:
-        yield joined(batch)
+def _in_batches(results: Sequence[SessionResult], name: str) -> Iterator[Sequence[SessionResult]]:
+    """Group small sessions, since writing has a cost for each column as well as for each row."""
+    start = n_rows = 0
+    for stop, result in enumerate(results, start=1):
+        n_rows += 0 if result.failure else result.tables.kept[name].size
+        if n_rows >= _ROWS_AT_ONCE or stop == len(results):
+            yield results[start:stop]
+            start, n_rows = stop, 0
 
 
 def _inputs(result: SessionResult) -> dict[str, Any]:
@@ -230,12 +259,12 @@ def _inputs(result: SessionResult) -> dict[str, Any]:
         "parts": [part.tables for part in session.parts],
         "additions": session.additions.tables if session.additions else {},
         "corrections": digest_of([asdict(each) for each in session.corrections]),
-        "tables": digest_of([path.name for path in result.tables.paths.values()]),
+        "tables": digest_of(result.tables.keys),
     }
 
 
 def _intact_record(folder: Path, names: Sequence[str]) -> dict[str, Any] | None:
-    """The last run's record, if its files are still as it wrote them."""
+    """Return the last run's record, if its files are still as it wrote them."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
         files = [f"{name}.csv" for name in names]

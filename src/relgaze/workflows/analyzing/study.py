@@ -1,34 +1,42 @@
-"""Bringing a study's results up to date."""
+"""Bringing a study's results up to date, or making the same of recordings in memory."""
 
+import os
 import threading
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from relgaze import __version__
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import holding_lock, make_folder
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.claims import recover
+from relgaze.data.store.parts import HeldRecording, Part
 from relgaze.data.store.sessions import of_participants
-from relgaze.errors import InputError, InputWarning
-from relgaze.jobs import OnProgress, Progress, WorkerDied, no_progress, run_jobs
-from relgaze.workflows.analyzing.cache import SessionTables, remove_all_but
+from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.jobs import Progress, no_progress
+from relgaze.workflows.analyzing.cache import kept_in, tidied
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
-from relgaze.workflows.analyzing.excluding import apply_rules, measures_path, require_known_names
+from relgaze.workflows.analyzing.excluding import apply_rules, require_known_names
+from relgaze.workflows.analyzing.making import make_missing
 from relgaze.workflows.analyzing.results import (
+    RESULTS,
     SessionResult,
     distinct_trial_names,
-    joined,
+    header,
+    record_of,
+    study_rows,
     write_results,
 )
+from relgaze.workflows.analyzing.sessions import SessionTables
+from relgaze.workflows.analyzing.stages import STAGES
 from relgaze.workflows.config import Config, load_config
 
 
@@ -37,7 +45,7 @@ class Analysis:
     """A study's results, which are current.
 
     Attributes:
-        record: what results/analysis.json holds.
+        record: what results/analysis.json holds. Its `digest` changes whenever the results do.
         participants, exclusions: the verdicts and their reasons, as in docs/exclusions.md.
         judged: the trials of those participants, with what the rules measured.
     """
@@ -52,24 +60,26 @@ class Analysis:
 
     def table(self, name: str) -> pd.DataFrame:
         """Return a table of the whole study, as results/NAME.csv has it."""
-        if name in ("participants", "exclusions"):
-            return (self.participants if name == "participants" else self.exclusions).copy()
-        tables = [each.read(name) for each in self.sessions]
-        return joined(tables).reindex(columns=list(dict.fromkeys(c for t in tables for c in t)))
+        of_study = {"participants": self.participants, "exclusions": self.exclusions}
+        if name in of_study:
+            return of_study[name].copy()
+        if name not in RESULTS:
+            raise unknown_choice("table", name, [*RESULTS, *of_study])
+        return study_rows(self.sessions, name).reindex(columns=header(self.sessions, name))
 
     @property
     def counted_ids(self) -> set[int]:
-        """Of the sessions that are `of_participants`."""
+        """The ids of the sessions that count as participants': see `of_participants`."""
         return {each.id for each in of_participants(result.session for result in self.sessions)}
 
 
 _open: dict[tuple[int, Path], Analysis] = {}
-"""By thread and study."""
+"""The analyses whose blocks have not ended, by thread and study."""
 
 
 @contextmanager
 def analyzed(
-    study: Path,
+    study: str | Path,
     *,
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -82,6 +92,7 @@ def analyzed(
     being recorded gives the trials that it has finished. A block within another's, for the
     same study, gets the same analysis.
     """
+    study = Path(study)
     key = threading.get_ident(), study.resolve()
     if key in _open:
         yield _open[key]
@@ -102,82 +113,93 @@ def analyzed(
                 "'relgaze import'."
             )
         require_known_names(store, config.exclusions)
-        with progress("Analysing sessions") as on_progress:
-            planned = [SessionTables.of(each, store.files, config, cache) for each in sessions]
-            redone, failures = _make_missing(planned, n_jobs, scheduler, on_progress)
-        results = [
-            SessionResult(tables, names, redone.get(at, []), failures.get(at))
-            for at, (tables, names) in enumerate(
-                zip(planned, distinct_trial_names(sessions), strict=True)
-            )
-        ]
+        planned = [SessionTables.of(each, store.files, config) for each in sessions]
+        analysis = _analysis(planned, folder, cache, n_jobs, scheduler, progress)
         with progress("Writing tables") as on_progress:
-            results, verdicts = apply_rules(results, config.exclusions)
-            of_study = {"participants": verdicts.participants, "exclusions": verdicts.exclusions}
-            of_study["corrections"] = corrections_table(results)
-            record = write_results(folder, results, of_study, config, on_progress)
-        current = {path for tables in planned for path in tables.paths.values()}
-        remove_all_but(cache, current | set(map(measures_path, planned)))
-        _pass_on_warnings(results, record)
+            of_study = {name: analysis.table(name) for name in ("participants", "exclusions")}
+            of_study["corrections"] = corrections_table(analysis.sessions)
+            record = write_results(
+                folder, analysis.sessions, of_study, dict(analysis.record), on_progress
+            )
+        _pass_on_warnings(analysis.sessions)
         warn_of_stale(of_study["corrections"])
         try:
-            _open[key] = Analysis(
-                folder,
-                results,
-                record,
-                verdicts.participants,
-                verdicts.exclusions,
-                verdicts.trials,
-                config,
-            )
+            _open[key] = replace(analysis, record=record)
             yield _open[key]
         finally:
             _open.pop(key, None)
 
 
 def analysis_in_memory(sessions: Sequence[tuple[str, str, Recording]], config: Config) -> Analysis:
-    """Analyse each (participant, task, recording) as a session of a study, and write no file."""
-    raise NotImplementedError
+    """Analyse each (participant, task, recording) as an imported session, and write no file.
+
+    A recording has its additions joined, and only its participant's trials. The analysis has no
+    `files` in its record, and its `folder` does not exist.
+    """
+    numbers, planned = Counter[str](), []
+    for at, (participant, task, recording) in enumerate(sorted(sessions, key=lambda x: x[0])):
+        numbers[participant] += 1
+        session = Session(
+            id=at + 1,
+            participant=participant,
+            number=numbers[participant],
+            task=task,
+            source="imported",
+            status="complete",
+            created_at="",
+            relgaze_version=__version__,
+            provenance={},
+            parts=(Part.of(recording),),
+            selection=None,
+            additions=None,
+        )
+        planned.append(SessionTables.of(session, HeldRecording(Path(), recording), config))
+    if not planned:
+        raise InputError("There is no recording to analyse. Name one or more.")
+    analysis = _analysis(planned, Path(os.devnull) / "results", None, 1, None, no_progress)
+    _pass_on_warnings(analysis.sessions)
+    return analysis
+
+
+def _analysis(
+    planned: Sequence[SessionTables],
+    folder: Path,
+    cache: Path | None,
+    n_jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> Analysis:
+    """Make the tables that the `cache` lacks, and apply the exclusion rules."""
+    config = planned[0].config
+    with progress("Analysing sessions") as on_progress:
+        kept = kept_in(cache) if cache else {}
+        planned = [each.finding(kept) for each in planned]
+        made = make_missing(planned, cache, n_jobs, scheduler, on_progress)
+        kept |= made.kept
+        if cache:
+            keys = (key for each in planned for key in each.keys.values())
+            kept = tidied(cache, {key: kept[key] for key in keys if key in kept})
+    results = []
+    names = distinct_trial_names([each.session for each in planned])
+    for tables, trial_names in zip(planned, names, strict=True):
+        failure = made.failures.get(tables.session.id)
+        redone = [] if failure else [name for name in tables.missing() if name in STAGES]
+        results.append(SessionResult(tables.finding(kept), trial_names, redone, failure))
+    results, verdicts = apply_rules(results, config.exclusions)
+    judged = verdicts.participants, verdicts.exclusions, verdicts.trials
+    return Analysis(folder, results, record_of(results, config), *judged, config)
 
 
 def _has_anything_to_analyze(session: Session) -> bool:
-    """Not so a session that has got no further than its calibration."""
+    """A session that has got no further than its calibration has nothing."""
     return any(part.trials or not part.journal for part in session.parts)
 
 
-def _make_missing(
-    planned: Sequence[SessionTables],
-    n_jobs: int | None,
-    scheduler: str | None,
-    on_progress: OnProgress,
-) -> tuple[dict[int, list[str]], dict[int, str]]:
-    """The stages that were made, and the failures, by the session's position."""
-    missing, failures = {}, {}
-    for at, tables in enumerate(planned):
-        try:
-            for part in filter(None, [*tables.session.parts, tables.session.additions]):
-                tables.files.check(part)
-        except InputError as error:
-            failures[at] = str(error)
-            continue
-        if stages := tables.missing():
-            missing[at] = stages
-    jobs = {at: partial(planned[at].make, stages) for at, stages in missing.items()}
-    on_progress(0, len(jobs))
-    with closing(run_jobs(jobs, n_jobs, scheduler)) as running:
-        for done, (at, failure) in enumerate(running, start=1):
-            if failure:
-                failures[at] = f"{failure.message}." if isinstance(failure, WorkerDied) else failure
-                del missing[at]
-            on_progress(done, len(jobs))
-    return missing, failures
-
-
-def _pass_on_warnings(results: Sequence[SessionResult], record: Mapping[str, Any]) -> None:
-    """Each once, however many sessions share it, and whether or not they were analysed just now."""
+def _pass_on_warnings(results: Sequence[SessionResult]) -> None:
+    """Issue each warning once, however many sessions share it, and whenever they were analysed."""
     titles = defaultdict(list)
-    for result, entry in zip(results, record["sessions"], strict=True):
-        for message in entry["warnings"]:
+    for result in results:
+        for message in [] if result.failure else result.tables.warnings():
             titles[message].append(result.session.title)
     for message, (first, *others) in titles.items():
         more = f" and {len(others):,} more" if others else ""

@@ -2,16 +2,21 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from relgaze.analysis.fixations.scale import UnknownScaleWarning
+from relgaze.analysis.quality import measure_quality
 from relgaze.data.recording import Recording
+from relgaze.data.screen import Screen
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, InputWarning, unexpected
 from relgaze.models.base import in_display_order
 from relgaze.models.evaluation.predictions import predict_blind
-from relgaze.workflows.analyzing.stages import STAGES, as_analyzed
+from relgaze.workflows.analyzing.selection import select_trials
+from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
 from relgaze.workflows.live.updates import SentenceEstimate, Update
 from relgaze.workflows.model_file import TrainedModel
@@ -34,14 +39,20 @@ class FinalEstimator:
         Returns all that is remembered, and the position of the first new sequence.
         """
         self._n_recordings += 1
-        result = _Result(recording, self._config, self._participant, f"{self._n_recordings}/")
-        whole_trials = judges_whole_trials(self._model)
+        # No model reads the signal's quality, which takes long to measure.
+        known = {"quality": measure_quality(Recording("none"), Screen())}
+        read = partial(self._named, RecordingTables(recording, self._config, known=known))
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", InputWarning)  # of the trials that are not complete
-            if not result.has_sequences():
+            # The detector of the samples as they arrived has said so.
+            warnings.simplefilter("ignore", UnknownScaleWarning)
+            if recording.words.empty or (sharing := read("sharing")).empty:
                 return None
-            features = self._model.features
-            batch = batch_of_tables(Path(), [result.read], whole_trials, features=features).batch
+        selection = select_trials(read("trials"))
+        with_gaze = {*read("visits")["trial"], *sharing["trial"][sharing["noisy"]]}
+        if with_gaze.isdisjoint(selection.kept["trial"]):
+            return None
+        whole_trials, features = judges_whole_trials(self._model), self._model.features
+        batch = batch_of_tables(Path(), read, selection, whole_trials, features=features).batch
         self._earlier = _joined(self._earlier, batch)
         return self._earlier, len(self._earlier) - len(batch)
 
@@ -60,6 +71,12 @@ class FinalEstimator:
             source = Source(where.name, where, "", batch, batch.whole_trials)
             for doubt in doubts(source, self._model, self._model.model.classes_.tolist()):
                 warnings.warn(doubt, InputWarning, stacklevel=3)
+
+    def _named(self, tables: RecordingTables, name: str) -> pd.DataFrame:
+        """Return a table with the ids that a study would add. Two recordings may use one name."""
+        table = tables[name].drop(columns=["excluded", "exclusion"], errors="ignore")
+        trials = f"{self._n_recordings}/" + table["trial"].astype(str)
+        return table.assign(participant=self._participant or "reader", trial=trials)
 
     def _sentences(self, recording: Recording) -> tuple[SentenceEstimate, ...]:
         if not (added := self.add(recording)):
@@ -80,42 +97,6 @@ class FinalEstimator:
 
 def in_words(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else unexpected(error)
-
-
-class _Result:
-    """A `SessionResult` in memory, which runs only the stages whose tables are asked for."""
-
-    def __init__(
-        self, recording: Recording, config: Config, participant: str | None, prefix: str
-    ) -> None:
-        self._recording, self._config = as_analyzed(recording, config), config
-        self._participant, self._prefix = participant or "reader", prefix
-        # No model reads the signal's quality, which takes long to measure.
-        self.tables = {"quality": STAGES["quality"].make(Recording("none"), config, {})}
-
-    def has_sequences(self) -> bool:
-        if self._recording.words.empty or (sharing := self.table("sharing")).empty:
-            return False
-        trials = self.table("trials")
-        read = {*self.table("visits")["trial"], *sharing["trial"][sharing["noisy"]]}
-        return not read.isdisjoint(trials["trial"][trials["status"] == "complete"])
-
-    def read(self, name: str) -> pd.DataFrame:
-        if (table := self.table(name)).empty:
-            return pd.DataFrame()
-        trials, trial = self.table("trials"), table["trial"].astype(object)
-        return table.assign(
-            participant=self._participant,
-            item=trial.map(dict(zip(trials["trial"], trials["item"], strict=True))),
-            trial=self._prefix + trial,  # two recordings may use one name
-        )
-
-    def table(self, name: str) -> pd.DataFrame:
-        if name not in self.tables:
-            for earlier in STAGES[name].follows:
-                self.table(earlier)
-            self.tables[name] = STAGES[name].make(self._recording, self._config, self.tables)
-        return self.tables[name]
 
 
 def _joined(earlier: SequenceBatch | None, batch: SequenceBatch) -> SequenceBatch:

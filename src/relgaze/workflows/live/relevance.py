@@ -77,7 +77,7 @@ class LiveRelevance:
         on_update: Consumer | None = None,
     ) -> None:
         self._config = config or Config()
-        self._screen = (screen or Screen()).completed_by(self._config.screen)
+        self._screen = (screen or Screen()).outranking(self._config.screen)
         self._model = live_model(model, self._config)
         self._participant = participant
         self._finals = FinalEstimator(self._model, self._config, participant)
@@ -87,7 +87,7 @@ class LiveRelevance:
 
     def add_earlier(self, recording: Recording) -> None:
         """Take an earlier recording of this reader and task, as `relgaze predict` would have it."""
-        self._finals.add(replace(recording, screen=recording.screen.completed_by(self._screen)))
+        self._finals.add(replace(recording, screen=recording.screen.outranking(self._screen)))
 
     def begin_trial(
         self, words: pd.DataFrame, trial: str | None = None, onset_ms: float | None = None

@@ -71,7 +71,7 @@ class Follower:
     def begin_session(self, session_id: int, planned: Sequence[str]) -> None:
         self._store = Store(self._brief.study)
         self._session = session = self._store.session(session_id)
-        self._screen = screen_of(session).completed_by(self._brief.config.screen)
+        self._screen = screen_of(session).outranking(self._brief.config.screen)
         # A session that repeats an earlier one's names has a suffix on each, in the results.
         whole = replace(session, selection=("", *session.trials, *planned))
         others = [each for each in self._brief.earlier if each.id != session_id]

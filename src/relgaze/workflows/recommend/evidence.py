@@ -16,6 +16,7 @@ from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.config import load_config
 from relgaze.workflows.ratings.collected import some_of, study_ratings
 from relgaze.workflows.ratings.simulating import is_simulated
@@ -189,18 +190,19 @@ def _titles_shown(result: SessionResult) -> pd.DataFrame:
     trials, sentences = result.read("trials"), result.read("sentences")
     if sentences.empty:
         return sentences
-    is_used = (trials["status"] == "complete") & ~trials["excluded"]
-    complete = sentences[sentences["trial"].isin(trials["trial"][is_used])]
+    complete = sentences[sentences["trial"].isin(select_trials(trials).kept["trial"])]
     columns = ["participant", "trial", "sentence", "text", "label"]
     return complete.reindex(columns=columns).astype(object).dropna(subset="text")
 
 
 def _gaze(study: Path, results: Sequence[SessionResult]) -> SequenceBatch | None:
     try:
-        batch, has_whole_trials, *_ = study_batch(study, results, to_learn=True)
+        batch, has_whole_trials, *_, left_out = study_batch(study, results, to_learn=True)
     except InputError as error:
         warn(f"Gaze is not used. {error}")
         return None
+    for message in left_out:
+        warn(message)
     if has_whole_trials:
         warn("Gaze is not used, since trials are labelled as a whole and not title by title.")
         return None

@@ -27,7 +27,8 @@ from relgaze.models.linear_correction import in_classes
 from relgaze.models.named import REPORTED
 from relgaze.report.trials import Row, records
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import SessionResult, joined
+from relgaze.workflows.analyzing.results import SessionResult, study_rows
+from relgaze.workflows.analyzing.selection import check_task, select_trials
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.relevance.evaluating import evaluate, widest_split
@@ -36,7 +37,7 @@ from relgaze.workflows.relevance.provenance import was_trained_on
 from relgaze.workflows.relevance.suitability import doubts
 from relgaze.workflows.relevance.training import train
 from relgaze.workflows.sources import Source, batch_digest
-from relgaze.workflows.sources.study_batch import check_task, study_batch
+from relgaze.workflows.sources.study_batch import study_batch
 
 # Each fold tunes its own models, so five would take twice as long.
 FOLDS = 3
@@ -82,7 +83,7 @@ class StudyPredictions:
 
 
 def study_predictions(
-    study: Path,
+    study: str | Path,
     analysis: Analysis | None = None,
     *,
     task: str | None = None,
@@ -102,6 +103,7 @@ def study_predictions(
         models: those to compare. Of those that can be fitted, the table has the default model's
             predictions, or else the last one's.
     """
+    study = Path(study)
     if analysis is None:
         with analyzed(study, n_jobs=n_jobs, progress=progress) as current:
             return study_predictions(
@@ -157,8 +159,8 @@ def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
 
 
 def _inputs(result: SessionResult) -> list[object]:
-    tables = [path.name for path in result.tables.paths.values()]
-    return [result.session.participant, tables, result.trial_names, result.reasons, result.failure]
+    keys = result.tables.keys
+    return [result.session.participant, keys, result.trial_names, result.reasons, result.failure]
 
 
 @cache
@@ -246,11 +248,9 @@ def _noting(cautions: list[str]) -> Iterator[None]:
 def _source(study: Path, results: Sequence[SessionResult], *, to_learn: bool) -> Source:
     # The cautions may be sent on in a report, so they name no folder above the study.
     name = Path(study.resolve().name)
-    with warnings.catch_warnings():
-        # They count the trials that are left out, which the study's tables tell in full.
-        warnings.filterwarnings("ignore", "Left out")
-        found = study_batch(name, results, to_learn=to_learn)
-    return Source(str(name), name, batch_digest(found.batch), *found)
+    # What is left out goes unsaid, since the study's tables tell it in full.
+    found = study_batch(name, results, to_learn=to_learn)
+    return Source(str(name), name, batch_digest(found.batch), *found[:-1])
 
 
 def _evaluate(plan: _Plan, source: Source) -> Evaluation:
@@ -272,8 +272,9 @@ def _unscored_consensus(
     source: Source, table: pd.DataFrame, trained: TrainedModel, learnable: Sequence[SessionResult]
 ) -> pd.DataFrame:
     """Pool the predictions of the included trials, if any item has several."""
-    trials = joined(result.read("trials") for result in learnable)
-    if trials.empty or (table := table[_is_among(table, trials[~trials["excluded"]])]).empty:
+    if (
+        table := table[_is_among(table, select_trials(study_rows(learnable, "trials")).kept)]
+    ).empty:
         return pd.DataFrame()
     readings = Readings.of(source.batch.take(_is_among(source.batch.index, table)), source.unread)
     if readings.most_readers < 2:

@@ -11,7 +11,7 @@ from relgaze.data.store.sessions import of_participants
 from relgaze.data.wording import counted, listed
 from relgaze.report.methods import Gap, Parts
 from relgaze.workflows.analyzing import Analysis
-from relgaze.workflows.analyzing.cache import SessionTables
+from relgaze.workflows.analyzing.sessions import SessionTables
 from relgaze.workflows.reporting.methods_apparatus import apparatus
 from relgaze.workflows.reporting.methods_exclusions import exclusions, quality
 from relgaze.workflows.reporting.methods_processing import processing

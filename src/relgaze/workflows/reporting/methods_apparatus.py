@@ -11,7 +11,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.wording import counted, listed
 from relgaze.report.methods import Gap, Parts, of_sessions, spanned
-from relgaze.workflows.analyzing.cache import SessionTables
+from relgaze.workflows.analyzing.sessions import SessionTables
 from relgaze.workflows.session.planning import ASSUMED_SCREEN
 
 _EYES = {("left",): "the left eye", ("right",): "the right eye", ("left", "right"): "both eyes"}

@@ -20,14 +20,15 @@ from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.page import FIGURE_FORMATS, remove_old_figures, write_report
 from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import SessionResult, joined
+from relgaze.workflows.analyzing.results import SessionResult, study_rows
+from relgaze.workflows.analyzing.selection import check_task
+from relgaze.workflows.analyzing.sessions import joined
 from relgaze.workflows.builtin import model_path
 from relgaze.workflows.config import CONFIG_NAME, load_config
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.relevance.held_out import StudyPredictions, study_predictions
 from relgaze.workflows.reporting.methods import methods_paragraph
 from relgaze.workflows.reporting.unusual import unusual_trials
-from relgaze.workflows.sources.study_batch import check_task
 
 REPORT = Path("report", "index.html")
 
@@ -133,12 +134,12 @@ def _contents(study: Path, analysis: Analysis) -> Contents:
         warnings.warn(failure, InputWarning, stacklevel=3)
     return Contents(
         title=text_name(study.resolve()),
-        trials=joined(result.read("trials") for result in results),
+        trials=joined([study_rows(results, "trials")]),
         words=joined(result.read("words").filter(WORD_COLUMNS) for result in sound),
         fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
         participants=analysis.participants,
         exclusions=analysis.exclusions,
-        rules=results[0].tables.config.exclusions,
+        rules=analysis.config.exclusions,
         validations=joined(map(_validations, sound)),
         screens={
             (result.session.participant, result.session.number): result.tables.screen.size_px

@@ -7,6 +7,7 @@ from relgaze.analysis.corrections import shifted
 from relgaze.analysis.descriptions import describe_trials
 from relgaze.models.novelty import novelty
 from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.analyzing.study import Analysis
 from relgaze.workflows.reporting.oddities import ODDITIES, Oddity
 
@@ -42,7 +43,7 @@ def described_session(result: SessionResult) -> pd.DataFrame:
     trials, fixations = result.read("trials"), result.read("fixations")
     if trials.empty:
         return trials
-    trials = trials[trials["status"] == "complete"]
+    trials = select_trials(trials, with_excluded=True).kept
     # In an imported recording, a response may be any key's code.
     is_run = result.session.source != "imported"
     trials = trials.assign(chosen=trials.get("response") if is_run else None)

@@ -2,7 +2,6 @@
 
 import getpass
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -208,10 +207,9 @@ class Review:
         return None
 
     def _known_to_model(self, results: Sequence[SessionResult]) -> Iterator[Key]:
-        for result in results:
-            # Both tell of trials that no model gets, which are reviewed all the same.
-            with suppress(InputError), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
+        for result in (each for each in results if not each.failure):
+            # Trials that no model gets are reviewed all the same.
+            with suppress(InputError):
                 batch = study_batch(self._study, [result]).batch
                 is_known = was_trained_on(batch, self._model.origins)[batch.trial_numbers]
                 for name in batch.index["trial"][is_known]:

@@ -15,9 +15,9 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError
 from relgaze.workflows.analyzing import Analysis
 from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.selection import check_task
 from relgaze.workflows.config import load_config
 from relgaze.workflows.relevance.held_out import StudyPredictions
-from relgaze.workflows.sources.study_batch import check_task
 
 Key = tuple[str, str]
 """A participant and a trial, as results/ names them."""

@@ -3,6 +3,7 @@
 from relgaze.workflows.sources.loading import (
     PUBLIC_TABLE,
     Source,
+    as_source,
     batch_digest,
     inputs_of,
     load_source,
@@ -15,6 +16,7 @@ from relgaze.workflows.sources.loading import (
 __all__ = [
     "PUBLIC_TABLE",
     "Source",
+    "as_source",
     "batch_digest",
     "inputs_of",
     "load_source",

@@ -51,6 +51,13 @@ class Source:
         return inputs_of([part.path for part in self.parts or [self]])
 
 
+def as_source(gaze: Source | SequenceBatch) -> Source:
+    """Return a source as it is, and make one of a batch, such as `sequence_batch` gives."""
+    if isinstance(gaze, Source):
+        return gaze
+    return Source("the batch", Path("the batch"), batch_digest(gaze), gaze, gaze.whole_trials)
+
+
 def inputs_of(sources: Sequence[str | Path]) -> dict[str, Path]:
     """Return the files of sources that no result may overwrite, by what a message calls them."""
     inputs = {}
@@ -91,7 +98,7 @@ def load_source(
     # A table needs none of these, and they are slow to import.
     from relgaze.data.store import Store
     from relgaze.workflows.analyzing import analyzed
-    from relgaze.workflows.sources.study_batch import check_task
+    from relgaze.workflows.analyzing.selection import check_task
 
     # A mistaken task should not wait for the analysis.
     check_task(path, Store(path).sessions(), task)
@@ -118,7 +125,8 @@ def source_of(
     features: Sequence[str] = (),
 ) -> Source:
     """Gather the sequences of an analysis. `path` names it in messages. See `load_source`."""
-    from relgaze.workflows.sources.study_batch import choose_sessions, study_batch
+    from relgaze.workflows.analyzing.selection import choose_sessions
+    from relgaze.workflows.sources.study_batch import study_batch
 
     path = Path(path)
     sessions = [result.session for result in analysis.sessions]
@@ -127,7 +135,9 @@ def source_of(
     found = study_batch(
         path, results, whole_trials, to_learn=to_learn, group=group, features=features
     )
-    return Source(text_name(path.resolve()), path, batch_digest(found.batch), *found)
+    for message in found.left_out:
+        warn(message)
+    return Source(text_name(path.resolve()), path, batch_digest(found.batch), *found[:-1])
 
 
 def load_sources(

@@ -1,6 +1,5 @@
 """The fixations of a SOURCE, with their moves and their trials' conditions."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +17,8 @@ from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress
 from relgaze.workflows.analyzing import analyzed
-from relgaze.workflows.analyzing.results import SessionResult
-from relgaze.workflows.sources.study_batch import choose_sessions, require_included
+from relgaze.workflows.analyzing.results import SessionResult, study_rows
+from relgaze.workflows.analyzing.selection import choose_sessions, select_trials
 
 NO_CONDITION = "none"
 TRIAL = ["participant", "trial"]
@@ -74,9 +73,6 @@ def study_gaze(
     chosen = {session.id for session in sessions}
     with analyzed(study, n_jobs=n_jobs, progress=progress) as analysis:
         results = [result for result in analysis.sessions if result.session.id in chosen]
-        for result in results:
-            if result.failure:
-                warn(f"Left out {result.session.title}, which cannot be analysed. {result.failure}")
         trials = _complete_trials(study, results)
         column = _condition_column(study, trials, condition)
         trials = _with_conditions(trials, column)
@@ -94,16 +90,12 @@ def study_gaze(
 
 
 def _complete_trials(study: Path, results: Sequence[SessionResult]) -> pd.DataFrame:
-    require_included(study, results)
-    tables = [result.read("trials").astype(object) for result in results if not result.failure]
-    trials = pd.concat([pd.DataFrame(columns=[*TRIAL, "status"]), *tables], ignore_index=True)
-    others = Counter(trials["status"][~trials["status"].isin(["complete", "practice"])])
-    if others:
-        counts = ", ".join(f"{count:,} {status}" for status, count in sorted(others.items()))
-        warn(f"Left out trials that are not complete: {counts}.")
-    if not (is_complete := trials["status"] == "complete").any():
+    selection = select_trials(study_rows(results, "trials"))
+    for message in selection.account(study, results):
+        warn(message)
+    if selection.kept.empty:
         raise InputError(f"{study} has no complete trial. 'relgaze analyze' shows what it holds.")
-    return trials[is_complete & ~trials["excluded"].astype(bool)]
+    return selection.kept.astype(object)
 
 
 def _condition_column(study: Path, trials: pd.DataFrame, asked: str | None) -> str | None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from relgaze.data.features import SCREEN_MEASURES
 from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.exporting.tables.columns import CONTEXT
 
 _IDS = ["participant", "session", "item", "trial"]
@@ -54,7 +55,7 @@ def _trials(trials: pd.DataFrame, screens: pd.DataFrame, is_counted: bool) -> pd
     trials = _making_way(trials, [*SCREEN_MEASURES, "trial_label", "included"])
     trials = trials.rename(columns={"label": "trial_label"})
     trials = trials.assign(
-        included=(trials["status"] == "complete") & ~trials["excluded"] & is_counted,
+        included=(select_trials(trials).why == "") & is_counted,
         **by_screen.set_index("trial").reindex(trials["trial"]).set_axis(trials.index),
     )
     return trials.reindex(columns=list(dict.fromkeys([*_CONTEXT, *trials])))
