@@ -72,7 +72,7 @@ class AdaptedModel:
         return softmax(scores + self.correction_.scores(features), axis=1)
 
     def _inputs(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
-        """The base's centred log probabilities in our classes, and the correction's features."""
+        """Return the base's centred log probabilities in our classes, and the features to weigh."""
         unadapted = predict_blind(self.base, batch)
         scores = np.log(in_classes(unadapted, self.base.classes_, self.classes_, self.r_as_c))
         scores -= scores.mean(axis=1, keepdims=True)

@@ -39,23 +39,23 @@ class RelevanceModel(Protocol):
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        """The batch's features that the model reads."""
+        """Return the batch's features that the model reads."""
 
     def fit(self, batch: SequenceBatch) -> Self:
         """Learn from a batch in which every sequence has its label in `batch.index["label"]`."""
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        """(sequences, classes). Each row sums to 1, in the order of `classes_`."""
+        """Predict (sequences, classes) probabilities, in the order of `classes_`. Rows sum to 1."""
 
     def training_summary(self) -> dict[str, Any]:
-        """Facts about the last `fit`, such as why it stopped, that JSON can hold."""
+        """Return facts about the last `fit`, such as why it stopped, that JSON can hold."""
 
     def to_dict(self) -> dict[str, Any]:
-        """All that prediction needs, in a form that JSON can hold."""
+        """Return all that prediction needs, in a form that JSON can hold."""
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        """Undo `to_dict`. Damage raises `InputError` or pydantic's `ValidationError`."""
+        """Rebuild a model from `to_dict`. Damage raises `InputError` or `ValidationError`."""
 
 
 class StoredFields(BaseModel):
@@ -77,21 +77,21 @@ StoredWeight = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 def stored_array(name: str, numbers: Sequence[Any], shape: tuple[int, ...]) -> Floats:
-    """Nested lists from a `StoredFields` as an array, which must have `shape`."""
+    """Turn nested lists from a model file into an array, which must have `shape`."""
     if np.array(numbers, dtype=object).shape != shape:
         raise InputError(f"{name} must hold {' by '.join(map(str, shape))} numbers")
     return np.array(numbers, dtype=np.float64)
 
 
 def stored_frequencies(frequencies: Sequence[float], n_classes: int) -> Floats:
-    """(classes,). The classes' shares from a `StoredFields`, which must sum to 1."""
+    """Turn a model file's class shares into a (classes,) array, which must sum to 1."""
     if abs(sum(frequencies) - 1) > 1e-6:
         raise InputError("frequencies must sum to 1")
     return stored_array("frequencies", frequencies, (n_classes,))
 
 
 def encode_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
-    """The sorted classes of a training batch, and each sequence's position among them."""
+    """Return the sorted classes of a training batch, and each sequence's position among them."""
     labels = batch.index["label"]
     if labels.empty or labels.isna().any():
         raise InputError("Training needs sequences, each with a label. Leave out the unlabelled.")
@@ -99,20 +99,20 @@ def encode_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
 
 
 def known_labels(batch: SequenceBatch) -> tuple[NDArray[Any], Ints]:
-    """As `encode_labels`, but a sequence may lack its label, and then has -1."""
+    """Return the sorted classes and each sequence's position among them, or -1 for no label."""
     labels = batch.index["label"]
     classes, _ = encode_labels(batch.take(labels.notna().to_numpy()))
     return classes, pd.Index(classes).get_indexer(labels).astype(np.int64)
 
 
 def class_counts(batch: SequenceBatch) -> dict[str, int]:
-    """How many sequences bear each label, in the order in which classes are shown."""
+    """Count how many sequences bear each label, in the order in which classes are shown."""
     counts = Counter(batch.index["label"].dropna())
     return {name: counts[name] for name in in_display_order(list(counts))}
 
 
 def in_display_order(classes: Sequence[str]) -> list[str]:
-    """The question task's classes as I, R, C, and any others sorted."""
+    """Order classes for display: the question task's as I, R, C, and any others sorted."""
     if set(classes) <= set(QUESTION_TASK_CLASSES):
         return [name for name in QUESTION_TASK_CLASSES if name in classes]
     return sorted(classes)

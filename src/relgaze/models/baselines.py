@@ -192,7 +192,7 @@ class LinearDiscriminant(_Baseline):
 
 
 def _discriminants(features: Floats, labels: Ints) -> Linear:
-    """The scores whose softmax is the posterior."""
+    """Return the scores whose softmax is the posterior."""
     if labels.max() == 0:
         return Linear(np.zeros((1, features.shape[1])), np.zeros(1))
     with warnings.catch_warnings():

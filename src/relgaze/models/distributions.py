@@ -22,38 +22,46 @@ class Distribution(Protocol):
     """What trainers need to know of an exponential family."""
 
     def natural(self, means: Floats) -> tuple[Floats, Floats | float]:
-        """The natural parameters, and each row's log partition function."""
+        """Return the natural parameters, and each row's log partition function."""
 
     def is_valid(self, means: Floats) -> Bools:
-        """Whether each row is a distribution at all."""
+        """Tell whether each row is a distribution at all."""
 
     def project(self, means: Floats) -> Floats:
-        """The nearest parameters that respect the floors."""
+        """Return the nearest parameters that respect the floors."""
 
     def unconstrain(self, means: Floats) -> Floats:
-        """Coordinates in which any straight step within `bounds` gives a distribution."""
+        """Map parameters to coordinates in which any step within `bounds` gives a distribution."""
 
     def constrain(self, coordinates: Floats) -> Floats:
-        """Undo `unconstrain`."""
+        """Map unconstrained coordinates back to mean parameters."""
 
     def bounds(self, size: int) -> Floats:
-        """(2, size). The least and the greatest unconstrained coordinates."""
+        """Return the least and the greatest unconstrained coordinates, with shape (2, size)."""
 
     def gradient(self, means: Floats, natural_gradient: Floats) -> Floats:
-        """A gradient in the natural parameters, as one in the unconstrained coordinates."""
+        """Turn a gradient in the natural parameters into one in the unconstrained coordinates."""
 
     def information(self, means: Floats) -> Floats:
-        """One observation's Fisher information in those coordinates, or a diagonal bound on it."""
+        """Return one observation's Fisher information in the unconstrained coordinates.
+
+        A diagonal bound on it will also do.
+        """
 
 
 class Emission(Distribution, Protocol):
     """A family of one feature. The HMM kernel computes DEM's curvature from its score."""
 
     def score_statistics(self, size: int) -> Ints:
-        """(scores,). The statistic that each component of the score depends on."""
+        """Return the statistic that each component of the score depends on.
+
+        The shape is (scores,).
+        """
 
     def score_weights(self, means: Floats) -> Floats:
-        """(distributions, scores, 3). Each as a quadratic in its statistic, constant first.
+        """Express each component of the score as a quadratic in its statistic.
+
+        The shape is (distributions, scores, 3), with the constant first.
 
         The score is in units where the Fisher information is 1.
         """
@@ -67,7 +75,7 @@ class Gaussian:
 
     @staticmethod
     def moments(means: Floats) -> tuple[Floats, Floats]:
-        """The mean and the variance."""
+        """Return the mean and the variance."""
         mean = means[..., 0]
         return mean, means[..., 1] - mean * mean
 
@@ -180,7 +188,7 @@ class Poisson(_Counts):
 
 
 def _pairs(first: Floats, second: Floats | float) -> Floats:
-    """Two columns side by side. np.stack takes several times as long, on every iteration."""
+    """Put two columns side by side. np.stack takes several times as long, on every iteration."""
     pairs = np.empty((len(first), 2))
     pairs[:, 0], pairs[:, 1] = first, second
     return pairs

@@ -130,7 +130,7 @@ class FewFeatures:
 
     @staticmethod
     def _takes(name: str) -> bool:
-        """Whether it reads a column besides its own features. A baseline reads none."""
+        """Tell whether the model reads a column besides its own features. A baseline reads none."""
         return False
 
     def _table(self, batch: SequenceBatch) -> pd.DataFrame:

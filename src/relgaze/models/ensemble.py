@@ -71,7 +71,7 @@ class Ensemble:
 
     @property
     def balances_classes(self) -> bool:
-        """Whether its probabilities are those for equally common classes."""
+        """Tell whether the ensemble's probabilities are those for equally common classes."""
         return all(getattr(each, "balances_classes", False) for each in self.members_.values())
 
     def fit(self, batch: SequenceBatch) -> Self:
@@ -150,7 +150,7 @@ class Ensemble:
         }
 
     def _combined(self, each: Floats, batch: SequenceBatch) -> Floats:
-        """(sequences, classes), from the members' (members, sequences, classes)."""
+        """Combine the members' (members, sequences, classes) into (sequences, classes)."""
         if not self.rounds_:
             return each[0]
         odds = [
@@ -200,11 +200,14 @@ class Ensemble:
 
 
 def _probabilities(members: Mapping[str, RelevanceModel], batch: SequenceBatch) -> Floats:
-    """(members, sequences, classes)."""
+    """Return each member's probabilities, with shape (members, sequences, classes)."""
     return np.stack([member.predict_proba(batch) for member in members.values()])
 
 
 def _log_odds(probabilities: Floats, order: Sequence[int], number: int) -> Floats:
-    """(sequences, members). The odds of a round's class against those that remain."""
+    """Return the odds of a round's class against those that remain.
+
+    The shape is (sequences, members).
+    """
     floored = probabilities.clip(_SMALLEST_PROBABILITY)
     return np.log(floored[..., order[number]] / floored[..., list(order[number + 1 :])].sum(-1)).T

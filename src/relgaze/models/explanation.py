@@ -44,7 +44,7 @@ def explain(
 
 
 def _in_words(cues: Sequence[str], effects: Floats) -> str:
-    """Such as "for: ending, dwell; against: length"."""
+    """Put the cues' effects in words, such as "for: ending, dwell; against: length"."""
     largest = [at for at in np.argsort(-np.abs(effects)) if abs(effects[at]) >= _SMALLEST_NAMED]
     sides = {
         side: ", ".join(cues[at] for at in largest[:_MOST_NAMED] if sign * effects[at] > 0)

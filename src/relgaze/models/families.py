@@ -151,7 +151,7 @@ Term = Annotated[GaussianTerm | CategoricalTerm | PoissonTerm, Field(discriminat
 
 
 def family_of_each(families: str | Sequence[str], n_features: int) -> list[str]:
-    """(features,). The checked names, from one for all or one for each."""
+    """Return each feature's checked family name, given one for all or one for each."""
     names = [families] * n_features if isinstance(families, str) else list(families)
     if len(names) != n_features:
         raise InputError(
@@ -178,7 +178,7 @@ def check_support(values: Floats, families: Sequence[str], place: Callable[[int]
 
 
 def choose_terms(values: Floats, families: Sequence[str]) -> list[Term]:
-    """The terms for (rows, features) training values, with like terms next to each other."""
+    """Choose the terms for (rows, features) training values, with like terms next to each other."""
     terms: list[Term | None] = []
     for feature, (family, column) in enumerate(zip(families, values.T, strict=True)):
         missing = np.isnan(column)
@@ -209,7 +209,7 @@ def _gaussian_term(feature: int, x: Floats, log: bool) -> GaussianTerm | None:
 
 
 def _may_have_wild_values(values: Floats, mean: float, deviation: float) -> bool:
-    """False, without sorting, if the outer deciles are so far apart that the fence holds all."""
+    """Rule out wild values without sorting, if the outer deciles' fence holds all values."""
     low, high = mean - deviation / 2, mean + deviation / 2
     beyond = min(np.count_nonzero(values <= low), np.count_nonzero(values >= high))
     reach = max(mean - values.min(), values.max() - mean)
@@ -229,7 +229,7 @@ def _categorical_term(feature: int, x: Floats, sign: bool) -> CategoricalTerm | 
 
 
 def _varies(x: Floats) -> bool:
-    """Whether the values differ by more than rounding."""
+    """Tell whether the values differ by more than rounding."""
     return len(x) > 1 and bool(np.ptp(x) > 1e-14 * abs(x[0]))
 
 

@@ -79,7 +79,10 @@ def gaze_profile(batch: SequenceBatch) -> GazeProfile:
 
 
 def departures(profile: GazeProfile, batch: SequenceBatch) -> list[Departure]:
-    """Each reader and statistic that is unlike the profile. Few trials need a larger difference."""
+    """Find each reader and statistic that is unlike the profile.
+
+    Few trials need a larger difference.
+    """
     found = []
     for name, values in _log_statistics(batch).items():
         if (usual := profile.get(name)) is None:
@@ -96,7 +99,10 @@ def departures(profile: GazeProfile, batch: SequenceBatch) -> list[Departure]:
 
 
 def _log_statistics(batch: SequenceBatch) -> pd.DataFrame:
-    """(trials that have a visit, statistics), indexed by participant. NaN is unknown."""
+    """Return the log statistics of each trial that has a visit, indexed by participant.
+
+    NaN is unknown.
+    """
     batch = batch.visited()
     names = ("visit_ms", "fixation_count", "sentence_length")
     visits = Visits.of(batch, names, lambda values: values.clip(0, 1e12))

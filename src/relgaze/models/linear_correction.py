@@ -39,11 +39,11 @@ class LinearCorrection(NamedTuple):
     intercepts: Floats
 
     def scores(self, features: Floats) -> Floats:
-        """(rows, classes), from (rows, features)."""
+        """Return the (rows, classes) scores of (rows, features)."""
         return features @ self.weights + self.intercepts
 
     def to_dict(self) -> dict[str, Any]:
-        """What `StoredCorrection` reads."""
+        """Return the weights and intercepts in the form that `StoredCorrection` reads."""
         return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
 
     @classmethod
@@ -60,7 +60,7 @@ class LinearCorrection(NamedTuple):
 def tuned_correction(
     base: Floats, features: Floats, sequences: Ints, batch: SequenceBatch, seed: int
 ) -> tuple[LinearCorrection, float]:
-    """`fit_correction` to the labelled rows, and the penalty that inner folds chose for it.
+    """Fit a correction to the labelled rows, and give the penalty that inner folds chose.
 
     Args:
         sequences: (rows,). The sequence of `batch` that each row describes. Rows that share one
@@ -90,7 +90,7 @@ def tuned_correction(
 def fit_correction(
     base: Floats, features: Floats, labels: Ints, penalty: float, row_weight: float = 1.0
 ) -> LinearCorrection:
-    """Multinomial logistic regression with an offset, which scikit-learn does not offer.
+    """Fit a multinomial logistic regression with an offset, which scikit-learn does not offer.
 
     Args:
         base: (rows, classes). Log probabilities, up to a constant in each row.
@@ -127,7 +127,7 @@ def fit_correction(
 def in_classes(
     probabilities: Floats, old: Iterable[str], new: Iterable[str], r_as_c: bool = True
 ) -> Floats:
-    """(rows, new), from (rows, old). A model's probabilities in the classes of another task.
+    """Turn a model's (rows, old) probabilities into (rows, new), for another task's classes.
 
     Where that has only one of R and C, the other counts as it, so that 1 - p_I stays the chance of
     relevance. Any other class that it lacks is ruled out, and so is R without `r_as_c`, as models

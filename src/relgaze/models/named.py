@@ -21,7 +21,7 @@ class NamedModel(NamedTuple):
 
     @property
     def model_class(self) -> type[RelevanceModel]:
-        """The class, which is imported only now."""
+        """Import the model's class, and return it."""
         return resolve_name(self.location)
 
 
@@ -76,7 +76,18 @@ REPORTED = ("majority", "lda", "dhmm", DEFAULT_MODEL)
 
 
 def model_class(name: str) -> type[RelevanceModel]:
-    """The class of the model called `name`."""
+    """Return the class of a named model, whose instances are fitted on batches of sequences.
+
+    Args:
+        name: a key of `MODELS`, such as `"dhmm"`. Any other raises `InputError`.
+
+    Example:
+        >>> from relgaze.models.named import model_class
+        >>> from relgaze.workflows.sources import load_source
+        >>> batch = load_source("my-study").batch
+        >>> model_class("lda")().fit(batch).classes_.tolist()
+        ['C', 'I', 'R']
+    """
     if name not in MODELS:
         raise unknown_choice("model", name, MODELS)
     return MODELS[name].model_class
@@ -101,5 +112,5 @@ def with_equal_classes(model: type[RelevanceModel]) -> type[RelevanceModel]:
 
 @cache
 def without_end_cues(model: type[RelevanceModel]) -> type[RelevanceModel]:
-    """A subclass that sees no cue which exists only because a trial has ended."""
+    """Return a subclass that sees no cue which exists only because a trial has ended."""
     return type(model.__name__, (model,), {"end_cues": False})

@@ -21,7 +21,7 @@ _MOST_LEARNED = 2000
 
 
 def novelty(deviations: Floats) -> Floats:
-    """How far each row lies beyond the ordinary ones, in deviations. Among them it is 0.
+    """Measure how far each row lies beyond the ordinary ones, in deviations. Among them it is 0.
 
     With f(x) = Σ αᵢ exp(-|x - xᵢ|² / 2w²) and the boundary f = rho, this is w √(2 log(rho / f)).
     Unlike f, which is 0 for all that are far out, it keeps them in order.

@@ -59,7 +59,7 @@ class ParameterSpace:
         ]
 
     def split(self, vector: Floats) -> list[Floats]:
-        """A (rows, size) view for each block."""
+        """Split a vector of parameters into a (rows, size) view for each block."""
         return [
             vector[span].reshape(block.rows, block.size)
             for block, span in zip(self.blocks, self._parameter_spans, strict=True)
@@ -104,5 +104,5 @@ class ParameterSpace:
 
 
 def _spans(lengths: Sequence[int]) -> list[slice]:
-    """Adjacent slices of the given lengths."""
+    """Return adjacent slices of the given lengths."""
     return [slice(*ends) for ends in pairwise(accumulate(lengths, initial=0))]

@@ -57,7 +57,7 @@ def parse_quota(text: str) -> dict[str, int]:
 
 
 def format_quota(quota: Quota) -> str:
-    """The text that `parse_quota` reads."""
+    """Write a quota as the text that `parse_quota` reads."""
     return ",".join(f"{name}={count}" for name, count in quota.items())
 
 
@@ -70,17 +70,25 @@ def apply_quota(
     prior: Floats | None = None,
     unread: Floats | None = None,
 ) -> Floats:
-    """(sentences, classes). Each sentence's exact marginal, given that its screen meets the quota.
+    """Return exact (sentences, classes) probabilities, given that each screen meets the quota.
 
     The sentences that a trial lacks were not looked at, and are summed over. Certainties that the
     quota forbids, such as two sure C, are overruled in as few sentences as possible.
 
     Args:
         probabilities: (sentences, classes), from a model that judges each sentence.
+        classes: the names of its columns.
         trial_numbers: (sentences,), shared by the sentences of a trial, in any order.
+        quota: how many sentences of each class a screen has, read or not.
         prior: (classes,). The class shares already inside `probabilities`; by default the quota's.
         unread: (classes,). Each class's odds of not being looked at, up to a common factor; by
             default equal. `estimate_rates` gives both.
+
+    Example:
+        >>> from relgaze.models.quota import apply_quota
+        >>> alone = np.array([[0.8, 0.2], [0.6, 0.4]])
+        >>> apply_quota(alone, ["C", "I"], np.array([0, 0]), {"C": 1, "I": 1}).round(2).tolist()
+        [[0.73, 0.27], [0.27, 0.73]]
     """
     counts = _counts(quota, classes)
     n_slots = int(counts.sum())
@@ -107,7 +115,21 @@ def apply_quota(
 
 
 def estimate_rates(batch: SequenceBatch, classes: Sequence[str], quota: Quota) -> QuotaRates:
-    """The rates for a model that was trained on this batch's labelled sentences."""
+    """Estimate the `prior` and `unread` that `apply_quota` needs for a model's probabilities.
+
+    Args:
+        batch: the one on whose labelled sentences the model was trained.
+        classes: the model's classes, in the order of its columns.
+        quota: how many sentences of each class a screen has, read or not.
+
+    Example:
+        >>> from relgaze.models.quota import estimate_rates
+        >>> from relgaze.workflows.sources import load_source
+        >>> batch = load_source("my-study").batch
+        >>> prior, unread = estimate_rates(batch, ["C", "I", "R"], {"C": 1, "R": 2, "I": 2})
+        >>> prior.round(1).tolist()
+        [0.2, 0.4, 0.4]
+    """
     check_quota(batch, quota)
     labelled = rates_from_counts(class_counts(batch), _n_trials(batch), classes, quota)
     # An unlabelled sentence was read, so its trial does not tell which classes were not.
@@ -120,7 +142,7 @@ def estimate_rates(batch: SequenceBatch, classes: Sequence[str], quota: Quota) -
 def rates_from_counts(
     read: Mapping[str, int], n_trials: int, classes: Sequence[str], quota: Quota
 ) -> QuotaRates:
-    """The rates from the training sentences of each class, and the number of their trials.
+    """Estimate a quota's rates from the training sentences of each class, and their trials' number.
 
     Whatever the quota promises beyond `read` counts as unread. One screen that was wholly read and
     one that was not read at all are added, so that no class is held impossible either way.
@@ -159,10 +181,20 @@ def check_quota(batch: SequenceBatch, quota: Quota) -> None:
 
 
 def infer_quota(batch: SequenceBatch) -> dict[str, int] | None:
-    """The quota that a labelled batch's trials evidently follow, or None.
+    """Return the quota that a labelled batch's trials evidently follow, or None.
 
     The only candidate is each class's largest count in any trial. Without a quota, one trial
     seldom reaches all of those at once. With one, every wholly read trial does.
+
+    Args:
+        batch: sequences with labels, from trials of several items.
+
+    Example:
+        >>> from relgaze.models.quota import infer_quota
+        >>> from relgaze.workflows.sources import load_source
+        >>> batch = load_source("my-study").batch
+        >>> infer_quota(batch)
+        {'I': 2, 'R': 2, 'C': 1}
     """
     counts = _label_counts(batch)
     quota = {name: int(of_trials.max()) for name, of_trials in counts.items()}
@@ -200,7 +232,7 @@ class _Lattice:
         ]
 
     def marginals(self, log_weights: Floats) -> Floats:
-        """Forward-backward. Both arrays are (slots, classes, trials)."""
+        """Compute the marginals by forward-backward. Both arrays are (slots, classes, trials)."""
         forward, backward = np.full((2, self.n_states, log_weights.shape[2]), -np.inf)
         forward[0] = backward[-1] = 0
         for slot, of_class, before, after in self.moves:
@@ -215,7 +247,10 @@ class _Lattice:
 
 
 def _counts(quota: Quota, classes: Sequence[str]) -> Ints:
-    """(classes,). The quota in the order of `classes`, if it is one that can be applied to them."""
+    """Return the quota in the order of `classes`, if it is one that can be applied to them.
+
+    The shape is (classes,).
+    """
     text = format_quota(quota)
     if set(quota) != set(classes):
         raise InputError(_other_classes(quota, classes))
@@ -236,12 +271,12 @@ def _n_states(quota: Quota) -> int:
 
 
 def _log(weights: Floats) -> Floats:
-    """Finite even at 0, so that some arrangement is always possible."""
+    """Take a log that is finite even at 0, so that some arrangement is always possible."""
     return np.log(np.maximum(weights, np.finfo(np.float64).tiny))
 
 
 def _label_counts(batch: SequenceBatch) -> dict[str, Ints]:
-    """For each class, (trials,): the sentences that bear its label."""
+    """Count, for each class, the sentences of each of the (trials,) that bear its label."""
     trials, labels = batch.trial_numbers, batch.index["label"]
     return {
         name: np.bincount(trials, labels.isin([name])).astype(np.int64)

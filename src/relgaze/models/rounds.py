@@ -48,7 +48,7 @@ class Round(NamedTuple):
         centre: float | Floats = 0.0,
         lowest: float = -np.inf,
     ) -> Round:
-        """The posterior mode.
+        """Fit one round's weights, at the posterior mode.
 
         Args:
             x: (sentences, columns), with nothing missing.
@@ -69,7 +69,7 @@ class Round(NamedTuple):
         return cls(fitted[:-2], float(fitted[-2]), float(fitted[-1]))
 
     def log_odds(self, x: Floats, trials: Ints) -> Floats:
-        """(sentences,)."""
+        """Return the log odds that each sentence wins this round, with shape (sentences,)."""
         scores = (x @ self.weights + self.intercept).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
         return scores - self.rivalry * np.log1p(_of_others(np.exp(scores), trials))
 
@@ -94,7 +94,7 @@ def _loss(
     variance: float | Floats,
     centre: float | Floats,
 ) -> tuple[float, Floats]:
-    """The negative log posterior of a round's weights, intercept and rivalry, with its gradient."""
+    """Return minus the log posterior of the weights, intercept and rivalry, and its gradient."""
     weights, intercept, rivalry = parameters[:-2], parameters[-2], parameters[-1]
     unclipped = x @ weights + intercept
     scores = unclipped.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
@@ -114,17 +114,17 @@ def _loss(
 
 
 def rarest_first(labels: Ints, n_classes: int) -> list[int]:
-    """The order of the rounds. The last class needs none: it is what remains."""
+    """Return the order of the rounds. The last class needs none: it is what remains."""
     return np.argsort(np.bincount(labels, minlength=n_classes), kind="stable").tolist()
 
 
 def outcomes_of(labels: Ints, order: Sequence[int], number: int) -> Floats:
-    """(sentences,). What `Round.fit` needs for round `number`."""
+    """Return the (sentences,) outcomes that `Round.fit` needs for round `number`."""
     return (labels == order[number]) - 1.0 * np.isin(labels, order[number + 1 :])
 
 
 def class_probabilities(log_odds: Sequence[Floats], order: Sequence[int]) -> Floats:
-    """(sentences, classes), from each round's log odds."""
+    """Turn each round's log odds into (sentences, classes) probabilities."""
     probabilities = np.empty((len(log_odds[0]), len(order)))
     remaining = np.ones(len(probabilities))
     for of_class, odds in zip(order, log_odds, strict=False):
@@ -146,7 +146,7 @@ class _StoredRounds(StoredFields):
 
 
 def store_rounds(order: Sequence[int], rounds: Sequence[Round]) -> dict[str, Any]:
-    """In a form that JSON can hold."""
+    """Return the rounds in a form that JSON can hold."""
     stored = [each._asdict() | {"weights": each.weights.tolist()} for each in rounds]
     return {"order": list(order), "rounds": stored}
 
@@ -154,7 +154,7 @@ def store_rounds(order: Sequence[int], rounds: Sequence[Round]) -> dict[str, Any
 def restore_rounds(
     stored: Mapping[str, Any], n_classes: int, n_columns: int
 ) -> tuple[list[int], list[Round]]:
-    """Undo `store_rounds`."""
+    """Rebuild the rounds from the result of `store_rounds`."""
     valid = _StoredRounds.model_validate(stored)
     if sorted(valid.order) != list(range(n_classes)) or len(valid.rounds) != n_classes - 1:
         raise InputError("order must name each class once, and rounds must be one fewer")

@@ -13,13 +13,19 @@ _SHARES = np.linspace(0, 1, 21).tolist()
 
 
 def group_numbers(batch: SequenceBatch) -> Ints:
-    """(sequences,). A number from 0 for each item, or group. A trial of none is one by itself."""
+    """Return a number from 0 for each item, or group, with shape (sequences,).
+
+    A trial of none is one by itself.
+    """
     numbers, names = pd.factorize(batch.groups)
     return pd.factorize(np.where(numbers < 0, len(names) + batch.trial_numbers, numbers))[0]
 
 
 def reading_weights(batch: SequenceBatch) -> Floats:
-    """(sequences,). What a reading is worth beside an independent one: 1 over the design effect."""
+    """Return what a reading is worth beside an independent one: 1 over the design effect.
+
+    The shape is (sequences,).
+    """
     trials = pd.Series(batch.trial_numbers)
     readers = trials.groupby(batch.index["item"].to_numpy()).transform("nunique").fillna(1)
     return 1 / (1 + _USUAL_CORRELATION * (readers.to_numpy(np.float64) - 1))

@@ -23,7 +23,7 @@ _OTHER_SHARE = 0.1
 
 
 def restore(kind: type[RelevanceModel], stored: Mapping[str, Any]) -> RelevanceModel:
-    """Undo `to_dict` for a model of the class `kind`, with whatever it was wrapped in."""
+    """Rebuild a model of the class `kind` from `to_dict`, with whatever it was wrapped in."""
     if "by_kind" in stored:
         members = _StoredByKind.model_validate(stored).by_kind
         return cast(
@@ -64,7 +64,7 @@ class _Wrapper:
 
     @property
     def frequencies(self) -> Floats:
-        """(classes,). Each class's share of the training data."""
+        """Return each class's share of the training data, with shape (classes,)."""
         counts = np.array([self.counts[name] for name in self.model.classes_])
         return counts / counts.sum()
 

@@ -56,7 +56,7 @@ class Pool:
 
     @property
     def order(self) -> list[int]:
-        """The classes' columns, in the order of their rounds."""
+        """Return the classes' columns, in the order of their rounds."""
         return [self.classes.index(name) for name in reversed(in_display_order(self.classes))]
 
     def fit(self, readings: Readings, probabilities: Floats) -> "Pool":
@@ -98,7 +98,7 @@ class Pool:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any] | None, classes: Sequence[str]) -> "Pool":
-        """Undo `to_dict`. Damage raises `InputError` or pydantic's `ValidationError`."""
+        """Rebuild a model from `to_dict`. Damage raises `InputError` or `ValidationError`."""
         if stored is None:
             return cls(classes)
         order, rounds = restore_rounds(stored, len(classes), len(_DEFAULT_WEIGHTS))
@@ -107,7 +107,7 @@ class Pool:
         return cls(classes, rounds)
 
     def _columns(self, readings: Readings, probabilities: Floats) -> Iterator[Floats]:
-        """(sentences, 3) for each round."""
+        """Return the (sentences, 3) columns that each round weighs."""
         items, looked = readings.items, readings.row >= 0
         p = np.where(looked[:, None], probabilities[readings.row], 1.0)[:, self.order]
         p = p.clip(_SMALLEST_PROBABILITY)
@@ -153,7 +153,7 @@ def _item_means(values: Floats, weights: Floats, items: Ints) -> Floats:
 
 
 def _shift(odds: Floats, stake: Floats, items: Ints, chances: Floats) -> Floats:
-    """What to add to each item's log odds to keep the sum of its `chances`, by bisection."""
+    """Find what to add to each item's log odds to keep the sum of its `chances`, by bisection."""
     expected = np.bincount(items, chances)
     shift, step = np.zeros(len(expected)), _LARGEST_SHIFT
     for _ in range(_HALVINGS):

@@ -64,12 +64,12 @@ class Readings:
 
     @property
     def items(self) -> Ints:
-        """(sentences,). A number from 0 for each sentence's item."""
+        """Return a number from 0 for each sentence's item, with shape (sentences,)."""
         return pd.factorize(self.sentences["item"])[0].astype(np.int64)
 
     @property
     def most_readers(self) -> int:
-        """How many readers the most read sentence has."""
+        """Return how many readers the most read sentence has."""
         return int(np.bincount(self.sentence, minlength=1).max())
 
     def take(self, which: Bools) -> "Readings":
@@ -103,7 +103,7 @@ def _majority(shown: pd.DataFrame) -> pd.Series:
 
 
 def _weights(batch: SequenceBatch) -> Floats:
-    """A reading counts for more if it holds more gaze, and if that gaze is more exact."""
+    """Weigh each reading: it counts for more if it holds more gaze, or more exact gaze."""
     error = np.nan_to_num(batch.measure("gaze_error_lines"))
     # Noisy gaze tells how long a screen was read far better than how long each sentence was.
     shared_ms = pd.Series(batch.measure("shared_ms")).groupby(batch.trial_numbers).transform("mean")

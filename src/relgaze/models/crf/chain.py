@@ -44,7 +44,10 @@ class LinearChains:
         ]
 
     def marginals(self, unary: Floats, pairs: Floats) -> Marginals:
-        """From log potentials, shaped as in `Marginals`. A unary one of -inf rules a class out."""
+        """Compute the marginals from log potentials that are shaped as in `Marginals`.
+
+        A unary potential of -inf rules a class out.
+        """
         unary_tops, pair_tops = unary.max(axis=0), pairs.max(axis=(0, 1))
         factors = np.exp(unary - unary_tops)
         edges = np.maximum(np.exp(pairs - pair_tops), _SMALLEST_FACTOR) * factors

@@ -47,7 +47,7 @@ class Graph:
 
 
 def _moves(visits: Visits, nodes: Ints, n_nodes: int) -> Ints:
-    """(2, nodes). Moves of the gaze into each node from the one before, and back.
+    """Count the gaze's moves into each node from the one before, and back, as (2, nodes).
 
     Unlike `Visits.move_in`, they count across a gap in the steps, as model files expect.
     """

@@ -30,17 +30,17 @@ class FieldWeights(NamedTuple):
 
     @classmethod
     def zeros(cls, n_classes: int, n_features: int) -> "FieldWeights":
-        """Weights under which all labellings are equally likely."""
+        """Return weights under which all labellings are equally likely."""
         pairs = np.zeros((n_classes, n_classes, len(EDGE_FEATURES)))
         intercepts, unread = np.zeros((2, n_classes))
         return cls(np.zeros((n_classes, n_features)), intercepts, unread, pairs)
 
     def flat(self) -> Floats:
-        """All of them in one vector."""
+        """Return all the weights in one vector."""
         return np.concatenate([part.ravel() for part in self])
 
     def with_values(self, flat: Floats) -> "FieldWeights":
-        """Undo `flat`, into the shapes of these weights."""
+        """Split a vector from `flat` into weights with the shapes of these."""
         parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
         return FieldWeights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
@@ -67,11 +67,13 @@ class Field(NamedTuple):
     x: Floats
 
     def probabilities(self, weights: FieldWeights) -> Floats:
-        """(sequences, classes). Each sentence's marginal."""
+        """Return each sentence's marginal probabilities, with shape (sequences, classes)."""
         return self.graph.chains.marginals(*self._potentials(weights)).nodes[:, self.graph.nodes].T
 
     def loss(self, weights: FieldWeights, labels: Ints) -> tuple[float, FieldWeights]:
-        """Minus the log probability of the labels, and its gradient. A label of -1 is summed over.
+        """Return minus the log probability of the labels, and its gradient.
+
+        A label of -1 is summed over.
 
         That is log Z(free) - log Z(clamped), whose gradient is a difference of expected features.
         """
@@ -96,7 +98,7 @@ class Field(NamedTuple):
     def fit(
         self, labels: Ints, penalties: Penalties, start: FieldWeights, tolerance: float
     ) -> FieldFit:
-        """L-BFGS, until a step lowers the objective by less than the share `tolerance`."""
+        """Fit the weights by L-BFGS, until a step gains less than the share `tolerance`."""
         by_part = (penalties.sentence, _INTERCEPT_PENALTY, _UNREAD_PENALTY, penalties.pairs)
         precisions = np.repeat(by_part, [part.size for part in start])
         # Searching in units of the objective's rough curvature takes far fewer steps.

@@ -74,7 +74,7 @@ class LinearCRF(SummaryModel):
     def _tune(
         self, batch: SequenceBatch, features: Floats, labels: Ints, start: FieldWeights
     ) -> Penalties:
-        """One penalty and then the other, by log loss on held-out items."""
+        """Choose one penalty and then the other, by log loss on held-out items."""
         # Only labelled sentences are scored, but their whole trials are predicted.
         folds = [
             Fold(fold.train, fold.test[labels[fold.test] >= 0])

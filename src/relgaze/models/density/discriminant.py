@@ -23,10 +23,20 @@ _COLLINEAR = 1e-10
 
 
 class LinearDiscriminantClassifier(DensityClassifier):
-    """Gaussian classes with one full covariance, so that the borders are straight.
+    """Classifies rows by Gaussians that share one full covariance, so the borders are straight.
 
     By conditional likelihood with no prior, it is logistic regression. The prior shrinks the class
-    means together, and the correlations toward 0. `DensityClassifier` has the settings.
+    means together, and the correlations toward 0.
+
+    Args:
+        criterion: `"conditional"` raises the likelihood of the labels given the rows, and `"joint"`
+            that of both.
+        sampler: None for a point estimate. `"hmc"`, `"metropolis"` or a `Sampler` averages the
+            predictions over draws from the posterior.
+        trainer: as in `HMMClassifier`. None means `"dem"`, or `"em"` for the joint likelihood.
+        prior_strength, max_iter, tol: as in `HMMClassifier`.
+        n_chains, n_draws, n_warmup, thin, n_kept, n_threads: as in `BayesianHMMClassifier`.
+        random_state: seeds the starts and the chains.
 
     Attributes:
         means_: (classes, features).
@@ -34,6 +44,14 @@ class LinearDiscriminantClassifier(DensityClassifier):
         coef_: (classes, features), also for two classes. The probabilities are the softmax of
             `X @ coef_.T + intercept_`.
         intercept_: (classes,).
+
+    Example:
+        >>> from relgaze.models import LinearDiscriminantClassifier
+        >>> y = np.repeat([0, 1], 50)
+        >>> X = np.random.default_rng(0).normal(y[:, None], 1, (100, 2))
+        >>> model = LinearDiscriminantClassifier().fit(X, y)
+        >>> model.predict([[-1, 0], [1, 2]]).tolist()
+        [0, 1]
     """
 
     def _prepare(self, given: LabelledRows) -> tuple[Density, Search]:
@@ -154,12 +172,12 @@ class _DiscriminantProblem:
         return Point(parameters, criterion, log_likelihood, objective, self._clamped, free, trace)
 
     def _statistics(self, shares: Floats) -> Statistics:
-        """Of the rows, given their (classes, rows) shares in each class."""
+        """Return the rows' sufficient statistics, given their (classes, rows) shares."""
         sums = np.concatenate([shares.sum(axis=1), shares @ self._z, self._scatter], axis=None)
         return Statistics(sums, np.array([float(self.n_examples)]))
 
     def _curvature(self, parameters: Floats, shares: Floats) -> Floats:
-        """(1,). DEM's Λ: the trace of the score's covariance over the classes, in Fisher units.
+        """Return DEM's Λ, (1,): the trace of the score's covariance over classes, in Fisher units.
 
         With u a row's whitened distance from class c, the score has the orthogonal parts
         1[c] / √π, 1[c] u / √π and (u uᵀ - I) / √2.

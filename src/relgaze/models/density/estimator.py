@@ -47,10 +47,13 @@ class Density(Protocol):
     """A model of p(class, row), without the values of its parameters."""
 
     def log_joint(self, values: Floats) -> Callable[[Floats], Floats]:
-        """From parameters to (rows, classes) log p(class, row), for (rows, features) `values`."""
+        """Make the function from parameters to log p(class, row) for (rows, features) `values`.
+
+        Its result is (rows, classes).
+        """
 
     def describe(self, parameters: Floats) -> dict[str, Any]:
-        """The parameters by name, in the features' own units."""
+        """Return the parameters by name, in the features' own units."""
 
 
 class Search(Protocol):
@@ -60,14 +63,14 @@ class Search(Protocol):
     def problem(self) -> Problem: ...
 
     def run(self, trainer: str, random: np.random.RandomState) -> Monitor:
-        """The best run, from as many starts as the estimator asks for."""
+        """Return the best run, from as many starts as the estimator asks for."""
 
     def mode(self, trainer: str, random: np.random.RandomState) -> Point:
-        """Where a chain should start."""
+        """Return the point at which a chain should start."""
 
 
 def _only_if(check: Callable[[DensityClassifier], bool]) -> Callable[[_Method], _Method]:
-    """scikit-learn's `available_if`, with the method's type kept."""
+    """Offer a method only if `check` passes, as scikit-learn's `available_if`, but typed."""
     return available_if(check)
 
 
@@ -137,7 +140,7 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _prepare(self, given: LabelledRows) -> tuple[Density, Search]:
-        """The model that these rows call for."""
+        """Return the model that these rows call for."""
 
     def _feature_families(self) -> str | Sequence[str]:
         return "gaussian"
@@ -170,40 +173,43 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """(rows,). The likeliest class."""
+        """Predict the likeliest class of each row, with shape (rows,)."""
         likeliest = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes). p(class | row), or its posterior mean."""
+        """Return p(class | row), or its posterior mean, with shape (rows, classes)."""
         return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes). The log of `predict_proba`."""
+        """Return the log of p(class | row), with shape (rows, classes)."""
         sums = np.concatenate([logsumexp(part, axis=0) for part in self._in_parts(X)])
         return log_softmax(sums, axis=1)
 
     @_only_if(_trains)
     def predict_joint_log_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes). log p(class, row), in the features' own units."""
+        """Return log p(class, row), in the features' own units, with shape (rows, classes)."""
         values = self._rows(X)
         return self._density.log_joint(values)(self._draws[0])
 
     @_only_if(_samples)
     def predict_intervals(self, X: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Low and high, each (rows, classes). Equal-tailed, for p(class | row)."""
+        """Return the low and high ends of equal-tailed intervals for p(class | row).
+
+        Each is (rows, classes).
+        """
         self._check_is_sampled()
         return credible_intervals(map(np.exp, self._in_parts(X)), level)
 
     @_only_if(_samples)
     def predict_draws(self, X: ArrayLike) -> Floats:
-        """(kept draws, rows, classes). p(class | row) under each draw."""
+        """Return p(class | row) under each draw, with shape (kept draws, rows, classes)."""
         self._check_is_sampled()
         return np.exp(np.hstack(list(self._in_parts(X))))
 
     @_only_if(_samples)
     def parameter_draws(self) -> list[dict[str, Any]]:
-        """For each kept draw, the fitted parameters by name, without the final underscore."""
+        """Return each kept draw's parameters by name, without the final underscore."""
         self._check_is_sampled()
         return [self._density.describe(draw) for draw in self._draws]
 
@@ -211,7 +217,7 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         return hasattr(self, "class_probabilities_")
 
     def _check_is_sampled(self) -> None:
-        """A sampler that was set after the fit would give intervals of no width."""
+        """Refuse a sampler that was set after the fit, since its intervals would have no width."""
         check_is_fitted(self, "chains_")
 
     def _check_settings(self) -> None:
@@ -250,7 +256,7 @@ class DensityClassifier(ClassifierMixin, BaseEstimator, ABC):
         return checked_rows(self, X, self._families)
 
     def _in_parts(self, X: ArrayLike) -> Iterator[Floats]:
-        """Each draw's log probabilities, some rows at a time, since all could fill memory."""
+        """Yield each draw's log probabilities for some rows at a time, to spare memory."""
         values = self._rows(X)
         for part in gen_batches(len(values), _ROWS_AT_ONCE):
             yield self._log_probabilities(values[part], self._draws)

@@ -56,7 +56,10 @@ def labelled_rows(
 def checked_rows(
     estimator: BaseEstimator, X: ArrayLike, families: str | Sequence[str], reset: bool = False
 ) -> Floats:
-    """(rows, features), with the columns that `estimator` was fitted on unless `reset`."""
+    """Return `X` as a checked (rows, features) array.
+
+    Unless `reset`, it must have the columns that `estimator` was fitted on.
+    """
     with _as_input_error():
         values = validate_data(estimator, _unmasked(X), reset=reset, **_AS_FLOATS)
     _check_values(estimator, values, family_of_each(families, values.shape[1]))
@@ -64,7 +67,7 @@ def checked_rows(
 
 
 def warn_of_scarce_classes(given: LabelledRows, n_components: int) -> None:
-    """A spread takes two rows to estimate, in each component of each class."""
+    """Warn of classes with under two rows for each component, too few to estimate a spread."""
     counts = np.bincount(given.labels)
     if counts.min() < 2 * n_components:
         warnings.warn(
@@ -77,7 +80,7 @@ def warn_of_scarce_classes(given: LabelledRows, n_components: int) -> None:
 
 
 def _unmasked(X: ArrayLike) -> ArrayLike:
-    """scikit-learn would drop a mask, and use the values under it."""
+    """Replace masked values by NaN, since scikit-learn would use the values under the mask."""
     return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 

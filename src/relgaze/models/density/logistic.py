@@ -38,7 +38,7 @@ _REMEDY = "Against divergences, lower C or use sampler=NoUTurn(target_acceptance
 
 class _Logistic(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """(rows,). The likeliest class."""
+        """Predict the likeliest class of each row, with shape (rows,)."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
@@ -48,7 +48,7 @@ class _Logistic(ClassifierMixin, BaseEstimator):
 
 
 class DEMLogisticRegression(_Logistic):
-    """Binary or multinomial logistic regression by discriminative EM (thesis 4.2.4).
+    """Fits binary or multinomial logistic regression by discriminative EM (thesis 4.2.4).
 
     The objective is that of scikit-learn's `LogisticRegression`, and never falls.
 
@@ -66,6 +66,14 @@ class DEMLogisticRegression(_Logistic):
         coef_, intercept_: (classes, features) and (classes,). Two classes have one row.
         history_: the objective at the start and after each iteration, with the passes and time.
         stop_reason_: `"converged"`, `"max_iter"`, or `"stalled"` if no step raised the objective.
+
+    Example:
+        >>> from relgaze.models import DEMLogisticRegression
+        >>> y = np.repeat([0, 1], 50)
+        >>> X = np.random.default_rng(0).normal(y[:, None], 1, (100, 2))
+        >>> model = DEMLogisticRegression().fit(X, y)
+        >>> model.predict([[-1, 0], [1, 2]]).tolist()
+        [0, 1]
     """
 
     def __init__(
@@ -107,17 +115,20 @@ class DEMLogisticRegression(_Logistic):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """(rows, classes). With two classes, (rows,): the log odds of the second."""
+        """Return each class's score, (rows, classes).
+
+        With two classes it is the log odds of the second, (rows,).
+        """
         scores = self._rows(X) @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes). p(class | row)."""
+        """Return p(class | row), with shape (rows, classes)."""
         return _probabilities(self._rows(X), self.coef_, self.intercept_)
 
 
 class BayesianLogisticRegression(_Logistic):
-    """`DEMLogisticRegression`'s model and prior, with predictions averaged over the posterior.
+    """Averages the predictions of `DEMLogisticRegression`'s model and prior over the posterior.
 
     Args:
         sampler: `"hmc"` (no-U-turn), or `"metropolis"`, which needs a `thin` of ten or more.
@@ -134,6 +145,14 @@ class BayesianLogisticRegression(_Logistic):
             chain. Two classes have one row.
         coef_, intercept_: their means.
         diagnostics_: the worst R-hat and effective sample sizes, of those and the log density.
+
+    Example:
+        >>> from relgaze.models import BayesianLogisticRegression
+        >>> y = np.repeat([0, 1], 50)
+        >>> X = np.random.default_rng(0).normal(y[:, None], 1, (100, 2))
+        >>> model = BayesianLogisticRegression(n_chains=2, random_state=0).fit(X, y)
+        >>> model.predict([[-1, 0], [1, 2]]).tolist()
+        [0, 1]
     """
 
     def __init__(
@@ -189,11 +208,14 @@ class BayesianLogisticRegression(_Logistic):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """(rows, classes). The posterior mean of p(class | row)."""
+        """Return the posterior mean of p(class | row), with shape (rows, classes)."""
         return np.concatenate([part.mean(axis=0) for part in self._in_parts(X)])
 
     def predict_intervals(self, X: ArrayLike, level: float = 0.95) -> tuple[Floats, Floats]:
-        """Low and high, each (rows, classes). Equal-tailed, for p(class | row)."""
+        """Return the low and high ends of equal-tailed intervals for p(class | row).
+
+        Each is (rows, classes).
+        """
         return credible_intervals(self._in_parts(X), level)
 
     def _diagnose(self, chains: Chains) -> None:
@@ -201,14 +223,17 @@ class BayesianLogisticRegression(_Logistic):
         self.diagnostics_ = diagnose_and_warn(chains, draws, _REMEDY)
 
     def _in_parts(self, X: ArrayLike) -> Iterator[Floats]:
-        """(draws, some rows, classes), since all rows at once could fill memory."""
+        """Yield (draws, some rows, classes) probabilities, since all rows could fill memory."""
         rows = self._rows(X)
         for part in gen_batches(len(rows), _ROWS_AT_ONCE):
             yield _probabilities(rows[part], self.coef_draws_, self.intercept_draws_)
 
 
 def _probabilities(rows: Floats, weights: Floats, intercepts: Floats) -> Floats:
-    """(..., rows, classes), from (..., classes, features) and (..., classes)."""
+    """Return (..., rows, classes) probabilities.
+
+    The weights are (..., classes, features), and the intercepts (..., classes).
+    """
     scores = weights @ rows.T + intercepts[..., None]
     if scores.shape[-2] == 1:
         scores = np.concatenate([np.zeros_like(scores), scores], axis=-2)

@@ -74,7 +74,7 @@ class _Updates:
         self._global_bound = objective.scatter(np.full(objective.n_examples, 1 / 2))
 
     def moves(self, point: Point) -> Iterator[Floats]:
-        """Ever more cautious moves from `point`, for as long as they are asked for."""
+        """Yield ever more cautious moves from `point`, for as long as they are asked for."""
         gradient = self._objective.gradient(point)
         if not self._accelerate:
             move = gradient / self._traces(point)
@@ -94,7 +94,7 @@ class _Updates:
             self._pairs.append(np.array([step, fall]))
 
     def _traces(self, point: Point) -> Floats:
-        """(classes, 1) if local, and (1,) if global. The thesis's Λ."""
+        """Return the thesis's Λ: (classes, 1) under the local bound, and (1,) under the global."""
         spreads = np.ones(len(self._squared_norms)) if self._is_global else point.curvature
         return np.asarray(spreads) @ self._squared_norms[:, None] + self._objective.precisions.max()
 
@@ -113,7 +113,7 @@ class _Updates:
         return np.array([inverse_root(share * self._global_bound + prior)] * len(point.parameters))
 
     def _corrected(self, gradient: Floats, roots: Floats) -> Floats:
-        """The gradient over Λ, as the remembered steps correct it."""
+        """Return the gradient over Λ, as the remembered steps correct it."""
         transposed = roots.transpose(0, 2, 1)
         # In these units, Λ is the identity.
         slope = transposed @ gradient[:, :, None]

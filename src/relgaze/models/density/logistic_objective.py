@@ -45,11 +45,14 @@ class LogisticObjective:
         self._clamped = Statistics(self._targets @ self.design, self._targets.sum(axis=1))
 
     def origin(self) -> Floats:
-        """The parameters that make all classes equally likely."""
+        """Return the parameters that make all classes equally likely."""
         return np.zeros((self.n_classes, len(self.precisions)))
 
     def evaluate(self, parameters: Floats) -> Point:
-        """One pass. The point's `curvature` is γ(1 - γ), of shape (classes, rows)."""
+        """Evaluate the objective in one pass.
+
+        The point's `curvature` is γ(1 - γ), of shape (classes, rows).
+        """
         log_likelihood, gamma = self._pass(parameters)
         objective = log_likelihood - (self.precisions * parameters**2).sum() / 2
         free = Statistics(gamma @ self.design, gamma.sum(axis=1))
@@ -59,15 +62,18 @@ class LogisticObjective:
         )
 
     def gradient(self, point: Point) -> Floats:
-        """Shaped like the parameters."""
+        """Return the objective's gradient, shaped like the parameters."""
         return point.clamped.sums - point.free.sums - self.precisions * point.parameters
 
     def scatter(self, weights: Floats) -> Floats:
-        """(1 + features, 1 + features). Σ weight x xᵀ, for (rows,) weights."""
+        """Return Σ weight x xᵀ for (rows,) weights, with shape (1 + features, 1 + features)."""
         return (self.design.T * weights) @ self.design
 
     def laplace_factor(self, parameters: Floats) -> Floats:
-        """(classes, 1 + features, free dimensions). L, where L Lᵀ inverts minus the Hessian."""
+        """Return L, where L Lᵀ inverts minus the Hessian.
+
+        Its shape is (classes, 1 + features, free dimensions).
+        """
         gamma, contrasts = self._pass(parameters)[1], helmert(self.n_classes)
         deviations = contrasts[:, :, None] - (contrasts @ gamma)[:, None, :]
         hessian = np.block(
@@ -77,7 +83,7 @@ class LogisticObjective:
         return np.tensordot(contrasts.T, root.reshape(len(contrasts), -1, len(root)), 1)
 
     def coefficients(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Weights and intercepts for the features as given. Leading axes are kept.
+        """Return weights and intercepts for the features as given. Leading axes are kept.
 
         As in scikit-learn, two classes have one row between them: the log odds of the second.
         A constant feature is left out, and has the weight 0.
@@ -88,7 +94,7 @@ class LogisticObjective:
         return weights, parameters[..., 0] - weights @ self._centre
 
     def _pass(self, parameters: Floats) -> tuple[float, Floats]:
-        """The log likelihood, and γ = p(class | row), of shape (classes, rows)."""
+        """Return the log likelihood, and γ = p(class | row), of shape (classes, rows)."""
         self.passes += 1
         scores = parameters @ self.design.T
         scores -= scores.max(axis=0)
@@ -98,7 +104,7 @@ class LogisticObjective:
 
 
 def inverse_root(matrix: Floats) -> Floats:
-    """L, where L Lᵀ inverts a positive semidefinite matrix whose rows may be on any scales."""
+    """Return L, where L Lᵀ inverts a positive semidefinite matrix with rows on any scales."""
     scales = np.sqrt(matrix.diagonal().clip(1e-100))
     values, vectors = np.linalg.eigh(matrix / scales / scales[:, None])
     return vectors / np.sqrt(values.clip(_LEAST_EIGENVALUE)) / scales[:, None]

@@ -87,11 +87,19 @@ class IndependentFeatures(DensityClassifier):
 
 
 class MixtureClassifier(IndependentFeatures):
-    """A mixture for each class, with independent features in each component.
+    """Classifies rows by a mixture for each class, with independent features in each component.
 
-    NaN is a missing value, which is integrated out. `DensityClassifier` has the other settings.
+    NaN is a missing value, which is integrated out.
 
     Args:
+        criterion: `"conditional"` raises the likelihood of the labels given the rows, and `"joint"`
+            that of both.
+        sampler: None for a point estimate. `"hmc"`, `"metropolis"` or a `Sampler` averages the
+            predictions over draws from the posterior.
+        trainer: as in `HMMClassifier`. None means `"dem"`, or `"em"` for the joint likelihood.
+        prior_strength, max_iter, tol: as in `HMMClassifier`.
+        n_chains, n_draws, n_warmup, thin, n_kept, n_threads: as in `BayesianHMMClassifier`.
+        random_state: seeds the starts and the chains.
         n_components: in each class.
         families, variance_floor: as in `HMMClassifier`.
         n_init: random starts, for the estimate or for each chain.
@@ -99,6 +107,14 @@ class MixtureClassifier(IndependentFeatures):
     Attributes:
         component_probabilities_: (classes, components).
         emissions_: for each feature, its (classes, components, ...) parameters by name.
+
+    Example:
+        >>> from relgaze.models import MixtureClassifier
+        >>> y = np.repeat([0, 1], 50)
+        >>> X = np.random.default_rng(0).normal(y[:, None], 1, (100, 2))
+        >>> model = MixtureClassifier("joint", n_components=2, random_state=0).fit(X, y)
+        >>> model.predict([[-1, 0], [1, 2]]).tolist()
+        [0, 1]
     """
 
     def __init__(

@@ -27,7 +27,7 @@ class _OneComponent(Mixtures):
         }
 
     def linear_form(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """(classes, statistics) weights on `SufficientStatistics`, and (classes,) intercepts."""
+        """Return (classes, statistics) weights on the statistics, and (classes,) intercepts."""
         structure, named = self.structure, self.structure.unflatten(parameters)
         weights, intercepts = [], np.log(named.classes)
         for term, means in zip(structure.terms, named.emissions, strict=True):
@@ -42,15 +42,31 @@ class _OneComponent(Mixtures):
 
 
 class NaiveBayesClassifier(IndependentFeatures):
-    """Features that are independent given the class, each with a family of its own.
+    """Classifies rows whose features are independent given the class, each of its own family.
 
-    NaN is a missing value, which is integrated out. `DensityClassifier` has the other settings.
+    NaN is a missing value, which is integrated out.
 
     Args:
+        criterion: `"conditional"` raises the likelihood of the labels given the rows, and `"joint"`
+            that of both.
+        sampler: None for a point estimate. `"hmc"`, `"metropolis"` or a `Sampler` averages the
+            predictions over draws from the posterior.
+        trainer: as in `HMMClassifier`. None means `"dem"`, or `"em"` for the joint likelihood.
+        prior_strength, max_iter, tol: as in `HMMClassifier`.
+        n_chains, n_draws, n_warmup, thin, n_kept, n_threads: as in `BayesianHMMClassifier`.
+        random_state: seeds the starts and the chains.
         families, variance_floor: as in `HMMClassifier`.
 
     Attributes:
         emissions_: for each feature, its (classes, ...) parameters by name.
+
+    Example:
+        >>> from relgaze.models import NaiveBayesClassifier
+        >>> y = np.repeat([0, 1], 50)
+        >>> X = np.random.default_rng(0).normal(y[:, None], 1, (100, 2))
+        >>> model = NaiveBayesClassifier().fit(X, y)
+        >>> model.predict([[-1, 0], [1, 2]]).tolist()
+        [0, 1]
     """
 
     _density: _OneComponent
@@ -93,7 +109,9 @@ class NaiveBayesClassifier(IndependentFeatures):
         self.variance_floor = variance_floor
 
     def to_logistic_regression(self) -> Pipeline:
-        """`SufficientStatistics` and a `LogisticRegression`, fitted, with the same predictions.
+        """Return a fitted pipeline that predicts the same as this model.
+
+        Its steps are `SufficientStatistics` and a `LogisticRegression`.
 
         The weights are differences from the first class's natural parameters (equations 2.33
         to 2.35). The pipeline's `[-1].coef_` goes with its `[0].get_feature_names_out()`.

@@ -25,6 +25,12 @@ class SufficientStatistics(OneToOneFeatureMixin, TransformerMixin, BaseEstimator
 
     Attributes:
         terms_: what each group of columns comes from, with its centre and scale or categories.
+
+    Example:
+        >>> from relgaze.models import SufficientStatistics
+        >>> counts = pd.DataFrame({"visits": [1, 3, np.nan]})
+        >>> SufficientStatistics("poisson").fit_transform(counts).tolist()
+        [[1.0, 0.0], [3.0, 0.0], [0.0, 1.0]]
     """
 
     def __init__(self, families: str | Sequence[str] = "gaussian") -> None:
@@ -37,7 +43,7 @@ class SufficientStatistics(OneToOneFeatureMixin, TransformerMixin, BaseEstimator
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """(rows, statistics)."""
+        """Turn (rows, features) into their sufficient statistics, (rows, statistics)."""
         check_is_fitted(self)
         values = checked_rows(self, X, self.families)
         columns: list[Floats] = [np.empty((0, len(values)))]
@@ -51,7 +57,7 @@ class SufficientStatistics(OneToOneFeatureMixin, TransformerMixin, BaseEstimator
         return np.vstack(columns).T
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        """(statistics,). Such as `z(log duration)^2` and `direction=3`."""
+        """Name each column of statistics, such as `z(log duration)^2` and `direction=3`."""
         features = super().get_feature_names_out(input_features)
         names = [name for term in self.terms_ for name in _names(term, features[term.feature])]
         return np.array(names, object)

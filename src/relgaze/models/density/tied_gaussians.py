@@ -31,11 +31,11 @@ class Moments(NamedTuple):
 
     @property
     def factor(self) -> Floats:
-        """The lower triangular R for which R Rᵀ is the precision."""
+        """Return the lower triangular R for which R Rᵀ is the precision."""
         return np.linalg.cholesky(np.linalg.inv(self.covariance))
 
     def as_means(self) -> Floats:
-        """(1, size). The mean parameters."""
+        """Return the mean parameters, with shape (1, size)."""
         weighted = self.probabilities[:, None] * self.centres
         second = self.covariance + self.centres.T @ weighted
         return _join(self.probabilities, weighted, packed(second))
@@ -50,7 +50,7 @@ class TiedGaussians:
         self.size = self.n_linear + n_dimensions * (n_dimensions + 1) // 2
 
     def split(self, vector: Floats) -> tuple[Floats, Floats, Floats]:
-        """(classes,), (classes, dimensions), and the rest, which concerns the covariance."""
+        """Split parameters into (classes,), (classes, dimensions), and those of the covariance."""
         flat, k = vector.ravel(), self.n_classes
         return flat[:k], flat[k : self.n_linear].reshape(k, -1), flat[self.n_linear :]
 
@@ -89,7 +89,7 @@ class TiedGaussians:
         return _within_limits(self.moments_at(coordinates)).as_means()
 
     def moments_at(self, coordinates: Floats) -> Moments:
-        """Undo `unconstrain`, with no regard for the floors."""
+        """Return the moments at unconstrained coordinates, with no regard for the floors."""
         intercepts, weights, rest = self.split(coordinates)
         factor = _triangular(rest)
         np.fill_diagonal(factor, np.exp(factor.diagonal().clip(-_WIDEST_LOG, _WIDEST_LOG)))
@@ -122,7 +122,7 @@ class TiedGaussians:
         return _join(probabilities, weights, entries)
 
     def chart(self) -> "_Chart":
-        """Coordinates to sample in."""
+        """Return the coordinates in which this family is sampled."""
         return _Chart(self)
 
 
@@ -191,7 +191,7 @@ def _within_limits(moments: Moments, margin: float = 1.0) -> Moments:
 
 
 def packed(matrix: Floats) -> Floats:
-    """The diagonal of a square matrix, and then what lies below it."""
+    """Return the diagonal of a square matrix, and then what lies below it."""
     return matrix[_entries(len(matrix))]
 
 
@@ -215,5 +215,5 @@ def _entries(size: int) -> tuple[Ints, Ints]:
 
 
 def _join(*parts: Floats) -> Floats:
-    """(1, size)."""
+    """Join the parts of the parameters into one row, (1, size)."""
     return np.concatenate(parts, axis=None)[None]

@@ -13,7 +13,7 @@ N_BINS = 10
 def reliability_curves(
     classes: Sequence[str], labels: Ints, probabilities: Floats, n_bins: int = N_BINS
 ) -> pd.DataFrame:
-    """For each class, a row for each occupied bin of its predicted probability.
+    """Return a row for each class and each occupied bin of its predicted probability.
 
     The columns are `class`, the bin's edges `low` and `high`, its `sentences`, their mean
     `predicted` probability, and the `observed` share of them that bear the label.
@@ -29,13 +29,16 @@ def reliability_curves(
 
 
 def expected_calibration_error(labels: Ints, probabilities: Floats, n_bins: int = N_BINS) -> float:
-    """The mean gap between accuracy and the largest probability, over bins of that probability."""
+    """Return the mean gap between accuracy and the largest probability, over the latter's bins."""
     bins = _binned(probabilities.max(axis=1), probabilities.argmax(axis=1) == labels, n_bins)
     return float(np.average(abs(bins["observed"] - bins["predicted"]), weights=bins["sentences"]))
 
 
 def _binned(predicted: Floats, came_true: Bools, n_bins: int) -> pd.DataFrame:
-    """Bins of equal width. Each includes its upper edge, as in scikit-learn."""
+    """Put probabilities in bins of equal width.
+
+    Each includes its upper edge, as in scikit-learn.
+    """
     edges = np.arange(n_bins + 1) / n_bins
     bins = np.searchsorted(edges[1:-1], predicted)
     occupied, sizes = np.unique(bins, return_counts=True)

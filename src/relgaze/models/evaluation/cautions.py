@@ -19,7 +19,7 @@ class Overlap:
 
 
 def overlap(values: pd.Series, labels: pd.Series, folds: Sequence[Fold]) -> Overlap:
-    """How far the sequences have the same `values` in training and in test."""
+    """Measure how far the sequences have the same `values` in training and in test."""
     shared = unknown = 0
     for fold in folds:
         trained = values.iloc[fold.train]
@@ -33,7 +33,7 @@ def overlap(values: pd.Series, labels: pd.Series, folds: Sequence[Fold]) -> Over
 def cautions(
     index: pd.DataFrame, folds: Sequence[Fold], groups: pd.DataFrame, unit: str = "sentence"
 ) -> Iterator[str]:
-    """A warning for each thing about these folds that changes what their scores mean.
+    """Return a warning for each thing about these folds that changes what their scores mean.
 
     `groups` are those that the folds hold out, from `held_out_groups`.
     """

@@ -53,6 +53,10 @@ def cross_validate(
     Whatever limits the meaning of the scores raises an `InputWarning`.
 
     Args:
+        batch: the sequences, with their labels.
+        models: each model's class, by the name that its results get.
+        split: what is held out whole: `"items"`, `"participants"` or `"both"`.
+        n_folds: the number of folds.
         seed: chooses the partition and nothing else.
         quota: is applied to each model's predictions, with rates from the training fold alone.
         skip_unfit: leave out a model that cannot be fitted, as long as another can be.
@@ -64,6 +68,16 @@ def cross_validate(
         consensus: also pool each item's readers, for the `main_model`.
         n_jobs, scheduler: processes (by default, one a core) or Dask's workers. They give the
             same result as one process.
+        on_progress: is called with the work done so far, and its total.
+
+    Example:
+        >>> from relgaze.models.evaluation.cross_validation import cross_validate
+        >>> from relgaze.models.named import model_class
+        >>> from relgaze.workflows.sources import load_source
+        >>> batch = load_source("my-study").batch
+        >>> found = cross_validate(batch, {"lda": model_class("lda")}, n_folds=2, n_jobs=1)
+        >>> found.n_folds, found.scores.index.tolist()
+        (2, ['lda'])
     """
     baselines, saved = baselines or {}, saved or {}
     groups = held_out_groups(batch, split, group)
@@ -180,7 +194,10 @@ def _by_fold(whole: FoldResult, folds: Sequence[Fold]) -> list[FoldResult]:
 def _quota_rule(
     batch: SequenceBatch, folds: Sequence[Fold], classes: list[str], quota: Quota | None
 ) -> Callable[[list[Floats]], list[Floats]]:
-    """What applies the quota to each fold's probabilities. One that does not fit is refused now."""
+    """Return the function that applies the quota to each fold's probabilities.
+
+    A quota that does not fit is refused now.
+    """
     if quota is None:
         return list
     check_quota(batch.take(np.sort(np.concatenate([fold.test for fold in folds]))), quota)
@@ -194,7 +211,7 @@ def _quota_rule(
 
 
 def _over_all_classes(seen: Floats, known: list[str], fold: Fold, classes: list[str]) -> Floats:
-    """(rows, classes), from (rows, the classes `known` to a fold).
+    """Widen (rows, the classes `known` to a fold) to (rows, classes).
 
     A class that a fold never trained on gets what Laplace's rule gives an outcome not yet seen.
     """

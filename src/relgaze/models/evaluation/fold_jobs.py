@@ -77,7 +77,7 @@ def run_folds(
     pooled: str | None = None,
     unread: pd.DataFrame | None = None,
 ) -> tuple[dict[str, list[FoldResult]], list[InputError]]:
-    """Each model's result on each fold. A warning that folds raise is passed on once.
+    """Return each model's result on each fold. A warning that folds raise is passed on once.
 
     An `optional` model that refuses any fold is left out, and its refusal is returned. The model
     named by `pooled` also gets a pool, for which `unread` is as in `Readings.of`.

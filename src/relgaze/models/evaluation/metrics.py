@@ -63,7 +63,7 @@ class Pairs(NamedTuple):
 
     @property
     def size(self) -> int:
-        """How many pairs there are."""
+        """Return the number of pairs."""
         return int((self.bounds[-1] - self.bounds[0]).sum())
 
     def under(self, draws: Floats) -> Floats:
@@ -145,16 +145,19 @@ class Outcomes:
 
     @property
     def correct(self) -> Floats:
-        """1 where the most probable class is the label, else 0."""
+        """Return 1 where the most probable class is the label, else 0."""
         return (self.labels == self.predicted).astype(np.float64)
 
     def confusion(self, weights: Floats | None = None) -> Floats | Ints:
-        """(classes, classes). Sentences by label (rows) and prediction (columns)."""
+        """Count sentences by label (rows) and prediction (columns), as (classes, classes)."""
         n = len(self.classes)
         return np.bincount(self.labels * n + self.predicted, weights, n * n).reshape(n, n)
 
     def scores(self, weights: Floats) -> dict[str, float]:
-        """Each score, with sentence `i` counted `weights[i]` times. NaN where it is undefined."""
+        """Return each score, with sentence `i` counted `weights[i]` times.
+
+        NaN where it is undefined.
+        """
         return {name: float(values[0]) for name, values in self.under(weights[None]).items()}
 
     def under(self, draws: Floats) -> dict[str, Floats]:

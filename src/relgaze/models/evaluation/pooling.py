@@ -81,7 +81,7 @@ def score_consensus(model: str, classes: list[str], folds: Sequence[PooledFold])
 
 
 def _key(folds: Sequence[PooledFold], classes: list[str], n_draws: int) -> AnswerKey:
-    """The key of the folds' sentences, draw after draw. An item is a screen in each draw."""
+    """Return the key of the folds' sentences, draw after draw. An item is a screen in each draw."""
     tables = [
         fold.readings.sentences.assign(fold=at, draw=draw)
         for draw in range(n_draws)

@@ -14,7 +14,10 @@ SENTENCE_COLUMNS = ["participant", "item", "trial", "sentence", "label"]
 
 
 def predict_blind(model: RelevanceModel, batch: SequenceBatch) -> Floats:
-    """(sequences, classes). The model's probabilities, with the labels hidden from it."""
+    """Return the model's probabilities, with the labels hidden from it.
+
+    The shape is (sequences, classes).
+    """
     probabilities = model.predict_proba(batch.without_labels())
     sound = (probabilities >= 0).all(axis=1) & np.isclose(probabilities.sum(axis=1), 1)
     if not sound.all():
@@ -32,7 +35,7 @@ def predictions_table(
     probabilities: Floats,
     kept: Sequence[str] = tuple(SENTENCE_COLUMNS),
 ) -> pd.DataFrame:
-    """The `kept` columns of a batch's index, `predicted`, and a `p_` column for each class.
+    """Return the `kept` columns of a batch's index, `predicted`, and a `p_` column for each class.
 
     A tie goes to the class whose column comes first.
     """

@@ -19,7 +19,7 @@ N_SIGN_FLIPS = 9_999
 
 
 def bootstrap_weights(groups: Sequence[Ints]) -> Iterator[Floats]:
-    """`N_BOOTSTRAP` times, how often each sentence is drawn. Every call gives the same draws.
+    """Draw `N_BOOTSTRAP` times how often each sentence counts. Every call gives the same draws.
 
     With two groupings each is resampled on its own and the counts multiply: Owen's pigeonhole
     bootstrap. A draw with no sentence in it is made again.
@@ -39,13 +39,13 @@ def bootstrap_weights(groups: Sequence[Ints]) -> Iterator[Floats]:
 
 
 def percentile_interval(replicates: Floats) -> tuple[float, float]:
-    """The central `CONFIDENCE` of the replicates in which the score is defined."""
+    """Return the central `CONFIDENCE` of the replicates in which the score is defined."""
     low, high = np.nanquantile(replicates, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return float(low), float(high)
 
 
 def sign_flip_p(differences: Floats, groups: Sequence[Ints]) -> float:
-    """The two-sided p of a summed difference, if each group's could as well have had either sign.
+    """Return the two-sided p of a summed difference, if each group's could have had either sign.
 
     Every pattern of signs is tried where there are few, and otherwise `N_SIGN_FLIPS` random ones.
     With two groupings the two flipped sums are added, so that both sources of variance count.
@@ -63,13 +63,16 @@ def sign_flip_p(differences: Floats, groups: Sequence[Ints]) -> float:
 
 @lru_cache(maxsize=1)
 def _random_signs(n_groups: int, n_flips: int) -> NDArray[np.int8]:
-    """(groups, flips). Every test of an evaluation uses the same, and drawing them is its cost."""
+    """Draw (groups, flips) signs.
+
+    Every test of an evaluation uses the same, and drawing them is its cost.
+    """
     rng, signs = np.random.default_rng(0), np.array([-1, 1], np.int8)
     return np.array([rng.choice(signs, n_flips) for _ in range(n_groups)])
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjustment, which bounds the chance of any false finding among these tests."""
+    """Apply Holm's adjustment, which bounds the chance of any false finding among these tests."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)

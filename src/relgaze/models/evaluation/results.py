@@ -40,7 +40,7 @@ class ModelResult:
     training: list[dict[str, Any]]
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the predictions, in a form that JSON can hold."""
+        """Return the evaluation without its predictions, in a form that JSON can hold."""
         return {
             **_scores_to_dict(self.scores),
             "confusion": self.confusion,
@@ -68,11 +68,11 @@ class Consensus:
 
     @property
     def scores(self) -> dict[str, Estimate]:
-        """The scores with all readers."""
+        """Return the scores with all readers."""
         return self.by_readers[max(self.by_readers)]
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the table, in a form that JSON can hold."""
+        """Return the consensus without its table, in a form that JSON can hold."""
         return {
             "model": self.model,
             "items": int(self.table["item"].nunique()),
@@ -135,7 +135,7 @@ class Evaluation:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A row for each model and a column for each score. `models` has their intervals."""
+        """Return a row for each model and a column for each score. `models` has their intervals."""
         rows = {name: _scores_to_dict(each.scores) for name, each in self.models.items()}
         return pd.DataFrame(rows).drop("intervals").T.astype(float).rename_axis("model")
 
@@ -161,11 +161,11 @@ class Evaluation:
 
     @property
     def n_sentences(self) -> int:
-        """How many sentences were scored."""
+        """Return the number of sentences that were scored."""
         return sum(self.classes.values())
 
     def predictions(self, also: Sequence[str] = ()) -> pd.DataFrame:
-        """The models' predictions, one after another, with a column `model`.
+        """Return the models' predictions, one after another, with a column `model`.
 
         A baseline's are there only if `also` names it.
         """
@@ -174,7 +174,7 @@ class Evaluation:
         return pd.concat(tables, ignore_index=True)
 
     def to_dict(self) -> dict[str, Any]:
-        """All but the predictions, in a form that JSON can hold."""
+        """Return the evaluation without its predictions, in a form that JSON can hold."""
         return {
             "split": self.split,
             "folds": self.n_folds,

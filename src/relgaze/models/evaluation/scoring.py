@@ -100,7 +100,7 @@ def score_models(
 def _replicates(
     outcomes: Mapping[str, Outcomes], groups: Sequence[Ints]
 ) -> dict[str, dict[str, Floats]]:
-    """All models meet the same draws, so that their replicates can be subtracted in pairs."""
+    """Score the models on the same bootstrap draws, so that replicates subtract in pairs."""
     draws, size = bootstrap_weights(groups), max(1, _BLOCK // len(groups[0]))
     blocks: dict[str, list[dict[str, Floats]]] = {name: [] for name in outcomes}
     while len(block := np.array(list(islice(draws, size)))):

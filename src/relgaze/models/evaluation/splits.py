@@ -54,7 +54,7 @@ def make_folds(
     seed: int | None = None,
     group: str | None = None,
 ) -> list[Fold]:
-    """Folds in which each labelled sequence of a known group is tested exactly once.
+    """Make folds in which each labelled sequence of a known group is tested exactly once.
 
     A trial whose item (or participant) is unknown could belong to any, so it is in no fold.
     With fewer groups than `n_folds`, each group is a fold. `both` crosses the two partitions, and
@@ -87,7 +87,9 @@ def make_folds(
 
 
 def inner_folds(batch: SequenceBatch, n_folds: int = 3, seed: int = 0) -> list[Fold]:
-    """Folds of whole `groups` within a training batch, for tuning. None if there is only one.
+    """Make folds of whole `groups` within a training batch, for tuning.
+
+    There are none if it has only one group.
 
     A trial of an unknown group counts as a group of its own. That can flatter a setting, but no
     reported score rests on these folds. A fold's training part may lack a rare class.
@@ -101,7 +103,7 @@ def inner_folds(batch: SequenceBatch, n_folds: int = 3, seed: int = 0) -> list[F
 
 
 def with_their_trials(batch: SequenceBatch, positions: Ints) -> Ints:
-    """The positions, ascending, of all sequences in the trials that `positions` touch."""
+    """Return the positions, ascending, of all sequences in the trials that `positions` touch."""
     trials = batch.trial_numbers
     return np.flatnonzero(np.isin(trials, trials[positions]))
 
@@ -113,7 +115,7 @@ def training_batch(model: object, batch: SequenceBatch, labelled: Ints) -> Seque
 
 
 def _cross(numbers: Ints, labelled: Bools) -> list[Fold]:
-    """A fold for each occupied cell of `numbers`: (sequences, partitions), with -1 for no fold."""
+    """Make a fold for each occupied cell of `numbers`: (sequences, partitions), -1 for none."""
     folds = []
     for cell in product(*(range(last + 1) for last in numbers.max(axis=0))):
         test = (numbers == cell).all(axis=1)
@@ -124,7 +126,10 @@ def _cross(numbers: Ints, labelled: Bools) -> list[Fold]:
 
 
 def _fold_numbers(groups: pd.Series, labelled: Bools, n_folds: int, seed: int | None) -> Ints:
-    """(sequences,). Each one's fold, or -1 where its group is unknown or has no label."""
+    """Return each sequence's fold, or -1 where its group is unknown or has no label.
+
+    The shape is (sequences,).
+    """
     sizes = groups[labelled].value_counts().sort_index()
     n_folds = min(n_folds, len(sizes))
     folds = _by_remainder(sizes, n_folds) if seed is None else None
@@ -134,7 +139,7 @@ def _fold_numbers(groups: pd.Series, labelled: Bools, n_folds: int, seed: int | 
 
 
 def _by_remainder(sizes: pd.Series, n_folds: int) -> Ints | None:
-    """Each group's number modulo `n_folds`, if all are numbered and the folds come out even."""
+    """Return each group's number modulo `n_folds`, if all are numbered and the folds are even."""
     if not all(str(name).isdecimal() for name in sizes.index):
         return None
     folds = np.array([int(name) % n_folds for name in sizes.index])

@@ -18,7 +18,7 @@ Setting = TypeVar("Setting")
 
 
 def folds_with_every_class(batch: SequenceBatch, seed: int) -> list[Fold]:
-    """The `inner_folds` that train on all of the batch's classes. There may be none."""
+    """Return the `inner_folds` that train on all of the batch's classes. There may be none."""
     labels = batch.index["label"]
     folds = inner_folds(batch, seed=seed)
     return [fold for fold in folds if labels.iloc[fold.train].nunique() == labels.nunique()]
@@ -27,7 +27,7 @@ def folds_with_every_class(batch: SequenceBatch, seed: int) -> list[Fold]:
 def held_out(
     folds: Sequence[Fold], labels: Ints, predict: Callable[[Fold], Iterable[Floats]]
 ) -> tuple[Floats, Ints]:
-    """Predictions (settings, tested, classes) pooled over `folds`, and their labels (tested,).
+    """Return predictions (settings, tested, classes) pooled over `folds`, and labels (tested,).
 
     `predict` trains on a fold and yields (`fold.test`, classes) for each setting in turn, so that
     one fit can start from the last.
@@ -37,7 +37,7 @@ def held_out(
 
 
 def least_log_loss(probabilities: Floats, labels: Ints) -> int:
-    """The position of the best of (settings, rows, classes). The first wins a tie."""
+    """Return the position of the best of (settings, rows, classes). The first wins a tie."""
     of_label = probabilities[:, np.arange(len(labels)), labels]
     return int(np.log(of_label.clip(np.finfo(float).eps)).sum(axis=1).argmax())
 
@@ -48,7 +48,7 @@ def choose_setting(
     labels: Ints,
     predict: Callable[[Fold], Iterable[Floats]],
 ) -> Setting:
-    """The setting with the least held-out log loss, or without folds the middle one.
+    """Return the setting with the least held-out log loss, or without folds the middle one.
 
     `predict` yields probabilities, as for `held_out`.
     """

@@ -64,7 +64,7 @@ def verdict_on(model: str, baselines: Sequence[str], comparisons: Sequence[Compa
 
 
 def _outcome(difference: Difference, sign: int) -> str:
-    """`sign` is that of a difference in the model's favour."""
+    """Judge one comparison, in which `sign` is that of a difference in the model's favour."""
     is_clear = difference.p_holm <= round(1 - CONFIDENCE, 9)
     if sign * difference.difference > 0:
         return BETTER if is_clear else WITHIN_CHANCE

@@ -20,7 +20,9 @@ _TOLERANCE = 1e-4
 
 
 def ard_relevance(x: Floats, labels: Ints) -> Floats:
-    """(features,). The prior standard deviation of each feature's weights, or 0 if it is pruned.
+    """Return the prior standard deviation of each feature's weights, or 0 if it is pruned.
+
+    The shape is (features,).
 
     Args:
         x: (rows, features), standardised. The result is in log odds for a standard deviation.
@@ -54,7 +56,10 @@ def ard_relevance(x: Floats, labels: Ints) -> Floats:
 def _newton_step(
     design: Floats, labels: Ints, contrasts: Floats, weights: Floats, precisions: Floats
 ) -> tuple[Floats, Floats]:
-    """Weights nearer the posterior's mode, and their variances. Both are (contrasts, columns)."""
+    """Return weights nearer the posterior's mode, and their variances.
+
+    Both are (contrasts, columns).
+    """
 
     def log_posterior(trial: Floats) -> float:
         log_p = log_softmax(design @ trial.T @ contrasts, axis=1)

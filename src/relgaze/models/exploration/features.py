@@ -26,7 +26,7 @@ _FEWEST_PAIRS = 3
 
 
 def feature_table(batch: SequenceBatch, feature_set: str) -> pd.DataFrame:
-    """(sequences, features). NaN is missing."""
+    """Return the features to explore as a (sequences, features) table. NaN is missing."""
     if feature_set not in FEATURE_SETS:
         raise unknown_choice("set of features", feature_set, FEATURE_SETS)
     if feature_set == "summaries":
@@ -35,7 +35,7 @@ def feature_table(batch: SequenceBatch, feature_set: str) -> pd.DataFrame:
 
 
 def unusable_features(table: pd.DataFrame) -> dict[str, str]:
-    """The features that do not vary, each as "missing" or "constant"."""
+    """Return the features that do not vary, each as "missing" or "constant"."""
     # Averaging leaves rounding errors in a constant.
     varies = table.max() - table.min() > 1e-9 * table.abs().max().clip(lower=1)
     return {
@@ -62,18 +62,21 @@ class Scaling:
 
     @classmethod
     def fit(cls, rows: Floats) -> Scaling:
-        """From (rows, features), in which NaN is missing."""
+        """Learn the scale of (rows, features), in which NaN is missing."""
         knees = np.array([_knee(column[~np.isnan(column)]) for column in rows.T])
         return cls(knees, *centres_and_scales(pd.DataFrame(compress(rows, knees))))
 
     def transform(self, rows: Floats) -> Floats:
-        """(rows, features), within `FURTHEST_SD` of 0. A missing value takes the mean."""
+        """Standardise (rows, features) to within `FURTHEST_SD` of 0.
+
+        A missing value takes the mean.
+        """
         standard = (compress(rows, self.knees) - self.centres) / self.scales
         return np.nan_to_num(standard).clip(-FURTHEST_SD, FURTHEST_SD)
 
 
 def compress(values: Floats | float, knees: Floats | float) -> Floats:
-    """asinh(values / knees), but the values themselves where the knee is NaN."""
+    """Return asinh(values / knees), but the values themselves where the knee is NaN."""
     return np.where(np.isnan(knees), values, np.arcsinh(values / knees))
 
 
@@ -86,13 +89,13 @@ def _knee(values: Floats) -> float:
 
 
 def _heaviness(values: Floats) -> float:
-    """Above 1 if the skew or the excess kurtosis is past its limit."""
+    """Measure how heavy the tails are: above 1 if the skew or kurtosis is past its limit."""
     column = pd.Series(values / np.abs(values).max())
     return float(np.max(np.abs([column.skew() / _HEAVY_SKEW, column.kurt() / _HEAVY_KURTOSIS])))
 
 
 def rank_correlations(table: pd.DataFrame) -> tuple[pd.DataFrame, list[list[str]]]:
-    """Spearman's correlations with like features adjacent, and the groups of correlated features.
+    """Return Spearman's correlations with like features adjacent, and the correlated groups.
 
     Within a group, the size of the correlations averages `STRONG_CORRELATION` or more. Each feature
     is ranked once, among all its known values. A pair that is never known together has NaN.
@@ -109,7 +112,7 @@ def rank_correlations(table: pd.DataFrame) -> tuple[pd.DataFrame, list[list[str]
 
 
 def class_separation(table: pd.DataFrame, labels: pd.Series) -> pd.Series:
-    """For each feature, the share of the variance of its ranks that lies between classes."""
+    """Return the share of the variance of each feature's ranks that lies between classes."""
     ranks = table[labels.notna()].rank()
     centred = ranks - ranks.mean()
     by_class = centred.groupby(labels.dropna())

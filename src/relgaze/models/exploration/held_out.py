@@ -50,7 +50,7 @@ def hold_out(
     seed: int = 0,
     on_progress: OnProgress = lambda done, total: None,
 ) -> HeldOutScores | None:
-    """Cross-validate on a labelled batch. None unless two folds have two classes to learn."""
+    """Cross-validate on a labelled batch, or return None unless two folds have two classes."""
     grouping, groups = choose_groups(batch)
     if groups.nunique() < 2:
         return None
@@ -81,7 +81,7 @@ def hold_out(
 
 
 def choose_groups(batch: SequenceBatch) -> tuple[str, pd.Series]:
-    """What can be held out, and each sequence's group, which may be unknown."""
+    """Return what can be held out, and each sequence's group, which may be unknown."""
     for name in ("item", "participant"):
         groups = batch.index[name]
         if groups.nunique() > 1 and groups.notna().mean() > 0.5:
@@ -92,7 +92,7 @@ def choose_groups(batch: SequenceBatch) -> tuple[str, pd.Series]:
 def _test(
     fold: Fold, rows: Floats, labels: Ints, groups: Ints, sets: Sequence[Sequence[int]], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For each test row, each set's rise in loss, and whether each model is right."""
+    """Return each set's rise in loss, and whether each model is right, for each test row."""
     scaling = Scaling.fit(rows[fold.train])
     train, test = scaling.transform(rows[fold.train]), scaling.transform(rows[fold.test])
     known, truth = labels[fold.train], labels[fold.test]

@@ -23,7 +23,10 @@ def loss_increases(
     column_sets: Sequence[Sequence[int]],
     rng: np.random.Generator,
 ) -> Floats:
-    """(rows, sets). The rise in log loss, in bits, when a set's columns come from another row."""
+    """Return the rise in log loss, in bits, when a set's columns come from another row.
+
+    The shape is (rows, sets).
+    """
     n_shuffles = int(np.clip(round(_SHUFFLED_ROWS / len(x)), 1, _MOST_SHUFFLES))
     is_true = np.tile(labels[:, None] == trees.classes_, (n_shuffles, 1))
     repeated = np.tile(x, (n_shuffles, 1))

@@ -41,7 +41,7 @@ class LearningMetric:
     def fit(
         cls, x: Floats, labels: Ints, groups: Ints | None = None, seed: int = 0
     ) -> "LearningMetric":
-        """From standardised (rows, features), and labels of at least two classes.
+        """Learn the metric from standardised (rows, features) and labels of two or more classes.
 
         A network that overfits makes a metric of noise, so the prior on its weights is the one that
         best predicts a third of the `groups` (rows,) from the rest. By default a row is a group.
@@ -81,11 +81,11 @@ class LearningMetric:
         return cls(hidden, hidden_bias, output, bias)
 
     def predict_proba(self, x: Floats) -> Floats:
-        """(rows, classes)."""
+        """Return p(class | row), with shape (rows, classes)."""
         return softmax(self._activity(x) @ self.output + self.bias, axis=1)
 
     def factors(self, x: Floats) -> Floats:
-        """(rows, classes, features). For each row the matrix A with J = AᵀA."""
+        """Return each row's matrix A with J = AᵀA, with shape (rows, classes, features)."""
         p = self.predict_proba(x)[:, :, None]
         slopes = ((1 - self._activity(x) ** 2)[:, None, :] * self.output.T) @ self.hidden.T
         return np.sqrt(p) * (slopes - (p * slopes).sum(axis=1, keepdims=True))

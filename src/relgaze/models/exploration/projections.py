@@ -31,13 +31,13 @@ class Projection:
 
 
 def principal_components(x: Floats) -> Projection:
-    """The directions in which (rows, features) vary most."""
+    """Return the directions in which (rows, features) vary most."""
     pca = PCA(svd_solver="full").fit(x)
     return _project(x, pca.components_.T, pca.explained_variance_ratio_)
 
 
 def discriminant_directions(x: Floats, labels: Ints) -> Projection:
-    """The directions in which the classes lie furthest apart, for the spread within them."""
+    """Return the directions in which the classes lie furthest apart, for the spread within them."""
     lda = LinearDiscriminantAnalysis(solver="eigen", covariance_estimator=_Ridged()).fit(x, labels)
     return _project(x, lda.scalings_, lda.explained_variance_ratio_)
 

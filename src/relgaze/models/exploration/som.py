@@ -52,21 +52,24 @@ class SelfOrganisingMap:
         return cls(grid, prototypes, metric)
 
     def units(self, x: Floats) -> Ints:
-        """(rows,). Each row's nearest unit."""
+        """Return each row's nearest unit, with shape (rows,)."""
         return _Rows(x, self.metric).nearest(self.prototypes)
 
     def counts(self, x: Floats, labels: Ints) -> Floats:
-        """(units, classes). How many rows of each class fall on each unit."""
+        """Count the rows of each class that fall on each unit, with shape (units, classes)."""
         counts = np.zeros((len(self.grid), labels.max() + 1))
         np.add.at(counts, (self.units(x), labels), 1)
         return counts
 
     def unit_classes(self, x: Floats, labels: Ints) -> Ints:
-        """(units,). The commonest class on each. Neighbours settle ties and empty units."""
+        """Return the commonest class on each unit, (units,).
+
+        Neighbours settle ties and empty units.
+        """
         return np.asarray((self._nearness() @ self.counts(x, labels)).argmax(axis=1))
 
     def means(self, x: Floats) -> Floats:
-        """(units, features). The mean of each one's rows, or of its neighbours' if it has none.
+        """Return the (units, features) mean of each unit's rows, or else of its neighbours'.
 
         In a learning metric a prototype need not resemble its rows, so these describe the map.
         """
@@ -102,14 +105,14 @@ class _Rows:
         self.ridge = _EUCLIDEAN_SHARE * np.eye(n_features)
 
     def nearest(self, prototypes: Floats) -> Ints:
-        """(rows,). The prototype m with the least (x - m)ᵀ G (x - m)."""
+        """Return the prototype m with the least (x - m)ᵀ G (x - m), with shape (rows,)."""
         steps = np.tensordot(self.factors, prototypes, (2, 1)) - self.seen
         euclidean = cdist(self.x, prototypes, "sqeuclidean")
         squares = np.einsum("rcu,rcu->ru", steps, steps) + _EUCLIDEAN_SHARE * euclidean
         return np.asarray(squares.argmin(axis=1))
 
     def sums(self, which: Bools) -> tuple[Floats, Floats]:
-        """Σ G (features, features) and Σ G x (features,), over some of the rows."""
+        """Return Σ G (features, features) and Σ G x (features,), over some of the rows."""
         stacked = self.factors[which].reshape(-1, self.x.shape[1])
         return (
             stacked.T @ stacked + which.sum() * self.ridge,
@@ -117,7 +120,10 @@ class _Rows:
         )
 
     def principal_plane(self, grid: Floats) -> Floats:
-        """(units, features). The grid, laid on the rows' two main axes in the mean metric."""
+        """Return the grid, laid on the rows' two main axes in the mean metric.
+
+        The shape is (units, features).
+        """
         mean = self.x.mean(axis=0)
         total, _ = self.sums(np.ones(len(self.x), bool))
         scores = np.linalg.svd((self.x - mean) @ np.linalg.cholesky(total), full_matrices=False)[0]

@@ -84,7 +84,7 @@ class Exploration:
 
     @property
     def ranking(self) -> list[str]:
-        """The features, best first: by held-out importance, or failing that by ARD."""
+        """Return the features, best first: by held-out importance, or failing that by ARD."""
         if self.supervised is None:
             return list(self.table)
         held_out = self.supervised.held_out
@@ -170,7 +170,7 @@ def explore(
 def _compared_classes(
     counts: dict[str, int], n_rows: int, unit: str
 ) -> tuple[list[str], list[str]]:
-    """Two or more classes, or none; and notes on the rest."""
+    """Return the two or more classes to compare, or none, and notes on the rest."""
     common = [name for name, count in counts.items() if count >= _FEWEST_ROWS]
     largest = sorted(common, key=lambda name: -counts[name])[:_MOST_CLASSES]
     classes = [name for name in common if name in largest]
@@ -195,7 +195,7 @@ def _compared_classes(
 
 
 def _sample(positions: Ints, labels: pd.Series, seed: int) -> Ints:
-    """`MOST_ROWS` of the positions at random, among them a few of even the rarest class."""
+    """Draw `MOST_ROWS` of the positions at random, among them a few of even the rarest class."""
     shuffled = np.random.default_rng(seed).permutation(positions)
     classes = labels.iloc[shuffled]
     is_spare = classes.groupby(classes, dropna=False).cumcount().to_numpy() >= _FEWEST_ROWS

@@ -41,13 +41,13 @@ class Linear:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `StoredLinear` reads."""
+        """Return the weights and intercepts in the form that `StoredLinear` reads."""
         return {"weights": self.weights.tolist(), "intercepts": self.intercepts.tolist()}
 
     def scores(self, rows: Floats) -> Floats:
-        """(rows, classes), from (rows, features)."""
+        """Return the (rows, classes) scores of (rows, features)."""
         return rows @ self.weights.T + self.intercepts
 
     def predict_proba(self, rows: Floats) -> Floats:
-        """(rows, classes). The softmax of the scores."""
+        """Return the softmax of the scores, with shape (rows, classes)."""
         return softmax(self.scores(rows), axis=1)

@@ -111,11 +111,11 @@ class Tree:
         return tree
 
     def to_dict(self) -> dict[str, Any]:
-        """What `StoredTree` reads."""
+        """Return the tree's arrays in the form that `StoredTree` reads."""
         return {name: array.tolist() for name, array in asdict(self).items()}
 
     def predict(self, rows: NDArray[np.floating[Any]]) -> Floats:
-        """(rows, outputs), from (rows, features)."""
+        """Return the (rows, outputs) values of the leaves that (rows, features) reach."""
         nodes = np.zeros(len(rows), np.int64)
         while len(moving := np.flatnonzero(nodes < len(self.feature))):
             at = nodes[moving]

@@ -40,5 +40,5 @@ def cue_of(feature: str) -> str:
 
 
 def is_withheld(batch: SequenceBatch, features: Iterable[str]) -> Bools:
-    """(features,). Which are to have their usual value, since the batch withholds their cue."""
+    """Tell which (features,) get their usual value, since the batch withholds their cue."""
     return np.array([cue_of(name) == batch.withheld for name in features], bool)

@@ -60,7 +60,10 @@ def layout_features(batch: SequenceBatch) -> pd.DataFrame:
 
 
 def own_features(batch: SequenceBatch) -> pd.DataFrame:
-    """(sequences, columns). The columns of the words table that the user gave to the models."""
+    """Return the columns of the words table that the user gave to the models.
+
+    The shape is (sequences, columns).
+    """
     names = [name for name in batch.measures if name.startswith(OWN_PREFIX)]
     return pd.DataFrame({name: batch.measure(name) for name in names}, index=range(len(batch)))
 
@@ -71,12 +74,15 @@ def own_columns(batch: SequenceBatch) -> list[str]:
 
 
 def is_noisy(batch: SequenceBatch) -> Bools:
-    """(sequences,). Whether its trial's gaze was shared among sentences, for lack of precision."""
+    """Tell which (sequences,) had their gaze shared among sentences, for lack of precision."""
     return ~np.isnan(batch.measure("shared_ms"))
 
 
 def log_sizes(batch: SequenceBatch) -> Floats:
-    """(sequences,). The log of each sentence's words. A table of visits tells them too."""
+    """Return the log of each sentence's words, with shape (sequences,).
+
+    A table of visits tells them too.
+    """
     given = batch.measure("log_size")
     if not np.isnan(given).any():
         return given

@@ -44,7 +44,10 @@ _END_CUES = ("saccade_out_px", "visits_to_trial_end")
 
 
 def visit_families(end_cues: bool = True) -> dict[str, str]:
-    """The family of each feature. Without `end_cues`, of those that do not tell a trial's end."""
+    """Return the family of each feature.
+
+    Without `end_cues`, of those that do not tell a trial's end.
+    """
     return {
         name: family
         for name, family in FAMILY_OF_FEATURE.items()
@@ -53,7 +56,7 @@ def visit_families(end_cues: bool = True) -> dict[str, str]:
 
 
 def visit_sequences(batch: SequenceBatch, end_cues: bool = True) -> list[Floats]:
-    """(length, features) for each sentence, with the columns of `visit_families`.
+    """Return a (length, features) array for each sentence, with columns as `visit_families`.
 
     An empty sequence has one row, which is all missing.
     """

@@ -7,13 +7,18 @@ from relgaze.data.sequences import SequenceBatch
 
 
 def reading_order(batch: SequenceBatch) -> Ints:
-    """(sequences,). The sequences' indices, trial after trial, by position and then by number."""
+    """Return the sequences' indices, trial after trial, by position and then by number.
+
+    The shape is (sequences,).
+    """
     numbers = batch.index["sentence"].to_numpy(np.int64)
     return np.lexsort((numbers, batch.positions, batch.trial_numbers))
 
 
 def screen_layouts(batch: SequenceBatch, n_positions: int) -> Floats:
-    """(sequences, 2 + n_positions). A sentence's position and words, then the words at each.
+    """Return a sentence's position and words, then the words at each.
+
+    The shape is (sequences, 2 + n_positions).
 
     Only visits tell a sentence's length, so one without any has 0 words.
     """

@@ -49,7 +49,7 @@ _VISIT_RANGE_MS = (1.0, 60_000.0)
 
 
 def partial_features(visits: Visits, lengths: Ints) -> Floats:
-    """(sentences, `FEATURE_NAMES`), for one trial's visits so far.
+    """Return the (sentences, `FEATURE_NAMES`) features of one trial's visits so far.
 
     Args:
         visits: with steps from 0 that have no gap, and at least one visit to every sentence.
@@ -64,7 +64,7 @@ def partial_features(visits: Visits, lengths: Ints) -> Floats:
 
 
 def _measures(visits: Visits, lengths: Ints) -> tuple[Floats, Floats]:
-    """(`_MEASURES`, sentences), and each sentence's time in fixations of usual length."""
+    """Return (`_MEASURES`, sentences), and each sentence's time in fixations of usual length."""
     words, fixations = visits.word, np.maximum(visits.columns["fixation_count"], 1)
     known_ms = np.where(np.isnan(visits.ms), fixations * _USUAL_FIXATION_MS, visits.ms)
     duration = known_ms.clip(*_VISIT_RANGE_MS) / _USUAL_FIXATION_MS

@@ -78,7 +78,10 @@ def _totals(visits: Visits) -> _Columns:
 
 
 def _reading(visits: Visits, firsts: Ints) -> _Columns:
-    """What happened within each pass. `firsts` is (passes,), the index of its first visit."""
+    """Describe what happened within each pass.
+
+    `firsts` is (passes,), the index of its first visit.
+    """
     fixations, saccade_px = visits.columns["fixation_count"], visits.columns["saccade_in_px"]
     durations = np.log1p(visits.ms / fixations)
     relative_durations, saccades = _in_trial(
@@ -122,7 +125,7 @@ def _reading(visits: Visits, firsts: Ints) -> _Columns:
 
 
 def _arrivals(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
-    """When each pass came, and from where. A move to the next sentence sets no flag."""
+    """Describe when each pass came, and from where. A move to the next sentence sets no flag."""
     trials, positions, move = visits.trial[firsts], visits.position[firsts], visits.move_in[firsts]
     is_return = pd.Index(visits.sentence[firsts]).duplicated()
     earlier = np.arange(len(trials)) - np.searchsorted(trials, trials)
@@ -139,7 +142,7 @@ def _arrivals(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
 
 
 def _departures(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
-    """Where the reader went after each pass, and whether to compare two sentences."""
+    """Describe where the reader went after each pass, and whether to compare two sentences."""
     sequences = visits.sentence[firsts]
     move = shifted(visits.move_in[firsts], -1)
     after = ("time", "entry_place", "entry_saccade")
@@ -156,7 +159,7 @@ def _departures(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
 
 
 def _ending(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
-    """Where each pass lies from its trial's end."""
+    """Describe where each pass lies from its trial's end."""
     trials, sequences = visits.trial[firsts], visits.sentence[firsts]
     last = np.searchsorted(trials, trials, side="right") - 1
     later = last - np.arange(len(trials))
@@ -173,7 +176,10 @@ def _ending(visits: Visits, firsts: Ints, reading: _Columns) -> _Columns:
 
 
 def _in_trial(trials: Ints, *columns: Floats) -> Floats:
-    """(columns, visits). Each value in standard deviations from its trial's mean."""
+    """Return each value in standard deviations from its trial's mean.
+
+    The shape is (columns, visits).
+    """
     trials = np.unique(trials, return_inverse=True)[1]  # A trial may have no visit.
     mean, spread = (_over(trials, how, *columns)[:, trials] for how in ("mean", "std"))
     scores: Floats = (np.array(columns) - mean) / np.where(spread > SMALLEST_SCALE, spread, np.nan)
@@ -181,7 +187,10 @@ def _in_trial(trials: Ints, *columns: Floats) -> Floats:
 
 
 def _over(groups: Ints, how: str, *columns: Column) -> Floats:
-    """(columns, groups). A statistic of the known values, or NaN where there are none."""
+    """Return a statistic of the known values, or NaN where there are none.
+
+    The shape is (columns, groups).
+    """
     grouped = pd.DataFrame(np.array(columns).T, copy=False).groupby(groups)
     return (grouped.sum(min_count=1) if how == "sum" else grouped.agg(how)).to_numpy().T
 
@@ -191,6 +200,6 @@ def _known_where(is_known: Bools, columns: _Columns) -> _Columns:
 
 
 def _table(columns: _Columns) -> pd.DataFrame:
-    """Made once, from arrays: pandas has a cost for each column, which a live update pays."""
+    """Build a table at once, since a live update pays pandas's cost for each added column."""
     values = np.array(list(columns.values()), np.float64)
     return pd.DataFrame(values.T, columns=list(columns), copy=False)

@@ -17,12 +17,12 @@ _RUN = 4
 
 
 def has_prompt(batch: SequenceBatch) -> Bools:
-    """(sequences,). Whether both the sentence's text and its trial's prompt are known."""
+    """Tell for which (sequences,) both the sentence's text and its trial's prompt are known."""
     return batch.index.reindex(columns=["text", "prompt"]).notna().all(axis=1).to_numpy()
 
 
 def prompt_features(batch: SequenceBatch) -> pd.DataFrame:
-    """(sequences, 1). `overlap` is the share of the prompt's runs of letters in the sentence.
+    """Return `overlap`, (sequences, 1): the share of the prompt's runs of letters in the sentence.
 
     A run that many of the screen's sentences have counts less. The result is set against the
     trial's other sentences, and is NaN where the text or the prompt is unknown.

@@ -12,6 +12,6 @@ SMALLEST_SCALE = 1e-9
 
 
 def centres_and_scales(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation: 0 if it has no value, and 1 if it is constant."""
+    """Return each column's mean and standard deviation: 0 if it is empty, 1 if it is constant."""
     scales = table.std().where(lambda scale: scale > SMALLEST_SCALE, 1.0)
     return table.mean().fillna(0).to_numpy(), scales.to_numpy()

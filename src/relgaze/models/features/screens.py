@@ -14,7 +14,9 @@ SCREEN_END_CUES = ("end_depth", "end_slowing", "end_reading_share", "end_vertica
 
 
 def screen_summaries(batch: SequenceBatch) -> pd.DataFrame:
-    """(sequences, summaries). NaN where the batch lacks what a summary needs.
+    """Summarise each screen, as (sequences, summaries).
+
+    A summary is NaN where the batch lacks what it needs.
 
     None depends on another trial, and none grows with the length of the text.
     """

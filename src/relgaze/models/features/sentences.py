@@ -22,7 +22,9 @@ _DEPTH_SCALES = {"coverage": 0.17, "furthest": 0.27, "mean_place": 0.15, "second
 
 
 def sentence_summaries(batch: SequenceBatch, end_cues: bool = True) -> pd.DataFrame:
-    """(sequences, summaries). NaN is missing, as is every summary of an empty sequence.
+    """Summarise how each sentence was read, as (sequences, summaries).
+
+    NaN is missing, as is every summary of an empty sequence.
 
     Args:
         batch: with each reader's trials in the order in which they were read.
@@ -51,7 +53,7 @@ def _positive(values: Floats) -> Floats:
 
 
 def _reading(visits: Visits) -> dict[str, Floats]:
-    """Readers leave an irrelevant sentence early, so most of these ask how far they went."""
+    """Summarise how far each sentence was read, since readers leave an irrelevant one early."""
     length = visits.mean(visits.length)
     # The gaze on a sentence grows about as the root of its length.
     size = np.sqrt(length / _USUAL_WORDS)
@@ -91,7 +93,10 @@ def _moves(visits: Visits) -> dict[str, Floats]:
 
 
 def _beside_the_last(visits: Visits) -> dict[str, Floats]:
-    """Once readers have seen the sentence on which they will end, they read the others less."""
+    """Summarise the reading of each sentence beside that of the one on which the trial ends.
+
+    Once readers have seen that one, they read the others less.
+    """
     on_last = visits.sentence == visits.most_in_trial(
         visits.sentence, visits.step == visits.most_in_trial(visits.step)
     )
@@ -105,7 +110,7 @@ def _beside_the_last(visits: Visits) -> dict[str, Floats]:
 
 
 def _ending(visits: Visits) -> dict[str, Floats]:
-    """Readers end on their answer, give or take a few stray fixations."""
+    """Summarise the trial's ending: readers end on their answer, but for stray fixations."""
     to_end = visits.most_in_trial(visits.step) - visits.step
     passes_to_end = visits.most_in_trial(visits.pass_number) - visits.pass_number
     last_position = visits.most_in_trial(visits.position, to_end == 0)
@@ -124,7 +129,7 @@ def _ending(visits: Visits) -> dict[str, Floats]:
 
 
 def _neighbours(depth: Floats, trials: Ints, positions: Ints) -> dict[str, Floats]:
-    """Care in reading drifts within a trial, and a sentence's neighbours show where it was."""
+    """Summarise each sentence's neighbours, which show how care in reading has drifted."""
     at_position = pd.Series(depth).groupby([trials, positions]).mean()
     of_trial = pd.Series(positions).groupby(trials)
     summaries = {}

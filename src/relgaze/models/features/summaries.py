@@ -54,11 +54,11 @@ class Summaries:
 
     @property
     def batch_features(self) -> tuple[str, ...]:
-        """The batch's features from which the summaries are made."""
+        """Return the batch's features from which the summaries are made."""
         return SCREEN_BATCH_FEATURES if self.whole_trials else SENTENCE_BATCH_FEATURES
 
     def transform(self, batch: SequenceBatch) -> Floats:
-        """(sequences, names). NaN is missing."""
+        """Return the chosen summaries of a batch, as (sequences, names). NaN is missing."""
         table = _summarise(batch, self.whole_trials)
         if unknown := [name for name in self.names if name not in table]:
             raise InputError(
@@ -71,7 +71,7 @@ class Summaries:
         return standard.clip(-FURTHEST, FURTHEST).round(11)
 
     def to_dict(self) -> dict[str, Any]:
-        """All of it, in a form that JSON can hold."""
+        """Return the chosen summaries and their scales, in a form that JSON can hold."""
         return {
             "whole_trials": self.whole_trials,
             "names": list(self.names),
@@ -81,7 +81,7 @@ class Summaries:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Summaries:
-        """Undo `to_dict`."""
+        """Rebuild a distribution from the result of `to_dict`."""
         found = _StoredSummaries.model_validate(stored)
         shape = (len(found.names),)
         centres = stored_array("centres", found.centres, shape)

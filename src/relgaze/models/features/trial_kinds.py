@@ -23,7 +23,7 @@ _LONGEST_LINE_WORDS = 12
 
 
 def kinds_of(batch: SequenceBatch) -> NDArray[Any]:
-    """(sequences,). The `Kind` of each one's trial."""
+    """Return the `Kind` of each sequence's trial, with shape (sequences,)."""
     if batch.whole_trials:
         return np.full(len(batch), "screen")
     in_list = batch.measure("in_list")

@@ -61,72 +61,75 @@ class Visits:
 
     @property
     def ms(self) -> Floats:
-        """The visit's duration in milliseconds."""
+        """Return the visit's duration in milliseconds."""
         return self.columns["visit_ms"]
 
     @property
     def word(self) -> Floats:
-        """The word's number in its sentence, from 1."""
+        """Return the word's number in its sentence, from 1."""
         return self.columns["word_in_sentence"]
 
     @property
     def length(self) -> Floats:
-        """The number of words in the visit's sentence."""
+        """Return the number of words in the visit's sentence."""
         return self.columns["sentence_length"]
 
     @cached_property
     def place(self) -> Floats:
-        """The middle of the word, as a share of its sentence."""
+        """Return the middle of the word, as a share of its sentence."""
         return ((self.word - 0.5) / self.length).clip(0, 1)
 
     @cached_property
     def trial(self) -> Ints:
-        """The number of the visit's trial."""
+        """Return the number of the visit's trial."""
         return self.trial_numbers[self.sentence]
 
     @cached_property
     def position(self) -> Ints:
-        """The place of the visit's sentence on its screen, in reading order."""
+        """Return the place of the visit's sentence on its screen, in reading order."""
         return self.positions[self.sentence]
 
     @cached_property
     def follows(self) -> Bools:
-        """Whether the visit came straight after the one before it, in the same trial."""
+        """Tell whether the visit came straight after the one before it, in the same trial."""
         return (_change(self.trial) == 0) & (_change(self.step) == 1)
 
     @cached_property
     def begins_pass(self) -> Bools:
-        """Whether the visit is the first of a pass."""
+        """Tell whether the visit is the first of a pass."""
         return ~self.follows | (_change(self.sentence) != 0)
 
     @cached_property
     def pass_number(self) -> Ints:
-        """A number from 0 that rises by one with each pass, over all trials."""
+        """Return a number from 0 that rises by one with each pass, over all trials."""
         return self.begins_pass.cumsum() - 1
 
     @cached_property
     def pass_length(self) -> Ints:
-        """The number of visits in the visit's pass."""
+        """Return the number of visits in the visit's pass."""
         return np.bincount(self.pass_number)[self.pass_number]
 
     @cached_property
     def words_moved(self) -> Floats:
-        """The words moved forward from the visit before, within a pass."""
+        """Return the words moved forward from the visit before, within a pass."""
         return np.where(self.begins_pass, np.nan, _change(self.word))
 
     @cached_property
     def move_in(self) -> Floats:
-        """The sentences moved forward into the visit: 1 from the previous, -1 from the next."""
+        """Return the move into the visit in sentences: 1 from the previous, -1 from the next."""
         return np.where(self.follows, _change(self.position), np.nan)
 
     @cached_property
     def move_out(self) -> Floats:
-        """The sentences moved forward out of the visit."""
+        """Return the sentences moved forward out of the visit."""
         return shifted(self.move_in, -1)
 
     @cached_property
     def is_new_word(self) -> Bools:
-        """Whether the visit is the first to its word. A sentence's unknown words count as one."""
+        """Tell whether the visit is the first to its word.
+
+        A sentence's unknown words count as one.
+        """
         order = np.lexsort((self.word, self.sentence))
         sentence, word = self.sentence[order], np.fmax(self.word[order], -np.inf)
         is_new = np.ones(len(order), bool)
@@ -135,11 +138,11 @@ class Visits:
 
     @cached_property
     def counts(self) -> Ints:
-        """(sequences,). The number of visits to each sentence."""
+        """Return the number of visits to each sentence, with shape (sequences,)."""
         return np.bincount(self.sentence, minlength=len(self.positions))
 
     def total(self, values: Column, where: Bools | None = None) -> Floats:
-        """(sequences,). The sum of each sentence's known values, or 0."""
+        """Return the sum of each sentence's known values, or 0, with shape (sequences,)."""
         if where is not None:
             values = np.where(where, values, 0)
         if values.dtype.kind == "f":
@@ -147,28 +150,31 @@ class Visits:
         return np.asarray(np.bincount(self.sentence, values, len(self.positions)), np.float64)
 
     def mean(self, values: Floats) -> Floats:
-        """(sequences,). The mean of each sentence's known values, or NaN."""
+        """Return the mean of each sentence's known values, or NaN, with shape (sequences,)."""
         counts = self.total(~np.isnan(values))
         return self.total(values) / np.where(counts > 0, counts, np.nan)
 
     def most(self, values: Column, where: Bools | None = None) -> Floats:
-        """(sequences,). The largest of each sentence's known values, or NaN."""
+        """Return the largest of each sentence's known values, or NaN. The shape is (sequences,)."""
         return _largest(values, where, self.sentence, len(self.positions))
 
     def least(self, values: Column, where: Bools | None = None) -> Floats:
-        """(sequences,). The smallest of each sentence's known values, or NaN."""
+        """Return the smallest of each sentence's known values, or NaN.
+
+        The shape is (sequences,).
+        """
         return -self.most(-values, where)
 
     def first(self, values: Column, where: Bools | None = None) -> Floats:
-        """(sequences,). The value of each sentence's earliest visit, or NaN."""
+        """Return the value of each sentence's earliest visit, or NaN. The shape is (sequences,)."""
         return self.most(values, self.step == self.least(self.step, where)[self.sentence])
 
     def last(self, values: Column, where: Bools | None = None) -> Floats:
-        """(sequences,). The value of each sentence's latest visit, or NaN."""
+        """Return the value of each sentence's latest visit, or NaN, with shape (sequences,)."""
         return self.most(values, self.step == self.most(self.step, where)[self.sentence])
 
     def most_in_trial(self, values: Column, where: Bools | None = None) -> Floats:
-        """(visits,). The largest known value in each visit's trial, or NaN."""
+        """Return the largest known value in each visit's trial, or NaN, with shape (visits,)."""
         return _largest(values, where, self.trial, len(self.positions))[self.trial]
 
 

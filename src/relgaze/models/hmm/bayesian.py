@@ -47,7 +47,7 @@ class _StoredPosterior(StoredFields):
 
 
 class BayesianHMMClassifier(HMMEstimator):
-    """`HMMClassifier`'s model, with its predictions averaged over draws from a posterior.
+    """Classifies sequences as `HMMClassifier` does, but averages over draws from a posterior.
 
     Args:
         n_states, families, end_state, variance_floor: as in `HMMClassifier`.
@@ -69,6 +69,14 @@ class BayesianHMMClassifier(HMMEstimator):
         chains_: every draw, with its log density, and what the sampler did.
         diagnostics_: the worst R-hat and effective sample sizes, of the log density and the class
             probabilities of up to 100 training sequences, which states' labels do not affect.
+
+    Example:
+        >>> from relgaze.models import BayesianHMMClassifier
+        >>> random = np.random.default_rng(0)
+        >>> sequences = [random.normal(mean, 1, (8, 1)) for mean in [0, 1] * 20]
+        >>> model = BayesianHMMClassifier(1, "joint", n_chains=2, n_draws=300, random_state=0)
+        >>> model.fit(sequences, ["I", "R"] * 20).predict([[[-1], [0]], [[1], [2]]]).tolist()
+        ['I', 'R']
     """
 
     def __init__(
@@ -137,26 +145,32 @@ class BayesianHMMClassifier(HMMEstimator):
         return self
 
     def predict(self, sequences: Iterable[ArrayLike]) -> NDArray[Any]:
-        """(sequences,). The likeliest class."""
+        """Predict the likeliest class of each sequence, with shape (sequences,)."""
         likeliest = self.predict_proba(sequences).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, sequences: Iterable[ArrayLike]) -> Floats:
-        """(sequences, classes). The posterior mean of p(class | sequence)."""
+        """Return the posterior mean of p(class | sequence), with shape (sequences, classes)."""
         return np.concatenate([part.mean(axis=0) for part in self._in_parts(sequences)])
 
     def predict_intervals(
         self, sequences: Iterable[ArrayLike], level: float = 0.95
     ) -> tuple[Floats, Floats]:
-        """Low and high, each (sequences, classes). Equal-tailed, for p(class | sequence)."""
+        """Return the low and high ends of equal-tailed intervals for p(class | sequence).
+
+        Each is (sequences, classes).
+        """
         return credible_intervals(self._in_parts(sequences), level)
 
     def predict_draws(self, sequences: Iterable[ArrayLike]) -> Floats:
-        """(kept draws, sequences, classes). p(class | sequence) under each draw."""
+        """Return p(class | sequence) under each draw.
+
+        The shape is (kept draws, sequences, classes).
+        """
         return np.hstack(list(self._in_parts(sequences)))
 
     def to_dict(self) -> dict[str, Any]:
-        """The kept draws, in a form that JSON can hold."""
+        """Return the kept draws, in a form that JSON can hold."""
         check_is_fitted(self)
         mode = StoredHMM.of(self.classes_, self._families, self._structure, self._mode)
         draws = self._positions.tolist()
@@ -164,7 +178,7 @@ class BayesianHMMClassifier(HMMEstimator):
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "BayesianHMMClassifier":
-        """Undo `to_dict`. The result predicts the same, and has no record of its chains."""
+        """Rebuild a model from `to_dict`. It predicts the same, and has no record of its chains."""
         contents = _StoredPosterior.model_validate(stored)
         hmm = contents.mode
         model = cls(
@@ -202,7 +216,7 @@ class BayesianHMMClassifier(HMMEstimator):
         self.diagnostics_ = diagnose_and_warn(self.chains_, self._probabilities(watched, draws))
 
     def _in_parts(self, sequences: Iterable[ArrayLike]) -> Iterator[Floats]:
-        """`predict_draws`, some sequences at a time, since a whole study's would fill memory."""
+        """Yield `predict_draws` for some sequences at a time, since a study's would fill memory."""
         observations = self._observations(sequences)
         numbers = np.arange(len(observations.lengths))
         for part in np.split(numbers, numbers[_SEQUENCES_AT_ONCE::_SEQUENCES_AT_ONCE]):

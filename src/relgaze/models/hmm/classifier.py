@@ -20,9 +20,9 @@ _DISCRIMINATIVE_PRIOR_STRENGTH = 1.0
 
 
 class HMMClassifier(HMMEstimator):
-    """One hidden Markov model for each class. A sample is a (length, features) array.
+    """Classifies sequences, with one hidden Markov model for each class.
 
-    NaN is a missing value, which is integrated out.
+    A sample is a (length, features) array. NaN is a missing value, which is integrated out.
 
     Args:
         n_states: hidden states in each class.
@@ -46,6 +46,14 @@ class HMMClassifier(HMMEstimator):
         history_: the objective, passes and time at the start and after each iteration.
         n_iter_: iterations run.
         stop_reason_: `"converged"`, `"stalled"` (no step helped) or `"max_iter"`.
+
+    Example:
+        >>> from relgaze.models import HMMClassifier
+        >>> random = np.random.default_rng(0)
+        >>> sequences = [random.normal(mean, 1, (8, 1)) for mean in [0, 1] * 20]
+        >>> model = HMMClassifier(n_states=2, random_state=0).fit(sequences, ["I", "R"] * 20)
+        >>> model.predict([random.normal(mean, 1, (30, 1)) for mean in [1, 0]]).tolist()
+        ['R', 'I']
     """
 
     def __init__(
@@ -76,7 +84,19 @@ class HMMClassifier(HMMEstimator):
         self.random_state = random_state
 
     def fit(self, sequences: Iterable[ArrayLike], labels: ArrayLike) -> "HMMClassifier":
-        """Learn from (length, features) arrays, each with one label."""
+        """Train an HMM for each class, and return this estimator.
+
+        Args:
+            sequences: (length, features) arrays, in which NaN is missing.
+            labels: (sequences,). The class of each.
+
+        Example:
+            >>> from relgaze.models import HMMClassifier
+            >>> sequences = [[[1], [2], [3]], [[3], [4], [5]]]
+            >>> model = HMMClassifier(1, "em").fit(sequences, ["I", "R"])
+            >>> model.classes_.tolist()
+            ['I', 'R']
+        """
         if self.trainer not in TRAINERS:
             raise unknown_choice("trainer", self.trainer, TRAINERS)
         joint, strength = self.trainer == "em", self.prior_strength
@@ -95,43 +115,77 @@ class HMMClassifier(HMMEstimator):
         return self
 
     def predict(self, sequences: Iterable[ArrayLike]) -> NDArray[Any]:
-        """(sequences,). The likeliest class."""
+        """Predict the likeliest class of each sequence, with shape (sequences,).
+
+        Args:
+            sequences: (length, features) arrays, in which NaN is missing.
+
+        Example:
+            >>> from relgaze.models import HMMClassifier
+            >>> sequences = [[[1], [2], [3]], [[3], [4], [5]]]
+            >>> model = HMMClassifier(1, "em").fit(sequences, ["I", "R"])
+            >>> model.predict([[[4], [5]], [[2]]]).tolist()
+            ['R', 'I']
+        """
         likeliest = self.predict_log_proba(sequences).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, sequences: Iterable[ArrayLike]) -> Floats:
-        """(sequences, classes). p(class | sequence)."""
+        """Return p(class | sequence) as (sequences, classes), in the order of `classes_`.
+
+        Args:
+            sequences: (length, features) arrays, in which NaN is missing.
+
+        Example:
+            >>> from relgaze.models import HMMClassifier
+            >>> sequences = [[[1], [2], [3]], [[3], [4], [5]]]
+            >>> model = HMMClassifier(1, "em").fit(sequences, ["I", "R"])
+            >>> model.predict_proba([[[3]], [[4]]]).round(2).tolist()
+            [[0.5, 0.5], [0.05, 0.95]]
+        """
         return np.exp(self.predict_log_proba(sequences))
 
     def predict_log_proba(self, sequences: Iterable[ArrayLike]) -> Floats:
-        """(sequences, classes). log p(class | sequence)."""
+        """Return log p(class | sequence), with shape (sequences, classes)."""
         return log_softmax(self.predict_joint_log_proba(sequences), axis=1)
 
     def predict_joint_log_proba(self, sequences: Iterable[ArrayLike]) -> Floats:
-        """(sequences, classes). log p(class, sequence), in the features' own units."""
+        """Return log p(class, sequence), in the features' own units.
+
+        The shape is (sequences, classes).
+        """
         return self._likelihood(self._observations(sequences)).log_joint(self._parameters)
 
     def state_posteriors(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike | None = None
     ) -> list[Floats]:
-        """(length, states) each. p(state | sequence, class), for its label or predicted class."""
+        """Return p(state | sequence, class) for each sequence, as (length, states).
+
+        The class is the sequence's label, or else the predicted one.
+        """
         return self._states(sequences, labels, best_path=False)
 
     def viterbi_paths(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike | None = None
     ) -> list[Ints]:
-        """(length,) each. The likeliest states, from 0, under its label or predicted class."""
+        """Return each sequence's (length,) likeliest states, counted from 0.
+
+        The class is the sequence's label, or else the predicted one.
+        """
         return [path.argmax(axis=1) for path in self._states(sequences, labels, best_path=True)]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fitted model, in a form that JSON can hold."""
+        """Return the fitted model, in a form that JSON can hold."""
         check_is_fitted(self)
         stored = StoredHMM.of(self.classes_, self._families, self._structure, self._parameters)
         return stored.model_dump()
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "HMMClassifier":
-        """Undo `to_dict`. The result predicts the same, and has no record of its training."""
+        """Rebuild a model from `to_dict`.
+
+        It predicts the same, and has no record of its training.
+        """
         hmm = StoredHMM.model_validate(stored)
         model = cls(
             hmm.n_states,

@@ -58,7 +58,7 @@ class Training:
     def best_run(
         self, trainer: str, n_init: int, max_iter: int, tol: float, random: np.random.RandomState
     ) -> Monitor:
-        """Of `n_init` runs from random starts, the one that reaches the highest objective."""
+        """Train from `n_init` random starts, and return the run with the highest objective."""
         structure, labels = self._given.structure, self._given.labels
 
         def run() -> Monitor:
@@ -72,12 +72,12 @@ class Training:
     def spliced_mode(
         self, trainer: str, n_init: int, max_iter: int, tol: float, random: np.random.RandomState
     ) -> Point:
-        """The best of each class, from `n_init` runs."""
+        """Train from `n_init` random starts, and join the best HMM of each class."""
         runs = [self.best_run(trainer, 1, max_iter, tol, random) for _ in range(n_init)]
         return self.best_of_each_class([run.point for run in runs])
 
     def best_of_each_class(self, points: Sequence[Point]) -> Point:
-        """The best point, with a class's HMM from another wherever that raises the objective.
+        """Return the best point, with a class's HMM from another where that raises the objective.
 
         The joint objective is a sum over classes, and one run seldom finds the best mode of all.
         """
@@ -103,7 +103,10 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
     def _training_set(
         self, sequences: Iterable[ArrayLike], labels: ArrayLike, joint_setting: str | None
     ) -> TrainingSet:
-        """`joint_setting` would make training generative, and is None if it already is."""
+        """Check and encode the training data.
+
+        `joint_setting` would make training generative, and is None if it already is.
+        """
         observations = Observations.from_sequences(sequences)
         classes, numbers = number_classes(labels, len(observations.lengths))
         if len(classes) < 2 and joint_setting:
@@ -127,7 +130,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
         self._families, self._structure = families, structure
 
     def _observations(self, sequences: Iterable[ArrayLike]) -> Observations:
-        """Sequences to predict, checked against the fitted model."""
+        """Check the sequences to predict against the fitted model, and return them."""
         observations = Observations.from_sequences(sequences)
         check_is_fitted(self)
         if (width := observations.values.shape[1]) != self.n_features_in_:
@@ -144,7 +147,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
 
 
 def number_classes(labels: ArrayLike, n_sequences: int) -> tuple[NDArray[Any], Ints]:
-    """The sorted classes, and each label's position among them."""
+    """Return the sorted classes, and each label's position among them."""
     # As objects first, since NumPy would turn a NaN among texts into the class "nan".
     is_typed = isinstance(labels, np.ndarray) and labels.dtype.kind in "bi"
     cells = np.asarray(labels, dtype=None if is_typed else object)

@@ -40,7 +40,7 @@ class _Packing(NamedTuple):
 
 
 def instruction_set() -> str:
-    """The fastest path that this processor has, unless RELGAZE_INSTRUCTION_SET names another."""
+    """Name this processor's fastest path, unless RELGAZE_INSTRUCTION_SET names another."""
     available = list(core.instruction_sets())
     chosen = os.environ.get("RELGAZE_INSTRUCTION_SET") or available[-1]
     if chosen not in available:
@@ -82,7 +82,7 @@ class PackedSequences:
         best_path: bool = False,
         scores: tuple[Ints | None, Floats | None] = (None, None),
     ) -> dict[Result, Floats]:
-        """One pass, for the `wanted` results.
+        """Make one pass of the kernel, and return the `wanted` results.
 
         Sums come added over parts. `log_joint` is (sequences, classes) and `posteriors` is
         (rows, classes, states), both in the original order.
@@ -143,7 +143,7 @@ class PackedSequences:
 
 
 def _part_starts(bundle_starts: Ints) -> Ints:
-    """The bundles at which parts of about equal steps begin, and the end."""
+    """Return the bundles at which parts of about equal steps begin, and the end."""
     n_steps = int(bundle_starts[-1])
     n_parts = min(max(n_steps // _LEAST_STEPS_IN_PART, 1), _MOST_PARTS)
     return np.unique(np.searchsorted(bundle_starts, np.arange(n_parts + 1) * n_steps // n_parts))

@@ -13,7 +13,7 @@ _EXTRA_COST_OF_A_STATE = 0.15
 
 
 def worth_cutting(lengths: Ints, labels: Ints, n_lanes: int, n_states: int) -> Bools:
-    """(sequences,). Those that are long, and would leave their bundle's lanes mostly idle."""
+    """Tell which (sequences,) are long, and would leave their bundle's lanes mostly idle."""
     is_long = lengths >= _LEAST_STEPS_IN_PIECE * n_lanes
     if not is_long.any():
         return is_long
@@ -56,7 +56,10 @@ class Lanes:
         self._is_live = self._rows < np.repeat(stops, steps, axis=0)
 
     def pack(self, columns: Sequence[Floats]) -> Floats:
-        """(steps, columns, lanes), with zeros in padding. The first column is all ones."""
+        """Pack the rows as (steps, columns, lanes), with zeros in padding.
+
+        The first column is all ones.
+        """
         n_steps, n_lanes = self._rows.shape
         packed = _aligned(n_steps * len(columns) * n_lanes).reshape(n_steps, -1, n_lanes)
         packed[:, 0] = 1
@@ -67,11 +70,11 @@ class Lanes:
         return packed
 
     def by_sequence(self, values: Floats) -> Floats:
-        """(sequences, ...), from (bundles, ..., lanes)."""
+        """Unpack (bundles, ..., lanes) into (sequences, ...)."""
         return values[self._bundles, ..., self._lanes]
 
     def by_row(self, values: Floats) -> Floats:
-        """(rows, ...), from (steps, ..., lanes)."""
+        """Unpack (steps, ..., lanes) into (rows, ...)."""
         live = np.flatnonzero(self._is_live)
         cells = np.empty_like(live)
         cells[self._rows.ravel()[live]] = live
@@ -80,7 +83,10 @@ class Lanes:
 
 
 def _places(lengths: Ints, labels: Ints, n_lanes: int) -> Ints:
-    """Each sequence's lane, counted through all bundles. The shortest of a class get the gaps."""
+    """Return each sequence's lane, counted through all bundles.
+
+    The shortest of a class get the gaps.
+    """
     order = np.lexsort((-lengths, labels))
     gaps = -np.bincount(labels) % n_lanes
     places = np.empty_like(order)
@@ -89,7 +95,7 @@ def _places(lengths: Ints, labels: Ints, n_lanes: int) -> Ints:
 
 
 def _aligned(size: int) -> Floats:
-    """Memory that starts on a cache line, so that no vector straddles two."""
+    """Allocate memory that starts on a cache line, so that no vector straddles two."""
     spare = np.empty(size + 8)
     start = -spare.ctypes.data % 64 // 8
     return spare[start : start + size]

@@ -27,11 +27,14 @@ class HMMLikelihood:
         )
 
     def log_joint(self, parameters: Floats) -> Floats:
-        """(sequences, classes). log p(class, sequence)."""
+        """Return log p(class, sequence), with shape (sequences, classes)."""
         return self._infer(parameters, "log_joint") + self._log_base[:, None]
 
     def state_posteriors(self, parameters: Floats, best_path: bool = False) -> Floats:
-        """(rows, classes, states). p(state | class, sequence), or 1 on the class's best path."""
+        """Return p(state | class, sequence), or 1 on the class's best path.
+
+        The shape is (rows, classes, states).
+        """
         return self._infer(parameters, "posteriors", best_path)
 
     def _infer(self, parameters: Floats, result: Result, best_path: bool = False) -> Floats:

@@ -41,7 +41,7 @@ class Observations:
 
     @classmethod
     def _from_plain_arrays(cls, given: list[Any]) -> "Observations | None":
-        """The usual input, checked all at once. None if any sequence needs a look of its own."""
+        """Check the usual input all at once, or return None if a sequence needs its own check."""
         if set(map(type, given)) != {np.ndarray} or given[0].ndim != 2:
             return None
         try:
@@ -59,17 +59,17 @@ class Observations:
 
     @property
     def starts(self) -> Ints:
-        """(sequences,). Each one's first row."""
+        """Return each sequence's first row, with shape (sequences,)."""
         return np.cumsum(self.lengths) - self.lengths
 
     def take(self, numbers: Ints) -> "Observations":
-        """The sequences with these numbers, which must be increasing."""
+        """Return the sequences with these numbers, which must be increasing."""
         taken = np.zeros(len(self.lengths), bool)
         taken[numbers] = True
         return Observations(self.values[taken.repeat(self.lengths)], self.lengths[numbers])
 
     def place(self, row: int) -> str:
-        """Where a row of `values` is, for a message."""
+        """Say where a row of `values` is, for a message."""
         sequence = np.searchsorted(self.starts, row, side="right") - 1
         return f"In sequence {sequence}, row {row - self.starts[sequence]}"
 
@@ -131,17 +131,17 @@ class Columns:
         return self.n_squares + len(self.columns)
 
     def statistics(self, rows: Ints) -> Floats:
-        """(len(rows), statistics)."""
+        """Return the sufficient statistics of some rows, with shape (len(rows), statistics)."""
         columns = np.column_stack([column[rows] for column in self.columns])
         return np.hstack([columns[:, 1 : 1 + self.n_squares] ** 2, columns])
 
     def totals(self) -> Floats:
-        """(statistics,). The sums over all rows."""
+        """Return the sums over all rows, with shape (statistics,)."""
         squares = [np.square(z).sum() for z in self.columns[1 : 1 + self.n_squares]]
         return np.array(squares + [column.sum() for column in self.columns])
 
     def by_term(self, statistics: Floats) -> list[tuple[Floats, Floats]]:
-        """Each term's (..., size) statistics and (..., 1) count, from a (..., statistics) array."""
+        """Split (..., statistics) into each term's (..., size) statistics and (..., 1) count."""
         places = zip(self.statistics_of_terms, self.counts_of_terms, strict=True)
         return [(statistics[..., own], statistics[..., [count]]) for own, count in places]
 

@@ -39,7 +39,10 @@ class JointPosterior(JointHMM):
     }
 
     def estimator(self, batch: SequenceBatch) -> BayesianHMMClassifier:
-        """Unfitted, with the structure and prior of the point estimate, which this fits first."""
+        """Return an unfitted estimator with the structure and prior of the point estimate.
+
+        That estimate is fitted first.
+        """
         point = super().fit(batch).classifier_.get_params()
         posterior = "joint" if point["trainer"] == "em" else "discriminative"
         return BayesianHMMClassifier(
@@ -67,7 +70,9 @@ class JointPosterior(JointHMM):
         return self
 
     def predict_intervals(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
-        """Low and high, each (sequences, classes). Each probability's 95% credible interval.
+        """Return the low and high ends of each probability's 95% credible interval.
+
+        Each is (sequences, classes).
 
         The draws say nothing of an empty sequence, whose interval is from 0 to 1.
         """

@@ -15,7 +15,7 @@ _SHARED_WEIGHT = 0.05
 
 
 def pooled_parameters(structure: Structure, data: Columns, labels: Ints) -> Floats:
-    """The model in which gaze says nothing: every state of every class fits all the data."""
+    """Return the model in which gaze says nothing: every state of every class fits all the data."""
     n_classes, n_states, end_state = structure.topology
     moves = np.full((n_classes, n_states, n_states + end_state), 1 / n_states)
     if end_state:
@@ -40,7 +40,7 @@ def pooled_parameters(structure: Structure, data: Columns, labels: Ints) -> Floa
 def clustered_parameters(
     structure: Structure, data: Columns, labels: Ints, pooled: Floats, random: np.random.RandomState
 ) -> Floats:
-    """`pooled`, but each class's states emit the k-means clusters of a sample of its rows."""
+    """Change `pooled` so that each class's states emit k-means clusters of some of its rows."""
     n_classes, n_states, _ = structure.topology
     row_labels = np.repeat(labels, data.lengths)
     sums = np.empty((n_classes, n_states, data.n_statistics))
@@ -61,7 +61,10 @@ def clustered_parameters(
 
 
 def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
-    """(rows, dimensions). The sample in a space where each term weighs about the same."""
+    """Return the sample in a space where each term weighs about the same.
+
+    The shape is (rows, dimensions).
+    """
     coordinates: list[Floats] = [np.zeros((len(sample), 1))]
     for term, (statistics, _) in zip(structure.terms, data.by_term(sample), strict=True):
         if term.kind == "gaussian":
@@ -72,7 +75,7 @@ def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
 
 
 def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -> Floats:
-    """(states, rows). Each row's weight in each cluster."""
+    """Return each row's weight in each cluster, with shape (states, rows)."""
     # The noise parts states that would otherwise be identical, and so stay identical.
     weights = _SHARED_WEIGHT * random.dirichlet(np.ones(n_states), len(points)).T
     if len(points) < n_states:
@@ -86,7 +89,7 @@ def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -
 
 
 def seed_centres(points: Floats, n_centres: int, random: np.random.RandomState) -> Floats:
-    """(centres, dimensions). Greedy k-means++ (Arthur and Vassilvitskii 2007).
+    """Choose (centres, dimensions) by greedy k-means++ (Arthur and Vassilvitskii 2007).
 
     It draws as scikit-learn's does, whose checks of its input cost as much as many EM iterations.
     """

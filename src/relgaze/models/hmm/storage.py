@@ -61,7 +61,7 @@ class StoredHMM(StoredFields):
         )
 
     def restore(self) -> tuple[Structure, Floats]:
-        """The structure and its parameters, once they are shown to be a model."""
+        """Return the structure and its parameters, once they are shown to be a model."""
         if np.unique(self.classes).tolist() != self.classes:
             raise InputError("classes must be sorted and distinct")
         for family in self.families:

@@ -43,18 +43,21 @@ class Structure:
 
     @cached_property
     def term_groups(self) -> list[list[int]]:
-        """The numbers of the terms in each emission block. Like terms are computed together."""
+        """Return the numbers of the terms in each emission block.
+
+        Like terms are computed together.
+        """
         keys = [(term.kind, term.size) for term in self.terms]
         return [list(group) for _, group in groupby(range(len(keys)), keys.__getitem__)]
 
     @cached_property
     def emission_families(self) -> list[Emission]:
-        """The distribution of each emission block."""
+        """Return the distribution of each emission block."""
         return [self.terms[g[0]].distribution(self.variance_floor) for g in self.term_groups]
 
     @cached_property
     def space(self) -> ParameterSpace:
-        """Three blocks for the chain, then one of (classes, states, terms) rows for each group."""
+        """Lay out three blocks for the chain, then (classes, states, terms) rows for each group."""
         n_classes, n_states, end_state = self.topology
         blocks = [
             ParameterBlock(Categorical(), 1, n_classes),
@@ -67,12 +70,12 @@ class Structure:
         return ParameterSpace(blocks)
 
     def flatten(self, named: HMMParameters) -> NDArray[Any]:
-        """One vector, in the order of `space`."""
+        """Join the model's parameters into one vector, in the order of `space`."""
         emissions = [np.stack([named.emissions[i] for i in g], axis=2) for g in self.term_groups]
         return np.concatenate([named.classes, named.starts, named.moves, *emissions], axis=None)
 
     def unflatten(self, parameters: Floats) -> HMMParameters:
-        """Undo `flatten`."""
+        """Split a vector from `flatten` into the model's parameters."""
         shape = self.topology[:2]
         classes, starts, moves, *blocks = self.space.split(parameters)
         emissions = [
@@ -83,7 +86,7 @@ class Structure:
         return HMMParameters(classes[0], starts, moves.reshape(*shape, -1), emissions)
 
     def describe(self, emissions: Sequence[Floats], n_features: int) -> list[dict[str, Floats]]:
-        """Each feature's parameters by name, in its own units, from each term's means."""
+        """Return each feature's parameters by name, in its own units, from each term's means."""
         described: list[dict[str, Floats]] = [{} for _ in range(n_features)]
         for term, means in zip(self.terms, emissions, strict=True):
             described[term.feature].update(term.describe(means))
@@ -128,7 +131,7 @@ class KernelLayout:
         self.curvature_groups = np.concatenate([*chain_groups, *term_groups], axis=None)
 
     def weights(self, natural: Floats, log_partition: Floats) -> Floats:
-        """The kernel's weights."""
+        """Return the kernel's weights."""
         weights = np.bincount(
             self._counting_weights, -log_partition[self._counted], self._n_weights
         ).astype(np.float64, copy=False)
@@ -136,12 +139,12 @@ class KernelLayout:
         return weights
 
     def statistics(self, by_weight: Floats) -> Statistics:
-        """The kernel's expected statistics, in the order of the parameters."""
+        """Return the kernel's expected statistics, in the order of the parameters."""
         counts = np.bincount(self._counted, by_weight[self._counting_weights])
         return Statistics(by_weight[self._weight_of_parameter], counts.astype(float, copy=False))
 
     def scores(self, parameters: Floats) -> tuple[Ints, Floats]:
-        """The kernel's `score_columns` and `score_weights`."""
+        """Return the kernel's `score_columns` and `score_weights`."""
         n_units = self._structure.topology.n_classes * self._structure.topology.n_states
         families, means = self._structure.emission_families, self._space.split(parameters)[3:]
         blocks = zip(families, means, strict=True)
@@ -150,7 +153,10 @@ class KernelLayout:
 
 
 def _score_columns(structure: Structure, data: Columns) -> Ints:
-    """(score components, 2). The column that counts each one's term, and the one that it weighs."""
+    """Return the column that counts each one's term, and the one that it weighs.
+
+    The shape is (score components, 2).
+    """
     statistics = [
         (data.counts_of_terms[number], data.statistics_of_terms[number][own])
         for family, group in zip(structure.emission_families, structure.term_groups, strict=True)
@@ -161,7 +167,7 @@ def _score_columns(structure: Structure, data: Columns) -> Ints:
 
 
 def _numbered(*shapes: tuple[int, ...]) -> list[NDArray[Any]]:
-    """Arrays of the given shapes, which count upward from 0, one after another."""
+    """Make arrays of the given shapes, which count upward from 0, one after another."""
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     parts = np.split(np.arange(ends[-1]), ends[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]

@@ -59,7 +59,7 @@ class _KernelClassifier(SummaryModel):
     def _tune(
         self, default: KernelFeatures, draws: TrainingDraws, labels: Ints, folds: list[Fold]
     ) -> tuple[KernelFeatures, float, Linear]:
-        """The kernel, prior variance and calibration with the least held-out log loss."""
+        """Choose the kernel, prior variance and calibration with the least held-out log loss."""
         settings, probabilities = [], []
         for width in _WIDTHS:
             features = replace(default, length_scale=default.length_scale * width)
@@ -83,7 +83,7 @@ class _KernelClassifier(SummaryModel):
     def _convex_path(
         self, expected: Floats, labels: Ints, variances: Sequence[float]
     ) -> Iterator[Linear]:
-        """An estimate for each variance, with log E exp f taken to first order, as E f."""
+        """Return an estimate for each variance, with log E exp f taken to first order, as E f."""
         n_classes = len(self.classes_)
         linear = Linear(np.zeros((n_classes, expected.shape[1])), np.zeros(n_classes))
         examples = [Examples(expected[None], labels)]
@@ -92,7 +92,7 @@ class _KernelClassifier(SummaryModel):
             yield linear
 
     def _calibrate(self, scores: Floats, labels: Ints) -> Linear:
-        """The map from held-out (rows, classes) scores to log probabilities."""
+        """Fit the map from held-out (rows, classes) scores to log probabilities."""
         return self._uncalibrated()
 
     def _uncalibrated(self) -> Linear:

@@ -61,11 +61,11 @@ class KernelFeatures:
         return cls(np.vstack([means, others]), float(length_scale))
 
     def transform(self, x: Floats) -> Floats:
-        """(rows, features), from (rows, columns). See `kernel` for missing values."""
+        """Map (rows, columns) to (rows, features). See `kernel` for missing values."""
         return self.kernel(x) @ self.whitening
 
     def kernel(self, x: Floats) -> Floats:
-        """(rows, centres). Each row's k with each centre.
+        """Return each row's k with each centre, with shape (rows, centres).
 
         A row with NaN gets the expectation of k over standard normal values in their place.
         """
@@ -83,25 +83,31 @@ class KernelFeatures:
 
     @cached_property
     def whitening(self) -> Floats:
-        """(centres, features). W, with W Wᵀ the inverse of the centres' own kernel matrix."""
+        """Return W, with W Wᵀ the inverse of the centres' own kernel matrix.
+
+        The shape is (centres, features).
+        """
         identity = np.eye(len(self.centres))
         root = np.linalg.cholesky(self.kernel(self.centres) + _JITTER * identity)
         return solve_triangular(root, identity, lower=True).T
 
     def to_dict(self) -> dict[str, Any]:
-        """What `from_dict` reads, in a form that JSON can hold."""
+        """Return the distribution in a form that JSON can hold and `from_dict` reads."""
         return {"centres": self.centres.tolist(), "length_scale": self.length_scale}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], n_columns: int | None = None) -> "KernelFeatures":
-        """Undo `to_dict`, and check that the map takes `n_columns` if that is given."""
+        """Rebuild the map from `to_dict`, and check that it takes `n_columns` if that is given."""
         valid = _StoredFeatures.model_validate(stored)
         shape = (len(valid.centres), len(valid.centres[0]) if n_columns is None else n_columns)
         return cls(stored_array("centres", valid.centres, shape), valid.length_scale)
 
 
 def _cluster_means(x: Floats, most: int, seed: int) -> Floats:
-    """(at most `most`, columns). The means of those k-means clusters that are large enough."""
+    """Return the means of those k-means clusters that are large enough.
+
+    The shape is (at most `most`, columns).
+    """
     x = np.unique(x, axis=0)
     n_clusters = min(most, len(x) // _SMALLEST_CLUSTER)
     if not n_clusters:

@@ -35,7 +35,9 @@ class KernelMachine:
     linear: Linear
 
     def scores(self, x: Floats) -> Floats:
-        """(rows, classes). log E exp f(x), over what each of (rows, columns) lacks.
+        """Return log E exp f(x), over what each of (rows, columns) lacks.
+
+        The shape is (rows, classes).
 
         All rows share their quadrature points, so that none's score depends on the others.
         """
@@ -50,7 +52,7 @@ class KernelMachine:
         return scores
 
     def to_dict(self) -> dict[str, Any]:
-        """What `from_dict` reads, in a form that JSON can hold."""
+        """Return the distribution in a form that JSON can hold and `from_dict` reads."""
         parts = {"features": self.features.to_dict(), "measure": self.measure.to_dict()}
         return parts | self.linear.to_dict()
 
@@ -58,7 +60,7 @@ class KernelMachine:
     def from_dict(
         cls, stored: Mapping[str, Any], n_columns: int, n_classes: int
     ) -> "KernelMachine":
-        """Undo `to_dict`."""
+        """Rebuild a distribution from the result of `to_dict`."""
         valid = _StoredMachine.model_validate(stored)
         features = KernelFeatures.from_dict(valid.features, n_columns)
         return cls(
@@ -83,14 +85,14 @@ class TrainingDraws:
         ]
 
     def examples(self, features: KernelFeatures) -> list[Examples]:
-        """The complete rows with one draw each, and the others with theirs."""
+        """Return the complete rows with one draw each, and the others with theirs."""
         return [
             Examples(np.stack([features.transform(draw) for draw in draws]), self._labels[rows])
             for rows, draws in self._groups
         ]
 
     def expected(self, features: KernelFeatures) -> Floats:
-        """(rows, features). Each row's mean of φ over its draws."""
+        """Return each row's mean of φ over its draws, with shape (rows, features)."""
         kernel = np.empty((len(self._labels), len(features.centres)))
         for rows, draws in self._groups:
             kernel[rows] = sum(features.kernel(draw) for draw in draws) / len(draws)
@@ -98,7 +100,7 @@ class TrainingDraws:
 
 
 def _by_completeness(x: Floats, n_draws: int) -> list[tuple[Ints, int]]:
-    """The complete rows, which need one draw, and the others. An empty group is left out."""
+    """Return the complete rows, which need one draw, and the others. An empty group is left out."""
     incomplete = np.isnan(x).any(axis=1)
     groups = [(np.flatnonzero(~incomplete), 1), (np.flatnonzero(incomplete), n_draws)]
     return [(rows, draws) for rows, draws in groups if len(rows)]

@@ -49,7 +49,7 @@ class MultivariateGaussian:
         return gaussian
 
     def complete(self, x: Floats, normals: Floats) -> Floats:
-        """(draws, rows, columns). Copies of `x`, with draws given the rest of a row for its NaN.
+        """Copy `x` as (draws, rows, columns), with each NaN drawn given the rest of its row.
 
         `normals` is (draws, rows or 1, columns), standard normal. A row uses its first columns.
         """
@@ -62,7 +62,7 @@ class MultivariateGaussian:
         return completed
 
     def _conditionals(self, x: Floats) -> Iterator[tuple[NDArray[Any], ...]]:
-        """For rows that lack equally many values: which they are, and what each lacks.
+        """Group the rows that lack equally many values, with what each of them lacks.
 
         Yields rows (n,), columns (n, lacking), and those columns' means (n, lacking) and
         covariances (n, lacking, lacking) given the others.
@@ -84,12 +84,12 @@ class MultivariateGaussian:
         return np.asarray(np.linalg.inv(self.covariance), np.float64)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `from_dict` reads, in a form that JSON can hold."""
+        """Return the distribution in a form that JSON can hold and `from_dict` reads."""
         return {"mean": self.mean.tolist(), "covariance": self.covariance.tolist()}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], n_columns: int) -> "MultivariateGaussian":
-        """Undo `to_dict`."""
+        """Rebuild a distribution from the result of `to_dict`."""
         valid = _StoredGaussian.model_validate(stored)
         covariance = stored_array("covariance", valid.covariance, (n_columns, n_columns))
         spectrum = np.linalg.eigvalsh(covariance)
@@ -99,13 +99,15 @@ class MultivariateGaussian:
 
 
 def random_normals(n_draws: int, shape: tuple[int, ...], seed: int) -> Floats:
-    """(n_draws, *shape). Standard normal values in opposite pairs, so that their mean is exact."""
+    """Draw (n_draws, *shape) standard normals in opposite pairs, so that their mean is exact."""
     half = np.random.default_rng(seed).standard_normal((n_draws // 2, *shape))
     return np.concatenate([half, -half])
 
 
 def even_normals(n_draws: int, n_columns: int) -> Floats:
-    """(n_draws, 1, n_columns). Sobol' points in opposite pairs, the same on every call.
+    """Return Sobol' points in opposite pairs, the same on every call.
+
+    The shape is (n_draws, 1, n_columns).
 
     `n_draws` is a power of 2. The first `n_draws` / 2 columns have an exact mean and covariance.
     """

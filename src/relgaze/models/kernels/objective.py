@@ -51,7 +51,7 @@ class KernelWeights(NamedTuple):
 
 
 def log_mean_exp(values: Floats) -> tuple[Floats, Floats]:
-    """Over the first axis: the log of the mean of exp, and its gradient, which is the softmax."""
+    """Return the log of the mean of exp over the first axis, and its gradient, the softmax."""
     top = values.max(axis=0)
     terms = np.exp(values - top)
     total = terms.sum(axis=0)
@@ -59,7 +59,10 @@ def log_mean_exp(values: Floats) -> tuple[Floats, Floats]:
 
 
 def total_loss(parameters: Floats, examples: Examples, loss: Loss) -> tuple[float, Floats]:
-    """The summed loss and its gradient. `parameters` is (classes, features + 1), with b last."""
+    """Return the summed loss and its gradient.
+
+    `parameters` is (classes, features + 1), with b last.
+    """
     n_draws, n_rows, n_features = examples.features.shape
     n_classes = len(parameters)
     features = examples.features.reshape(-1, n_features)

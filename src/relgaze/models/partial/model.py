@@ -82,7 +82,7 @@ class PartialTrialModel:
     """
 
     def __init__(self, random_state: int = 0, base: PartialTrialModel | None = None) -> None:
-        """With a `base`, `fit` learns only a correction of that model."""
+        """Make an unfitted model. With a `base`, `fit` learns only a correction of that model."""
         self.random_state = random_state
         self.base = base
 
@@ -107,7 +107,7 @@ class PartialTrialModel:
         return self
 
     def predict_proba(self, visits: VisitsSoFar, sentence_lengths: Ints) -> Floats:
-        """(sentences on the screen, classes), given each sentence's length in words."""
+        """Predict (sentences on the screen, classes), given each sentence's length in words."""
         lengths = np.asarray(sentence_lengths)
         probabilities = np.tile(self.frequencies_, (len(lengths), 1))
         if len(visits.sentence):
@@ -130,7 +130,7 @@ class PartialTrialModel:
         return np.log(in_classes(unadapted, self.base.classes_, self.classes_, r_as_c=False))
 
     def to_dict(self) -> dict[str, Any]:
-        """All that prediction needs, in a form that JSON can hold."""
+        """Return all that prediction needs, in a form that JSON can hold."""
         return {
             "classes": self.classes_.tolist(),
             "features": list(FEATURE_NAMES),
@@ -141,7 +141,7 @@ class PartialTrialModel:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        """Undo `to_dict`. Damage raises `InputError` or pydantic's `ValidationError`."""
+        """Rebuild a model from `to_dict`. Damage raises `InputError` or `ValidationError`."""
         valid = _StoredPartial.model_validate(stored)
         if tuple(valid.features) != FEATURE_NAMES:
             raise InputError("its features are not those of this release")

@@ -18,11 +18,26 @@ _LARGEST_COUNT = 10_000
 
 
 class VisitsSoFar(NamedTuple):
-    """Arrays in time order, with one entry for each visit to a word. The last may still go on.
+    """The visits to words that a trial has had so far, of which the last may still go on.
 
-    Attributes:
+    Each array is (visits,), in time order.
+
+    Args:
         sentence: the sentence's position on the screen in reading order, from 0.
-        word_in_sentence: from 1.
+        word_in_sentence: the word's number, from 1.
+        fixation_count: the fixations in the visit.
+        visit_ms: their summed duration, in milliseconds.
+
+    Example:
+        >>> from relgaze.models.partial import VisitsSoFar
+        >>> visits = VisitsSoFar(
+        ...     sentence=np.array([0, 0, 1]),
+        ...     word_in_sentence=np.array([1, 3, 1]),
+        ...     fixation_count=np.array([1, 2, 1]),
+        ...     visit_ms=np.array([180.0, 390.0, 150.0]),
+        ... )
+        >>> visits.first_fixations(2).visit_ms.tolist()
+        [180.0, 195.0]
     """
 
     sentence: Ints
@@ -31,7 +46,7 @@ class VisitsSoFar(NamedTuple):
     visit_ms: Floats
 
     def first_fixations(self, count: int) -> "VisitsSoFar":
-        """The visits as they stood once `count` fixations had ended.
+        """Return the visits as they stood once `count` fixations had ended.
 
         A table of visits does not time single fixations, so those of a visit count as equal.
         """
@@ -57,7 +72,7 @@ class RecordedTrial(NamedTuple):
 
 
 def sentence_features(so_far: VisitsSoFar, sentence_lengths: Ints) -> tuple[Ints, Floats]:
-    """The positions of the sentences looked at, and their (sentences, `FEATURE_NAMES`)."""
+    """Return the positions of the sentences looked at, and their (sentences, `FEATURE_NAMES`)."""
     seen = np.bincount(so_far.sentence).nonzero()[0]
     sentence = seen.searchsorted(so_far.sentence)
     visits = Visits(sentence, np.arange(len(sentence)), np.zeros_like(seen), seen, so_far._asdict())
@@ -65,7 +80,7 @@ def sentence_features(so_far: VisitsSoFar, sentence_lengths: Ints) -> tuple[Ints
 
 
 def recorded_trials(batch: SequenceBatch) -> list[RecordedTrial]:
-    """The trials of a batch that have a visit, by `trial_numbers`. A missing count is 1."""
+    """Return the trials of a batch that have a visit, by `trial_numbers`. A missing count is 1."""
     visits = Visits.of(batch, BATCH_FEATURES)
     words, fixations, lengths = (
         np.nan_to_num(counts).clip(1, _LARGEST_COUNT).astype(np.int64)

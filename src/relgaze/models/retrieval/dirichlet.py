@@ -23,20 +23,27 @@ _FEWEST_OF_A_CLASS = 10
 
 
 class DirichletMixture(Mixture):
-    """Models each source's probabilities by a Dirichlet for each class.
+    """Combines several sources' probabilities, modelling each by a Dirichlet for each class.
 
     A source may have any number of columns. If it has one for each class, they are taken to be in
     the order of `classes_`, and the source is believed as it stands until the data say otherwise.
 
     Args:
         penalty: The precision of the normal prior on the log of each Dirichlet parameter.
+
+    Example:
+        >>> from relgaze.models.retrieval.dirichlet import DirichletMixture
+        >>> gaze = np.repeat([[0.8, 0.2], [0.4, 0.6], [0.6, 0.4], [0.2, 0.8]], 10, axis=0)
+        >>> mixture = DirichletMixture().fit({"gaze": gaze}, [0] * 20 + [1] * 20)
+        >>> mixture.predict_proba({"gaze": [[0.2, 0.8]]}).round(1).tolist()
+        [[0.2, 0.8]]
     """
 
     def __init__(self, penalty: float = 1.0) -> None:
         self.penalty = penalty
 
     def alphas(self, *names: str) -> dict[str, Floats]:
-        """The Dirichlets, (classes, k), for rows that have just the sources `names`.
+        """Return the Dirichlets, (classes, k), for rows that have just the sources `names`.
 
         They are fitted on first use, since there are 2^sources such sets.
         """
@@ -100,7 +107,7 @@ class DirichletMixture(Mixture):
         return dict(zip(names, _unpack(found.x, logs), strict=True))
 
     def _at_its_word(self, name: str) -> Floats:
-        """Dirichlets under which a calibrated source's prediction passes through unchanged.
+        """Return Dirichlets under which a calibrated source's prediction passes through unchanged.
 
         Adding 1 to parameter c multiplies a Dirichlet's density by p[c] / mean[c].
         """
@@ -111,7 +118,10 @@ class DirichletMixture(Mixture):
 
 
 def log_density(logs: Floats, alpha: Floats) -> Floats:
-    """(rows, classes), from log probabilities (rows, k) and Dirichlet parameters (classes, k)."""
+    """Return the (rows, classes) Dirichlet log densities of (rows, k) log probabilities.
+
+    The parameters are (classes, k).
+    """
     log_beta = gammaln(alpha).sum(axis=1) - gammaln(alpha.sum(axis=1))
     return np.asarray(logs @ (alpha - 1).T - log_beta)
 
@@ -119,7 +129,7 @@ def log_density(logs: Floats, alpha: Floats) -> Floats:
 def conditional_loss(
     log_alpha: Floats, logs: list[Floats], codes: Ints, log_prior: Floats
 ) -> tuple[float, Floats]:
-    """Minus the conditional log likelihood of the classes `codes`, and its gradient.
+    """Return minus the conditional log likelihood of the classes `codes`, and its gradient.
 
     Args:
         log_alpha: The sources' log parameters, (classes, k) each, side by side and flattened.

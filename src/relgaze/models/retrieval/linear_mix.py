@@ -46,7 +46,7 @@ class LinearMix(Mixture):
         self.weights_ = dict(zip(sources, softmax(found.x).tolist(), strict=True))
 
     def _contributions(self, sources: dict[str, Floats]) -> dict[str, Floats]:
-        """An average has no factors, so its log ratio to the prior is shared out.
+        """Share out the average's log ratio to the prior, since an average has no factors.
 
         Each source's share is in proportion to how far it moves the average from the prior.
         """

@@ -62,12 +62,12 @@ class Mixture(ABC):
         return self
 
     def predict_proba(self, sources: Mapping[str, Floats]) -> Floats:
-        """(rows, classes). Each row sums to 1, in the order of `classes_`."""
+        """Predict (rows, classes) probabilities, in the order of `classes_`. Rows sum to 1."""
         logits = self.log_prior_ + sum(self.contributions(sources).values())
         return np.asarray(softmax(logits, axis=1))
 
     def contributions(self, sources: Mapping[str, Floats]) -> dict[str, Floats]:
-        """Each source's log evidence for each class, (rows, classes), and 0 where it is missing.
+        """Return each source's (rows, classes) log evidence, which is 0 where it is missing.
 
         With `log_prior_`, they sum to the logits of `predict_proba`.
         """
@@ -91,7 +91,7 @@ class Mixture(ABC):
 
 
 def presence(sources: Mapping[str, Floats]) -> NDArray[np.bool_]:
-    """(rows, sources). Where each source has a prediction."""
+    """Tell where each source has a prediction, with shape (rows, sources)."""
     return np.column_stack([~np.isnan(values[:, 0]) for values in sources.values()])
 
 

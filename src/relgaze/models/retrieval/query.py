@@ -26,11 +26,20 @@ _ROUNDING = 1e-12
 
 
 class ImplicitQuery:
-    """Rocchio's relevance feedback on the tf-idf of character n-grams.
+    """Scores unread texts by how like they are to those that a reader found relevant.
+
+    This is Rocchio's relevance feedback on the tf-idf of character n-grams. It has no settings.
 
     The query is the sum of the texts read, each times its relevance less the reader's average.
     `relevance` is (read texts,), on any scale, and NaN where unknown. If it never varies, there is
     no query: every score is 0. A missing text counts as empty.
+
+    Example:
+        >>> from relgaze.models.retrieval.query import ImplicitQuery
+        >>> read, unread = ["A Planet Is Born", "Baking Bread"], ["Planetary Rings", "Breadcrumbs"]
+        >>> query = ImplicitQuery().fit(read + unread)
+        >>> (query.score(read, [0.9, 0.2], unread) > 0).tolist()
+        [True, False]
     """
 
     def fit(self, texts: Sequence[str]) -> Self:
@@ -42,7 +51,7 @@ class ImplicitQuery:
     def score(
         self, read_texts: Sequence[str], relevance: Floats, candidates: Sequence[str]
     ) -> Floats:
-        """(candidates,). Each one's cosine with the query: -1 to 1, and 0 if nothing is shared.
+        """Return the (candidates,) cosines with the query: -1 to 1, and 0 if nothing is shared.
 
         A candidate that is among `read_texts` matches itself. Leave it out of them to judge it.
         """
@@ -54,7 +63,7 @@ class ImplicitQuery:
     def top_words(
         self, read_texts: Sequence[str], relevance: Floats, n: int = 10
     ) -> list[tuple[str, float]]:
-        """Up to `n` words read that count in a text's favour, with their scores, best first."""
+        """List up to `n` words read that count in a text's favour, with scores, best first."""
         if n < 0:
             raise InputError(f"Cannot list {n} words. Give a number from 0 up.")
         words = sorted({word for text in _listed(read_texts) for word in content_words(text)})
@@ -63,7 +72,7 @@ class ImplicitQuery:
         return sorted(favoured.items(), key=lambda pair: -pair[1])[:n]
 
     def _query(self, texts: list[str], relevance: Floats) -> Floats | None:
-        """A unit vector over the n-grams, or None if the reading shows no preference."""
+        """Return a unit vector over the n-grams, or None if the reading shows no preference."""
         given = np.asarray(relevance, dtype=np.float64)
         if given.shape != (len(texts),) or np.isinf(given).any():
             raise InputError(

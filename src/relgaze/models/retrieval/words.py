@@ -11,7 +11,7 @@ _STOP_WORDS = ENGLISH_STOP_WORDS - {"bill", "fire", "interest", "mill", "system"
 
 
 def content_words(text: str) -> list[str]:
-    """The words in lower case, without English stop words and single letters.
+    """Return the words in lower case, without English stop words and single letters.
 
     Chinese and Japanese put no space between words, and Korean none before particles. Their
     characters are taken in overlapping pairs.

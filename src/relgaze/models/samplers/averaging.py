@@ -48,7 +48,7 @@ class SamplingSettings(Protocol):
 
 
 def chosen_sampler(sampler: str | Sampler) -> Sampler:
-    """The sampler of that name, or the one given."""
+    """Return the sampler of that name, or the one given."""
     if isinstance(sampler, Sampler):
         return sampler
     if sampler not in SAMPLERS:
@@ -62,7 +62,7 @@ def sample_from_modes(
     settings: SamplingSettings,
     random: np.random.RandomState,
 ) -> Chains:
-    """One chain from each mode, or from the best in place of one that has next to no mass."""
+    """Run one chain from each mode, or from the best in place of one that has next to no mass."""
     best = max(modes, key=lambda mode: mode.objective)
     lowest = best.objective - _NEGLIGIBLE_MODE
     return posterior.sample(
@@ -93,7 +93,10 @@ def diagnose_and_warn(chains: Chains, quantities: Floats, remedy: str = _REMEDY)
 
 
 def credible_intervals(parts: Iterable[Floats], level: float) -> tuple[Floats, Floats]:
-    """Low and high, equal-tailed, from (draws, some examples, classes) `parts`."""
+    """Return the low and high ends of equal-tailed intervals.
+
+    Each of `parts` is (draws, some examples, classes).
+    """
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
     tails = [(1 - level) / 2, (1 + level) / 2]
@@ -102,6 +105,6 @@ def credible_intervals(parts: Iterable[Floats], level: float) -> tuple[Floats, F
 
 
 def spread(total: int, most: int) -> Ints:
-    """Up to `most` numbers under `total`, evenly spaced."""
+    """Return up to `most` numbers under `total`, evenly spaced."""
     count = min(total, most)
     return np.arange(count) * total // count

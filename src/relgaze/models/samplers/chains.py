@@ -30,7 +30,7 @@ class Sampler(Protocol):
     def target_acceptance(self) -> float: ...
 
     def first_step_size(self, n_dimensions: int) -> float:
-        """What would suit a standard Gaussian."""
+        """Return the step size that would suit a standard Gaussian."""
 
     def move(
         self,
@@ -93,12 +93,23 @@ def sample(
     tunes its step size and metric during the warm-up only.
 
     Args:
+        density: maps a (dimensions,) position to its log density and the gradient of that.
         starts: (chains, dimensions). Spread them, or the diagnostics cannot see a second mode.
+        sampler: `NoUTurn()` or `Metropolis()`.
         n_draws: draws kept from each chain.
         n_warmup: draws made before those, and dropped.
         thin: iterations for each draw, in the warm-up too.
         widths: (dimensions,), or like `starts`. Generous standard deviations, such as the prior's.
+        seed: seeds all the chains.
         n_threads: chains that call `density` at once. The result does not depend on it.
+
+    Example:
+        >>> from relgaze.models.samplers import NoUTurn, sample
+        >>> def normal(position):
+        ...     return -0.5 * position @ position, -position
+        >>> chains = sample(normal, np.zeros((2, 3)), NoUTurn(), n_draws=200, n_warmup=100)
+        >>> chains.positions.shape, round(chains.positions.std())
+        ((2, 200, 3), 1)
     """
     starts = np.asarray(starts, np.float64)
     stopped = Event()
@@ -169,7 +180,7 @@ class _Chain:
         return _Run(positions, log_density, acceptance, self._step_size, divergences, self._passes)
 
     def _tune_step_size(self, n_draws: int, thin: int) -> list[State]:
-        """Robbins-Monro on the log step, which ends at its mean over the window's second half."""
+        """Tune the log step by Robbins-Monro, ending at its mean over the window's second half."""
         states, log_steps = [], []
         for iteration in range(1, n_draws * thin + 1):
             excess = self._move().acceptance - self._sampler.target_acceptance

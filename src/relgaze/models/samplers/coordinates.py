@@ -33,13 +33,16 @@ class CoordinateChart(Protocol):
     def position(self, means: Floats) -> Floats: ...
 
     def means(self, position: Floats) -> Floats | None:
-        """None beyond the limits that arithmetic sets to the family."""
+        """Return the means at a position, or None beyond the limits that arithmetic sets."""
 
     def pull_back(self, position: Floats, means: Floats, gradient: Floats) -> tuple[float, Floats]:
-        """The log Jacobian, and a gradient in the trainers' coordinates as one here, with its."""
+        """Return the log Jacobian, and a trainers' gradient in these coordinates.
+
+        The gradient includes the Jacobian's own.
+        """
 
     def widths(self, information: Floats) -> Floats:
-        """Standard deviations after one observation, from its Fisher information."""
+        """Return standard deviations after one observation, from its Fisher information."""
 
 
 @runtime_checkable
@@ -151,12 +154,18 @@ class Coordinates:
         self.n_dimensions = edges[-1]
 
     def position(self, means: Floats) -> Floats:
-        """Parameters that lie on a floor are moved just off it."""
+        """Return the position of some parameters.
+
+        Those that lie on a floor are moved just off it.
+        """
         parts = zip(self._charts, self._space.split(means), strict=True)
         return np.concatenate([chart.position(part) for chart, part in parts], axis=None)
 
     def means(self, position: Floats) -> Floats | None:
-        """None if a parameter is beyond its family's limits, such as a probability under 1e-12."""
+        """Return the parameters at a position, or None if one is beyond its family's limits.
+
+        A probability under 1e-12 is beyond them.
+        """
         blocks = []
         for chart, part in zip(self._charts, self._split(position), strict=True):
             if (means := chart.means(part)) is None:
@@ -165,14 +174,17 @@ class Coordinates:
         return np.concatenate(blocks, axis=None)
 
     def pull_back(self, position: Floats, means: Floats, gradient: Floats) -> tuple[float, Floats]:
-        """The log Jacobian, and a `Point.gradient` as one in the position, with the Jacobian's."""
+        """Return the log Jacobian, and a `Point.gradient` with respect to the position.
+
+        The gradient includes the Jacobian's own.
+        """
         split = self._space.split
         parts = zip(self._charts, self._split(position), split(means), split(gradient), strict=True)
         logs, gradients = zip(*(chart.pull_back(*own) for chart, *own in parts), strict=True)
         return sum(logs), np.concatenate(gradients, axis=None)
 
     def widths(self, means: Floats) -> Floats:
-        """Generous standard deviations of the position: those after a single observation."""
+        """Return generous standard deviations of the position: those after a single observation."""
         parts = zip(self._charts, self._space.split(self._space.information(means)), strict=True)
         return np.concatenate([chart.widths(part) for chart, part in parts], axis=None)
 

@@ -33,7 +33,10 @@ class Diagnostics:
 
     @property
     def faults(self) -> list[str]:
-        """Why the draws should not be trusted, in words. Empty if there is no sign of that."""
+        """Say why the draws should not be trusted.
+
+        The list is empty if there is no sign of that.
+        """
         size = min(self.bulk_ess, self.tail_ess)
         checks = {
             f"R-hat is {self.r_hat:.3f}, over {GREATEST_R_HAT}": self.r_hat > GREATEST_R_HAT,
@@ -50,7 +53,7 @@ class Diagnostics:
 
     @property
     def verdict(self) -> str:
-        """What to tell a user."""
+        """Tell a user, in words, whether the chains have mixed."""
         if self.mixed:
             return "The chains agree."
         return (
@@ -60,10 +63,21 @@ class Diagnostics:
 
 
 def diagnose(chains: Chains, quantities: Floats) -> Diagnostics:
-    """Judge the log density, and (chains, draws, ...) `quantities` computed from each draw.
+    """Judge whether chains have mixed, by the worst of the log density and some quantities.
 
-    Give what the data identify. Where hidden states can swap labels, parameters differ between
-    chains that agree on every prediction.
+    Args:
+        chains: the result of `sample`.
+        quantities: (chains, draws, ...), computed from each draw. Give what the data identify.
+            Where hidden states can swap labels, parameters differ between chains that agree on
+            every prediction.
+
+    Example:
+        >>> from relgaze.models.samplers import NoUTurn, diagnose, sample
+        >>> def normal(position):
+        ...     return -0.5 * position @ position, -position
+        >>> chains = sample(normal, np.zeros((2, 1)), NoUTurn(), n_draws=500, n_warmup=100)
+        >>> diagnose(chains, chains.positions).r_hat < 1.05
+        True
     """
     draws = np.dstack([chains.log_density, quantities.reshape(*chains.log_density.shape, -1)])
     return Diagnostics(
@@ -75,25 +89,34 @@ def diagnose(chains: Chains, quantities: Floats) -> Diagnostics:
 
 
 def r_hat(draws: Floats) -> Floats:
-    """Near 1 if all half chains agree in both location and spread. It is 1 for a constant."""
+    """Return R-hat, which is near 1 if all half chains agree in location and spread.
+
+    It is 1 for a constant.
+    """
     halves = _split(draws)
     folded = np.abs(halves - np.median(halves, axis=(0, 1)))
     return np.maximum(_r_hat(_normal_scores(halves)), _r_hat(_normal_scores(folded)))
 
 
 def bulk_ess(draws: Floats) -> Floats:
-    """How many independent draws would place the centre of the distribution as well."""
+    """Estimate how many independent draws would place the centre of the distribution as well."""
     return effective_size(_normal_scores(_split(draws)))
 
 
 def tail_ess(draws: Floats) -> Floats:
-    """The same for the worse of its 5% and 95% quantiles."""
+    """Estimate how many independent draws would place the 5% and 95% quantiles as well.
+
+    The worse of the two is returned.
+    """
     quantiles = np.quantile(draws, [0.05, 0.95], axis=(0, 1))
     return np.minimum(*(effective_size(_split(1.0 * (draws <= q))) for q in quantiles))
 
 
 def effective_size(draws: Floats) -> Floats:
-    """The same for the mean, of two or more chains, by Geyer's initial monotone sequence."""
+    """Estimate how many independent draws would place the mean as well as these chains.
+
+    There must be two or more. The method is Geyer's initial monotone sequence.
+    """
     n_chains, n = draws.shape[:2]
     padded = next_fast_len(2 * n)
     spectrum = rfft(draws - draws.mean(axis=1, keepdims=True), padded, axis=1)
@@ -114,7 +137,7 @@ def effective_size(draws: Floats) -> Floats:
 
 
 def _split(draws: Floats) -> Floats:
-    """Each chain's halves as two chains, so that a drift looks like a disagreement."""
+    """Treat each chain's halves as two chains, so that a drift looks like a disagreement."""
     half = draws.shape[1] // 2
     return np.concatenate([draws[:, :half], draws[:, -half:]])
 
@@ -125,7 +148,7 @@ def _normal_scores(draws: Floats) -> Floats:
 
 
 def _variances(draws: Floats) -> tuple[Floats, Floats]:
-    """The variance within chains, and an estimate of the target's that counts their distances."""
+    """Return the variance within chains, and the target's as estimated with their distances."""
     n = draws.shape[1]
     within = draws.var(axis=1, ddof=1).mean(axis=0)
     return within, within * (n - 1) / n + draws.mean(axis=1).var(axis=0, ddof=1)

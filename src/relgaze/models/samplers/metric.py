@@ -22,15 +22,15 @@ class Metric:
     factor: Floats
 
     def stretch(self, step: Floats) -> Floats:
-        """L step: from units in which the target is round, to its own."""
+        """Return L step, which takes a step from units in which the target is round to its own."""
         return self.factor @ step if self.factor.ndim == 2 else self.factor * step
 
     def whiten(self, gradients: Floats) -> Floats:
-        """(..., dimensions). Lᵀ gradient: with respect to those round units."""
+        """Return Lᵀ gradient, (..., dimensions), for the units in which the target is round."""
         return gradients @ self.factor if self.factor.ndim == 2 else gradients * self.factor
 
     def adapted(self, states: list[State]) -> "Metric":
-        """The covariance Σ for which Σ cov(gradients) Σ = cov(positions).
+        """Return the covariance Σ for which Σ cov(gradients) Σ = cov(positions).
 
         For a Gaussian target, that is exact in any direction along which the chain has moved at
         all, so it needs far fewer draws than their covariance alone.
@@ -54,7 +54,7 @@ class Metric:
 def laplace_approximation(
     density: LogDensity, start: Floats, widths: Floats
 ) -> tuple[State, Metric]:
-    """The mode near `start`, and the inverse of the curvature there, no wider than `widths`."""
+    """Return the mode near `start`, and the inverse curvature there, no wider than `widths`."""
 
     def loss_and_gradient(offset: Floats) -> tuple[float, Floats]:
         state = state_at(density, start + widths * offset)
@@ -73,6 +73,6 @@ def laplace_approximation(
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:
-    """Of a positive definite matrix, whose least eigenvalues rounding may have spoiled."""
+    """Raise a positive definite matrix to a power, even if rounding spoiled its eigenvalues."""
     values, vectors = np.linalg.eigh(matrix)
     return vectors * values.clip(1e-15 * values[-1]) ** exponent @ vectors.T

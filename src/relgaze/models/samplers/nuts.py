@@ -20,7 +20,19 @@ _DIVERGENT_ENERGY = 1000.0
 
 @dataclass(frozen=True)
 class NoUTurn:
-    """An iteration takes under 2 ** `max_depth` leapfrog steps, of one gradient each."""
+    """A Hamiltonian Monte Carlo sampler that ends each trajectory when it turns back.
+
+    Args:
+        target_acceptance: the mean acceptance probability to which the warm-up tunes the step.
+            Raise it if there are divergences.
+        max_depth: an iteration takes under 2 ** `max_depth` leapfrog steps, of one gradient each.
+
+    Example:
+        >>> from relgaze.models import BayesianLogisticRegression
+        >>> from relgaze.models.samplers import NoUTurn
+        >>> BayesianLogisticRegression(NoUTurn(target_acceptance=0.99)).sampler
+        NoUTurn(target_acceptance=0.99, max_depth=8)
+    """
 
     target_acceptance: float = 0.9
     max_depth: int = 8
@@ -86,7 +98,7 @@ class _Integrator:
         self.divergent = False
 
     def extend(self, end: _Phase, step_size: float, depth: int) -> _Trajectory | None:
-        """The 2 ** `depth` steps after `end`, or None if they diverge or turn back."""
+        """Take the 2 ** `depth` steps after `end`, or None if they diverge or turn back."""
         if depth == 0:
             return self._leapfrog(end, step_size)
         if (earlier := self.extend(end, step_size, depth - 1)) is None:
@@ -113,7 +125,7 @@ class _Integrator:
 def _join(
     earlier: _Trajectory, later: _Trajectory, random: np.random.Generator, favour_later: bool
 ) -> tuple[_Trajectory, bool]:
-    """Two adjacent paths as one, and whether it has turned back."""
+    """Join two adjacent trajectories, and tell whether the whole has turned back."""
     log_weight = float(np.logaddexp(earlier.log_weight, later.log_weight))
     log_chance = later.log_weight - (earlier.log_weight if favour_later else log_weight)
     drawn = later.drawn if random.random() < math.exp(min(log_chance, 0)) else earlier.drawn

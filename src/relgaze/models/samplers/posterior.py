@@ -25,7 +25,7 @@ class Posterior:
         self.coordinates = Coordinates(problem.space)
 
     def __call__(self, position: Floats) -> tuple[float, Floats]:
-        """The log density and its gradient, from one pass over the data."""
+        """Return the log density and its gradient, from one pass over the data."""
         means = self.coordinates.means(position)
         if means is None:
             return -np.inf, np.zeros_like(position)
@@ -35,7 +35,10 @@ class Posterior:
         return point.objective + log_jacobian, gradient
 
     def sample(self, starts: Sequence[Floats], sampler: Sampler, **options: Any) -> Chains:
-        """One chain from each of the (parameters,) `starts`. The options are `chains.sample`'s."""
+        """Run one chain from each of the (parameters,) `starts`.
+
+        The options are `chains.sample`'s.
+        """
         positions = np.array([self.coordinates.position(start) for start in starts])
         widths = np.array([self.coordinates.widths(start) for start in starts])
         return sample(self, positions, sampler, widths=widths, **options)

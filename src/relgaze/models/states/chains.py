@@ -51,24 +51,24 @@ class ConditionHMMs:
         return self.structure.topology.n_states
 
     def log_joint(self, trials: Observations) -> Floats:
-        """(trials, conditions). log p(condition, trial)."""
+        """Return log p(condition, trial), with shape (trials, conditions)."""
         return HMMLikelihood(self.structure, self._encode(trials)).log_joint(self.parameters)
 
     def posteriors(self, trials: Observations, conditions: Ints) -> Floats:
-        """(fixations, states). p(state | trial, its condition)."""
+        """Return p(state | trial, its condition), with shape (fixations, states)."""
         of_all = HMMLikelihood(self.structure, self._encode(trials)).state_posteriors(
             self.parameters
         )
         return of_all[np.arange(len(of_all)), conditions.repeat(trials.lengths)]
 
     def passages(self, trials: Observations, conditions: Ints) -> Passages:
-        """How often these trials begin in each state, and go from each to each."""
+        """Count how often these trials begin in each state, and go from each to each."""
         problem = self._problem(self._encode(trials), conditions, 0)
         counts = self.structure.unflatten(problem.evaluate(self.parameters, "joint").clamped.sums)
         return Passages(counts.starts, counts.moves)
 
     def by_condition(self, trials: Observations, conditions: Ints, trainer: str) -> "ConditionHMMs":
-        """From the shared HMM to one for each condition, by "em" (joint) or "dem" (conditional)."""
+        """Train each condition's HMM from the shared one by "em" (joint) or "dem" (conditional)."""
         shares = np.bincount(conditions) / len(conditions)
         if len(shares) == 1:
             return self
@@ -90,13 +90,13 @@ class ConditionHMMs:
         return Columns.encode(trials, self.structure.terms)
 
     def _problem(self, data: Columns, conditions: Ints, strength: float) -> TrainingProblem:
-        """With a prior that is centred on these parameters."""
+        """Make the training problem, with a prior that is centred on these parameters."""
         prior = ConjugatePrior(self.structure.space, self.parameters, strength)
         return TrainingProblem(self.structure, data, conditions, prior)
 
 
 def shared_chains(trials: Observations, most_states: int, seed: int) -> Iterator[ConditionHMMs]:
-    """The likeliest HMM that is found with 1 state, with 2, and so on up to `most_states`.
+    """Return the likeliest HMM that is found with 1 state, with 2, and so on up to `most_states`.
 
     EM has many poor optima here, so starts compete in rounds. Some are random, and the others are
     the last HMM with one of its states split in two.
@@ -128,7 +128,7 @@ def _train(problem: TrainingProblem, trainer: str, start: Floats, iterations: in
 
 
 def _random_start(pooled: ConditionHMMs, rng: np.random.Generator) -> Floats:
-    """States that mostly last, and differ at random."""
+    """Make states that mostly last, and differ at random."""
     named, n_states = pooled.structure.unflatten(pooled.parameters), pooled.n_states
     stay = rng.beta(3, 1, (n_states, 1))
     moves = (1 - stay) * named.moves + stay * np.eye(n_states, n_states + 1)
@@ -138,7 +138,7 @@ def _random_start(pooled: ConditionHMMs, rng: np.random.Generator) -> Floats:
 def _split(
     fewer: ConditionHMMs, state: int, structure: Structure, rng: np.random.Generator
 ) -> Floats:
-    """`fewer`, with a last state that takes half of what went to `state`."""
+    """Return `fewer`, with a last state that takes half of what went to `state`."""
     classes, starts, moves, emitted = fewer.structure.unflatten(fewer.parameters)
     parents = np.append(np.arange(fewer.n_states), state)
     is_half = parents == state
@@ -152,7 +152,7 @@ def _split(
 def _shaken(
     structure: Structure, named: HMMParameters, spreads: Floats, rng: np.random.Generator
 ) -> Floats:
-    """The parameters, with noise of (states,) `spreads` on the emissions' coordinates."""
+    """Return the parameters, with noise of (states,) `spreads` on the emissions' coordinates."""
     space = structure.space
     noise = [
         rng.normal(0, 0.3 if term.kind == "gaussian" else 1, means.shape) * spreads[:, None]

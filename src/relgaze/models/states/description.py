@@ -18,12 +18,15 @@ N_PARTS = 10
 
 
 def progress_in_trial(trials: SequenceBatch) -> Floats:
-    """(fixations,). The share of its trial's fixations that lie before each one's middle."""
+    """Return the share of its trial's fixations that lie before each one's middle.
+
+    The shape is (fixations,).
+    """
     return (trials.steps + 0.5) / trials.lengths.repeat(trials.lengths)
 
 
 def state_statistics(trials: SequenceBatch, posteriors: Floats) -> pd.DataFrame:
-    """A row for each state. docs/states.md defines the columns."""
+    """Return a row for each state. docs/states.md defines the columns."""
     durations_ms, direction = column(trials, "fixation_ms"), directions(trials)
     log_paced = np.log(paced_durations(trials, paces(trials)))
     mean_ms, totals = _mean(durations_ms, posteriors), posteriors.sum(axis=0)
@@ -52,7 +55,7 @@ def state_statistics(trials: SequenceBatch, posteriors: Floats) -> pd.DataFrame:
 
 
 def occupancy(trials: SequenceBatch, posteriors: Floats) -> pd.DataFrame:
-    """`part, state, share`: the states in each tenth of a trial, with every trial counting alike.
+    """Tabulate `part, state, share`: the states in each tenth of a trial. Every trial counts alike.
 
     A fixation that straddles two tenths is divided between them.
     """
@@ -66,7 +69,7 @@ def occupancy(trials: SequenceBatch, posteriors: Floats) -> pd.DataFrame:
 
 
 def transitions(passages: Passages, conditions: Sequence[int]) -> pd.DataFrame:
-    """`from, to, count, probability` over these conditions, with "start" and "end" as states."""
+    """Tabulate `from, to, count, probability` over these conditions, with "start" and "end" too."""
     starts, moves = (part[list(conditions)].sum(axis=0) for part in passages)
     states = [str(number + 1) for number in range(len(starts))]
     counts = np.vstack([np.append(starts, 0), moves])

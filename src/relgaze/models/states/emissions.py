@@ -23,12 +23,12 @@ FAMILIES = ("lognormal", "categorical", "bernoulli", "bernoulli")
 
 
 def column(trials: SequenceBatch, name: str) -> Floats:
-    """(fixations,). One of MOVE_COLUMNS."""
+    """Return one of MOVE_COLUMNS as an array, (fixations,)."""
     return trials.columns([name])[:, 0]
 
 
 def directions(trials: SequenceBatch) -> Floats:
-    """(fixations,). The position in DIRECTIONS, or NaN."""
+    """Return each fixation's position in DIRECTIONS, or NaN, with shape (fixations,)."""
     down, forward = column(trials, "lines_down"), column(trials, "forward")
     level = down == 0
     cases = [level & (forward == 1), level & (forward == 0), down == 1, down > 1, down < 0]
@@ -36,14 +36,17 @@ def directions(trials: SequenceBatch) -> Floats:
 
 
 def paces(trials: SequenceBatch) -> pd.Series:
-    """Each known participant's typical fixation, as a multiple of everyone's."""
+    """Return each known participant's typical fixation, as a multiple of everyone's."""
     logs = pd.Series(np.log(_usual_durations(trials)))
     readers = trials.index["participant"].to_numpy(object).repeat(trials.lengths)
     return (logs.groupby(readers).mean() - logs.mean()).map(np.exp)
 
 
 def paced_durations(trials: SequenceBatch, pace: pd.Series) -> Floats:
-    """(fixations,). Milliseconds as at the common pace. A stranger is taken to have that."""
+    """Return (fixations,) milliseconds as at the common pace.
+
+    An unknown participant is taken to have that pace.
+    """
     own = pace.reindex(trials.index["participant"].to_numpy(object)).fillna(1).to_numpy(float)
     return _usual_durations(trials) / own.repeat(trials.lengths)
 
@@ -54,7 +57,7 @@ def _usual_durations(trials: SequenceBatch) -> Floats:
 
 
 def emissions(trials: SequenceBatch, pace: pd.Series) -> Observations:
-    """A feature for each of FAMILIES."""
+    """Return what the states emit: a feature for each of FAMILIES."""
     direction, length = directions(trials), column(trials, "saccade_words")
     reach = np.where(np.isnan(length), np.nan, np.digitize(length, [SHORT_WORDS, LONG_WORDS]))
     kind = 3 * direction + np.select([direction == 0, direction == 1], [reach, reach.clip(1)], 0)

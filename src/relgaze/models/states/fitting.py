@@ -113,7 +113,7 @@ class _Fitter:
     evens_pace: bool
 
     def shared(self, train: SequenceBatch | None = None) -> list[ConditionHMMs]:
-        """The shared HMM for each of `numbers`, by default from all trials."""
+        """Return the shared HMM for each of `numbers`, by default from all trials."""
         train = self.trials if train is None else train
         found = shared_chains(emissions(train, self._pace(train)), self.numbers[-1], self.seed)
         return [chains for chains in found if chains.n_states in self.numbers]
@@ -136,7 +136,7 @@ class _Fitter:
         return _HeldOut(np.array(log_joint), probabilities, n_states)
 
     def infer(self, shared: ConditionHMMs) -> tuple[Floats, Passages]:
-        """Posteriors and passages under the discriminative HMM, with the earliest state first."""
+        """Return posteriors and passages under the discriminative HMM, earliest state first."""
         observed = emissions(self.trials, self._pace(self.trials))
         chains = shared.by_condition(observed, self.conditions, "dem")
         posteriors = chains.posteriors(observed, self.conditions)

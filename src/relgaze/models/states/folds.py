@@ -56,7 +56,7 @@ def partition(index: pd.DataFrame, conditions: Ints, seed: int) -> Partition:
 
 
 def is_between_participants(index: pd.DataFrame, conditions: Ints) -> bool:
-    """Whether there are several conditions, and no participant had more than one."""
+    """Tell whether there are several conditions, and no participant had more than one."""
     of_each = pd.Series(conditions).groupby(index["participant"].to_numpy(object)).nunique()
     return bool(conditions.any() and of_each.max() == 1)
 

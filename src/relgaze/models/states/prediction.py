@@ -69,7 +69,7 @@ class Prediction:
 def baselines(
     train: SequenceBatch, conditions: Ints, test: SequenceBatch, pace: pd.Series
 ) -> dict[str, Floats]:
-    """(test trials, conditions) for `majority` and `logistic`."""
+    """Predict (test trials, conditions) by the baselines `majority` and `logistic`."""
     logistic = make_pipeline(
         SimpleImputer(keep_empty_features=True), StandardScaler(), LogisticRegression(max_iter=1000)
     ).fit(_averages(train, pace), conditions)
@@ -80,7 +80,10 @@ def baselines(
 
 
 def _averages(trials: SequenceBatch, pace: pd.Series) -> Floats:
-    """(trials, features). The means of what the HMM sees, and the length, which it sees too."""
+    """Return the means of what the HMM sees, and the length, which it sees too.
+
+    The shape is (trials, features).
+    """
     direction = directions(trials)
     values = [
         np.log(paced_durations(trials, pace)),

@@ -19,12 +19,12 @@ _CLOSE = LEAST_GAIN / 3
 
 
 def parsimonious(numbers: Sequence[int], per_fixation: Floats) -> int:
-    """Of `numbers` of states, the one whose log likelihood is highest after paying for each."""
+    """Choose the one of `numbers` of states with the best log likelihood, less a price for each."""
     return numbers[int(np.argmax(per_fixation - LEAST_GAIN * np.array(numbers)))]
 
 
 def close_rivals(selection: pd.DataFrame) -> list[int]:
-    """The other numbers in a `selection_table` that come within a third of a state's price."""
+    """Return the other numbers in a `selection_table` within a third of a state's price."""
     net = selection["log_likelihood"] - LEAST_GAIN * selection["n_states"]
     return list(selection["n_states"][(net >= net.max() - _CLOSE) & ~selection["chosen"]])
 
@@ -32,7 +32,7 @@ def close_rivals(selection: pd.DataFrame) -> list[int]:
 def selection_table(
     numbers: Sequence[int], log_joint: Floats, lengths: Ints, groups: Ints
 ) -> pd.DataFrame:
-    """A row for each number of states, from (numbers, trials) held-out log likelihoods.
+    """Return a row for each number of states, from (numbers, trials) held-out log likelihoods.
 
     `log_likelihood` is for each fixation, and so is `gain` over the row before. Its 95% interval
     resamples `groups`.

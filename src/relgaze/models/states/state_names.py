@@ -20,7 +20,7 @@ RULES = {
 
 
 def state_name(state: Mapping[str, float]) -> str | None:
-    """The name whose rule these statistics meet, if any. One that is missing meets none."""
+    """Return the name whose rule these statistics meet, if any. One that is missing meets none."""
     length, forward, seen = state["saccade_words"], state["forward"], state["seen_before"]
     is_onward = not forward + state["next_line"] < _MOST
     if length > LONG_WORDS and not is_onward and state["relative_duration"] < 1:

@@ -15,7 +15,10 @@ TABLES = ("states", "states_by_condition", "transitions", "occupancy", "selectio
 
 
 def state_tables(fit: StateFit) -> dict[str, pd.DataFrame]:
-    """The TABLES. `states_by_condition` has rows only if there are several conditions."""
+    """Return a fit's TABLES.
+
+    `states_by_condition` has rows only if there are several conditions.
+    """
     states = state_statistics(fit.trials, fit.posteriors)
     names = [state_name(dict(state)) for _, state in states.iterrows()]
     states.insert(1, "name", pd.Series(names, dtype=object))
@@ -48,7 +51,7 @@ def _all_and_each(fit: StateFit, table_of: Callable[[list[int]], pd.DataFrame]) 
 
 
 def _trials(fit: StateFit) -> pd.DataFrame:
-    """Each trial's share of every state, and its held-out probabilities of the conditions."""
+    """Return each trial's share of every state, and its held-out probability of each condition."""
     trials, fold = fit.trials, np.empty(len(fit.trials), np.int64)
     for number, each in enumerate(fit.partition.folds, start=1):
         fold[each.test] = number

@@ -28,7 +28,7 @@ _LEAF_ROWS = 40
 def boost(
     x: Floats, labels: Ints, rounds: int, seed: int, depth: int = _DEPTH
 ) -> HistGradientBoostingClassifier:
-    """Shallow trees, which see curves and interactions but can hardly memorise a screen."""
+    """Fit shallow trees, which see curves and interactions but can hardly memorise a screen."""
     booster = HistGradientBoostingClassifier(
         max_iter=rounds,
         max_depth=depth,

@@ -21,7 +21,7 @@ _SCREEN_VARIANCE = 0.05
 
 
 def _prior(variance: float) -> dict[str, float]:
-    """scikit-learn takes the variance as C, and from 1.10 its inverse as alpha."""
+    """Express the prior for scikit-learn: the variance as C, or from 1.10 its inverse as alpha."""
     has_alpha = "alpha" in LogisticRegression().get_params()
     return {"alpha": 1 / variance} if has_alpha else {"C": variance}
 

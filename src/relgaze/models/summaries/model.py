@@ -92,11 +92,11 @@ class SummaryModel(ABC):
 
     @abstractmethod
     def _predict(self, x: Floats, batch: SequenceBatch) -> Floats:
-        """(sequences, classes). Probabilities."""
+        """Predict the probabilities of the classes, with shape (sequences, classes)."""
 
     @abstractmethod
     def _store(self) -> dict[str, Any]:
-        """What `_fit` learned, in a form that JSON can hold."""
+        """Return what `_fit` learned, in a form that JSON can hold."""
 
     @abstractmethod
     def _restore(self, stored: Mapping[str, Any], n_columns: int) -> None:

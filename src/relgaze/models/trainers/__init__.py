@@ -31,7 +31,7 @@ PRIOR_RANGE: Ranges = {"prior_strength": (Real, 0, 1e12)}
 
 
 def train(problem: Problem, trainer: str, start: Floats, max_iter: int, tol: float) -> Monitor:
-    """The finished run of the trainer of that name."""
+    """Train with the trainer of that name, and return the finished run."""
     monitor = Monitor(problem, max_iter, tol)
     TRAINERS[trainer](problem, start, monitor)
     return monitor

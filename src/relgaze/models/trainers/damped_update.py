@@ -18,7 +18,9 @@ _ROUNDING = 1e-13
 
 
 def update(space: ParameterSpace, point: Point, damping: Floats, length: float = 1.0) -> Floats:
-    """m' for Λ = `damping`, one for each distribution, with the step scaled by `length`.
+    """Return the updated means m' for Λ = `damping`, which has a value for each distribution.
+
+    The step is scaled by `length`.
 
     Λ is raised for any distribution that would go over half way to the edge of its family, such
     as a variance or a probability of zero.
@@ -36,7 +38,7 @@ def update(space: ParameterSpace, point: Point, damping: Floats, length: float =
 
 
 def is_level(point: Point, other: Point) -> bool:
-    """Whether two objectives differ only by rounding, so that a shorter step cannot help."""
+    """Tell whether two objectives differ only by rounding, so that a shorter step cannot help."""
     return abs(point.objective - other.objective) <= _ROUNDING * max(abs(point.objective), 1)
 
 
@@ -51,7 +53,7 @@ class Guard:
         self.length = 1.0
 
     def step(self, point: Point, damping: Floats, curvature: bool = False) -> Point:
-        """A point at least as good, or `point` itself if there is none along the update."""
+        """Return a point at least as good, or `point` itself if there is none along the update."""
         while True:
             parameters = update(self._problem.space, point, damping, self.length)
             candidate = self._problem.evaluate(parameters, point.criterion, curvature)

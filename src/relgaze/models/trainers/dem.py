@@ -66,7 +66,7 @@ class _Secants:
         self._pairs.clear()
 
     def proposals(self, point: Point, curvature: Floats) -> Iterator[Floats]:
-        """The corrected step from `point`, then shorter ones; none unless a maximum lies ahead."""
+        """Propose the corrected step from `point`, then shorter ones, if a maximum lies ahead."""
         if not self._pairs:
             return
         # A parameter that presses against its floor stays there.

@@ -12,7 +12,7 @@ def extended_baum_welch(problem: Problem, start: Floats, monitor: Monitor) -> No
 
 
 def discriminative_viterbi(problem: Problem, start: Floats, monitor: Monitor) -> None:
-    """The same, as if each class had only its best path.
+    """Train by extended Baum-Welch, as if each class had only its best path.
 
     That objective has a kink wherever a best path changes, and a run may stall at one.
     """

@@ -58,7 +58,7 @@ class Monitor:
 
     @property
     def iteration(self) -> int:
-        """The number of the iteration under way, from 1."""
+        """Return the number of the iteration under way, from 1."""
         return len(self._rows)
 
     def proceed(self, point: Point) -> bool:

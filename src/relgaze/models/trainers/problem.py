@@ -28,12 +28,12 @@ class Point(NamedTuple):
     curvature: Floats | None
 
     def natural_gradient(self, space: ParameterSpace) -> Floats:
-        """The objective's gradient with respect to the natural parameters."""
+        """Return the objective's gradient with respect to the natural parameters."""
         counts = self.clamped.counts - self.free.counts
         return self.clamped.sums - self.free.sums - counts[space.owners] * self.parameters
 
     def gradient(self, space: ParameterSpace) -> Floats:
-        """The objective's gradient with respect to the unconstrained coordinates."""
+        """Return the objective's gradient with respect to the unconstrained coordinates."""
         return space.gradient(self.parameters, self.natural_gradient(space))
 
 
@@ -66,7 +66,7 @@ class ConjugatePrior:
         return Statistics(statistics.sums + self._sums, statistics.counts + self._strength)
 
     def log_density(self, natural: Floats, log_partition: Floats) -> float:
-        """Relative to its peak: -strength times the summed divergences from the centre."""
+        """Return the log prior less its peak: -strength times the divergences from the centre."""
         if not self._strength:
             return 0.0
         return float(natural @ self._sums - self._strength * log_partition.sum()) - self._peak

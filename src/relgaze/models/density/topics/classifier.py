@@ -69,6 +69,13 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         chains_: every draw, with its log density, and what the sampler did. None for a mode.
         diagnostics_: the worst R-hat and effective sample sizes, of the log density and the class
             probabilities of up to 100 training documents. None for a mode.
+
+    Example:
+        >>> from relgaze.models import TopicMixtureClassifier
+        >>> counts = [[2, 1, 0], [3, 0, 0], [0, 1, 2], [0, 0, 3]] * 5
+        >>> model = TopicMixtureClassifier(2, sampler=None, random_state=0)
+        >>> model.fit(counts, ["a", "a", "b", "b"] * 5).predict([[0, 1, 3], [2, 0, 0]]).tolist()
+        ['b', 'a']
     """
 
     def __init__(
@@ -147,12 +154,12 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """(documents,). The likeliest class."""
+        """Predict the likeliest class of each document, with shape (documents,)."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """(documents, classes). The posterior mean of p(class | words)."""
+        """Return the posterior mean of p(class | words), with shape (documents, classes)."""
         check_is_fitted(self, "classes_")
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         counts = _counts(X)[:, self._words]
@@ -186,13 +193,13 @@ class TopicMixtureClassifier(ClassifierMixin, BaseEstimator):
         self.diagnostics_ = diagnose_and_warn(self.chains_, watched, _REMEDY)
 
     def _probabilities(self, counts: csr_array) -> Floats:
-        """(draws, documents, classes)."""
+        """Return p(class | words) under each draw, with shape (draws, documents, classes)."""
         likelihood = TopicLikelihood(counts, self.max_exact_words)
         return np.array([draw.class_probabilities(likelihood) for draw in self._draws])
 
 
 def _counts(matrix: Any) -> csr_array:
-    """A copy with one entry for each word that a document has."""
+    """Return a copy of the counts with one entry for each word that a document has."""
     counts = csr_array(matrix, copy=True)
     counts.sum_duplicates()
     counts.eliminate_zeros()
@@ -206,7 +213,7 @@ def _counts(matrix: Any) -> csr_array:
 
 
 def _matched(draw: Parameters, reference: Parameters) -> Parameters:
-    """`draw` with its topics in the order most like `reference`'s, since their numbers can swap."""
+    """Put the topics of `draw` in the order most like `reference`'s, since their numbers swap."""
     overlaps = np.exp(reference.log_topics / 2) @ np.exp(draw.log_topics / 2).T
     order = linear_sum_assignment(overlaps, maximize=True)[1]
     return Parameters(draw.log_class_prior, draw.concentrations[:, order], draw.log_topics[order])

@@ -174,13 +174,16 @@ class _Nodes:
 
 
 def _bits(length: int) -> Ints:
-    """(subsets, length). Which words each bit mask holds."""
+    """Tell which words each bit mask holds, with shape (subsets, length)."""
     return np.arange(2**length)[:, None] >> np.arange(length) & 1
 
 
 @cache
 def _splits(length: int) -> list[Ints]:
-    """For each size from 1: (2, blocks, subsets), the masks of B and S - B. The last B is S."""
+    """Return the masks of B and S - B for each size from 1, as (2, blocks, subsets).
+
+    The last B is S.
+    """
     by_size: list[list[list[list[int]]]] = [[] for _ in range(length)]
     for subset in range(1, 2**length):
         blocks = [b for b in range(subset + 1) if b & subset == b and b & subset & -subset]
@@ -190,7 +193,7 @@ def _splits(length: int) -> list[Ints]:
 
 @cache
 def _rule(n_topics: int) -> tuple[Ints, Floats, CubicSpline]:
-    """Each node's (1, topics, nodes) places among the levels, its log weight, and the quantiles."""
+    """Return the nodes' (1, topics, nodes) places among the levels, log weights, and quantiles."""
     places = (_N_NODES * qmc.Sobol(n_topics, seed=0).random(_N_NODES).T).astype(np.int64)
     scores = ndtri((np.arange(_N_NODES) + 0.5) / _N_NODES)
     # A document unlike its class has its mass in the tails, so the levels are spread wider, and
@@ -201,7 +204,7 @@ def _rule(n_topics: int) -> tuple[Ints, Floats, CubicSpline]:
 
 
 def _log_quantiles(levels: Floats) -> CubicSpline:
-    """From log α to the logs of Gamma(α)'s quantiles at `levels`. scipy's have no slope in α."""
+    """Map log α to the logs of Gamma(α)'s quantiles at `levels`. scipy's have no slope in α."""
     log_shapes = np.linspace(-15, 15, 151)
     shapes = np.exp(log_shapes)[:, None]
     quantiles = gammaincinv(shapes, levels)

@@ -27,7 +27,7 @@ class Parameters(NamedTuple):
     log_topics: Floats
 
     def class_probabilities(self, likelihood: TopicLikelihood) -> Floats:
-        """(documents, classes). p(class | words)."""
+        """Return p(class | words), with shape (documents, classes)."""
         log_likelihood = likelihood(self.log_topics, self.concentrations).log_likelihood
         return np.exp(_normalised(self.log_class_prior + log_likelihood))
 
@@ -43,7 +43,7 @@ class PositionFormat:
 
     @property
     def widths(self) -> Floats:
-        """(dimensions,). The prior's standard deviations."""
+        """Return the prior's standard deviations, with shape (dimensions,)."""
         sizes = self.n_classes, self.n_classes * self.n_topics, self.n_topics * self.n_words
         return np.repeat([_CLASS_SCALE, _CONCENTRATION_SCALE, self.word_scale], sizes)
 
@@ -56,7 +56,7 @@ class PositionFormat:
         )
 
     def start(self, class_counts: Floats, random: np.random.RandomState) -> Floats:
-        """Each topic near one class's (classes, words) counts, to give every class a topic."""
+        """Start each topic near one class's (classes, words) counts, so every class has one."""
         owners = np.resize(random.permutation(self.n_classes), self.n_topics)
         logits = np.log1p(class_counts[owners])
         logits -= logits.mean(axis=1, keepdims=True)
@@ -80,7 +80,7 @@ class TopicPosterior:
     # A far step may overflow. The samplers take whatever is not finite as outside.
     @np.errstate(all="ignore")
     def __call__(self, position: Floats) -> tuple[float, Floats]:
-        """The log density, up to a constant, and its gradient."""
+        """Return the log density, up to a constant, and its gradient."""
         log_class_prior, concentrations, log_topics = self._layout.parameters(position)
         integral = self._likelihood(log_topics, concentrations)
         scores, weights = log_class_prior + integral.log_likelihood, self._truth
@@ -98,7 +98,7 @@ class TopicPosterior:
         return float(log_density), gradient - standard / self._widths
 
     def mode(self, start: Floats) -> State:
-        """The peak that L-BFGS climbs to from `start`."""
+        """Return the peak that L-BFGS climbs to from `start`."""
 
         def loss_and_gradient(position: Floats) -> tuple[float, Floats]:
             state = state_at(self, position)
@@ -110,13 +110,13 @@ class TopicPosterior:
 
 
 def _normalised(logits: Floats) -> Floats:
-    """scipy's `log_softmax` on the last axis, whose checks cost more than small arrays do."""
+    """Take the log softmax of the last axis. scipy's checks cost more than small arrays do."""
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def _by_logits(by_logs: Floats, logs: Floats) -> Floats:
-    """A gradient with respect to log probabilities, as one with respect to their logits."""
+    """Turn a gradient with respect to log probabilities into one for their logits."""
     return by_logs - np.exp(logs) * by_logs.sum(axis=-1, keepdims=True)
 
 

@@ -47,11 +47,11 @@ class TrialEvidence(NamedTuple):
         return TrialEvidence(self.sentences[which], self.stretches[which], trials)
 
     def in_one_stretch(self) -> TrialEvidence:
-        """The same to a model of one phase, which cannot tell stretches apart, and less work."""
+        """Merge each trial's stretches, which saves work for a model of one phase."""
         return self._replace(stretches=self.stretches.sum(axis=1, keepdims=True))
 
     def blocks(self, n_sentences: int) -> list[Ints]:
-        """The sentences' positions, in blocks of whole trials of about that many."""
+        """Split the sentences' positions into blocks of whole trials, of about the given size."""
         counts = np.bincount(self.trials)
         blocks = ((np.cumsum(counts) - counts) // n_sentences)[self.trials]
         order = np.argsort(blocks, kind="stable")
@@ -77,7 +77,10 @@ class Scales(StoredFields):
         return cls(names=list(table.columns), centres=centres.tolist(), spreads=spreads.tolist())
 
     def standardise(self, table: pd.DataFrame, batch: SequenceBatch) -> pd.DataFrame:
-        """A value that is missing, or that the batch withholds, becomes the mean: no evidence."""
+        """Standardise features.
+
+        A value that is missing, or that the batch withholds, becomes the mean: no evidence.
+        """
         if list(table.columns) != self.names:
             raise InputError(
                 "The model was trained on other cues than this relgaze computes. Train it again."
@@ -99,7 +102,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, batch: SequenceBatch, end_cues: bool) -> tuple[Encoder, TrialEvidence]:
-        """The encoder on this batch's scales, and the batch encoded."""
+        """Return the encoder on this batch's scales, and the batch encoded."""
         passes, trials = find_passes(batch, end_cues), batch.trial_numbers
         scales = Scales.of(passes.cues)
         cues = scales.standardise(passes.cues, batch)
@@ -125,7 +128,7 @@ class Encoder:
         return TrialEvidence(sentences.to_numpy(), stretches, trials)
 
     def _stretches(self, trials: Ints) -> Ints:
-        """(passes,). The stretch of each pass, from the trial of each."""
+        """Return the stretch of each pass, from the trial of each, with shape (passes,)."""
         counts = np.bincount(trials)
         places = np.arange(len(trials)) - (np.cumsum(counts) - counts)[trials]
         if self.end_cues:
@@ -134,13 +137,13 @@ class Encoder:
 
 
 def _weights(passes: Passes) -> Floats:
-    """(passes, 1). Passes over one sentence are not independent: n of them count as √n."""
+    """Weigh the passes, (passes, 1), so that n over one sentence count as √n: they are alike."""
     counts = np.bincount(passes.sequences).astype(np.float64)
     return counts[passes.sequences, None] ** -0.5
 
 
 def _pool(passes: Passes, cues: pd.DataFrame, trials: Ints) -> pd.DataFrame:
-    """A row for each sentence: its passes' weighted cues and its totals, against its trial's.
+    """Make a row for each sentence: its passes' weighted cues and its totals, against its trial's.
 
     The row of a sentence without a pass is missing.
     """

@@ -70,13 +70,13 @@ class TrialPosterior:
         self._path_weights = path_shares / (path_shares * self._all_odds).sum(1, keepdims=True)
 
     def marginals(self) -> Floats:
-        """(sentences, classes). p(label | gaze)."""
+        """Return p(label | gaze), with shape (sentences, classes)."""
         choices = self._all_odds - self._odds + self._gains[:, None, None]
         shares: Floats = (self._given_path * self._path_weights * choices).sum(axis=2).T
         return shares / shares.sum(axis=1, keepdims=True)
 
     def log_likelihood(self, labels: Ints) -> tuple[float, Potentials]:
-        """The sum over sentences of log p(label | its trial's gaze), and its gradient."""
+        """Return the sum over sentences of log p(label | its trial's gaze), and its gradient."""
         own = labels, np.arange(len(labels))
         choices = self._all_odds - self._odds + self._gains[labels, None]
         per_choice = self._given_path[own] * self._path_weights
@@ -100,13 +100,16 @@ class TrialPosterior:
         return float(np.log(likelihoods).sum()), gradient
 
     def _over_trial(self, values: Floats) -> Floats:
-        """Each sentence's row replaced by the sum of its trial's rows."""
+        """Replace each sentence's row by the sum of its trial's rows."""
         sums: Floats = self._members @ values
         return sums[self._trials]
 
 
 @cache
 def _paths(n_stretches: int, n_phases: int) -> Floats:
-    """(paths, stretches * phases). 1 where a path is in that phase. It may skip any phase."""
+    """List the paths through the phases, any of which may be skipped.
+
+    The shape is (paths, stretches * phases), with 1 where a path is in that phase.
+    """
     paths = np.array(list(combinations_with_replacement(range(n_phases), n_stretches)))
     return np.eye(n_phases)[paths].reshape(len(paths), -1)

@@ -111,7 +111,7 @@ class GlobalHMM:
 
 
 def _tune(evidence: TrialEvidence, labels: Ints, folds: list[Fold]) -> float:
-    """The prior strength that predicts held-out items best. One phase, for speed."""
+    """Choose the prior strength that predicts held-out items best, with one phase for speed."""
     if not folds:
         return _UNTUNED_PRIOR_STRENGTH
     evidence, held_out = evidence.in_one_stretch(), np.zeros(len(_PRIOR_STRENGTHS))

@@ -39,7 +39,7 @@ class TrialWeights(NamedTuple):
 
     @classmethod
     def start(cls, evidence: TrialEvidence, counts: Ints, n_phases: int) -> TrialWeights:
-        """Zeros, but for a guess that readers choose the rarest class: no choice is a saddle."""
+        """Start at 0, but guess that readers choose the rarest class: no choice is a saddle."""
         n_classes, phases = len(counts), (evidence.stretches.shape[2], n_phases)
         choice = _FIRST_CHOICE * np.eye(n_classes)[counts.argmin()]
         cues = np.zeros((n_classes, evidence.sentences.shape[1]))
@@ -49,12 +49,12 @@ class TrialWeights(NamedTuple):
         return np.concatenate(self, axis=None)
 
     def like(self, flat: Floats) -> TrialWeights:
-        """Undo `flat`, into these shapes."""
+        """Split a vector from `flat` into weights with the shapes of these."""
         parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
         return TrialWeights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
     def filled(self, *values: float) -> Floats:
-        """A flat vector with one value for each attribute."""
+        """Return a flat vector with one value for each attribute."""
         return np.repeat(values, [part.size for part in self])
 
     def posterior(self, evidence: TrialEvidence) -> TrialPosterior:
@@ -65,7 +65,7 @@ class TrialWeights(NamedTuple):
         return TrialPosterior(Potentials(labels, phases, self.choice), evidence.trials)
 
     def log_likelihood(self, evidence: TrialEvidence, labels: Ints) -> tuple[float, TrialWeights]:
-        """The sum over sentences of log p(label | its trial's gaze), and its gradient."""
+        """Return the sum over sentences of log p(label | its trial's gaze), and its gradient."""
         value, by = self.posterior(evidence).log_likelihood(labels)
         stretches = evidence.stretches.reshape(-1, evidence.stretches.shape[2])
         by_phase = stretches.T @ by.phases.reshape(len(by.labels), len(stretches), -1)
@@ -86,7 +86,7 @@ class TrialFit(NamedTuple):
 def fit_weights(
     start: TrialWeights, evidence: TrialEvidence, labels: Ints, strength: float
 ) -> TrialFit:
-    """The mode of the conditional posterior. `strength` is a cue weight's prior precision."""
+    """Find the mode of the conditional posterior. `strength` is a cue weight's prior precision."""
     loose, phase = _LOOSE_PRECISION, _PHASE_PRECISION_OVER_STRENGTH * strength
     precisions = start.filled(loose, loose, strength, strength, phase)
     # The choice and the classes' levels trade off along a flat valley, and need longer steps.

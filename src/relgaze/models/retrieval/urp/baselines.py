@@ -28,7 +28,7 @@ _Predictor = Callable[[sparse.csr_matrix, Floats, sparse.csr_matrix], Floats]
 def predict_baselines(
     known: pd.DataFrame, ratings: Floats, liked: Bools, wanted: pd.DataFrame, seed: int
 ) -> dict[str, Floats]:
-    """Each baseline's P(liked), (wanted,). Both tables have the columns `user` and `item`.
+    """Return each baseline's P(liked), (wanted,). Both tables have the columns `user` and `item`.
 
     `whole_scale` is there if the ratings say more than liked or not. It stacks `users_and_items`
     with a ridge regression of the ratings, by logistic regression on out-of-fold predictions.
@@ -61,7 +61,7 @@ def _tuned(
     wanted: pd.DataFrame,
     seed: int,
 ) -> tuple[Floats, Floats]:
-    """Under the best widths, the predictions for `known`, out of fold, and for `wanted`."""
+    """Predict `known` out of fold, and `wanted`, under the best widths."""
     encoder = OneHotEncoder(handle_unknown="ignore").fit(known)
     design, sizes = encoder.transform(known), [len(names) for names in encoder.categories_]
 

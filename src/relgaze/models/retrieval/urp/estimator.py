@@ -29,8 +29,9 @@ MAX_LEVELS = 32
 
 
 class UserRatingProfile(BaseEstimator):
-    """Each user is a mixture of attitudes, and each attitude rates each item in its own way.
+    """Predicts what a user will make of an item, from the ratings of all users.
 
+    Each user is a mixture of attitudes, and each attitude rates each item in its own way.
     Users and items are compared as text. One without a rating gets the prior: the average user,
     or an average item.
 
@@ -39,12 +40,22 @@ class UserRatingProfile(BaseEstimator):
         user_strength: the weight, in ratings, of the prior on a user's mixture.
         item_strength: the same for an attitude's ratings of an item.
         levels: the scale, if the ratings may not show all of it.
+        n_chains: independent chains, over whose draws predictions are averaged.
         n_burn_in, n_draws: each chain's sweeps before its first draw, and its draws.
+        random_state: seeds the chains, and the choice of held-out ratings.
 
     Attributes:
         levels_: (levels,). Sorted, and taken to run from disliked to liked.
         n_attitudes_, user_strength_, item_strength_: as given or chosen.
         selection_: a row for each setting tried, with the held-out `perplexity` of the levels.
+
+    Example:
+        >>> from relgaze.models.retrieval.urp import UserRatingProfile
+        >>> users, items = ["ann", "ann", "bo", "bo", "cy"], ["t1", "t2", "t1", "t2", "t3"]
+        >>> model = UserRatingProfile(2, user_strength=1, item_strength=1)
+        >>> model = model.fit(users, items, [1, 0, 1, 0, 1])
+        >>> model.predict_proba(["cy", "cy"], ["t1", "t2"]).argmax(axis=1).tolist()
+        [1, 0]
     """
 
     def __init__(
@@ -101,14 +112,17 @@ class UserRatingProfile(BaseEstimator):
         return self
 
     def predict_proba(self, users: ArrayLike, items: ArrayLike) -> Floats:
-        """(pairs, levels). The probability of each of `levels_`, averaged over all draws."""
+        """Return the probability of each of `levels_`, averaged over all draws.
+
+        The shape is (pairs, levels).
+        """
         check_is_fitted(self, "n_attitudes_")
         pairs = _table(users=users, items=items)
         coded = _numbers(pairs["users"], self.users_), _numbers(pairs["items"], self.items_)
         return np.mean([chain.predict(*coded) for chain in self._chains], axis=0)
 
     def fold_in(self, rated_items: ArrayLike, likelihoods: ArrayLike, items: ArrayLike) -> Floats:
-        """(items, levels). Predict for a new user, and leave the model as it is.
+        """Predict (items, levels) for a new user, and leave the model as it is.
 
         `likelihoods` is (rated, levels): one-hot for an explicit rating, or p(gaze | level) up to
         a factor for an uncertain one. Rows about the same item multiply. They act only through the
@@ -179,7 +193,7 @@ class UserRatingProfile(BaseEstimator):
 
 
 def _table(**columns: ArrayLike) -> pd.DataFrame:
-    """The columns side by side, complete, and all but the ratings as text."""
+    """Put the columns side by side, complete, and all but the ratings as text."""
     arrays = {name: np.asarray(column, dtype=object) for name, column in columns.items()}
     shapes = {array.shape for array in arrays.values()}
     if len(shapes) > 1 or len(shapes.pop()) != 1:
@@ -192,13 +206,13 @@ def _table(**columns: ArrayLike) -> pd.DataFrame:
 
 
 def _numbers(names: pd.Series | pd.Index, known: pd.Index) -> Ints:
-    """Each name's place in `known`. Unknown ones get the place after the last."""
+    """Return each name's place in `known`. Unknown ones get the place after the last."""
     places = known.get_indexer(pd.Index(names)).astype(np.int64)
     return np.where(places < 0, len(known), places)
 
 
 def _evidence(items: ArrayLike, likelihoods: ArrayLike, n_levels: int) -> tuple[pd.Index, Floats]:
-    """The distinct items, and (items, levels): each one's likelihoods, with a largest of 1."""
+    """Return the distinct items, and their (items, levels) likelihoods, with a largest of 1."""
     places, distinct = pd.factorize(_table(rated_items=items)["rated_items"])
     rows = np.asarray(likelihoods, dtype=np.float64)
     if rows.size == len(places) == 0:

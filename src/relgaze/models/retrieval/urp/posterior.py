@@ -29,7 +29,10 @@ class Draws:
     attitudes: NDArray[np.uint8]
 
     def predict(self, users: Ints, items: Ints) -> Floats:
-        """(pairs, levels). The probability of each level, for each user and item."""
+        """Return the probability of each level, for each user and item.
+
+        The shape is (pairs, levels).
+        """
         total = np.zeros((len(users), self.ratings.n_levels))
         for mixtures, opinions in zip(self._mixtures(), self._opinions(), strict=True):
             for first in range(0, len(users), _PAIRS_AT_ONCE):
@@ -45,7 +48,10 @@ class Draws:
         seed: int,
         n_sweeps: int = FOLD_IN_SWEEPS,
     ) -> Floats:
-        """(items, levels) for a new user, from `likelihoods` (rated, levels). No draw changes."""
+        """Predict (items, levels) for a new user, from `likelihoods` (rated, levels).
+
+        No draw changes.
+        """
         prior = self.prior.of_users
         total, counts = np.zeros((len(items), self.ratings.n_levels)), np.empty_like(prior)
         for opinions in self._opinions():
@@ -56,13 +62,13 @@ class Draws:
         return total / len(self.attitudes)
 
     def _mixtures(self) -> Iterator[Floats]:
-        """For each draw, (users, attitudes): each user's mean mixture."""
+        """Give each user's mean mixture in each draw, as (users, attitudes)."""
         for counts in self._counts(self.ratings.users, self.ratings.n_users):
             weights = counts + self.prior.of_users
             yield weights / weights.sum(axis=1, keepdims=True)
 
     def _opinions(self) -> Iterator[Floats]:
-        """For each draw, (items, levels, attitudes): each attitude's mean distribution."""
+        """Give each attitude's mean distribution in each draw, as (items, levels, attitudes)."""
         ratings, prior = self.ratings, self.prior.of_items
         cells = ratings.items * ratings.n_levels + ratings.levels
         for counts in self._counts(cells, ratings.n_items * ratings.n_levels):
@@ -71,7 +77,7 @@ class Draws:
             yield weights
 
     def _counts(self, rows: Ints, n_rows: int) -> Iterator[Floats]:
-        """For each draw, (n_rows, attitudes): the ratings, by their entry in `rows`."""
+        """Count each draw's ratings by their entry in `rows`, as (n_rows, attitudes)."""
         n_attitudes = len(self.prior.shares)
         starts = rows * n_attitudes
         for attitudes in self.attitudes:

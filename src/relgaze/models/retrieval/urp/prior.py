@@ -55,7 +55,7 @@ class Prior:
 
     @classmethod
     def initial(cls, ratings: NumberedRatings, hyperparameters: Hyperparameters) -> "Prior":
-        """All attitudes alike, and all items."""
+        """Return the prior in which all attitudes are alike, and so are all items."""
         counts = np.bincount(ratings.levels, minlength=ratings.n_levels) + 0.5
         pooled, n_attitudes = counts / counts.sum(), hyperparameters.n_attitudes
         return cls(
@@ -69,12 +69,12 @@ class Prior:
 
     @property
     def of_users(self) -> Floats:
-        """(attitudes,). The Dirichlet parameters of a user's mixture."""
+        """Return the Dirichlet parameters of a user's mixture, with shape (attitudes,)."""
         return self.hyperparameters.user_strength * self.shares
 
     @cached_property
     def of_items(self) -> Floats:
-        """(items, levels, attitudes). Dirichlet parameters, over the levels."""
+        """Return Dirichlet parameters, over the levels. The shape is (items, levels, attitudes)."""
         tilts = self._tilts(self.effects)
         centre = tilts[:, :, None] * self.habits / (tilts @ self.habits)[:, None, :]
         return self.hyperparameters.item_strength * np.maximum(centre, _SMALLEST_CENTRE)
@@ -119,7 +119,7 @@ class Prior:
 
 
 def _credited(counts: Floats, prior: Floats) -> Floats:
-    """What `counts` are worth as evidence about their prior's centre: a (ψ(a + n) - ψ(a)).
+    """Return what `counts` are worth as evidence about their prior's centre: a (ψ(a + n) - ψ(a)).
 
     Repeats within a cell count for less, as they may be its own quirk. A multinomial fit to these
     raises the Dirichlet-multinomial likelihood (Minka's bound). It is exactly n where n is 0 or 1.

@@ -25,14 +25,14 @@ class NumberedRatings:
         return len(self.levels)
 
     def take(self, rows: Ints) -> "NumberedRatings":
-        """These rows, numbered as before."""
+        """Return the ratings of these rows, numbered as before."""
         return replace(
             self, users=self.users[rows], items=self.items[rows], levels=self.levels[rows]
         )
 
 
 def random_folds(n_rows: int, seed: int) -> Iterator[tuple[Ints, Ints]]:
-    """The rows kept and the rows held out, both in order, for each fifth in turn."""
+    """Return the rows kept and the rows held out, both in order, for each fifth in turn."""
     # RandomState's stream is frozen. Generator's may change with NumPy's version.
     fold_of = np.random.RandomState(seed).permutation(n_rows) % N_FOLDS
     for fold in range(min(N_FOLDS, n_rows)):

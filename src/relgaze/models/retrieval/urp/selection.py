@@ -31,7 +31,7 @@ _Point = TypeVar("_Point")
 def choose(
     ratings: NumberedRatings, given: Mapping[str, Any], seed: int, on_step: Callable[[], None]
 ) -> tuple[Hyperparameters, dict[Hyperparameters, float]]:
-    """The best hyperparameters that agree with `given`, and the perplexity of each one tried.
+    """Return the best hyperparameters that agree with `given`, and the perplexity of each tried.
 
     `on_step` is called once for each name in `CANDIDATES`.
     """
