@@ -119,7 +119,7 @@ def _measure(path: _Path, layout: Layout) -> dict[str, float]:
 def _coverage(line_y: Floats, read_y: Floats) -> float:
     """Return the share of lines less than one spacing from any of the rising `read_y`."""
     below = np.searchsorted(read_y, line_y)
-    return _mean((np.abs(line_y - read_y.take([below - 1, below], mode="clip")) < 1).any(axis=0))
+    return _mean(np.abs(line_y - read_y.take([below - 1, below], mode="clip")).min(axis=0) < 1)
 
 
 def _height(layout: Layout) -> float:

@@ -91,7 +91,7 @@ def place(
 
     `y` is in the document's pixels, of which `scroll` were above the screen.
     """
-    confidence = np.full(len(x), np.nan)
+    confidence: Floats = np.full(len(x), np.nan)
     if settings.method == "none":
         words, corrected_y = containing_word(x, y, layout), y
     else:
