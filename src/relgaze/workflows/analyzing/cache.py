@@ -81,7 +81,7 @@ def keep(
 
 def kept_in(folder: Path, stage: str = "*") -> dict[str, KeptRows]:
     """Return the rows that the folder's sound files hold, by their keys."""
-    found = {}
+    found: dict[str, KeptRows] = {}
     for path in filter(is_sound, sorted(folder.glob(f"{stage}-*.parquet"))):
         with suppress(DamagedTableError):
             table, spans = KeptTable(path), read_notes(path).get("sessions", {})

@@ -156,7 +156,8 @@ def _make_pooled(
     members: Sequence[tuple[SessionTables, RecordingTables]], folder: Path | None
 ) -> dict[str, cache.KeptRows]:
     """Make and keep the tables one by one, so that an interruption loses only the last."""
-    kept, n_sessions = {}, len(members)
+    kept: dict[str, cache.KeptRows] = {}
+    n_sessions = len(members)
     pool = pooled([tables for _, tables in members])
     for name in members[0][0].missing():
         with warnings.catch_warnings(record=True) as caught:

@@ -100,7 +100,7 @@ def study_rows(results: Sequence[SessionResult], name: str) -> pd.DataFrame:
     codes, names = pd.factorize(table["trial"].astype(object), use_na_sentinel=False)
     pairs, of_row = np.unique(owners * len(names) + codes, return_inverse=True)
     items = _items(results) if len(results) > 1 else [results[0]._items]
-    ids = []
+    ids: list[tuple[object, ...]] = []
     for at, code in zip(*np.divmod(pairs, len(names)), strict=True):
         result, session, own = results[at], results[at].session, names[code]
         trial = result.trial_names.get(own, own)

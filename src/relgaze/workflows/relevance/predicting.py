@@ -21,11 +21,11 @@ from relgaze.workflows.relevance.suitability import (
     hides_sentences,
 )
 from relgaze.workflows.relevance.unread import unread_probabilities
-from relgaze.workflows.sources import Source
+from relgaze.workflows.sources import Source, as_source
 
 
 def predict(
-    source: Source,
+    source: Source | SequenceBatch,
     trained: TrainedModel,
     quota: Quota | None = None,
     *,
@@ -37,7 +37,7 @@ def predict(
     A model that has credible intervals adds a `low_` and a `high_` column for each class.
 
     Args:
-        source: the gaze, as from `load_source`.
+        source: the gaze, as from `load_source` or `sequence_batch`.
         trained: as from `train` or `load_model`.
         quota: the sentences of each class on every screen, if that is known.
         unread: add rows for the sentences that were not looked at, and a column `read`.
@@ -49,6 +49,7 @@ def predict(
         >>> list(predict(load_source("my-study"), load_builtin()))[-3:]
         ['p_I', 'p_R', 'p_C']
     """
+    source = as_source(source)
     if getattr(trained.model, "needs_visits", False):
         source = _visited(source, warns=not unread)
     batch = source.batch

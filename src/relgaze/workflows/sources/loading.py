@@ -60,7 +60,7 @@ def as_source(gaze: Source | SequenceBatch) -> Source:
 
 def inputs_of(sources: Sequence[str | Path]) -> dict[str, Path]:
     """Return the files of sources that no result may overwrite, by what a message calls them."""
-    inputs = {}
+    inputs: dict[str, Path] = {}
     for path in map(Path, sources):
         own = {"study store": path / DATABASE, "settings": path / "config.yaml"}
         whose = f" of {path}" if len(sources) > 1 else ""
