@@ -1,6 +1,8 @@
 """The manual is true to the program: its links lead somewhere, and its examples run."""
 
 import ast
+import doctest
+import inspect
 import re
 import runpy
 import shutil
@@ -9,7 +11,10 @@ import webbrowser
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.main import get_command
 
@@ -140,11 +145,16 @@ def files(tmp_path_factory):
 
 
 @pytest.fixture
-def in_folder_of_files(files, tmp_path, monkeypatch):
-    """With no network or browser. Servers stop once they are ready, and long work is cut short."""
+def in_copy_of_files(files, tmp_path, monkeypatch):
+    """With no network."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
     monkeypatch.setenv("RELGAZE_CACHE", str(files / CACHE))
     monkeypatch.setenv("RELGAZE_OPENML_URL", "none:")
+
+
+@pytest.fixture
+def in_folder_of_files(in_copy_of_files, monkeypatch):
+    """With no browser either. Servers stop once they are ready, and long work is cut short."""
     monkeypatch.setattr(webbrowser, "open", lambda url: None)
     monkeypatch.setattr(server, "serve", lambda app, listener: None)
     # The form's usual port may be taken.
@@ -185,3 +195,39 @@ def test_a_page_s_examples_run_in_order(page, in_folder_of_files, monkeypatch, c
         else:
             for words in block.commands():
                 run_command(words, monkeypatch, capsys)
+
+
+PUBLIC = [
+    line.split()[0]
+    for line in (ROOT / "tests/fixtures/public_names.txt").read_text("utf-8").splitlines()
+    if line.startswith(("relgaze.", "relgaze:"))
+]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_describes_its_parameters(name):
+    found = resolve_name(name)
+    fields = getattr(found, "model_fields", {})
+    if fields or (inspect.isclass(found) and issubclass(found, Exception)):
+        assert all(field.description for field in fields.values())
+        return
+    said = f"{inspect.getdoc(found)} {inspect.getdoc(found.__init__)}".split("Example:")[0]
+    own = [x for x in inspect.signature(found).parameters if x != "self" and x[0] != "_"]
+    assert [x for x in own if not re.search(rf"\b{x}\b", said)] == []
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings(
+    "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
+)
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_an_example_that_gives_what_it_shows(name, in_copy_of_files):
+    found, report = resolve_name(name), []
+    names = {"np": np, "pd": pd, "relgaze": relgaze, found.__name__: found}
+    if "." in found.__qualname__:
+        owner = found.__qualname__.split(".")[0]
+        names[owner] = resolve_name(name.rpartition(".")[0])
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(found), names, name, None, 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example, out=report.append)
+    assert outcome.attempted, "Give its docstring an example."
+    assert not outcome.failed, "".join(report)

@@ -34,7 +34,7 @@ def offered():
 
 
 def is_python(line):
-    return line.startswith("relgaze.")
+    return line.startswith(("relgaze.", "relgaze:"))
 
 
 def lacks(line):
