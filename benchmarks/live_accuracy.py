@@ -18,10 +18,11 @@ from relgaze.data.sequences import SequenceBatch
 from relgaze.models.evaluation.splits import make_folds
 from relgaze.models.partial import PartialTrialModel, VisitsSoFar
 from relgaze.models.partial.visits import recorded_trials
+from relgaze.report.colours import BLUE
 
 SECONDS, SHARE = "Seconds of gaze on words", "Share of the trial's gaze, %"
 MOMENTS = {SECONDS: (0.5, 1, 2, 3, 4, 6, 8, 10), SHARE: (10, 25, 40, 50, 60, 75, 90, 100)}
-COLOURS = {"Partial model": "#0072B2", "Majority": "0.45"}
+COLOURS = {"Partial model": BLUE, "Majority": "0.45"}
 RESAMPLES = 2000
 
 

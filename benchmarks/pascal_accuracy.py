@@ -25,13 +25,13 @@ from relgaze.models.hmm.relevance import DiscriminativeHMM
 from relgaze.models.named import MODELS, model_class, without_end_cues
 from relgaze.models.quota import USUAL_QUOTAS
 from relgaze.models.summaries.competition import Competition
+from relgaze.report.colours import BLUE, GREEN, VERMILION
 
 SCORES = {"accuracy": (100, ".1f"), "perplexity": (1, ".2f"), "auc": (1, ".2f")}
 HEADINGS = ["Accuracy, %", "Perplexity", "AUC"]
 ALSO_WITHOUT_END_CUES = ("hmm", "dhmm", "global", "logistic", "competition", "ensemble")
 ALSO_WITH_QUOTA = ("lda", "dhmm", "logistic", "ensemble")
-# Okabe and Ito's colours.
-CURVES = {"hmm": ("#009E73", "^"), "dhmm": ("#0072B2", "s"), "ensemble": ("#D55E00", "o")}
+CURVES = {"hmm": (GREEN, "^"), "dhmm": (BLUE, "s"), "ensemble": (VERMILION, "o")}
 
 
 class OneState(DiscriminativeHMM):

@@ -14,16 +14,17 @@ from relgaze.data.arrays import Floats
 from relgaze.models import HMMClassifier
 from relgaze.models.features.emissions import FAMILY_OF_FEATURE, visit_sequences
 from relgaze.models.trainers.monitor import History
+from relgaze.report.colours import BLUE, GREEN, ORANGE, PURPLE, VERMILION
 
 PASSES = 500
 SHOWN_AT = (0, 10, 50, 200, PASSES)
-# Okabe and Ito's colours, with a line style each for print.
+# Each has a line style of its own, for print.
 TRAINERS = {
-    "dem": ("DEM", "#D55E00", "-"),
-    "lbfgs": ("L-BFGS", "#0072B2", "--"),
-    "ebw": ("Extended Baum-Welch", "#009E73", "-."),
-    "tm": ("TM", "#CC79A7", ":"),
-    "viterbi": ("Viterbi (best paths)", "#E69F00", (0, (5, 1, 1, 1, 1, 1))),
+    "dem": ("DEM", VERMILION, "-"),
+    "lbfgs": ("L-BFGS", BLUE, "--"),
+    "ebw": ("Extended Baum-Welch", GREEN, "-."),
+    "tm": ("TM", PURPLE, ":"),
+    "viterbi": ("Viterbi (best paths)", ORANGE, (0, (5, 1, 1, 1, 1, 1))),
 }
 
 

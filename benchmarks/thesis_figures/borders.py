@@ -16,7 +16,8 @@ from sklearn.metrics import log_loss
 from benchmarks.harness import print_table
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models import DEMLogisticRegression, LinearDiscriminantClassifier
-from relgaze.report.figures import BLUE, INK, ORANGE, SOFT, new_figure
+from relgaze.report.colours import BLUE, INK, ORANGE, SOFT
+from relgaze.report.figures import new_figure
 
 N_TRAINING, N_TEST = 400, 100_000
 LIMITS = (-5.0, 5.0), (-3.3, 3.3)

@@ -18,7 +18,8 @@ from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.models import DEMLogisticRegression
 from relgaze.models.base import encode_labels
 from relgaze.models.density.logistic_objective import LogisticObjective
-from relgaze.report.figures import BLUE, GREY, INK, new_figure
+from relgaze.report.colours import BLUE, GREY, INK
+from relgaze.report.figures import new_figure
 
 FLAT_PRIOR = 1e12
 MOST_PASSES = 10_000

@@ -20,7 +20,8 @@ from relgaze.models import BayesianLogisticRegression, NaiveBayesClassifier
 from relgaze.models.base import encode_labels
 from relgaze.models.evaluation.metrics import Outcomes
 from relgaze.models.evaluation.resampling import bootstrap_weights, percentile_interval
-from relgaze.report.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, new_figure
+from relgaze.report.colours import BLUE, GREEN, GREY, ORANGE, PURPLE
+from relgaze.report.figures import new_figure
 
 TRIALS = (2, 10, 50, 250)
 N_FOLDS, N_REPEATS = 5, 2

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 from relgaze.errors import InputError
-from relgaze.report.figures import class_styles, inline_svg, new_figure, save_figure
+from relgaze.report.colours import class_styles
+from relgaze.report.figures import inline_svg, new_figure, save_figure
 
 NAME = '$\\nonsense_$ <b id="a"> 関連 0.123456'
 

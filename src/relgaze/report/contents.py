@@ -36,7 +36,7 @@ class TaskModels:
 
     @property
     def consensus_columns(self) -> list[str]:
-        """The consensus table's columns of probabilities."""
+        """The names of the consensus table's columns of probabilities, such as `p_R`."""
         return [name for row in self.consensus[:1] for name in row if name.startswith("p_")]
 
 

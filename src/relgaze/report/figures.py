@@ -10,10 +10,10 @@ import hashlib
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib.style
 from cycler import cycler
@@ -23,16 +23,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from relgaze.data.files import replacing
-from relgaze.errors import unknown_choice
-from relgaze.models.base import in_display_order
-
-INK, SOFT, RULE = "#1c2430", "#566070", "#dde1e7"
-BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-PURPLE, SKY, YELLOW, GREY = "#cc79a7", "#56b4e9", "#f0e442", "#8d96a3"
-COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW, "#000000")
-"""Okabe and Ito's, which people with any common colour blindness can tell apart."""
-# One fewer than the colours, so that a pair comes round only after 56 classes.
-MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+from relgaze.errors import InputError, unknown_choice
+from relgaze.report.colours import COLOURS, GREY, INK, RULE, SOFT
 
 _FORMATS = ("png", "svg", "pdf")
 _DPI = 150
@@ -59,27 +51,6 @@ _STYLE: dict[str, Any] = {
 }
 
 
-class ClassStyle(NamedTuple):
-    """How one class is drawn."""
-
-    colour: str
-    marker: str
-
-
-_RELEVANCE = {"I": ClassStyle(GREY, "o"), "R": ClassStyle(ORANGE, "^"), "C": ClassStyle(BLUE, "s")}
-
-
-def class_styles(classes: Iterable[str]) -> dict[str, ClassStyle]:
-    """A style for each class, in the order shown. I, R and C always get the same."""
-    names = in_display_order(list(set(classes)))
-    if _RELEVANCE.keys() >= set(names):
-        return {name: _RELEVANCE[name] for name in names}
-    return {
-        name: ClassStyle(COLOURS[at % len(COLOURS)], MARKERS[at % len(MARKERS)])
-        for at, name in enumerate(names)
-    }
-
-
 @contextmanager
 def house_style() -> Iterator[None]:
     """Draw within this block, or decorate the function that draws. A matplotlibrc has no say.
@@ -91,14 +62,14 @@ def house_style() -> Iterator[None]:
 
 
 def new_figure(width_in: float, height_in: float) -> Figure:
-    """An empty figure that lays itself out. A page's column is about 12 inches wide."""
+    """Return an empty figure that lays itself out. A page's column is about 12 inches wide."""
     figure = Figure((width_in, height_in), layout="constrained")
     FigureCanvasAgg(figure)
     return figure
 
 
 def inline_svg(figure: Figure, description: str = "") -> Markup:
-    """An `<svg>` element for a page. Draw thousands of marks with `rasterized=True`.
+    """Return the figure as an `<svg>` element. Draw thousands of marks with `rasterized=True`.
 
     Its text stays text, which the browser can search and can set in any script.
     """
@@ -106,7 +77,7 @@ def inline_svg(figure: Figure, description: str = "") -> Markup:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         svg = _encoded(figure, "svg", {"svg.fonttype": "none"}).decode()
     svg = svg[svg.index("<svg") :]
-    # Styles and ids hold for a whole page. base.css has the one rule that is dropped.
+    # Styles and ids hold for a whole page. offline.css has the one rule that is dropped.
     svg = re.sub(r"<(style|metadata)\b.*?</\1>", "", svg, flags=re.DOTALL)
     prefix = "f" + hashlib.sha256(svg.encode()).hexdigest()[:6]
     svg = re.sub(r"<[^>]+>", lambda tag: _tidy(tag[0], prefix), svg)
@@ -115,28 +86,38 @@ def inline_svg(figure: Figure, description: str = "") -> Markup:
     return Markup(svg.replace("<svg", f'<svg class="chart" role="img"{label}', 1))
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def figure_format(path: Path) -> str:
+    """Return "png", "svg" or "pdf" by the suffix of `path`, and refuse any other."""
+    if (kind := path.suffix.lower().lstrip(".")) not in _FORMATS:
+        raise InputError(
+            f"Cannot tell the format of the figure {path}. End its name in one of: "
+            f"{', '.join(_FORMATS)}."
+        )
+    return kind
+
+
+def save_figure(figure: Figure, path: Path, dpi: int = _DPI) -> None:
     """Replace `path` atomically with a PNG, SVG or PDF, as its suffix says."""
-    content = figure_file(figure, path.suffix.lower().lstrip("."))
+    content = figure_file(figure, figure_format(path), dpi)
     with replacing(path) as draft:
         draft.write_bytes(content)
 
 
-def figure_file(figure: Figure, kind: str) -> bytes:
-    """The content of a "png", "svg" or "pdf" file."""
+def figure_file(figure: Figure, kind: str, dpi: int = _DPI) -> bytes:
+    """Return the content of the figure's "png", "svg" or "pdf" file."""
     if kind not in _FORMATS:
         raise unknown_choice("figure format", kind, _FORMATS)
-    return _encoded(figure, kind, {"pdf.fonttype": 42})
+    return _encoded(figure, kind, {"pdf.fonttype": 42}, dpi)
 
 
-def _encoded(figure: Figure, kind: str, settings: Any) -> bytes:
+def _encoded(figure: Figure, kind: str, settings: Any, dpi: int = _DPI) -> bytes:
     # Some text may have been made outside `house_style`.
     for text in figure.findobj(Text):
         text.set_parse_math(False)
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     content = io.BytesIO()
     with house_style(), matplotlib.rc_context(settings):
-        figure.savefig(content, format=kind, dpi=_DPI, metadata=undated)
+        figure.savefig(content, format=kind, dpi=dpi, metadata=undated)
     return content.getvalue()
 
 

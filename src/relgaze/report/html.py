@@ -1,6 +1,6 @@
 """Pages: each is one HTML file, which needs no other file and no network.
 
-A template extends `base.html`, and fills the blocks `title`, `nav`, `main` and perhaps `style`.
+A template extends `offline.html`, and fills the blocks `title`, `nav`, `main` and perhaps `style`.
 No script runs unless the block `policy` allows it.
 Values are escaped unless they are `Markup`. The filters `number` and `counted` format figures.
 """
@@ -15,10 +15,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from relgaze import __version__
 from relgaze.data.files import make_folder, replacing
 from relgaze.data.wording import counted
+from relgaze.report import colours
 
 
 def render(template: str, /, **values: Any) -> str:
-    """The page that `templates/<template>` makes of the values."""
+    """Return the text that `templates/<template>` makes of the values."""
     return _environment().get_template(template).render(**values)
 
 
@@ -40,12 +41,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=_number, counted=counted)
-    environment.globals.update(version=__version__)
+    environment.globals.update(version=__version__, palette=colours)
     return environment
 
 
 def _number(value: float | None, decimals: int = 0, factor: float = 1, unit: str = "") -> str:
-    """What is unknown shows as a dash, never as 0."""
+    """Format `factor` times a value, with its unit. What is unknown is a dash, never 0."""
     if value is None or math.isnan(value):
         return "–"
     # Adding zero turns -0.0 into 0.0.

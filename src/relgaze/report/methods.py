@@ -18,7 +18,7 @@ Parts = list[str | Gap]
 
 
 def as_text(parts: Iterable[str | Gap]) -> str:
-    """Plain text, with each gap as "[fill in: ...]". The parts hold their own spaces."""
+    """Join the parts, which hold their own spaces, with each gap as "[fill in: ...]"."""
     return "".join(f"[fill in: {part.what}]" if isinstance(part, Gap) else part for part in parts)
 
 
@@ -27,13 +27,13 @@ def was(number: int) -> str:
 
 
 def spanned(values: Iterable[float], form: str) -> str:
-    """The one value, or else the range, each in a `form` such as "{:.0f}"."""
+    """Return the values' range, or their one value, in a `form` such as "{:.0f}"."""
     ordered = sorted(values)
     return " to ".join(dict.fromkeys(map(form.format, (ordered[0], ordered[-1]))))
 
 
 def of_sessions(facts: Sequence[str | None], what: str) -> Parts:
-    """A fact that each session has or lacks. Where they differ, each says in how many."""
+    """Word a fact of the sessions, with a count for each version if they differ in it."""
     counts = Counter(facts).most_common()
     parts: Parts = []
     for at, (fact, n) in enumerate(sorted(counts, key=lambda pair: pair[0] is None)):

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relgaze.models.evaluation.headings import BY_READERS, OVER_SENTENCES, Shown, headings
+from relgaze.report.colours import BLUE, GREY, INK, SOFT, class_styles
 from relgaze.report.contents import TaskModels
-from relgaze.report.figures import BLUE, GREY, INK, SOFT, class_styles, house_style, new_figure
+from relgaze.report.figures import house_style, new_figure
 
 Evaluation = Mapping[str, Any]
 
@@ -22,7 +23,7 @@ _DASHES = ("-", "--", ":", "-.")
 
 
 def model_figures(models: TaskModels) -> dict[str, Figure]:
-    """Those of `FIGURES` that can be drawn. Each says so itself if the gaze is simulated."""
+    """Draw those of `FIGURES` that the results allow, each marked if the gaze is simulated."""
     if not (evaluation := models.evaluation) or not (shown := models.shown):
         return {}
     with house_style():
@@ -122,7 +123,7 @@ def _calibration(evaluation: Evaluation, shown: str) -> Figure:
 
 
 def _objectives(evaluation: Evaluation) -> Iterator[tuple[str, list[list[float]]]]:
-    """For each model that records its objective, that of each fold."""
+    """Yield the name and each fold's training curve, for the models that recorded one."""
     for name, own in evaluation["models"].items():
         if all(isinstance(fold.get("objective"), list) for fold in own["training"]):
             yield name, [fold["objective"] for fold in own["training"]]

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from relgaze.analysis.exclusions import PARTICIPANT_RULES
 from relgaze.data.files import make_folder
 from relgaze.errors import InputWarning
-from relgaze.models.base import in_display_order
 from relgaze.models.evaluation.headings import OVER_ITEMS, OVER_SENTENCES
 from relgaze.models.named import MODELS
+from relgaze.report.colours import class_styles
 from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.figures import figure_file, inline_svg, save_figure
 from relgaze.report.html import render, write_page
@@ -32,16 +32,13 @@ from relgaze.report.verdicts import limits_in_words, task_verdicts
 
 FIGURE_FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
-# Each has a colour of its own in report.css. Other classes share the colours `k0` to `k4`.
-_MEANINGS = {"I": "irrelevant", "R": "relevant", "C": "correct answer"}
-_OTHER_COLOURS = 5
 # For a browser that runs no script. Each takes about 10 kB.
 _MOST_DRAWN = 6
 _FIGURES_FOLDER = "figures"
 
 
 @dataclass(frozen=True)
-class Chart:
+class EmbeddedFigure:
     """A figure for the page, and as a data URL in each of `FIGURE_FORMATS`."""
 
     stem: str
@@ -59,7 +56,8 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
     stems = list(_stems(contents.models, figures))
     trials = shown_trials(contents)
     data = trial_data(contents, trials)
-    colours = _colours(data)
+    styles = class_styles(_classes(data))
+    colours = {name: f"k{at}" for at, name in enumerate(styles)}
     numbers = {(row["participant"], row["trial"]): at for at, row in enumerate(trials, start=1)}
     unusual = records(contents.unusual)
     flagged = [row for row in unusual if row["flagged"]]
@@ -82,9 +80,9 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         ),
         drawn=list(_drawn(contents, [*flagged, *trials[:_MOST_DRAWN]])),
         colours=colours,
-        meanings=_MEANINGS,
+        class_styles=styles,
         charts=[
-            {name: _chart(figure, own_stems[name]) for name, figure in own.items()}
+            {name: _embedded(figure, own_stems[name]) for name, figure in own.items()}
             for own, own_stems in zip(figures, stems, strict=True)
         ],
         scores_of=scores_of,
@@ -125,13 +123,13 @@ def remove_old_figures(page: Path, current: Collection[Path]) -> None:
 def _stems(
     tasks: Sequence[TaskModels], figures: Sequence[Mapping[str, Figure]]
 ) -> Iterator[dict[str, str]]:
-    """Each figure's file name. A task's own name may hold anything, so it is also numbered."""
+    """Yield each task's file names by figure. Tasks are numbered, as names may reduce to one."""
     for number, (models, own) in enumerate(zip(tasks, figures, strict=True), start=1):
         task = re.sub(r"\W+", "-", models.task)[:40].strip("-")
         yield {name: f"{number}-{task}-{name}" if len(tasks) > 1 else name for name in own}
 
 
-def _chart(figure: Figure, stem: str) -> Chart:
+def _embedded(figure: Figure, stem: str) -> EmbeddedFigure:
     svg = inline_svg(figure, stem)
     # It is laid out now, and doing that again for each format would double the time.
     figure.set_layout_engine("none")
@@ -139,21 +137,17 @@ def _chart(figure: Figure, stem: str) -> Chart:
         kind: f"data:{media};base64,{_base64(figure_file(figure, kind))}"
         for kind, media in FIGURE_FORMATS.items()
     }
-    return Chart(stem, svg, downloads)
+    return EmbeddedFigure(stem, svg, downloads)
 
 
 def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode("ascii")
 
 
-def _colours(data: Mapping[str, Any]) -> dict[str, str]:
-    """Each class in the order shown, and the name of its colour."""
+def _classes(data: Mapping[str, Any]) -> set[str]:
+    """Return every class that labels a sentence or that a model predicts."""
     labels = {judged[1] for trial in data["trials"] for judged in trial["judged"]} - {None}
-    classes = labels.union(data["classes"])
-    others = in_display_order(list(classes - _MEANINGS.keys()))
-    return {name: name for name in _MEANINGS if name in classes} | {
-        name: f"k{at % _OTHER_COLOURS}" for at, name in enumerate(others)
-    }
+    return labels.union(data["classes"])
 
 
 def _drawn(contents: Contents, trials: Sequence[Row]) -> Iterator[TrialView]:

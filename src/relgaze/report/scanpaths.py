@@ -18,7 +18,7 @@ _TYPICAL_FIXATION_MS = 200
 _SMALLEST_SIDE_PX = 100
 
 
-class Frame(NamedTuple):
+class ViewBox(NamedTuple):
     """The part of a screen that is shown."""
 
     left: int
@@ -28,7 +28,7 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scanpath:
+class ScanpathShapes:
     """What is drawn of a trial.
 
     Attributes:
@@ -36,13 +36,13 @@ class Scanpath:
         radius: that of a typical fixation.
     """
 
-    frame: Frame
+    frame: ViewBox
     fixations: list[tuple[int, int, int]]
     radius: int
 
 
 def text_area(words: pd.DataFrame) -> Area | None:
-    """The left, top, right and bottom of all the words, with room for the lines' numbers."""
+    """Return the words' left, top, right and bottom in pixels, with room for line numbers."""
     if words.empty:
         return None
     left, top = words[["left", "top"]].min()
@@ -51,8 +51,17 @@ def text_area(words: pd.DataFrame) -> Area | None:
     return left - across, top - down, right + down, bottom + down
 
 
-def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> Scanpath:
-    """Frame the text's `area` and all fixations."""
+def trimmed(boxes: pd.DataFrame) -> pd.DataFrame:
+    """Return word boxes no taller than two usual words are wide, about the same middles.
+
+    Some programs make a box as tall as the screen, which would leave the text tiny.
+    """
+    spare = (boxes["bottom"] - boxes["top"] - 2 * (boxes["right"] - boxes["left"]).median()).clip(0)
+    return boxes.assign(top=boxes["top"] + spare / 2, bottom=boxes["bottom"] - spare / 2)
+
+
+def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> ScanpathShapes:
+    """Return the fixations' circles, in a frame that holds them and the text's `area`."""
     fixations = in_document(fixations)
     values = fixations[["start_ms", "end_ms", "x", "y"]].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values).all(axis=1)]
@@ -62,13 +71,13 @@ def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> Scanpath:
     radius = _RADIUS * frame.width
     radii = (radius * np.sqrt(durations_ms / _TYPICAL_FIXATION_MS)).clip(1)
     circles = np.column_stack([points, radii]).round().astype(int).tolist()
-    return Scanpath(frame, [tuple(circle) for circle in circles], max(1, round(radius)))
+    return ScanpathShapes(frame, [tuple(circle) for circle in circles], max(1, round(radius)))
 
 
-def _frame(points: Floats, area: Area | None) -> Frame:
+def _frame(points: Floats, area: Area | None) -> ViewBox:
     area = area or (0, 0, 0, 0)
     margin = _MARGIN_DOWN * (area[2] - area[0])
     corners = np.vstack([np.reshape(area, (2, 2)), points - margin, points + margin])
     start = np.floor(corners.min(axis=0))
     end = np.maximum(np.ceil(corners.max(axis=0)), start + _SMALLEST_SIDE_PX)
-    return Frame(*map(int, start), *map(int, end - start))
+    return ViewBox(*map(int, start), *map(int, end - start))

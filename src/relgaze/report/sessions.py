@@ -8,7 +8,7 @@ _MEASURED = ["correct", "duration_ms", "fixation_count", "data_loss", "rms_s2s_d
 
 
 def summarize_sessions(trials: pd.DataFrame, validations: pd.DataFrame) -> pd.DataFrame:
-    """Counts, and figures of the complete trials. What was not measured is NaN.
+    """Return each session's counts of trials and the quality of its complete ones, or NaN.
 
     `data_loss` is weighted by the trials' durations, `validation_deg` is a mean, and the other
     figures are medians.

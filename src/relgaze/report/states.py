@@ -36,7 +36,7 @@ def write_states_page(
     tables: Mapping[str, pd.DataFrame],
     words: pd.DataFrame | None,
 ) -> None:
-    """Replace `path` with the page. Without `words` it has no scanpaths."""
+    """Replace `path` with the page of states. Without `words` it has no scanpaths."""
     styles, fixations = state_styles(tables["states"]), tables["fixations"]
     selection = draw_selection(tables["selection"], summary["least_gain"], summary["unit"])
     write_page(
@@ -55,7 +55,7 @@ def write_states_page(
 
 
 def _matrices(transitions: pd.DataFrame) -> list[tuple[str | None, dict[str, dict[str, float]]]]:
-    """For all trials and then each condition, the probabilities by origin and destination."""
+    """Return transition probabilities by origin and destination: overall, then by condition."""
     matrices: dict[str | None, dict[str, dict[str, float]]] = {}
     for row in records(transitions):
         of_origin = matrices.setdefault(row["condition"], {}).setdefault(row["from"], {})
@@ -66,7 +66,7 @@ def _matrices(transitions: pd.DataFrame) -> list[tuple[str | None, dict[str, dic
 def _scanpaths(
     trials: pd.DataFrame, fixations: pd.DataFrame, words: pd.DataFrame
 ) -> dict[str, list[ColouredTrial]]:
-    """By participant. If there are too many, the first of each participant in each condition."""
+    """Return each participant's trials to draw: if too many, their first in each condition."""
     turns = trials.groupby(["participant", "condition"], dropna=False).cumcount()
     shown = trials.loc[turns.sort_values(kind="stable").index[:MOST_SCANPATHS].sort_values()]
     placed = fixations.dropna(subset=["start_ms", "end_ms", "x", "y", "state"])

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from relgaze.report import figures
+from relgaze.report import colours
 from relgaze.report.figures import house_style, new_figure
 
-_NAMED = {"scanning": figures.ORANGE, "reading": figures.BLUE, "deciding": figures.PURPLE}
+_NAMED = {"scanning": colours.ORANGE, "reading": colours.BLUE, "deciding": colours.PURPLE}
 _OTHERS = (
-    figures.GREEN,
-    figures.VERMILION,
-    figures.SKY,
+    colours.GREEN,
+    colours.VERMILION,
+    colours.SKY,
     "#000000",
     "#b5a800",
     "#5b3a94",
@@ -38,7 +38,7 @@ Styles = Mapping[int, StateStyle]
 
 
 def state_styles(states: pd.DataFrame) -> dict[int, StateStyle]:
-    """By the state's number. A name has one colour on every page, unless two states share it."""
+    """Return each state's style by its number. A name keeps its colour, unless two share it."""
     named, others = dict(_NAMED), iter((*_OTHERS, *_MORE))
     return {
         number: StateStyle(f"{number} {name}", named.pop(name, "") or next(others))
@@ -48,7 +48,7 @@ def state_styles(states: pd.DataFrame) -> dict[int, StateStyle]:
 
 @house_style()
 def draw_distributions(fixations: pd.DataFrame, styles: Styles) -> Figure:
-    """Durations and saccade lengths in each state, weighted by the posterior."""
+    """Draw the durations and saccade lengths in each state, weighted by the posterior."""
     figure = new_figure(11, 3)
     features = {"fixation_ms": "Fixation duration, ms", "saccade_words": "Saccade length, words"}
     for axes, (name, label) in zip(figure.subplots(1, 2), features.items(), strict=True):
@@ -75,7 +75,7 @@ def draw_distributions(fixations: pd.DataFrame, styles: Styles) -> Figure:
 
 @house_style()
 def draw_occupancy(occupancy: pd.DataFrame, styles: Styles) -> Figure:
-    """The states' shares over a trial: in all trials, and then in each condition."""
+    """Draw the states' shares over a trial: in all trials, and then in each condition."""
     # By number, since pandas 2 cannot list a group whose key is missing.
     numbers, conditions = pd.factorize(occupancy["condition"], use_na_sentinel=False)
     panels = [(name, occupancy[numbers == at]) for at, name in enumerate(conditions)]
@@ -103,18 +103,18 @@ def draw_occupancy(occupancy: pd.DataFrame, styles: Styles) -> Figure:
 
 @house_style()
 def draw_selection(selection: pd.DataFrame, least_gain: float, unit: str) -> Figure:
-    """The held-out likelihood by the number of states, and what each further state gains."""
+    """Draw the held-out likelihood by the number of states, and what each further state gains."""
     figure = new_figure(11, 2.9)
     level, gain = figure.subplots(1, 2, sharex=True)
     numbers, chosen = selection["n_states"], selection[selection["chosen"]]
-    level.plot(numbers, selection["log_likelihood"], "o-", color=figures.SOFT)
+    level.plot(numbers, selection["log_likelihood"], "o-", color=colours.SOFT)
     level.plot(chosen["n_states"], chosen["log_likelihood"], "o", ms=13, mfc="none", mew=2)
     level.legend(level.lines[1:], ["chosen"], loc="lower right")
     level.set(title=f"Held-out log likelihood a {unit}", xlabel="States")
-    gain.vlines(numbers, selection["gain_low"], selection["gain_high"], color=figures.SOFT)
-    gain.plot(numbers, selection["gain"], "o", color=figures.SOFT)
+    gain.vlines(numbers, selection["gain_low"], selection["gain_high"], color=colours.SOFT)
+    gain.plot(numbers, selection["gain"], "o", color=colours.SOFT)
     gain.axhline(least_gain, ls="--", lw=1, label=f"the price of a state, {least_gain}")
-    gain.axhline(0, lw=0.8, color=figures.RULE)
+    gain.axhline(0, lw=0.8, color=colours.RULE)
     gain.set(title="Gain over one state fewer, with its 95% interval", xlabel="States")
     gain.xaxis.set_major_locator(MaxNLocator(integer=True))
     gain.legend(loc="upper right")

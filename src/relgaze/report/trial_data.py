@@ -27,13 +27,13 @@ _NO_SENTENCE = -1
 
 
 def shown_trials(contents: Contents) -> list[Row]:
-    """All but practice and the trials of failed sessions. The page numbers them from 1."""
+    """Return the trials that the page shows: all but practice and those of failed sessions."""
     trials = contents.trials.reindex(columns=_TRIAL_COLUMNS)
     return records(trials[~trials["status"].isin(["practice", "failed"])])
 
 
 def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
-    """What report.js draws. Positions are whole pixels, and a trial lacks what is unknown.
+    """Return what report.js draws. Positions are whole pixels, and unknown facts are left out.
 
     Returns:
         runs: `[texts, lefts, rights]` of the words that share a line and a sentence.
@@ -45,7 +45,11 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
             `judged`: `[sentence, label, predicted, chances in %]`, just one if it is `whole`.
             If its text scrolled, `scroll` is the furthest, and y is in the document's pixels.
     """
-    words, gaze, predictions = _Words(contents.words), _Gaze(contents.fixations), _Judged(contents)
+    words, gaze, predictions = (
+        _PackedWords(contents.words),
+        _PackedGaze(contents.fixations),
+        _PackedPredictions(contents),
+    )
     unusual = contents.unusual.reindex(columns=[*TRIAL, "flagged", "oddities"])
     oddities = {_key(row): row["oddities"] or "" for row in records(unusual) if row["flagged"]}
     whole_tasks = {each.task for each in contents.models if each.whole_trials}
@@ -109,7 +113,7 @@ def _whole(table: pd.DataFrame) -> Ints:
     return table.to_numpy(float, na_value=0).round().astype(np.int64)
 
 
-class _Words:
+class _PackedWords:
     def __init__(self, words: pd.DataFrame) -> None:
         words = words.reindex(columns=WORD_COLUMNS).dropna(subset=EDGES)
         self.runs: dict[tuple[tuple[Any, ...], ...], int] = {}
@@ -127,7 +131,7 @@ class _Words:
         self._dwell = _whole(words[["total_time_ms"]])[:, 0]
 
     def labels(self, key: Key) -> dict[int, str | None]:
-        """By sentence, in the order of the words."""
+        """Return a trial's labels by the sentence's number, in the order of the words."""
         at = self._at.get(key, [])
         labels = dict(zip(self._places[at, 2].tolist(), self._labels[at], strict=True))
         labels.pop(_NO_SENTENCE, None)
@@ -146,7 +150,7 @@ class _Words:
             yield [self.runs.setdefault(run, len(self.runs)), *places[start].tolist()]
 
 
-class _Gaze:
+class _PackedGaze:
     def __init__(self, fixations: pd.DataFrame) -> None:
         placed = fixations.reindex(columns=FIXATION_COLUMNS).dropna(subset=["start_ms", "x", "y"])
         placed = placed.sort_values("start_ms", kind="stable")
@@ -162,12 +166,12 @@ class _Gaze:
         return self._values[self._at.get(key, [])].ravel().tolist()
 
     def furthest_scroll(self, key: Key) -> int | None:
-        """Return it in pixels, or None if the trial's gaze has no scroll."""
+        """Return how far a trial's document scrolled in pixels, or None if it has no scroll."""
         scroll = self._scroll[self._at.get(key, [])]
         return None if np.isnan(scroll).all() else round(float(np.nanmax(scroll)))
 
 
-class _Judged:
+class _PackedPredictions:
     def __init__(self, contents: Contents) -> None:
         columns = [name for name in contents.predictions if name.startswith("p_")]
         table = contents.predictions.reindex(

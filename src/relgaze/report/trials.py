@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from relgaze.report.scanpaths import Scanpath
+from relgaze.report.scanpaths import ScanpathShapes
 
 _LETTER_WIDTH = 0.58  # in font sizes
 
@@ -19,12 +19,12 @@ class TrialView:
     """A trial's row of the trials table, and what is drawn of it."""
 
     row: Row
-    scanpath: Scanpath
+    scanpath: ScanpathShapes
     words: list[Row]
 
     @property
     def font_size(self) -> float:
-        """The pixels at which a typical word fits its box."""
+        """The font size in pixels at which a typical word fits its box."""
         fitting = [
             min(
                 0.7 * (word["bottom"] - word["top"]),
@@ -36,7 +36,7 @@ class TrialView:
 
 
 def records(table: pd.DataFrame) -> list[Row]:
-    """A table's rows, with None for every kind of missing value."""
+    """Return a table's rows, with None for every kind of missing value."""
     cells = table.to_numpy(object, copy=True)
     cells[pd.isna(cells)] = None
     names = list(table)

@@ -43,7 +43,7 @@ class TaskVerdicts:
 
 
 def task_verdicts(contents: Contents) -> Iterator[TaskVerdicts]:
-    """For each task that has participants."""
+    """Yield the verdicts of each task that has participants."""
     if contents.participants.empty:
         return
     for task, people in contents.participants.groupby("task", sort=False):
@@ -62,7 +62,7 @@ def task_verdicts(contents: Contents) -> Iterator[TaskVerdicts]:
 
 
 def limits_in_words(settings: ExclusionSettings, level: str) -> dict[str, str]:
-    """What each rule that is on asks for, such as "at most 30%"."""
+    """Return what each rule that is on asks for, such as "at most 30%"."""
     is_trial = level == "trial"
     limits = settings.trials if is_trial else settings.participants
     return {

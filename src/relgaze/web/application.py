@@ -6,10 +6,11 @@ import traceback
 from collections.abc import Mapping
 
 from flask import Flask, Response, abort, make_response, render_template, request
-from jinja2 import StrictUndefined
+from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException, InternalServerError, ServiceUnavailable
 
 from relgaze.errors import InputError
+from relgaze.report.html import render
 from relgaze.web.guards import HEADERS, OWN_SCRIPTS, has_token, is_from_own_page, is_own_host
 from relgaze.web.server import Site
 
@@ -29,7 +30,7 @@ def make_application(
     max_post_bytes: int = 16_384,
     explanations: Mapping[int, str] | None = None,
 ) -> Flask:
-    """An application without routes. Its templates extend `base.html`.
+    """Return a guarded application without pages. Its templates extend `served.html`.
 
     Args:
         token: what every path must begin with, those of the static files too. Other sites may
@@ -40,7 +41,12 @@ def make_application(
     app = Flask(__package__, static_url_path=f"/{token}/static" if token else "/static")
     app.config["MAX_CONTENT_LENGTH"] = max_post_bytes
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_loader = ChoiceLoader([PackageLoader("relgaze.web"), PackageLoader("relgaze.report")])
     app.jinja_env.globals.update(title=title, language=language)
+
+    @app.get(f"{app.static_url_path}/base.css")
+    def base_style() -> Response:
+        return Response(render("base.css"), mimetype="text/css")
 
     def is_admitted() -> bool:
         return is_own_host(request, site) and (
@@ -77,7 +83,7 @@ def make_application(
 
     @app.errorhandler(Exception)
     def report(error: Exception) -> Response:
-        """In place of Flask's own report, which would log the path."""
+        """Log an error without the token, which Flask's own log would show in the path."""
         is_input = isinstance(error, InputError)
         account = f"Error: {error}" if is_input else "".join(traceback.format_exception(error))
         if secret := token or (request.view_args or {}).get("token"):

@@ -24,13 +24,13 @@ OWN_SCRIPTS = "; script-src 'self'; connect-src 'self'"
 
 
 def has_token(request: Request, token: str) -> bool:
-    """Whether the path begins with it. The time taken tells nothing of a near miss."""
+    """Return whether the path begins with the token. The time taken betrays no near miss."""
     first = request.path.removeprefix("/").partition("/")[0]
     return first.isascii() and secrets.compare_digest(first, token)
 
 
 def is_own_host(request: Request, site: Site) -> bool:
-    """Whether the Host header names this site, and not a name that its owner pointed here.
+    """Return whether the Host header names this site, and not a name that its owner pointed here.
 
     Any port will do, since a tunnel changes it.
     """
@@ -44,7 +44,10 @@ def is_own_host(request: Request, site: Site) -> bool:
 
 
 def is_from_own_page(request: Request, site: Site) -> bool:
-    """Whether no other site made a browser send this. Only other programs send neither header."""
+    """Return whether no other site made a browser send the request.
+
+    A request with neither Sec-Fetch-Site nor Origin comes from a program that is no browser.
+    """
     sender, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
     if sender not in (None, "same-origin", "none"):
         return False

@@ -21,7 +21,7 @@ _REFUSALS = {"mismatch": 400, "repeated": 409, "wrong_count": 422}
 
 
 def rating_form(form: FormRatings, config: Config, site: Site) -> Flask:
-    """The application that shows raters their screens, and stores their picks in `form`."""
+    """Return the application that shows raters their screens, and stores their picks in `form`."""
     texts = config.form
     app = make_application(
         site,
@@ -43,7 +43,7 @@ def rating_form(form: FormRatings, config: Config, site: Site) -> Flask:
 
 
 def link(site: Site, rater: Rater) -> str:
-    """A rater's personal address."""
+    """Return the personal URL at which a rater fills in the form."""
     return site.url + _path(rater)
 
 
@@ -84,7 +84,7 @@ class _Link(MethodView):
         return redirect(_path(rater), 303)
 
     def _refuse(self, rater: Rater, reason: str, ticked: Sequence[str] = ()) -> ResponseReturnValue:
-        """The current screen with the reason. A browser is redirected to it.
+        """Refuse a post by showing the current screen with the reason, or by redirecting to it.
 
         Going back to a page that answered a post would end in the browser's own error page.
         """
@@ -128,6 +128,6 @@ def _current(screens: Sequence[FormScreen]) -> FormScreen | None:
 
 
 def _values(screen: FormScreen) -> list[str]:
-    """What each line's box posts. It depends on all the titles, so it fits no other screen."""
+    """Return the value that each checkbox posts, which fits no screen of other titles."""
     digest = hashlib.sha256("\n".join(screen.titles).encode("utf-8")).hexdigest()[:12]
     return [f"{digest}-{line}" for line in range(1, len(screen.titles) + 1)]

@@ -59,12 +59,12 @@ _CHANGE = TypeAdapter[_Change](Annotated[_Change, Field(discriminator="kind")])
 
 
 def address(site: Site, token: str) -> str:
-    """Where the page is."""
+    """Return the URL of the review page, which holds its token."""
     return f"{site.url}/{token}/"
 
 
 def review_page(review: Review, site: Site, token: str) -> Flask:
-    """The application of a prepared review. It answers only under `token`."""
+    """Return the application of a prepared review. It answers only under `token`."""
     app = make_application(
         site,
         title="relgaze review",
@@ -112,7 +112,7 @@ def _page() -> str:
 
 
 def _store(review: Review, at: int, change: _Change) -> str:
-    """Returns what was done, in words."""
+    """Store a change to the trial at position `at`, and return what was done, in words."""
     corrections, trial = review.corrections, review.trials[at].key
     signed = {"who": review.who, "why": change.why}
     match change:

@@ -76,7 +76,7 @@ def listening(
 
 
 def site_of(name: str, address: str, port: int, public_url: str | None = None) -> Site:
-    """The site of a socket that was asked for `name` and got `address`. Warns of plain HTTP."""
+    """Return the site of a socket asked for `name` and bound to `address`. Warn of plain HTTP."""
     bound = ipaddress.ip_address(address)
     if not bound.is_loopback:
         warnings.warn(
@@ -110,14 +110,14 @@ def serve(app: Flask, listener: socket.socket) -> None:
 
 
 def _without_path(record: logging.LogRecord) -> bool:
-    """Waitress names the path of a request that failed, and a path may hold a token."""
+    """Keep a failed request's path, which may hold a token, out of waitress's log."""
     record.msg = re.sub(r"(?s)(while serving) .*", r"\1 a page", record.getMessage())
     record.args = ()
     return True
 
 
 def _origin(url: str) -> str:
-    """As a browser would write it."""
+    """Return a URL's origin, as a browser would write it in the Origin header."""
     origin = url.strip().lower().removesuffix("/")
     if not _PUBLIC_URL.fullmatch(origin):
         raise InputError(

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from relgaze.data.arrays import Floats
 from relgaze.models.exploration.features import STRONG_CORRELATION, compress
 from relgaze.models.exploration.survey import Exploration, Supervised
+from relgaze.report.colours import BLUE, GREY, INK, SOFT
 from relgaze.report.explore.legend import WIDTH_IN, Styles, add_class_legend
-from relgaze.report.figures import BLUE, GREY, INK, SOFT, house_style, new_figure
+from relgaze.report.figures import house_style, new_figure
 
 _COLUMNS = 5
 _MOST_BINS = 18
@@ -21,7 +22,7 @@ _TAIL = 0.005
 
 @house_style()
 def draw_ranking(found: Exploration, supervised: Supervised) -> Figure:
-    """A row for each feature, and a panel for each way of ranking them."""
+    """Draw the features' ranks, with a row for each feature and a panel for each measure."""
     names, held_out = found.ranking, supervised.held_out
     places = np.arange(len(names))
     figure = new_figure(WIDTH_IN, 0.9 + 0.21 * len(names))
@@ -54,7 +55,7 @@ def draw_ranking(found: Exploration, supervised: Supervised) -> Figure:
 
 @house_style()
 def draw_distributions(found: Exploration, styles: Styles) -> Figure:
-    """A histogram of each feature for each class."""
+    """Draw a histogram of each feature for each class."""
     table = found.table[found.labels.notna()] if found.classes else found.table
     labels = found.labels[table.index]
     members = [(labels == name).to_numpy() for name in found.classes] or [np.ones(len(table), bool)]
@@ -126,7 +127,7 @@ def _tick_in_own_units(axes: Axes, knee: float) -> None:
 
 @house_style()
 def draw_correlations(found: Exploration) -> Figure:
-    """The matrix of correlations, with each group of correlated features framed."""
+    """Draw the matrix of correlations, with each group of correlated features framed."""
     matrix: pd.DataFrame = found.correlations
     names, values = list(matrix), matrix.to_numpy()
     side_in = min(3 + 0.25 * len(names), WIDTH_IN - 1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from relgaze.report.figures import ClassStyle
+from relgaze.report.colours import ClassStyle
 
 Styles = Mapping[str, ClassStyle]
 WIDTH_IN = 12.5

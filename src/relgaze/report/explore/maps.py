@@ -18,7 +18,7 @@ _LARGEST_RADIUS = 0.48
 
 @house_style()
 def draw_maps(found: Exploration, styles: Styles) -> Figure:
-    """On each unit a pie of the classes, whose area is in proportion to its rows."""
+    """Draw each map with a pie of the classes on each unit, as large as its count of rows."""
     maps = _maps(found)
     counts = [som.counts(found.sample, found.sample_labels) for som in maps.values()]
     fullest = max(each.sum(axis=1).max() for each in counts)
@@ -44,7 +44,7 @@ def draw_maps(found: Exploration, styles: Styles) -> Figure:
 
 @house_style()
 def draw_planes(found: Exploration) -> Figure:
-    """Each unit's mean of the leading features, in a row for each map."""
+    """Draw each unit's mean of the leading features, with a row of panels for each map."""
     maps, names = _maps(found), list(found.table)
     shown = found.ranking[:_PLANES]
     if not found.classes:
@@ -80,5 +80,5 @@ def _hexagons(axes: Axes, grid: Floats) -> PolyCollection:
 
 
 def _on_circle(turns: Floats) -> Floats:
-    """(turns, 2). Points on the unit circle, clockwise from the top."""
+    """Return points on the unit circle, clockwise from the top: shape (turns, 2)."""
     return np.column_stack([np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)])

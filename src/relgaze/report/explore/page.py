@@ -7,17 +7,18 @@ from typing import Any
 from relgaze.data.features import VISIT_FEATURES
 from relgaze.models.exploration import Exploration
 from relgaze.models.exploration.features import FURTHEST_SD, STRONG_CORRELATION
+from relgaze.report.colours import GREY, ClassStyle, class_styles
 from relgaze.report.explore.features import draw_correlations, draw_distributions, draw_ranking
 from relgaze.report.explore.maps import draw_maps, draw_planes
 from relgaze.report.explore.projections import draw_projection
-from relgaze.report.figures import GREY, ClassStyle, class_styles, inline_svg
+from relgaze.report.figures import inline_svg
 from relgaze.report.html import write_page
 
 
 def write_exploration(
     found: Exploration, path: Path, title: str, seed: int, cautions: Sequence[str] = ()
 ) -> None:
-    """Replace `path` atomically. `cautions` are what its reader should know about the source."""
+    """Replace `path` atomically with the page of features, and its `cautions` on the source."""
     styles = class_styles(found.classes) or {f"all {found.unit}s": ClassStyle(GREY, "o")}
     styles = {name: styles[name] for name in found.classes or styles}
     supervised = found.supervised

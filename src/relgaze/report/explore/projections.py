@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.exploration import Exploration
 from relgaze.models.exploration.projections import Projection
+from relgaze.report.colours import BLUE, GREY, INK, SKY
 from relgaze.report.explore.legend import WIDTH_IN, Styles, add_class_legend
-from relgaze.report.figures import BLUE, GREY, INK, SKY, house_style, new_figure
+from relgaze.report.figures import house_style, new_figure
 
 _MOST_POINTS = 3000
 _MOST_FEATURES = 8
@@ -20,7 +21,7 @@ _HALF_RADIUS = np.sqrt(2 * np.log(2))
 
 @house_style()
 def draw_projection(found: Exploration, projection: Projection, styles: Styles) -> Figure:
-    """For the principal components, also the variance that they hold."""
+    """Draw the rows in a projection, its loadings and, for principal components, their variance."""
     is_principal = projection is found.components
     noun, whole = ("Component", "variance") if is_principal else ("Direction", "class separation")
     n_axes = projection.scores.shape[1]

@@ -1,11 +1,16 @@
-// Okabe and Ito's colours, as in report/figures.py.
+// The colours of report/colours.py, which base.css holds as variables.
 
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"];
-const RELEVANCE = new Map([["I", "#b9c0ca"], ["R", "#e69f00"], ["C", "#0072b2"]]);
+const variable = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-export const lineColour = (line) => (line === null ? "#566070" : COLOURS.at((line - 1) % COLOURS.length));
+const COLOURS = variable("colours").split(" ");
+// The last two, yellow and black, mark what is pointed at and what is selected.
+const LINE_COLOURS = COLOURS.slice(0, -2);
+const NO_LINE = variable("soft");
+const RELEVANCE = new Map(["I", "R", "C"].map((name) => [name, variable(`class-${name}`)]));
+
+export const lineColour = (line) => (line === null ? NO_LINE : LINE_COLOURS.at((line - 1) % LINE_COLOURS.length));
 
 export const classColour = (name, classes) =>
   classes.every((each) => RELEVANCE.has(each))
     ? RELEVANCE.get(name)
-    : COLOURS[classes.indexOf(name) % COLOURS.length];
+    : COLOURS[[...classes].sort().indexOf(name) % COLOURS.length];
