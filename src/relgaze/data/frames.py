@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 import pandas as pd
 
 from relgaze.data.csv_output import write_csv
 from relgaze.errors import InputError
 
-TableOrPath = pd.DataFrame | str | PathLike[str]
+TableOrPath: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 @contextmanager
