@@ -1,0 +1,26 @@
+"""A trial's gaze as the plots draw it: in time order, and in the pixels of the word boxes."""
+
+import numpy as np
+import pandas as pd
+
+from relgaze.data.scrolling import in_document
+from relgaze.study.trial import Trial
+
+_PLACED = ["start_ms", "end_ms", "x", "y"]
+
+
+def fixations_of(trial: Trial) -> pd.DataFrame:
+    """Return the fixations that have a place, with `line`, `corrected_x` and `corrected_y`."""
+    fixations = _numbers(trial.fixations, [*_PLACED, "line", "corrected_y", "shift_x"])
+    fixations["corrected_x"] = fixations["x"] + fixations["shift_x"].fillna(0)
+    return fixations.dropna(subset=_PLACED).sort_values("start_ms", kind="stable")
+
+
+def samples_of(trial: Trial) -> pd.DataFrame:
+    """Return `time_ms`, `x` and `y` of the samples. A lost sample has no `x` or `y`."""
+    return _numbers(trial.samples, ["time_ms", "x", "y"]).dropna(subset=["time_ms"])
+
+
+def _numbers(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    values = in_document(table).reindex(columns=columns).to_numpy(float, na_value=np.nan)
+    return pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=columns)
