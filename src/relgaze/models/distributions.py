@@ -169,7 +169,7 @@ class Categorical(_Counts):
 
 
 class Poisson(_Counts):
-    """The mean is the rate."""
+    """The Poisson family, whose mean parameter is the rate."""
 
     def natural(self, means: Floats) -> tuple[Floats, Floats]:
         return np.log(means), means[:, 0]

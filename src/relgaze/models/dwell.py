@@ -181,7 +181,10 @@ class TextBaseline(FewFeatures):
 
 
 class General(FewFeatures):
-    """Dwell, ending and length: as in START, and otherwise as far as held-out items justify."""
+    """The model of dwell, ending and length, which any gaze gives.
+
+    It is as in START, and departs from that as far as held-out items justify.
+    """
 
     variances: ClassVar = dict.fromkeys(START_OF_ANSWER, _LOOSE_VARIANCE)
 

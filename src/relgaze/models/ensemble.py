@@ -47,7 +47,7 @@ class _StoredEnsemble(StoredFields):
 
 
 class Ensemble:
-    """In each round of a `competition`, the log odds are a weighted mean of the members'.
+    """Combines models: in each round of a `competition`, it takes a weighted mean of log odds.
 
     Attributes:
         members_: by name. Whole screens and noisy gaze have one, which is left as it is.

@@ -127,7 +127,7 @@ class CategoricalTerm(StoredFields):
 
 
 class PoissonTerm(StoredFields):
-    """A Poisson on the feature."""
+    """A feature that is a count, modelled by a Poisson distribution."""
 
     kind: Literal["poisson"] = "poisson"
     feature: int = Field(ge=0)

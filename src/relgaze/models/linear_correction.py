@@ -21,7 +21,7 @@ _SMALLEST_PROBABILITY = 1e-6
 
 
 class StoredCorrection(StoredFields):
-    """A `LinearCorrection` in JSON."""
+    """The fields that a `LinearCorrection` has in a model file."""
 
     weights: list[list[StoredWeight]]
     intercepts: list[StoredWeight]

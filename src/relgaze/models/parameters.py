@@ -11,7 +11,7 @@ from relgaze.models.distributions import Distribution
 
 
 class ParameterBlock(NamedTuple):
-    """`rows` distributions of one family, with `size` mean parameters each."""
+    """A block of `rows` distributions of one family, with `size` mean parameters each."""
 
     distribution: Distribution
     rows: int

@@ -25,7 +25,7 @@ _LARGEST_SCORE = 25.0
 
 
 class Round(NamedTuple):
-    """One class against those that remain.
+    """One round of a competition, which sets one class against those that remain.
 
     With scores z = x·weights + intercept, sentence i has the log odds
 

@@ -83,7 +83,7 @@ class Readings:
         return self.take(draw.groupby(self.items[self.sentence]).rank("dense").to_numpy() <= most)
 
     def total(self, values: Floats | Bools) -> Floats:
-        """Sum (readings,) to (sentences,)."""
+        """Sum the values of each sentence's readings, from (readings,) to (sentences,)."""
         return np.bincount(self.sentence, values, len(self.sentences)).astype(np.float64)
 
     def table(self, classes: Sequence[str], probabilities: Floats) -> pd.DataFrame:

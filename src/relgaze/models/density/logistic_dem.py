@@ -61,7 +61,10 @@ def _gain_left(objective: LogisticObjective, point: Point) -> float:
 
 
 class _Updates:
-    """Proposes moves. `roots` are (classes, 1 + features, 1 + features), and L Lᵀ inverts Λ."""
+    """Proposes the moves of discriminative EM.
+
+    `roots` are (classes, 1 + features, 1 + features): each an L for which L Lᵀ inverts Λ.
+    """
 
     def __init__(self, objective: LogisticObjective, bound: str, accelerate: bool) -> None:
         self._objective, self._is_global, self._accelerate = (

@@ -13,7 +13,9 @@ _ROUNDING = 1e-14
 
 
 class LogisticObjective:
-    """Σ log p(c | x) - |weights|² / 2C, as scikit-learn has it. Intercepts have a flat prior.
+    """The objective Σ log p(c | x) - |weights|² / 2C of logistic regression, as in scikit-learn.
+
+    Intercepts have a flat prior.
 
     Parameters are (classes, 1 + features), the intercept first, and sum to zero over the classes.
     The features are centred and turned to their principal axes. That changes neither the optimum

@@ -23,7 +23,7 @@ _WIDEST_LOG = -np.log(_LEAST_VARIANCE) / 2
 
 
 class Moments(NamedTuple):
-    """(classes,) probabilities, (classes, dimensions) centres, and the covariance."""
+    """The class probabilities (classes,), centres (classes, dimensions) and shared covariance."""
 
     probabilities: Floats
     centres: Floats

@@ -63,7 +63,7 @@ def sign_flip_p(differences: Floats, groups: Sequence[Ints]) -> float:
 
 @lru_cache(maxsize=1)
 def _random_signs(n_groups: int, n_flips: int) -> NDArray[np.int8]:
-    """Draw (groups, flips) signs.
+    """Draw the random signs of the paired tests, with shape (groups, flips).
 
     Every test of an evaluation uses the same, and drawing them is its cost.
     """

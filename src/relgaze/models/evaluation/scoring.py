@@ -40,7 +40,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`model` minus `against`, on the same sentences. A score that they lack is None."""
+    """The scores of `model` minus those of `against`, on the same sentences.
+
+    A score that they lack is None.
+    """
 
     model: str
     against: str

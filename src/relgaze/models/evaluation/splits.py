@@ -19,7 +19,7 @@ _MOST_UNEVEN = 2
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Positions of sequences in a batch, for `SequenceBatch.take`.
+    """One fold's training and test sequences, as positions for `SequenceBatch.take`.
 
     They ascend, which keeps trials in their recorded order: features use a reader's earlier trials.
 

@@ -49,7 +49,7 @@ class Supervised:
 
 @dataclass(frozen=True, eq=False)
 class Exploration:
-    """All that `explore` found.
+    """The rankings, projections and maps that `explore` made of a batch's features.
 
     Attributes:
         unit: what a row is, "sentence" or "trial".

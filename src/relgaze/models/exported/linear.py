@@ -11,7 +11,7 @@ from relgaze.models.base import StoredFields, stored_array
 
 
 class StoredLinear(StoredFields):
-    """A `Linear` in JSON."""
+    """The fields that a `Linear` has in a model file."""
 
     weights: list[list[float]]
     intercepts: list[float]

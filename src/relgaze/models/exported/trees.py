@@ -15,7 +15,7 @@ _Position = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class StoredTree(StoredFields):
-    """A `Tree` in JSON."""
+    """The fields that a `Tree` has in a model file."""
 
     feature: list[_Position]
     threshold: list[float]
@@ -27,7 +27,7 @@ class StoredTree(StoredFields):
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered with the branches first, from the root at 0, and then the leaves.
+    """A decision tree, whose nodes are numbered from the root at 0: branches first, then leaves.
 
     Attributes:
         feature, threshold: (branches,). A row goes left if its feature is at most the threshold.

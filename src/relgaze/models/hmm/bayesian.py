@@ -39,7 +39,7 @@ _DECIMALS = 5
 
 
 class _StoredPosterior(StoredFields):
-    """`mode` gives the structure. `draws` are positions in its `Coordinates`."""
+    """A posterior in a model file: `draws` are positions in the `Coordinates` of the `mode`."""
 
     posterior: Literal["discriminative", "joint"]
     mode: StoredHMM

@@ -28,7 +28,7 @@ _SHARED_SETTINGS = ("n_states", "families", "end_state", "variance_floor", "n_th
 
 
 class JointPosterior(JointHMM):
-    """`hmm`'s model under the ordinary posterior."""
+    """The model of `hmm`, with predictions averaged over the ordinary posterior."""
 
     # The depth bounds a fit at about 14,000 passes, however awkward the posterior.
     sampling: ClassVar[Mapping[str, Any]] = {

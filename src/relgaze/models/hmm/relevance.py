@@ -38,7 +38,7 @@ class _StoredFrequencies(StoredFields):
 
 
 class JointHMM:
-    """Two states for each class and an end state, fitted by maximum likelihood.
+    """An HMM for each class, with two states and an end state, fitted by maximum likelihood.
 
     Attributes:
         frequencies_: (classes,). The classes' shares in training, which an empty sequence is given.
@@ -124,7 +124,7 @@ class JointHMM:
 
 
 class DiscriminativeHMM(JointHMM):
-    """The same model fitted by discriminative EM, with a prior chosen on held-out items."""
+    """The HMMs of `JointHMM`, fitted by discriminative EM with a prior chosen on held-out items."""
 
     def _settings(self, batch: SequenceBatch) -> dict[str, Any]:
         if len(self.classes_) < 2:  # There is nothing to discriminate.

@@ -18,7 +18,7 @@ from relgaze.models.parameters import ParameterBlock, ParameterSpace, Statistics
 
 
 class HMMParameters(NamedTuple):
-    """Mean parameters by name.
+    """The mean parameters of all classes' HMMs, by name.
 
     Attributes:
         classes: (classes,).

@@ -31,7 +31,9 @@ class _StoredFeatures(StoredFields):
 
 @dataclass(frozen=True, eq=False)
 class KernelFeatures:
-    """φ, such that φ(x)·φ(x') is close to k(x, x') = exp(−|x − x'|² / 2 length_scale²).
+    """A feature map φ, such that φ(x)·φ(x') is close to the Gaussian kernel.
+
+    That is k(x, x') = exp(−|x − x'|² / 2 length_scale²).
 
     Attributes:
         centres: (features, columns). The product is exact where x or x' is one of them.

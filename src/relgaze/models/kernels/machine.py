@@ -28,7 +28,10 @@ class _StoredMachine(StoredLinear):
 
 @dataclass(frozen=True, eq=False)
 class KernelMachine:
-    """f(x) is `linear` of `features` of x. Missing values are integrated against `measure`."""
+    """A classifier whose scores f(x) are `linear` in the kernel `features` of x.
+
+    Missing values are integrated against `measure`.
+    """
 
     features: KernelFeatures
     measure: MultivariateGaussian

@@ -44,7 +44,7 @@ class Examples(NamedTuple):
 
 
 class KernelWeights(NamedTuple):
-    """θ and b, and whether the optimiser met its tolerance."""
+    """A kernel machine's weights θ and intercepts b, and whether the optimiser converged."""
 
     linear: Linear
     converged: bool

@@ -47,7 +47,7 @@ SAMPLERS: dict[str, Sampler] = {"hmc": NoUTurn(), "metropolis": Metropolis()}
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """The draws after the warm-up.
+    """The draws that several Markov chains made after their warm-up.
 
     Attributes:
         positions: (chains, draws, dimensions).

@@ -108,7 +108,7 @@ class _CategoricalChart:
 
 
 class _PoissonChart:
-    """The log of the rate."""
+    """A Poisson distribution's coordinate, which is the log of its rate."""
 
     size = 1
 

@@ -11,7 +11,10 @@ from relgaze.models.samplers.metric import Metric
 
 @dataclass(frozen=True)
 class Metropolis:
-    """All coordinates jump at once. The defaults are the best for a Gaussian target."""
+    """A Metropolis sampler in which all coordinates jump at once.
+
+    The defaults are the best for a Gaussian target.
+    """
 
     target_acceptance: float = 0.234
 

@@ -12,7 +12,9 @@ from relgaze.models.trainers.problem import Problem
 
 
 class Posterior:
-    """p(θ) Π p(c, x | θ) if "joint", and the discriminative p(θ) Π p(c | x, θ) if "conditional".
+    """The posterior of a `Problem`'s parameters, as a log density to sample.
+
+    It is p(θ) Π p(c, x | θ) if "joint", and the discriminative p(θ) Π p(c | x, θ) if "conditional".
 
     The problem's prior must have a positive strength, or the posterior may be improper.
 

@@ -33,7 +33,10 @@ _MOST_ITERATIONS, _TOLERANCE = 200, 1e-3
 
 
 class Passages(NamedTuple):
-    """Expected counts: (conditions, states) and (conditions, states, states + 1), the end last."""
+    """The expected counts of starts in each state, and of moves between states.
+
+    They are (conditions, states) and (conditions, states, states + 1), with the end last.
+    """
 
     starts: Floats
     moves: Floats
@@ -41,7 +44,7 @@ class Passages(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ConditionHMMs:
-    """Fitted HMMs. `conditions` are (trials,) numbers from 0 throughout."""
+    """A fitted HMM for each condition. `conditions` are (trials,) numbers from 0 throughout."""
 
     structure: Structure
     parameters: Floats

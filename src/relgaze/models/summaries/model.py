@@ -26,7 +26,7 @@ class _StoredSummaryModel(StoredFields):
 
 
 class SummaryModel(ABC):
-    """A `RelevanceModel` on `Summaries`.
+    """The base of the relevance models that read one row of `Summaries` for each sentence.
 
     A subclass always meets at least two classes and one column. Its `x` is (sequences, columns),
     standardised, with NaN for a missing value. Its `labels` are positions in `classes_`. If it

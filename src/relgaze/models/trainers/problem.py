@@ -53,7 +53,7 @@ class Problem(Protocol):
 
 
 class ConjugatePrior:
-    """`strength` pseudo-observations for each distribution, whose mean statistics are `centre`."""
+    """A prior of `strength` pseudo-observations a distribution, with mean statistics `centre`."""
 
     def __init__(self, space: ParameterSpace, centre: Floats, strength: float) -> None:
         self._sums, self._strength = strength * centre, strength

@@ -21,7 +21,7 @@ _TINY = 1e-200
 
 
 class Integral(NamedTuple):
-    """The integral for each document and class.
+    """The integral over topic proportions, for each document and class.
 
     Attributes:
         log_likelihood: (documents, classes).
@@ -34,7 +34,10 @@ class Integral(NamedTuple):
 
 
 class TopicLikelihood:
-    """Of (documents, words) `counts`: exact for up to `max_exact_words` whole words."""
+    """The likelihood of (documents, words) `counts` under each class's topic model.
+
+    It is exact for documents of up to `max_exact_words` whole words.
+    """
 
     def __init__(self, counts: csr_array, max_exact_words: int) -> None:
         fractions = abs(counts - counts.rint()).sum(axis=1)

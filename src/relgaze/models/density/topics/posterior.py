@@ -20,7 +20,7 @@ _CLIMBING_ITERATIONS = 300
 
 
 class Parameters(NamedTuple):
-    """log π_c (classes,), α (classes, topics), and log β (topics, words)."""
+    """The topic model's log π_c (classes,), α (classes, topics), and log β (topics, words)."""
 
     log_class_prior: Floats
     concentrations: Floats
@@ -65,7 +65,10 @@ class PositionFormat:
 
 
 class TopicPosterior:
-    """p(θ) Π p(c, x | θ), or p(θ) Π p(c | x, θ) if `discriminative`. `labels` count from 0."""
+    """The log posterior of the topic model, given documents whose `labels` count from 0.
+
+    It is p(θ) Π p(c, x | θ), or p(θ) Π p(c | x, θ) if `discriminative`.
+    """
 
     def __init__(
         self,

@@ -42,7 +42,7 @@ class Potentials(NamedTuple):
 
 
 class TrialPosterior:
-    """p(labels, phases, choice | gaze) for many trials at once.
+    """The posterior p(labels, phases, choice | gaze), for many trials at once.
 
     Args:
         trials: (sentences,). Each one's trial, numbered from 0.

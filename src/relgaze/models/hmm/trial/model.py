@@ -48,7 +48,7 @@ class _StoredModel(StoredFields):
 
 
 class GlobalHMM:
-    """All of a trial's labels at once, with hidden phases of reading and a hidden choice."""
+    """A model of all of a trial's labels at once, with hidden phases of reading and a choice."""
 
     end_cues: ClassVar[bool] = True
     n_phases: ClassVar[int] = 3

@@ -22,7 +22,10 @@ _PAIRS_AT_ONCE = 1024
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """`attitudes` is (draws, ratings). At a byte each, they are far smaller than their counts."""
+    """One chain's draws of the attitude behind each rating.
+
+    `attitudes` is (draws, ratings). At a byte each, they are far smaller than their counts.
+    """
 
     ratings: NumberedRatings
     prior: Prior

@@ -23,7 +23,7 @@ _SMALLEST_CENTRE = 1e-9
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """What held-out ratings choose.
+    """The number of attitudes and the priors' strengths, which held-out ratings choose.
 
     Attributes:
         user_strength: the weight, in ratings, of the prior on a user's mixture of attitudes.

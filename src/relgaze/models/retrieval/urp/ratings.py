@@ -12,7 +12,7 @@ N_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class NumberedRatings:
-    """`users`, `items` and `levels` are (ratings,), and number theirs from 0."""
+    """Ratings as three (ratings,) arrays, in which users, items and levels count from 0."""
 
     users: Ints
     items: Ints
