@@ -5,6 +5,7 @@ python -m benchmarks.scrolling
 
 from collections.abc import Iterator
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,9 @@ def _line_rows(folder: Path) -> Iterator[list[object]]:
     passages = read_carr(folder)
     for count, is_shuffled in [(1, False), (4, False), (6, True), (12, False), (24, True)]:
         fixations, words = as_documents(*passages, count, is_shuffled)
-        (seconds,) = best_seconds(lambda f=fixations, w=words: assign_lines(f, w), repeats=1)
+        (seconds,) = best_seconds(
+            lambda f=fixations, w=words: assign_lines(f, w), repeats=3, clock=process_time
+        )
         yield [
             f"{count}{', read out of order' * is_shuffled}",
             words.line.max(),
@@ -100,7 +103,7 @@ def main() -> None:
     print_machine()
     print_table(
         "Carr et al.'s passages as documents: per cent of fixations on the agreed line",
-        ["passages", "most lines", "hmm", "hmm, blind to the scroll", "nearest", "seconds"],
+        ["passages", "most lines", "hmm", "hmm, blind to the scroll", "nearest", "CPU, s"],
         _line_rows(shared_data() / "carr"),
     )
     print_table(
