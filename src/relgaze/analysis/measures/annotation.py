@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from relgaze.analysis.lines.layout import numeric_columns, trial_codes
 from relgaze.analysis.measures.groups import changes, look_up, previous, running_count, running_max
 from relgaze.analysis.measures.settings import MeasureSettings
-from relgaze.analysis.measures.text import Text, describe_text
+from relgaze.analysis.measures.text import DescribedText, describe_text
 from relgaze.analysis.separating import accepted_rows, by_participant, of_one_eye
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.scrolling import in_document
@@ -30,7 +30,7 @@ class Scanpaths:
         y: as recorded, in the document. `corrected_y` is free of drift, where lines were assigned.
     """
 
-    text: Text
+    text: DescribedText
     input_rows: Ints
     trial: Ints
     word: Ints
@@ -180,7 +180,7 @@ def annotate(
     return Scanpaths(text, rows, trial, word, *timed)
 
 
-def _positions(text: Text, trial: Ints, number: Floats, rows: Ints) -> Ints:
+def _positions(text: DescribedText, trial: Ints, number: Floats, rows: Ints) -> Ints:
     """Where each fixation's word is in `text`. Numbers may have gaps."""
     numbers = np.unique(text.number)
     rank = pd.Index(numbers).get_indexer(number)

@@ -39,7 +39,7 @@ from relgaze.errors import InputError, InputWarning
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class DescribedText:
     """Every trial's words, sorted by trial and word number. Arrays have an element for each word.
 
     A word's place in that order is its *position*. Trials, lines and sentences are numbered from 0
@@ -128,7 +128,7 @@ class Text:
         return keys.assign(label=label, layout=table["layout"])
 
 
-def describe_text(words: pd.DataFrame, settings: MeasureSettings | None = None) -> Text:
+def describe_text(words: pd.DataFrame, settings: MeasureSettings | None = None) -> DescribedText:
     """Sort the words, and infer what the table leaves out: lines, sentences and the layout."""
     settings = settings or MeasureSettings()
     if words.empty:
@@ -171,7 +171,7 @@ def describe_text(words: pd.DataFrame, settings: MeasureSettings | None = None) 
     usual, own = _letter_widths(trial, right - left, advance, of_each(_letters), of_each(_spaces))
     if settings.letter_width_px:
         usual = own = np.full(len(table), settings.letter_width_px)
-    return Text(
+    return DescribedText(
         table=table,
         input_rows=order,
         trial_names=names,

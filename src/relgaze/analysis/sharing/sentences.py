@@ -10,7 +10,7 @@ from relgaze.analysis.lines.layout import Layout, numeric_columns, runs
 from relgaze.analysis.measures.annotation import Scanpaths, measured
 from relgaze.analysis.measures.groups import Groups, changes, look_up, running_count
 from relgaze.analysis.measures.settings import MeasureSettings
-from relgaze.analysis.measures.text import Text
+from relgaze.analysis.measures.text import DescribedText
 from relgaze.analysis.sharing.shares import Runs, share
 from relgaze.analysis.sharing.trace import Trace
 from relgaze.data.arrays import Floats, Ints
@@ -68,7 +68,7 @@ def share_gaze(paths: Scanpaths, samples: pd.DataFrame) -> pd.DataFrame:
     return describe_sentences(text).assign(noisy=~np.isnan(gaze["shared_ms"]), **gaze)
 
 
-def describe_sentences(text: Text) -> pd.DataFrame:
+def describe_sentences(text: DescribedText) -> pd.DataFrame:
     """Return the columns of `shared_gaze` that depend on the words alone."""
     table, trial = text.sentence_table, text.trial[text.sentences.first_index()]
     downward = np.lexsort((table["line"].to_numpy(float, na_value=np.inf), trial))
@@ -82,7 +82,7 @@ def describe_sentences(text: Text) -> pd.DataFrame:
     )
 
 
-def _sizes(text: Text, trial: Ints) -> Floats:
+def _sizes(text: DescribedText, trial: Ints) -> Floats:
     """Count each sentence's words. Where boxes hold none, a box's area stands for its words."""
     counts = np.array([len((each or "").split()) for each in text.sentence_texts])
     screens = Groups(trial)
@@ -125,7 +125,7 @@ def _time_near(trace: Trace, layout: Layout, margins: Floats) -> float:
     return float(trace.duration_ms[near].sum())
 
 
-def _runs(text: Text, trial: int, first_sentence: int, spacing: float) -> Runs:
+def _runs(text: DescribedText, trial: int, first_sentence: int, spacing: float) -> Runs:
     own = np.arange(*np.searchsorted(text.trial, [trial, trial + 1]))
     own = own[np.isfinite(text.left[own] + text.right[own] + text.middle_y[own])]
     run = Groups(np.cumsum(changes(text.line[own]) | changes(text.sentence[own])) - 1)

@@ -14,7 +14,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.screen import Screen
 from relgaze.models.partial import PartialTrialModel
 from relgaze.workflows.config import Config
-from relgaze.workflows.live.course import ScreenEstimator
+from relgaze.workflows.live.partial_estimates import ScreenEstimator
 from relgaze.workflows.live.updates import Update
 
 INTERVAL_MS = 100.0

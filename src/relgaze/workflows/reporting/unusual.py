@@ -9,7 +9,7 @@ from relgaze.models.novelty import novelty
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.analyzing.study import Analysis
-from relgaze.workflows.reporting.oddities import ODDITIES, Oddity
+from relgaze.workflows.reporting.unusual_signs import ODDITIES, Oddity
 
 FLAGGED_ABOVE = 5.0
 """The score, in robust standard deviations beyond the ordinary trials, that flags a trial."""

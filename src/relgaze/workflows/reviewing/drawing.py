@@ -18,14 +18,14 @@ _BOX = ["left", "top", "right", "bottom"]
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class DrawnText:
     """The words that have boxes, and their sentences' numbers, from the top of the screen down."""
 
     words: pd.DataFrame
     sentences: list[int]
 
     @classmethod
-    def of(cls, tables: TrialTables) -> "Text":
+    def of(cls, tables: TrialTables) -> "DrawnText":
         words = tables.words.reindex(columns=["word", "text", *_BOX, "line", "sentence", "label"])
         words = words.dropna(subset=_BOX).sort_values(["line", "left"], ignore_index=True)
         return cls(words, [int(each) for each in words["sentence"].dropna().unique()])
@@ -36,7 +36,7 @@ class Text:
         return [str(labels[each]) if each in labels.index else None for each in self.sentences]
 
 
-def drawing(tables: TrialTables, text: Text, onset_ms: float) -> Json:
+def drawing(tables: TrialTables, text: DrawnText, onset_ms: float) -> Json:
     """Positions are in pixels, with the trial's shift. Times are in ms from `onset_ms`.
 
     Where the text scrolled they are in the document, and each fixation has its `scroll`.

@@ -24,7 +24,7 @@ from relgaze.workflows.live import estimate_course
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.relevance.held_out import study_predictions
 from relgaze.workflows.relevance.provenance import was_trained_on
-from relgaze.workflows.reviewing.drawing import Json, Text, drawing
+from relgaze.workflows.reviewing.drawing import DrawnText, Json, drawing
 from relgaze.workflows.reviewing.trials import (
     Key,
     ListedTrial,
@@ -108,7 +108,7 @@ class Review:
         """The trial with its corrections as they are now."""
         trial = self.trials[at]
         tables = self.corrections.preview(*trial.key)
-        text, onset_ms = Text.of(tables), _onset_ms(trial, tables)
+        text, onset_ms = DrawnText.of(tables), _onset_ms(trial, tables)
         counts = Counter("stale" if each.stale else "applied" for each in tables.corrections)
         counts["excluding"] = tables.excluded_by_reviewer is not None
         self._counts[trial.key] = counts
@@ -148,7 +148,7 @@ class Review:
         settings, onset_ms = load_config(self._study).measures, _onset_ms(trial, tables)
         updates = estimate_course(tables.fixations, tables.words, self._model, settings, onset_ms)
         places = {each.sentence: place for place, each in enumerate(updates[0].sentences)}
-        order = [places[each] for each in Text.of(tables).sentences]
+        order = [places[each] for each in DrawnText.of(tables).sentences]
         note = (
             "the built-in model" if self._using in (None, BUILTIN) else Path(str(self._using)).name
         )
@@ -168,7 +168,7 @@ class Review:
         """Each sentence's label, and whatever else of the trial would tell of them."""
         trial = self.trials[at]
         return {
-            "sentences": Text.of(self.corrections.preview(*trial.key)).labels(),
+            "sentences": DrawnText.of(self.corrections.preview(*trial.key)).labels(),
             "trial": {name: str(trial.row[name]) for name in _WITH_LABELS if name in trial.row},
         }
 
@@ -196,7 +196,7 @@ class Review:
         }
 
     def _why_no_course(self, trial: ListedTrial, tables: TrialTables) -> str | None:
-        if not Text.of(tables).sentences:
+        if not DrawnText.of(tables).sentences:
             return "The trial has no word boxes, so there is nothing to estimate."
         if tables.fixations.empty:
             return "The trial has no fixations, so there is nothing to estimate."
