@@ -11,6 +11,7 @@ from scipy.stats import entropy
 from relgaze.data.store import Store
 from relgaze.data.store.screens import screen_path, write_screen
 from relgaze.errors import InputError
+from relgaze.report.colours import class_styles
 from relgaze.web.review import review_page
 from relgaze.web.server import Site
 from relgaze.workflows import relevance
@@ -122,6 +123,14 @@ def test_an_estimate_from_a_model_that_learnt_the_trial_says_so(tmp_path):
     client = client_of(tmp_path, using=str(tmp_path / "own.json"))
     notes = [client.get(f"{ROOT}trials/{at}/course").json["note"] for at in (0, 3)]
     assert notes == ["own.json, which was trained on this trial", "own.json"]
+
+
+def test_the_page_s_style_holds_the_colours_of_the_figures(client):
+    assert f'href="{ROOT}static/base.css"' in client.get(ROOT).text
+    style = client.get(ROOT + "static/base.css")
+    assert style.mimetype == "text/css"
+    for name, own in class_styles("IRC").items():
+        assert f"--class-{name}: {own.colour};" in style.text
 
 
 @pytest.mark.parametrize(
