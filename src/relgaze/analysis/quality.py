@@ -48,6 +48,16 @@ def measure_quality(recording: Recording, screen: Screen) -> pd.DataFrame:
         sampling_rate_hz: the rate of rows, as measured.
         effective_rate_hz: valid samples a second.
         blinks: the tracker's own if the recording has any, or else losses of 50 to 700 ms.
+
+    Args:
+        recording: as from `read_recordings`.
+        screen: its geometry, which turns pixels into degrees.
+
+    Example:
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> measure_quality(recording, recording.screen)["sampling_rate_hz"].round().unique().tolist()
+        [250.0]
     """
     samples = recording.samples
     columns = gaze_columns(samples)

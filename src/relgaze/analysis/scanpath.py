@@ -32,6 +32,15 @@ def fixation_features(
     `fixations` is as from `assign_words`. The columns are `trial, sentence, line, label, word,
     start_ms` and FIXATION_FEATURE_NAMES, after `participant` and `item` if `words` has them. A
     fixation on no word keeps its row. No feature looks ahead in time.
+
+    Args:
+        settings: how the text is understood. By default, as in a new config.yaml.
+
+    Example:
+        >>> trial = relgaze.Study("my-study").trial("P01", "7")
+        >>> features = fixation_features(trial.fixations, trial.words)
+        >>> len(features) == len(trial.fixations)
+        True
     """
     return measured(_measure_fixations, fixations, words, settings)
 
@@ -78,6 +87,13 @@ def sequence_batch(
             It keeps the columns of `screen_measures`, if they were merged into `features`.
         words: the table that `features` was made from. It tells models of each sentence's text and
             place, and of the sentences that were not read, as a study does.
+
+    Example:
+        >>> from relgaze.analysis.visits import visit_features
+        >>> trial = relgaze.Study("my-study").trial("P01", "7")
+        >>> batch = sequence_batch(visit_features(trial.fixations, trial.words))
+        >>> len(batch) == int(trial.sentences["fixated"].sum())
+        True
     """
     if unit not in ("sentence", "trial"):
         raise unknown_choice("unit", unit, ("sentence", "trial"))

@@ -29,6 +29,7 @@ from relgaze.data.features import VISIT_FEATURE_NAMES
 from relgaze.errors import InputError
 
 _PUPIL_LAG_MS = (500, 1500)
+_TICKS_IN_MS = 10_000
 
 
 def visit_features(
@@ -50,6 +51,12 @@ def visit_features(
     Returns:
         `trial, sentence, line, label, word`, POSITION_NAMES and VISIT_FEATURE_NAMES, after
         `participant` and `item` if `words` has them. `line` is the sentence's first.
+
+    Example:
+        >>> trial = relgaze.Study("my-study").trial("P01", "7")
+        >>> visits = visit_features(trial.fixations, trial.words)
+        >>> int(visits["fixation_count"].sum()) == int(trial.fixations["word"].count())
+        True
     """
     if pupil is not None and "participant" not in pupil and shares_trial_names(fixations):
         raise InputError(
@@ -156,15 +163,16 @@ def _regressions(paths: Scanpaths, begins_pass: Bools) -> dict[str, NDArray[Any]
     text = paths.text
     within, away = _within_sentence(paths, begins_pass), _out_of_sentence(paths, begins_pass)
     origin, stop = (np.concatenate(both) for both in zip(within, away, strict=True))
-    elapsed = np.concatenate([[0], np.cumsum(paths.duration_ms)])
+    # Whole ticks add up exactly, so a trial's value does not depend on the trials before it.
+    ticks = np.concatenate([[0], np.cumsum(np.round(paths.duration_ms * _TICKS_IN_MS))])
+    spans_ms = ((ticks[stop] - ticks[origin + 1]) / _TICKS_IN_MS).round(3)
     from_word = Groups(paths.word[origin], len(text))
     # A fixation counts once for each regression that is under way.
     under_way = times_covered(within.origin + 1, within.stop, len(paths))
     on_word = Groups(paths.word, len(text))
     return {
         "regressions_from_count": from_word.count(),
-        # Rounded, so that a trial's value does not depend on the trials summed before it.
-        "regressions_from_ms": from_word.sum((elapsed[stop] - elapsed[origin + 1]).round(3), 0),
+        "regressions_from_ms": from_word.sum(spans_ms, 0),
         "regression_from_next_word": following(from_word.any(), changes(text.trial)) == 1,
         "regression_time_ms": on_word.sum(paths.duration_ms * under_way, 0),
     }

@@ -14,6 +14,15 @@ def assign_words(
     Word numbers are those of `words`. Under the method "none" it is the word whose box holds the
     fixation, and is empty outside every box. Each eye is placed apart from the other, and so is
     each `participant`, where they share trial names.
+
+    Args:
+        fixations: `trial, start_ms, x, y`, with y on the screen.
+        settings: how lines are chosen. By default, with drift corrected.
+
+    Example:
+        >>> placed = assign_words(pd.read_csv("fixations.csv"), pd.read_csv("words.csv"))
+        >>> placed["word"].head(3).tolist()
+        [1, 2, 3]
     """
 
     def place(own: pd.DataFrame, shown: pd.DataFrame) -> pd.DataFrame:

@@ -46,11 +46,16 @@ def read_ratings(path: Path | str, *, scale: tuple[float, float] | None = None) 
     dropped, with an `InputWarning`. See docs/ratings.md for the forms that are read.
 
     Args:
+        path: the file.
         scale: the lowest and the highest rating allowed.
 
     Raises:
         InputError: with the line of a cell that is empty, no number or off the scale, or both
             lines where a user gives an item two different ratings.
+
+    Example:
+        >>> read_ratings("ratings.csv", scale=(1, 5))["rating"].head(3).tolist()
+        [1.0, 2.0, 3.0]
     """
     return without_repeats(read_rating_rows(Path(path), scale))
 

@@ -15,7 +15,13 @@ _Measure = Annotated[float, Field(ge=LEAST_GEOMETRY, le=MAX_GEOMETRY)]
 
 
 class Screen(Settings):
-    """What is known of a screen. Anything may be unknown."""
+    """What is known of a screen. Anything may be unknown.
+
+    Example:
+        >>> screen = Screen(size_px=(1920, 1080), size_cm=(53, 30), distance_cm=65)
+        >>> [round(pixels) for pixels in screen.scale()]
+        [41, 41]
+    """
 
     size_px: tuple[_Pixels, _Pixels] | None = Field(
         default=None, description="Width and height, such as [1920, 1080]."

@@ -8,6 +8,12 @@ class Clock:
     """Monotonic time from 0. It may run `speed` times as fast as real time.
 
     At infinite speed, time passes only in `sleep`, so a run is quick and repeats exactly.
+
+    Example:
+        >>> clock = Clock(speed=float("inf"))
+        >>> clock.sleep(250)
+        >>> clock.now()
+        250.0
     """
 
     def __init__(self, speed: float = 1.0) -> None:

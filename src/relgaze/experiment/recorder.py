@@ -46,6 +46,9 @@ class Recorder:
     The `add_` methods, `begin_trial` and `update_trial` only queue. Leaving the block stores what
     is left, with a trial that is under way as "interrupted".
 
+    Args:
+        claim: the session's lock and folder, which `begin` and `resume` take for you.
+
     Attributes:
         screen: the geometry that the session was begun with.
         folder: for the tracker's own files.
@@ -53,6 +56,17 @@ class Recorder:
         calibrations: likewise, the rows of the calibrations table.
         last_time_ms: the latest time that the session holds, or 0.
         listener: may be set, to follow the session as live prediction does.
+
+    Example:
+        >>> from relgaze.data.screen import Screen
+        >>> screen = Screen(size_px=(1920, 1080), size_cm=(53, 30), distance_cm=65)
+        >>> from relgaze.data.store import Store
+        >>> store = Store("pilot", create=True)
+        >>> recorder = Recorder.begin(store, "P01", task="notes", source="mouse", screen=screen)
+        >>> with recorder:
+        ...     recorder.finish()
+        >>> store.sessions()[0].status
+        'complete'
     """
 
     def __init__(self, claim: Claim) -> None:

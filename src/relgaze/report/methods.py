@@ -18,7 +18,12 @@ Parts = list[str | Gap]
 
 
 def as_text(parts: Iterable[str | Gap]) -> str:
-    """Join the parts, which hold their own spaces, with each gap as "[fill in: ...]"."""
+    """Join the parts, which hold their own spaces, with each gap as "[fill in: ...]".
+
+    Example:
+        >>> as_text(["Gaze was ", "recorded."])
+        'Gaze was recorded.'
+    """
     return "".join(f"[fill in: {part.what}]" if isinstance(part, Gap) else part for part in parts)
 
 

@@ -83,6 +83,14 @@ class Corrections:
     Trials are named as in results/, and fixations by their `start_ms`. Every call sees the study
     and its settings as they are now, and none waits for a running `analyze`. A request that cannot
     be met raises `InputError`, and stores nothing.
+
+    Args:
+        study: the study's folder.
+
+    Example:
+        >>> corrections = Corrections("my-study")
+        >>> corrections.exclude("P01", "7", who="AB", why="Sneezed").kind
+        'exclude'
     """
 
     def __init__(self, study: Path | str) -> None:

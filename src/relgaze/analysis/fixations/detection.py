@@ -31,6 +31,17 @@ def find_fixations(
     Later stages use the accepted ones. A recording without samples gives the tracker's own,
     which keep any further columns. `screen` is used as it is: complete it from the recording first.
     Where the text scrolled they have `scroll_y` too, and `y` is still on the screen.
+
+    Args:
+        recording: as from `read_recordings`.
+        settings: the detector and its limits. By default, as in a new config.yaml.
+
+    Example:
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> fixations = find_fixations(recording, recording.screen)
+        >>> list(fixations)[:5]
+        ['trial', 'start_ms', 'end_ms', 'x', 'y']
     """
     settings = settings or FixationSettings()
     if uses_own_events(recording, settings):
@@ -53,6 +64,18 @@ class IncrementalDetector:
 
     Chunks of any size give exactly the fixations that `find_fixations` detects.
     `mark_fixations` then applies merging and limits.
+
+    Args:
+        screen: its geometry, which turns pixels into degrees.
+        settings: the detector and its limits. By default, as in a new config.yaml.
+
+    Example:
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> detector = IncrementalDetector(recording.screen)
+        >>> found = detector.push(recording.samples.query("trial == '1'"))
+        >>> list(found)[:4]
+        ['start_ms', 'end_ms', 'x', 'y']
     """
 
     def __init__(self, screen: Screen, settings: FixationSettings | None = None) -> None:

@@ -29,6 +29,20 @@ def find_saccades(
     The columns are `trial, start_ms, end_ms, start_x, start_y, end_x, end_y, duration_ms,
     amplitude_deg, direction_deg, peak_velocity_deg_s`. Direction is anticlockwise from rightward.
     Where the fixations are the tracker's own, so are the saccades, if it gives any.
+
+    Args:
+        recording: as from `read_recordings`.
+        screen: its geometry, which turns pixels into degrees.
+        settings: the detector and its limits. By default, as in a new config.yaml.
+
+    Example:
+        >>> from relgaze.analysis.fixations import find_fixations
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> fixations = find_fixations(recording, recording.screen)
+        >>> saccades = find_saccades(recording, fixations, recording.screen)
+        >>> round(float(saccades["amplitude_deg"].median()))
+        4
     """
     settings = settings or FixationSettings()
     scale = np.array(screen.scale() or (np.nan, np.nan))

@@ -21,7 +21,12 @@ from relgaze.data.settings import Settings
 
 
 class LineSettings(Settings):
-    """How fixations are put on lines of text."""
+    """How fixations are put on lines of text.
+
+    Example:
+        >>> LineSettings(method="nearest").method
+        'nearest'
+    """
 
     method: Literal["hmm", "nearest", "none"] = Field(
         default="hmm",

@@ -20,6 +20,16 @@ def sentence_measures(
     in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
     Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
     are measured apart, and their rows follow one another.
+
+    Args:
+        words: the word boxes, as from `read_words`.
+        settings: how the text is understood. By default, as in a new config.yaml.
+
+    Example:
+        >>> trial = relgaze.Study("my-study").trial("P01", "7")
+        >>> boxes = trial.words.loc[:, "trial":"label"]
+        >>> sentence_measures(trial.fixations, boxes)["line"].tolist()
+        [1, 2, 3, 4, 5]
     """
     return measured(measure_sentences, fixations, words, settings)
 

@@ -19,6 +19,16 @@ def word_measures(
     in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
     Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
     are measured apart, and their rows follow one another.
+
+    Args:
+        settings: how the text is understood. By default, as in a new config.yaml.
+
+    Example:
+        >>> from relgaze.analysis.words import assign_words
+        >>> words = pd.read_csv("words.csv")
+        >>> fixations = assign_words(pd.read_csv("fixations.csv"), words)
+        >>> word_measures(fixations, words)["total_time_ms"].head(2).tolist()
+        [250.0, 250.0]
     """
     return measured(measure_words, fixations, words, settings)
 

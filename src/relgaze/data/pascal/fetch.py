@@ -25,6 +25,10 @@ def fetch_pascal() -> Path:
 
     The cache is the folder `RELGAZE_CACHE`, or else the user's cache folder.
     `RELGAZE_OPENML_URL` names another server.
+
+    Example:
+        >>> fetch_pascal().name
+        'openml-1044.arff'
     """
     folder = os.environ.get("RELGAZE_CACHE") or user_cache_path("relgaze", appauthor=False)
     path = Path(folder).expanduser() / f"openml-{DATA_SET}.arff"

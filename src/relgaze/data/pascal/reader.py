@@ -18,6 +18,9 @@ _ZERO_IS_MISSING = ("prevFixDur", "nextFixDur", "firstSaccLen", "lastSaccLen", "
 def read_pascal(path: Path | str) -> pd.DataFrame:
     """Read a PASCAL challenge table, or a part of one, from .dat, CSV or ARFF, gzipped or not.
 
+    Args:
+        path: the file.
+
     Returns:
         One row for each visit to a word, in time order, with `INDEX_COLUMNS`, `POSITION_NAMES`
         and `VISIT_FEATURE_NAMES`. `trial` is assgNo, as text; `sentence` and `line` are titleNo.
@@ -25,6 +28,10 @@ def read_pascal(path: Path | str) -> pd.DataFrame:
 
     Raises:
         InputError: the file is no such table, or is damaged.
+
+    Example:
+        >>> sorted(set(read_pascal("new.dat")["label"]))
+        ['C', 'I', 'R']
     """
     path = Path(path)
     layout = find_pascal_layout(path, read_head(path))

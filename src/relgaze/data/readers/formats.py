@@ -33,11 +33,18 @@ def read_recordings(
     """The recordings in a file, gzipped or not: at least one, each with samples or fixations.
 
     Args:
+        path: the file.
+        settings: which messages mark trials, and any mapping of columns.
         screen: needed, for its size in pixels, where positions are fractions of the screen or do
             not count from its top left.
 
     Raises:
         InputError: the file is no recording, is damaged, or needs the screen's size.
+
+    Example:
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> recording.format, recording.screen.size_px
+        ('eyelink-asc', (1920, 1080))
     """
     path, settings, screen = Path(path), settings or ReaderSettings(), screen or Screen()
     if bids.is_physio(path):

@@ -78,6 +78,13 @@ def read_fixations(path: Path | str) -> pd.DataFrame:
     """Read `trial, start_ms, end_ms, x, y [, scroll_y]`, or a Data Viewer fixation report.
 
     A column `accepted` of true and false is bool. Each trial must be one participant's.
+
+    Args:
+        path: the file.
+
+    Example:
+        >>> list(read_fixations("fixations.csv"))
+        ['trial', 'start_ms', 'end_ms', 'x', 'y']
     """
     if dataviewer.is_fixation_report(read_head(path)):
         return dataviewer.read_fixation_report(Path(path))
@@ -97,6 +104,13 @@ def read_words(path: Path | str) -> pd.DataFrame:
 
     A Data Viewer interest-area report will do too. `word` is int64, and `line` and `sentence` are
     Int64. `text` is "" for a region without words. An optional column that is empty is left out.
+
+    Args:
+        path: the file.
+
+    Example:
+        >>> read_words("words.csv")["word"].head(3).tolist()
+        [1, 2, 3]
     """
     if dataviewer.is_area_report(read_head(path)):
         return dataviewer.read_area_report(Path(path))
@@ -112,7 +126,15 @@ def read_words(path: Path | str) -> pd.DataFrame:
 
 
 def read_trials(path: Path | str) -> pd.DataFrame:
-    """Read `trial, participant, item [, label]`. Participants may use the same names for trials."""
+    """Read `trial, participant, item [, label]`. Participants may use the same names for trials.
+
+    Args:
+        path: the file.
+
+    Example:
+        >>> read_trials("trials.csv")["participant"].tolist()
+        ['A', 'A', 'A', 'B', 'B', 'B']
+    """
     table = read_table(path, TRIAL_COLUMNS)
     checks.require_rows(table, "trials")
     checks.require_cells(table, "trial", "participant")

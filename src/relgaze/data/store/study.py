@@ -25,11 +25,18 @@ _IS_CURRENT = schema.sessions.c.status != "superseded"
 class Store:
     """The sessions of the study in `study`. Any number of processes and threads may have it open.
 
+    Args:
+        create: make the store if the folder has none.
+
     Attributes:
         files: its tables. Write a part there first, and then append it to a session.
         form: the web form's raters, and their picks.
         rating_imports: the tables of ratings that were imported.
         corrections: where a researcher's corrections are added.
+
+    Example:
+        >>> [session.participant for session in Store("my-study").sessions()]
+        ['P01', 'P02']
     """
 
     def __init__(self, study: Path | str, *, create: bool = False) -> None:

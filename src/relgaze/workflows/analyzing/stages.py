@@ -91,7 +91,19 @@ class AnalysisStage:
 
 
 def analyze_recording(recording: Recording, config: Config | None = None) -> Tables:
-    """Return the tables that `relgaze analyze` makes of a session, for a recording in memory."""
+    """Return the tables that `relgaze analyze` makes of a session, for a recording in memory.
+
+    Args:
+        recording: as from `read_recordings`.
+        config: the settings. By default, those of a new config.yaml.
+
+    Example:
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> tables = analyze_recording(recording)
+        >>> len(tables["words"]) == len(recording.words)
+        True
+    """
     tables = RecordingTables(recording, config or Config())
     for name in STAGES:
         for message in cautions(name, recording, tables[name]):

@@ -91,6 +91,17 @@ def analyzed(
     same study waits for this one. A session that was killed is recovered first, and one that is
     being recorded gives the trials that it has finished. A block within another's, for the
     same study, gets the same analysis.
+
+    Args:
+        study: the study's folder.
+        n_jobs: the cores to use. By default, all.
+        scheduler: the address of a Dask scheduler, whose workers then do the work.
+        progress: is told of long work, as the commands' progress bar is.
+
+    Example:
+        >>> with analyzed("my-study") as analysis:
+        ...     print(analysis.participants["participant"].tolist())
+        ['P01', 'P02']
     """
     study = Path(study)
     key = threading.get_ident(), study.resolve()

@@ -14,6 +14,11 @@ class InOwnProcess:
     """A consumer that hands each update to a copy of `callback`. Use it in a `with` block.
 
     The copy keeps its state from call to call, but changes nothing in this process.
+
+    Example:
+        >>> with InOwnProcess(print) as consumer:
+        ...     callable(consumer)
+        True
     """
 
     def __init__(self, callback: Consumer) -> None:

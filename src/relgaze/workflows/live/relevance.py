@@ -61,10 +61,21 @@ class LiveRelevance:
     For each trial, call `begin_trial`, then `push` as samples come, then `end_trial`.
 
     Args:
+        model: a trained model or its file. By default, the built-in one.
         screen: its geometry, where that is not in `config`.
         config: the settings under `fixations`, `lines` and `measures` apply.
+        participant: the reader's name in each update.
         on_update: gets each update, in a thread of its own, so that `push` never waits for it.
             With one, call `close` at the end, or use a `with` block.
+
+    Example:
+        >>> from relgaze.data.readers import read_recordings
+        >>> (recording,) = read_recordings("p01.asc")
+        >>> live = LiveRelevance(screen=recording.screen)
+        >>> _ = live.begin_trial(recording.words.query("trial == '1'"))
+        >>> _ = live.push(recording.samples.query("trial == '1'"))
+        >>> list(live.end_trial().sentences[0].probabilities)
+        ['I', 'R', 'C']
     """
 
     def __init__(

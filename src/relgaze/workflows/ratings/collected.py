@@ -30,6 +30,13 @@ def study_ratings(study: Path | str) -> pd.DataFrame:
     "session". One name is one person: where they rated an item twice, the later of these sources
     wins, and within a source the later rating. `item` is an id of `study_titles`, or else stands
     as it was imported or shown.
+
+    Args:
+        study: the study's folder.
+
+    Example:
+        >>> list(study_ratings("my-study"))
+        ['user', 'item', 'liked', 'source', 'rating']
     """
     study = Path(study)
     titles = titles_if_any(study)

@@ -22,8 +22,15 @@ def study_titles(study: Path | str) -> pd.DataFrame:
     `sentence` is the title's number in the sheet, as in a session's words. `item` is its id: the
     sheet's `item` or `id` cell, or else that number as text.
 
+    Args:
+        study: the study's folder.
+
     Raises:
         InputError: if the sheet is missing or has a fault.
+
+    Example:
+        >>> list(study_titles("my-study"))
+        ['item', 'text', 'sentence', 'topic']
     """
     config = load_config(study)
     with config.decoding():

@@ -24,7 +24,19 @@ _CORRECTIONS: dict[Kind, str] = {
 
 
 def methods_paragraph(study: Path, analysis: Analysis) -> list[str | Gap]:
-    """Text and gaps, to be joined as they are. The settings are those that `analysis` used."""
+    """Text and gaps, to be joined as they are. The settings are those that `analysis` used.
+
+    Args:
+        study: the study's folder.
+
+    Example:
+        >>> from relgaze.report.methods import as_text
+        >>> from relgaze.workflows.analyzing import analyzed
+        >>> with analyzed("my-study") as analysis:
+        ...     text = as_text(methods_paragraph("my-study", analysis))
+        >>> "simulated" in text
+        True
+    """
     everyone = [result.session for result in analysis.sessions]
     sessions = of_participants(everyone)
     ids = {session.id for session in sessions}

@@ -31,6 +31,15 @@ def unusual_trials(analysis: Analysis) -> pd.DataFrame:
     `oddities` is sentences, the oddest first, and is empty unless the trial is flagged. A trial
     with too few others of its kind has the score NaN. Replays are left out, and so are pilots
     once there are participants.
+
+    Args:
+        analysis: as from `analyzed`.
+
+    Example:
+        >>> from relgaze.workflows.analyzing import analyzed
+        >>> with analyzed("my-study") as analysis:
+        ...     print(len(unusual_trials(analysis)))
+        14
     """
     ids = analysis.counted_ids
     results = [each for each in analysis.sessions if each.session.id in ids and not each.failure]

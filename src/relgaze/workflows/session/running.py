@@ -95,14 +95,24 @@ def run_session(
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
     Args:
+        study: the study's folder.
+        participant: their name in the study.
         task: by default "question", or the task of what is replayed.
         tracker: by default the one in the settings.
         recording: the participant or the file to replay.
+        headless: open no window, for a simulated reader or a replay.
         speed: times real time. `math.inf` is as fast as can be, and repeats exactly.
+        resume: go on with their interrupted session.
         config: by default the study's config.yaml.
+        progress: is told of long work, as the commands' progress bar is.
         on_update: gets live estimates, in a thread of its own. See docs/live.md.
         using: their model, or its file. By default the built-in one.
         resume_options: further options for the command that resumes.
+
+    Example:
+        >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
+        >>> run_session("my-study", "S01", **fast).status
+        'complete'
     """
     study, participant = Path(study), pseudonym(participant)
     config = config or load_config(study)

@@ -85,11 +85,20 @@ def load_source(
     The word `pascal` means the public table, unless it names a file or a study.
 
     Args:
+        source: a study's folder, a PASCAL table, or the word `pascal`.
         task: which of a study's, if it holds several.
         to_learn: leave out the sessions and excluded trials that no model may learn from.
         whole_trials: make each of a study's trials one sequence, whatever its labels.
         group: the column of the trials whose values are held out whole, in place of the item.
         features: the numeric columns of a study's words table that models may read.
+        n_jobs: the cores to use. By default, all.
+        scheduler: the address of a Dask scheduler, whose workers then do the work.
+        progress: is told of long work, as the commands' progress bar is.
+
+    Example:
+        >>> source = load_source("my-study")
+        >>> source.name, len(set(source.batch.trial_numbers))
+        ('my-study', 14)
     """
     with progress("Reading"):
         path = locate_source(source, task)

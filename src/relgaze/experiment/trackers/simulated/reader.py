@@ -86,8 +86,14 @@ class Reader:
     The same name, seed and trial give the same reading, whatever came before.
 
     Args:
+        participant: the person's name, from which their traits follow.
+        seed: gives another person of that name.
         interest: decides the trials that have no correct line. By default, `topic_interest`.
         traits: by default, those that follow from the name and seed.
+
+    Example:
+        >>> Reader("S01").traits == Reader("S01").traits
+        True
     """
 
     def __init__(

@@ -28,6 +28,19 @@ class SimulatedTracker(Tracker):
     """Looks at targets, reads each trial, and presses the keys. See `Reader` for the arguments.
 
     A screen's samples are made at once, so that `poll` is mostly a slice.
+
+    Args:
+        clock: the session's clock.
+        screen: the geometry that gaze is made for.
+        rate_hz: samples a second, from 30 to 2000.
+        participant, seed, interest, traits: as for `Reader`.
+
+    Example:
+        >>> from relgaze.data.screen import Screen
+        >>> screen = Screen(size_px=(1920, 1080), size_cm=(53, 30), distance_cm=65)
+        >>> from relgaze.experiment.clock import Clock
+        >>> SimulatedTracker(Clock(), screen, "S01", rate_hz=1000).source
+        'simulated'
     """
 
     source = "simulated"

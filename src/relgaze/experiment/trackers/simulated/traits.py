@@ -27,8 +27,14 @@ class Traits:
         thoroughness: scales how far into a line they read, and how long they take to decide.
         regression_rate: the share of saccades in reading that go back.
         accuracy: the share of questions that they answer correctly.
+        blinks_per_minute, pupil_mm: their rate of blinking, and their pupils' usual diameter.
         noise_deg: the standard deviation of one eye's samples along one axis, at 120 Hz.
         offset_deg: the same for the error that a calibration leaves.
+        drift_deg_per_minute: how fast the calibration's error grows.
+
+    Example:
+        >>> Traits(noise_deg=0.2).fixation_ms
+        152.0
     """
 
     fixation_ms: float = 152.0
