@@ -40,7 +40,8 @@ def classify_sweeps(paths: Scanpaths) -> Sweeps:
     sweeps = Groups(sweep)
 
     # A return sweep counts for the line that it leads to.
-    returns = (letters < LONGEST_REGRESSION) & (paths.line == np.roll(paths.line, 1) + 1)
+    came_from = np.roll(paths.line, 1)
+    returns = (letters < LONGEST_REGRESSION) & (came_from >= 0) & (paths.line == came_from + 1)
     scores = np.where(begins, _RETURN_SWEEP_SCORE * returns, _scores(letters))
     reading, skimming = sweeps.sum(scores[0]), sweeps.sum(scores[1])
     is_read = (reading > _READING_SCORE) & (reading >= skimming)
