@@ -112,8 +112,8 @@ def test_an_exclusion_redoes_only_the_trials_and_finds_a_renamed_trial(study, co
     trials = result(study, "trials").set_index("trial")
     assert trials["excluded_by_reviewer"].dropna().to_dict() == {"1@2": "Sneezed"}
     assert listed(analysis)["trial"].tolist() == ["1@2"]
-    with pytest.warns(InputWarning, match="Left out 1 of 4 trials"):
-        batch, *_ = study_batch(study, analysis.sessions, to_learn=True)
+    batch, *_, (left_out,) = study_batch(study, analysis.sessions, to_learn=True)
+    assert left_out.startswith("Left out 1 of 4 trials")
     assert set(batch.index["trial"]) == {"1", "2", "2@2"}
 
 

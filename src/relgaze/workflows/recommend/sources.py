@@ -21,7 +21,7 @@ _QUERY_WEIGHT = 0.5
 _TUNED = ("n_attitudes", "user_strength", "item_strength")
 
 
-class Source(Protocol):
+class Recommender(Protocol):
     """It will be asked about `users`, and may know their picks only from `feedback`.
 
     Attributes:
@@ -109,4 +109,4 @@ class Query:
         return [word for word, _ in found]
 
 
-SOURCES: dict[str, type[Source]] = {"ratings": Ratings, "query": Query}
+SOURCES: dict[str, type[Recommender]] = {"ratings": Ratings, "query": Query}
