@@ -38,7 +38,7 @@ class ReviewedTrial:
 
     @classmethod
     def of(cls, trial: str, detected: pd.DataFrame, words: pd.DataFrame) -> "ReviewedTrial":
-        """From a session's marked fixations and its word boxes."""
+        """Pick one trial from a session's marked fixations and its word boxes."""
         own = detected[detected["trial"] == trial]
         timed = own[["start_ms", "end_ms"]].dropna()
         span = (float(timed.min(axis=None)), float(timed.max(axis=None))) if len(timed) else None
@@ -116,7 +116,7 @@ def uncorrected(fixations: pd.DataFrame) -> pd.DataFrame:
 
 
 def shifted(fixations: pd.DataFrame) -> pd.DataFrame:
-    """With `x` and `y` where the researcher put them, as lines and measures must see them."""
+    """Return the fixations with `x` and `y` where the researcher shifted them."""
     return fixations.assign(
         x=fixations["x"] + fixations["shift_x"], y=fixations["y"] + fixations["shift_y"]
     )

@@ -97,7 +97,7 @@ def take(columns: Columns, rows: slice) -> dict[str, Floats]:
 
 
 def stretches(samples: pd.DataFrame) -> Iterator[tuple[str | None, slice]]:
-    """Each stretch of rows in one trial and one block, with its trial: None outside any."""
+    """Yield each stretch of rows in one trial and block, after its trial: None outside any."""
     if samples.empty:
         return
     changes = np.zeros(len(samples) - 1, dtype=bool)

@@ -25,7 +25,7 @@ class PupilTrace:
 
     @classmethod
     def from_table(cls, pupil: pd.DataFrame, trial_names: list[str]) -> "PupilTrace":
-        """From `trial, time_ms, pupil`. Trials are numbered by their place in `trial_names`.
+        """Read a table of `trial, time_ms, pupil`. Trials are numbered as in `trial_names`.
 
         The baseline is the median of a trial's first half second of valid samples. A size that
         cannot be millimetres is scaled so that the baseline is a typical pupil.

@@ -32,7 +32,7 @@ class Rule:
         return self.setting.startswith("max")
 
     def limit(self, limits: Settings) -> float | None:
-        """None if the rule is switched off. A switch that is on asks for a share of 1."""
+        """Return the limit, or None if the rule is off. A switch that is on asks for 1."""
         given = getattr(limits, self.setting)
         return None if given is None or given is False else float(given)
 

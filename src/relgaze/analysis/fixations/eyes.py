@@ -21,7 +21,7 @@ def chosen_columns(samples: pd.DataFrame, eye: str) -> dict[str, Floats]:
 
 
 def own_events(events: pd.DataFrame, recording: Recording, eye: str) -> pd.DataFrame:
-    """Those of the tracker's `events` that lie in a trial and are of one eye, in time order.
+    """Return the tracker's `events` that lie in a trial and are of one eye, in time order.
 
     For "both", each trial takes the eye with the most time in fixations over the recording, unless
     in that trial it has under 80% of the other's. The eye thus changes only for a reason.

@@ -75,7 +75,7 @@ def _between(fixations: pd.DataFrame) -> pd.DataFrame:
 def _look_at_samples(
     saccades: pd.DataFrame, samples: pd.DataFrame, scale: Floats, settings: FixationSettings
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    """Each saccade's peak velocity, and whether a hole, a block's end or a blink breaks it."""
+    """Find each saccade's peak velocity, and whether a hole, block's end or blink breaks it."""
     peaks = np.full(len(saccades), np.nan)
     broken = np.full(len(saccades), not samples.empty)
     if samples.empty:

@@ -27,7 +27,7 @@ def following(values: ArrayLike, begins: Bools) -> Floats:
 
 
 def look_up(values: ArrayLike, groups: Ints, default: float = np.nan) -> NDArray[Any]:
-    """Each element's value of its group."""
+    """Give each element the value of its group, or `default` if it has none."""
     return np.append(values, default)[groups]
 
 

@@ -88,7 +88,7 @@ def by_session(connection: Connection) -> dict[int, tuple[Correction, ...]]:
 
 
 def _entries(connection: Connection) -> dict[int, tuple[int, Correction]]:
-    """By id, each correction and the session that it was made on."""
+    """Map each correction's id to the session that it was made on, and to the correction."""
     table = schema.corrections
     # The first stores of format 1 were made without the table.
     if not inspect(connection).has_table(table.name):

@@ -59,7 +59,7 @@ class Part(BaseModel):
 
 
 def trial_names(recording: Recording) -> tuple[str, ...]:
-    """Those in its trials table, then any others that have gaze."""
+    """Name the trials of a recording's trials table, and then any others that have gaze."""
     tables = (recording.trials, recording.samples, recording.fixations)
     names = (name for table in tables if "trial" in table for name in table["trial"].unique())
     return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))

@@ -49,12 +49,12 @@ class ImportWriter:
         self._connection = connection
 
     def tables(self) -> list[RatingImport]:
-        """The latest comes last."""
+        """Return the imported tables, the latest last."""
         rows = select(schema.rating_imports).order_by(schema.rating_imports.c.id)
         return [RatingImport(**row._asdict()) for row in self._connection.execute(rows)]
 
     def ratings(self) -> pd.DataFrame:
-        """As `RatingImports.ratings`."""
+        """Return the table of `RatingImports.ratings`, with this transaction's changes."""
         tables, ratings = schema.rating_imports, schema.imported_ratings
         rows = (
             select(*(ratings.c[name] for name in _COLUMNS), tables.c.liked_from, tables.c.name)

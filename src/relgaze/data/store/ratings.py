@@ -79,7 +79,7 @@ class FormRatings:
                 _insert_screens(connection, rater, screens, n_choices)
 
     def raters(self) -> list[Rater]:
-        """In the order in which they were added."""
+        """Return the raters, in the order in which they were added."""
         with self._database.reading() as connection:
             return _raters(connection)
 
@@ -91,7 +91,7 @@ class FormRatings:
             return next(iter(_raters(connection, schema.raters.c.token == token)), None)
 
     def screens(self, rater: Rater) -> list[FormScreen]:
-        """All of a rater's screens in order, answered or not."""
+        """Return all of a rater's screens in order, answered or not."""
         with self._database.reading() as connection:
             return _screens(connection, schema.form_screens.c.rater_id == rater.id)
 

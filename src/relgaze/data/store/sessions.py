@@ -52,7 +52,7 @@ class Session:
 
     @property
     def corrections_in_force(self) -> list[Correction]:
-        """Those that were not undone, of the trials that it has."""
+        """The corrections of its present trials that were not undone."""
         trials = set(self.trials)
         return [each for each in self.corrections if not each.undone and each.trial in trials]
 
@@ -76,11 +76,11 @@ class Session:
         return reduce(Screen.completed_by, [part.screen for part in parts] or [Screen()])
 
     def read_raw(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
-        """Its recording as it was stored."""
+        """Read the session's recording as it was stored."""
         return files.read(self.parts, self.selection, tables)
 
     def read(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
-        """Its recording as it is analysed: with its additions."""
+        """Read the session's recording, with its additions joined."""
         recording = self.read_raw(files, tables)
         if self.additions is None:
             return recording

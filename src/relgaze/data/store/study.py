@@ -62,12 +62,12 @@ class Store:
         self.corrections = CorrectionLog(self._database)
 
     def sessions(self, *, superseded: bool = False) -> list[Session]:
-        """Its sessions by participant and number. The superseded only if they are asked for."""
+        """Return the sessions by participant and number, with the superseded if asked for."""
         with self._database.reading() as connection:
             return _sessions(connection, *([] if superseded else [_IS_CURRENT]))
 
     def session(self, session_id: int) -> Session:
-        """One session, as it stands now."""
+        """Return one session, as it stands now."""
         with self._database.reading() as connection:
             return _session(connection, session_id)
 
@@ -88,7 +88,7 @@ class Writer:
         self._connection = connection
 
     def session(self, session_id: int) -> Session:
-        """One session, with this block's changes."""
+        """Return one session, with this block's changes."""
         return _session(self._connection, session_id)
 
     def sessions(self, **provenance: str) -> list[Session]:

@@ -28,7 +28,7 @@ def corrections_table(results: Sequence["SessionResult"]) -> pd.DataFrame:
 
 
 def warn_of_stale(corrections: pd.DataFrame) -> None:
-    """One warning for all the stale rows of that table."""
+    """Issue one warning for all the stale rows of a table of corrections."""
     stale = corrections[corrections["state"] == "stale"]
     if len(stale):
         first = stale.iloc[0]

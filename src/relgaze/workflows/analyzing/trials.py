@@ -49,7 +49,7 @@ def trials_table(
 
 
 def exclusion_reasons(corrections: Iterable[Correction]) -> dict[str, str]:
-    """For each trial that these checked corrections exclude, why."""
+    """Return the reason for each trial that these checked corrections exclude."""
     reasons: dict[str, list[str]] = {}
     for each in corrections:
         if each.kind == "exclude" and not each.stale:
@@ -61,7 +61,7 @@ def exclusion_reasons(corrections: Iterable[Correction]) -> dict[str, str]:
 
 
 def screen_items(words: pd.DataFrame) -> dict[str, str]:
-    """For each trial, a name that every screen with the same words shares.
+    """Return for each trial a name that every screen with the same words shares.
 
     Order and position are left out, since participants may see one item's sentences shuffled.
     Regions without words have only their boxes to go by.

@@ -1,15 +1,13 @@
 """Recordings made ready for analysis as an import would, but with nothing stored."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from relgaze.data.frames import TableOrPath, as_file
 from relgaze.data.readers import read_recordings
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.recording import Recording
-from relgaze.data.store.parts import TABLES
-from relgaze.data.store.sessions import with_additions
+from relgaze.data.store.sessions import only_trials, with_additions
 from relgaze.errors import InputError
 from relgaze.workflows.config import Config
 from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
@@ -57,14 +55,4 @@ def _sessions_in(
             warn_of_misplaced_scroll(whole := with_additions(recording, additions))
             groups = trials_by_participant(recording, additions, name)
         for participant, trials in groups.items():
-            yield participant, whole if len(groups) == 1 else _only(whole, trials)
-
-
-def _only(recording: Recording, trials: Sequence[str]) -> Recording:
-    tables = {name: getattr(recording, name) for name in TABLES}
-    own = {
-        name: table[table["trial"].isin(trials)].reset_index(drop=True)
-        for name, table in tables.items()
-        if "trial" in table
-    }
-    return replace(recording, **own)
+            yield participant, whole if len(groups) == 1 else only_trials(whole, trials)

@@ -45,7 +45,7 @@ class Update:
     error: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """As in its JSON line, where a sentence has the columns of a predictions table."""
+        """Return the update as in its JSON line, where a sentence is a row of predictions."""
         sentences = [
             {"sentence": each.sentence, "line": each.line, "visits": each.visits}
             | {"predicted": each.predicted}

@@ -23,7 +23,7 @@ _CORRECTIONS: dict[Kind, str] = {
 }
 
 
-def methods_paragraph(study: Path, analysis: Analysis) -> list[str | Gap]:
+def methods_paragraph(study: str | Path, analysis: Analysis) -> list[str | Gap]:
     """Text and gaps, to be joined as they are. The settings are those that `analysis` used.
 
     Args:
@@ -44,7 +44,8 @@ def methods_paragraph(study: Path, analysis: Analysis) -> list[str | Gap]:
         each.tables for each in analysis.sessions if each.session.id in ids and not each.failure
     ]
     if not tables:
-        return [Gap(f"everything, since {study.resolve().name} has no participant's analysed gaze")]
+        name = Path(study).resolve().name
+        return [Gap(f"everything, since {name} has no participant's analysed gaze")]
     config = tables[0].config
     sentences = [
         *_sample(sessions, analysis, len(sessions) - len(tables), len(everyone) - len(sessions)),

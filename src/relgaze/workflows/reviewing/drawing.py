@@ -31,7 +31,7 @@ class DrawnText:
         return cls(words, [int(each) for each in words["sentence"].dropna().unique()])
 
     def labels(self) -> list[str | None]:
-        """Each sentence's."""
+        """Return each sentence's label."""
         labels = self.words.dropna(subset="label").groupby("sentence")["label"].first()
         return [str(labels[each]) if each in labels.index else None for each in self.sentences]
 
@@ -78,7 +78,7 @@ def _fixations(table: pd.DataFrame, words: pd.DataFrame, onset_ms: float) -> lis
 
 
 def _records(table: pd.DataFrame) -> list[Json]:
-    """With None where a value is missing, since JSON has no NaN."""
+    """Return the values with None for the missing, since JSON has no NaN."""
     return [
         {str(name): None if pd.isna(cell) else cell for name, cell in row.items()}
         for row in table.to_dict("records")

@@ -165,7 +165,7 @@ class Review:
         }
 
     def labels(self, at: int) -> Json:
-        """Each sentence's label, and whatever else of the trial would tell of them."""
+        """Return the sentences' labels, and whatever else of the trial would give them away."""
         trial = self.trials[at]
         return {
             "sentences": DrawnText.of(self.corrections.preview(*trial.key)).labels(),

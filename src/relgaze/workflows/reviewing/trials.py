@@ -91,7 +91,7 @@ def list_trials(
 
 
 def count_corrections(corrections: pd.DataFrame) -> dict[Key, Counter[str]]:
-    """For each trial of corrections.csv, how many are "applied", "stale", and "excluding"."""
+    """Count each trial's corrections that are "applied", "stale", and "excluding"."""
     counts: dict[Key, Counter[str]] = defaultdict(Counter)
     for row in corrections.to_dict("records"):
         own = counts[row["participant"], row["trial"]]
