@@ -56,7 +56,8 @@ def measure_quality(recording: Recording, screen: Screen) -> pd.DataFrame:
     Example:
         >>> from relgaze.data.readers import read_recordings
         >>> (recording,) = read_recordings("p01.asc")
-        >>> measure_quality(recording, recording.screen)["sampling_rate_hz"].round().unique().tolist()
+        >>> quality = measure_quality(recording, recording.screen)
+        >>> quality["sampling_rate_hz"].round().unique().tolist()
         [250.0]
     """
     samples = recording.samples

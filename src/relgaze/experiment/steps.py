@@ -142,6 +142,12 @@ def plan_to_json(plan: Sequence[PlannedTrial]) -> list[dict[str, Any]]:
 
 def plan_from_json(stored: Sequence[Mapping[str, Any]]) -> list[PlannedTrial]:
     return [
-        PlannedTrial(**{**trial, "lines": tuple(Line(**line) for line in trial["lines"])})
+        PlannedTrial(
+            **{
+                **trial,
+                "lines": tuple(Line(**line) for line in trial["lines"]),
+                "scale": tuple(trial.get("scale", ())),
+            }
+        )
         for trial in stored
     ]
