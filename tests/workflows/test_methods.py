@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 # A session's own record stands for these, or else they do not touch its gaze.
 NOT_OF_ANALYSIS = {
     *("screen", "tracker", "display", "page", "calibration"),
-    *("tasks", "texts", "form", "readers"),
+    *("tasks", "texts", "form", "readers", "encoding"),
 }
 # The first names a column, and the second shows among the counts.
 NOT_STATED = {"exclusions.correct_column", "exclusions.by_hand"}
