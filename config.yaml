@@ -1,5 +1,5 @@
-# The settings of this study, at their defaults. A setting that is left out takes its default, and
-# `null` means unset. `relgaze check` finds mistakes. A name ends in its unit.
+# The settings of this study. One that is left out takes the value shown here, unless its comment
+# names another. `null` means unset. `relgaze check` finds mistakes. A name ends in its unit.
 
 # The code page of text files that are not Unicode, this one included: cp1250 (Central European),
 # cp1251 (Cyrillic), cp1252 (Western), cp1254 (Turkish), cp932 (Japanese) and so on. Unset, cp1252

@@ -1,4 +1,4 @@
-"""Print config.yaml: every setting at its default, under its description.
+"""Print config.yaml: every setting as a new study has it, under its description.
 
 Run: make config
 """
@@ -9,12 +9,12 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
-from relgaze.data.settings import Settings
+from relgaze.data.settings import InNewStudies, Settings
 from relgaze.workflows.config import Config
 
 HEADING = """\
-# The settings of this study, at their defaults. A setting that is left out takes its default, and
-# `null` means unset. `relgaze check` finds mistakes. A name ends in its unit."""
+# The settings of this study. One that is left out takes the value shown here, unless its comment
+# names another. `null` means unset. `relgaze check` finds mistakes. A name ends in its unit."""
 
 
 def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
@@ -22,7 +22,12 @@ def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
     for name, field in type(section).model_fields.items():
         if not indent:
             yield ""
-        comment = " ".join(filter(None, [field.description, choices(field.annotation)]))
+        notes = [field.description, choices(field.annotation)]
+        for mark in field.metadata:
+            if isinstance(mark, InNewStudies):
+                notes.append(f"If left out: {as_yaml(values[name], indent)}.")
+                values[name] = mark.value
+        comment = " ".join(filter(None, notes))
         prefix = f"{indent}# "
         yield from textwrap.wrap(comment, 100, initial_indent=prefix, subsequent_indent=prefix)
         if isinstance(inner := getattr(section, name), Settings):

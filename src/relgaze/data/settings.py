@@ -1,8 +1,21 @@
 """The base of every section of config.yaml."""
 
+from dataclasses import dataclass
+
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from relgaze.data.limits import MAX_NUMBER
+
+
+@dataclass(frozen=True)
+class InNewStudies:
+    """The value that `relgaze init` writes for a setting, in place of its default.
+
+    A config.yaml that does not name the setting keeps the default, so no existing study changes.
+    Write `Annotated[float, InNewStudies(500)] = Field(default=0, ...)`.
+    """
+
+    value: object
 
 
 class Settings(BaseModel):
