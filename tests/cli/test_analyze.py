@@ -15,7 +15,16 @@ from relgaze.workflows.sources import load_source
 from tests.invented_readings import FIXATION_MS, WORDS, add_session, reading, result
 
 HERE = Path()
-AFTER_DETECTION = {"sharing", "fixations", "words", "sentences", "screens", "visits", "trials"}
+AFTER_DETECTION = {
+    "regions",
+    "sharing",
+    "fixations",
+    "words",
+    "sentences",
+    "screens",
+    "visits",
+    "trials",
+}
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 
 

@@ -125,3 +125,10 @@ def test_objects_show_themselves_with_users_text_as_text(files):
     assert evaluation.scores.loc["general", "auc"] > 0.9
     assert evaluation.verdicts["general"].sentence in repr(evaluation)
     assert "<th>general</th>" in evaluation._repr_html_()
+
+
+def test_a_warning_of_the_analysis_is_given_once(study):
+    again = relgaze.Study(study.path)
+    with pytest.warns(relgaze.InputWarning, match="geometry") as warned:
+        _ = again.words, again.trials, again.predict()
+    assert sum("geometry" in str(each.message) for each in warned) == 1

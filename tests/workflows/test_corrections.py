@@ -21,7 +21,7 @@ from tests.invented_sessions import begin, record_trial
 pytestmark = pytest.mark.filterwarnings("error")
 
 TRIAL = ("007", "1")
-MEASURES = {"sharing", "fixations", "words", "sentences", "screens", "visits", "trials"}
+MEASURES = {"regions", "sharing", "fixations", "words", "sentences", "screens", "visits", "trials"}
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,6 @@ from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.importing.additions import Given, checked_name
 from relgaze.workflows.importing.in_memory import read_sessions
 from relgaze.workflows.importing.one_file import DEFAULT_TASK
-from relgaze.workflows.sources import Source, source_of
 
 
 def read(
@@ -96,9 +95,6 @@ class _InMemory(Study):
 
     def _sessions(self) -> list[tuple[str, str, int]]:
         return self._listed
-
-    def _load(self, **options: Any) -> Source:
-        return source_of(self._held, self.path, **options)
 
 
 def _several(given: Any) -> list[TableOrPath]:

@@ -1,7 +1,8 @@
 """A study as tables, trials and models."""
 
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,16 @@ from relgaze.analysis.gaze import combine_eyes
 from relgaze.data.cards import card
 from relgaze.data.store import Store
 from relgaze.data.wording import counted, first_few
-from relgaze.errors import InputError, did_you_mean, unknown_choice
+from relgaze.errors import InputError, InputWarning, did_you_mean, unknown_choice
 from relgaze.jobs import Progress, no_progress
 from relgaze.study.corpus import Corpus
 from relgaze.study.trial import Trial
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import RESULTS, SessionResult
+from relgaze.workflows.sources import Source, source_of
 
 _COUNTED = ("participant", "session", "trial")
-_TABLES = ("fixations", "words", "sentences", "trials", "participants")
+_TABLES = ("fixations", "words", "regions", "sentences", "trials", "participants")
 _OF_TRIAL = ("fixations", "words", "sentences")
 
 
@@ -57,6 +59,7 @@ class Study(Corpus):
         super().__init__(self.path, n_jobs=n_jobs, scheduler=scheduler, progress=progress)
         self._tables: dict[str, pd.DataFrame] = {}
         self._digest: str | None = None
+        self._warned: set[str] = set()
         self._sessions()
 
     def __repr__(self) -> str:
@@ -75,6 +78,11 @@ class Study(Corpus):
     def words(self) -> pd.DataFrame:
         """A row for each word that was shown, with its reading measures."""
         return self.table("words")
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """A row for each run of words that share a `region`, with the word measures."""
+        return self.table("regions")
 
     @property
     def sentences(self) -> pd.DataFrame:
@@ -141,8 +149,20 @@ class Study(Corpus):
 
     @contextmanager
     def _analysis(self) -> Iterator[Analysis]:
-        with analyzed(self.path, **self._work) as analysis:
+        """Bring the results up to date. Each of their warnings is given once, not at every use."""
+        with ExitStack() as stack:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", InputWarning)
+                analysis = stack.enter_context(analyzed(self.path, **self._work))
+            for each in caught:
+                if str(each.message) not in self._warned:
+                    self._warned.add(str(each.message))
+                    warnings.warn(each.message, stacklevel=4)
             yield analysis
+
+    def _load(self, **options: Any) -> Source:
+        with self._analysis() as analysis:
+            return source_of(analysis, self.path, **options)
 
     def _sessions(self) -> list[tuple[str, str, int]]:
         """List each session's participant, task and number of trials, without analysing it."""

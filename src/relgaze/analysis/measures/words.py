@@ -35,11 +35,12 @@ def word_measures(
 
 def measure_words(paths: Scanpaths) -> pd.DataFrame:
     """Return the table of `word_measures` for fixations that are already annotated."""
-    table = paths.text.table.assign(**_measures(paths))
+    table = paths.text.table.assign(**by_word(paths))
     return table.iloc[np.argsort(paths.text.input_rows)].reset_index(drop=True)
 
 
-def _measures(paths: Scanpaths) -> dict[str, object]:
+def by_word(paths: Scanpaths) -> dict[str, object]:
+    """Return each measure by its name, with a value for each word of `paths.text`."""
     duration = paths.duration_ms
     on_word = Groups(paths.word, len(paths.text))
     first_pass = on_word.where(paths.in_first_pass)

@@ -28,6 +28,7 @@ from relgaze.workflows.config import Config
 RESULTS = (
     "fixations",
     "words",
+    "regions",
     "sentences",
     "sharing",
     "screens",

@@ -10,6 +10,7 @@ from relgaze.analysis.corrections import check_corrections, correct_fixations, s
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.regions import measure_regions
 from relgaze.analysis.measures.sentences import measure_sentences
 from relgaze.analysis.measures.words import measure_words
 from relgaze.analysis.quality import measure_quality
@@ -265,6 +266,7 @@ STAGES = {
     ),
     "sharing": AnalysisStage(_sharing, ("words", "samples"), ("measures",), ("fixations",)),
     "words": AnalysisStage(partial(_marked, measure_words), ("words",), ("measures",), _MARKED),
+    "regions": AnalysisStage(partial(_marked, measure_regions), ("words",), ("measures",), _MARKED),
     "sentences": AnalysisStage(
         partial(_marked, measure_sentences), ("words",), ("measures",), _MARKED
     ),
