@@ -1,11 +1,12 @@
 """The drawing loop: each frame flips the screen, and collects gaze and key presses."""
 
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from relgaze.data.screen import Screen
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
+from relgaze.experiment.hooks import Event, GuardedHook, Hook
 from relgaze.experiment.trackers.base import Samples, Tracker, View
 from relgaze.stimuli.trial import Page
 
@@ -54,6 +55,7 @@ class FrameLoop:
 
     Attributes:
         dropped_frames: how many flips were missed so far, while a screen was up.
+        trial: the name of the trial under way, which the hook is told.
     """
 
     def __init__(
@@ -63,13 +65,16 @@ class FrameLoop:
         clock: Clock,
         screen: Screen,
         recorder: Sink | None = None,
+        hook: Hook | None = None,
     ) -> None:
         self.display = display
         self.tracker = tracker
         self.clock = clock
         self.screen = screen
         self.dropped_frames = 0
+        self.trial: str | None = None
         self._recorder = recorder
+        self._hook = None if hook is None else GuardedHook(hook, self.log)
         self._last_flip_ms: float | None = None
         self._early_commands: list[Key] = []
 
@@ -79,13 +84,22 @@ class FrameLoop:
         What the participant pressed before it appeared is no answer to it, and is dropped.
         """
         self.display.show(view.page, view.target)
-        flip_ms = self.display.flip()
-        onset_ms = self.tracker.show(view, flip_ms)
+        onset_ms = self.appeared(view, self.display.flip())
         self._early_commands += [key for key in self.display.keys() if key.name in _COMMANDS]  # noqa: SIM118
+        return onset_ms
+
+    def appeared(self, view: View, flip_ms: float) -> float:
+        """Tell the hook, the tracker and the recorder of a view's flip, and return its onset."""
+        self._tell_hook("onset", view, flip_ms)  # first, since a tracker may take milliseconds
+        onset_ms = self.tracker.show(view, flip_ms)
         # A replay moves the clock to the stored onset.
         self._last_flip_ms = onset_ms
         self.log(f"onset {view.kind}", onset_ms)
         return onset_ms
+
+    def responded(self, view: View, answer: str, time_ms: float) -> None:
+        """Tell the hook of the answer that the participant gave to this view at `time_ms`."""
+        self._tell_hook("response", view, time_ms, answer)
 
     def redraw(self, page: Page) -> None:
         """From the next frame on, show the same view as `page`, as when a key is echoed."""
@@ -133,6 +147,29 @@ class FrameLoop:
         """Note an event in the session's messages, at the present time unless one is given."""
         if self._recorder:
             self._recorder.add_message(self.clock.now() if time_ms is None else time_ms, text)
+
+    def _tell_hook(
+        self,
+        kind: Literal["onset", "response"],
+        view: View,
+        time_ms: float,
+        answer: str | None = None,
+    ) -> None:
+        if self._hook is None:
+            return
+        planned = view.trial
+        event = Event(
+            kind=kind,
+            view=view.kind,
+            time_ms=time_ms,
+            trial=self.trial,
+            item=(planned.item or None) if planned else None,
+            condition=planned.condition if planned else None,
+            variables=dict(planned.variables) if planned else {},
+            screen=view.screen + 1,
+            answer=answer,
+        )
+        self._hook(event)
 
     def _count_dropped(self, flip_ms: float) -> None:
         last_ms, self._last_flip_ms = self._last_flip_ms, flip_ms
