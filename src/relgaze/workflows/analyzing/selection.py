@@ -46,12 +46,7 @@ class Selection:
         Raises:
             InputError: if every complete trial is excluded.
         """
-        said = [*self._of_excluded(study)]
-        said += [
-            f"Left out {each.session.title}, which cannot be analysed. {each.failure}"
-            for each in results
-            if each.failure
-        ]
+        said = [*self._of_excluded(study), *failures(results)]
         unfinished = self.incomplete
         del unfinished["practice"], unfinished["failed"]
         if unfinished and len(self.kept):
@@ -77,6 +72,15 @@ class Selection:
         return [
             f"Left out {n_excluded:,} of {n_complete:,} trials as excluded: {counts}. {listed}."
         ]
+
+
+def failures(results: Iterable[SessionResult]) -> list[str]:
+    """Say of each session that could not be analysed that it is left out, and why."""
+    return [
+        f"Left out {each.session.title}, which cannot be analysed. {each.failure}"
+        for each in results
+        if each.failure
+    ]
 
 
 def select_trials(trials: pd.DataFrame, *, with_excluded: bool = False) -> Selection:

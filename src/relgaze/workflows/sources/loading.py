@@ -134,16 +134,22 @@ def source_of(
     features: Sequence[str] = (),
 ) -> Source:
     """Gather the sequences of an analysis. `path` names it in messages. See `load_source`."""
-    from relgaze.workflows.analyzing.selection import choose_sessions
+    from relgaze.workflows.analyzing.selection import choose_sessions, failures
     from relgaze.workflows.sources.study_batch import study_batch
 
     path = Path(path)
     sessions = [result.session for result in analysis.sessions]
     chosen = {each.id for each in choose_sessions(path, sessions, task, to_learn)}
     results = [result for result in analysis.sessions if result.session.id in chosen]
-    found = study_batch(
-        path, results, whole_trials, to_learn=to_learn, group=group, features=features
-    )
+    try:
+        found = study_batch(
+            path, results, whole_trials, to_learn=to_learn, group=group, features=features
+        )
+    except InputError:
+        # They may be the cause.
+        for message in failures(results):
+            warn(message)
+        raise
     for message in found.left_out:
         warn(message)
     return Source(text_name(path.resolve()), path, batch_digest(found.batch), *found[:-1])

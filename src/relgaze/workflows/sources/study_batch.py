@@ -60,15 +60,7 @@ def study_batch(
     selection = select_trials(study_rows(results, "trials"), with_excluded=not to_learn)
     left_out = selection.account(study, results)
     read = partial(study_rows, results)
-    try:
-        found = batch_of_tables(
-            study, read, selection, whole_trials, group=group, features=features
-        )
-    except InputError:
-        # They may be the cause, and there is no result to carry them.
-        for message in left_out:
-            warn(message)
-        raise
+    found = batch_of_tables(study, read, selection, whole_trials, group=group, features=features)
     return found._replace(left_out=left_out + found.left_out)
 
 
