@@ -20,7 +20,7 @@ from relgaze.data.text import Column
 from relgaze.data.text.spreadsheet import read_rows
 from relgaze.errors import InputError, InputWarning
 from relgaze.stimuli.layout import lay_out_list, lay_out_prose
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.workflows.config import load_config
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.recommend.documents import read_documents

@@ -16,7 +16,7 @@ from relgaze.experiment.displays.base import Key
 from relgaze.experiment.loop import FrameLoop, Interruption
 from relgaze.experiment.trackers.base import SAMPLE, Tracker
 from relgaze.stimuli.pages import draw_trial
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Line, PlannedTrial
 
 SIZE = (1920, 1080)

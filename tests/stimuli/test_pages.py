@@ -12,7 +12,7 @@ from relgaze.errors import InputError
 from relgaze.stimuli import fonts
 from relgaze.stimuli.layout import font_size, lay_out_list
 from relgaze.stimuli.pages import draw_boxes, draw_preview, draw_text, draw_trial, require_drawable
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Line, PlannedTrial
 
 SIZE = (1024, 768)

@@ -10,8 +10,9 @@ from scipy.stats import mannwhitneyu, rankdata
 from relgaze.stimuli.checks import check_design, check_fit
 from relgaze.stimuli.lengths import rank_sum_p
 from relgaze.stimuli.lists import plan_trials
-from relgaze.stimuli.settings import TASKS, PageStyle, TaskSettings
+from relgaze.stimuli.settings import TASKS, TaskSettings
 from relgaze.stimuli.sheets import read_sheet
+from relgaze.stimuli.style import PageStyle
 from tests.invented_sheets import HEADER, item_rows, write_sheet
 
 ROOT = Path(__file__).parents[2]

@@ -10,7 +10,7 @@ from relgaze.experiment.steps import MessageStep, Step, TrialStep
 from relgaze.experiment.texts import Texts, fill
 from relgaze.stimuli.layout import font_size
 from relgaze.stimuli.pages import draw_text, draw_trial, require_drawable
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page, PlannedTrial
 
 # Room for a request that wraps once, and the echo.

@@ -9,8 +9,9 @@ from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
 from relgaze.stimuli.lengths import check_lengths
 from relgaze.stimuli.lists import plan_from_sheet
-from relgaze.stimuli.settings import PageStyle, TaskSettings, TitlesSettings
+from relgaze.stimuli.settings import TaskSettings, TitlesSettings
 from relgaze.stimuli.sheets import LABELS, Item, Sheet
+from relgaze.stimuli.style import PageStyle
 
 
 def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Finding]:

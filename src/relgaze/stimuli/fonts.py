@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 from relgaze.data.limits import MAX_FONT_BYTES, check_file
 from relgaze.data.wording import first_few
 from relgaze.errors import InputError
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 
 Font = ImageFont.FreeTypeFont
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from relgaze.data.limits import MAX_SCREEN_CHARACTERS
 from relgaze.stimuli.fonts import Font, Ink, load_font, missing_glyphs, name_characters, render
-from relgaze.stimuli.settings import MIN_LINE_SPACING, PageStyle
+from relgaze.stimuli.style import MIN_LINE_SPACING, PageStyle
 
 Size = tuple[int, int]
 

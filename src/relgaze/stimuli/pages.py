@@ -16,7 +16,7 @@ from relgaze.stimuli.layout import (
     lay_out_list,
     lay_out_prose,
 )
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page, PlannedTrial
 
 Stamp = tuple[Ink, tuple[int, int]]

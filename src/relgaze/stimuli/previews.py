@@ -10,8 +10,9 @@ from relgaze.errors import InputError
 from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
 from relgaze.stimuli.lists import plan_from_sheet
 from relgaze.stimuli.pages import draw_preview
-from relgaze.stimuli.settings import PageStyle, TaskSettings
+from relgaze.stimuli.settings import TaskSettings
 from relgaze.stimuli.sheets import Sheet
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import PlannedTrial
 
 _OUR_NAME = re.compile(r"\d{3,}-[\w-]*\.png")

@@ -22,7 +22,8 @@ from relgaze.experiment.calibration.settings import CalibrationSettings
 from relgaze.experiment.displays.settings import DisplaySettings
 from relgaze.experiment.texts import Texts
 from relgaze.experiment.trackers.settings import TrackerSettings
-from relgaze.stimuli.settings import PageStyle, TaskSettings
+from relgaze.stimuli.settings import TaskSettings
+from relgaze.stimuli.style import PageStyle
 from relgaze.workflows.ratings.form_texts import FormTexts
 
 CONFIG_NAME = "config.yaml"

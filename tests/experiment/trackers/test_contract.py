@@ -18,7 +18,7 @@ from relgaze.experiment.trackers.mouse import MouseTracker
 from relgaze.experiment.trackers.replay import ReplayTracker, load_replay
 from relgaze.experiment.trackers.settings import TRACKERS
 from relgaze.experiment.trackers.simulated import SimulatedTracker
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from tests.experiment.trackers.driving import SCREEN, invented_trial
 from tests.experiment.trackers.fakes import eyelink_on_fake, tobii_on_fake
 

@@ -16,7 +16,7 @@ from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import View
 from relgaze.experiment.trackers.replay import ReplayTracker, load_replay
 from relgaze.experiment.trackers.simulated import SimulatedTracker
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from tests.experiment.trackers.driving import SCREEN, invented_trial, play
 
 

@@ -12,8 +12,9 @@ from relgaze.stimuli.checks import check_design, check_fit
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.layout import Size, lay_out_prose
 from relgaze.stimuli.previews import write_previews
-from relgaze.stimuli.settings import TASKS, PageStyle, TaskSettings
+from relgaze.stimuli.settings import TASKS, TaskSettings
 from relgaze.stimuli.sheets import read_sheet, sheet_path
+from relgaze.stimuli.style import PageStyle
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
 from relgaze.workflows.session.equipment_checks import (
     Probe,

@@ -19,7 +19,7 @@ from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.experiment.displays.headless import DEFAULT_SIZE_PX
 from relgaze.experiment.trackers.replay.script import Replay, ReplayStep, Row, steps_of
 from relgaze.stimuli.pages import draw_boxes
-from relgaze.stimuli.settings import PageStyle
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page
 
 _FILE_TASK = "reading"
