@@ -165,6 +165,19 @@ class Recorder:
         if self.listener:
             self.listener.update_trial(cells)
 
+    def add_scroll(self, time_ms: float, scroll_y: float) -> None:
+        """Note that from this time on, `scroll_y` pixels of the page lie above the screen.
+
+        Call it before adding the samples of that time. The trial's samples then get that column.
+        """
+        self._under_way()
+        self._put(Kind.SCROLL, (float(time_ms), float(scroll_y)))
+
+    def add_judgements(self, labels: Mapping[int, str]) -> None:
+        """Give these sentences the reader's labels, which are kept even if the trial never ends."""
+        self._under_way()
+        self._put(Kind.JUDGEMENTS, [(int(at), plain(label)) for at, label in labels.items()])
+
     def finish_trial(self, labels: Mapping[int, str] | None = None, **cells: Any) -> None:
         """The trial is in the store, with this row. Its status is "complete" unless one was given.
 

@@ -6,10 +6,23 @@ from relgaze.stimuli.trial import Page
 
 
 class Key(NamedTuple):
-    """A key press. Names are "return", "space", "backspace", "escape", "0" to "9", "a", "f1"..."""
+    """A key press. Names are "return", "space", "backspace", "escape", "0" to "9", "a", "f1"...
+
+    A press of the left mouse button is one too, with its pixel in its name: "click 300 200".
+    """
 
     name: str
     time_ms: float
+
+    @classmethod
+    def click(cls, x: int, y: int, time_ms: float) -> "Key":
+        return cls(f"click {x} {y}", time_ms)
+
+    @property
+    def clicked(self) -> tuple[int, int] | None:
+        """Where the mouse was, if this is a click."""
+        kind, *pixel = self.name.split(" ")
+        return (int(pixel[0]), int(pixel[1])) if kind == "click" else None
 
 
 class Display(Protocol):
@@ -32,7 +45,7 @@ class Display(Protocol):
         """Wait for the next frame, and return the time at which it appeared."""
 
     def keys(self) -> list[Key]:
-        """Return the key presses since the last call.
+        """Return the key presses and clicks since the last call.
 
         After a change of screen, first those from before it.
         """
@@ -42,6 +55,9 @@ class Display(Protocol):
 
         Asking shows it.
         """
+
+    def show_pointer(self, is_visible: bool) -> None:
+        """Show or hide the mouse's pointer, if there is one."""
 
     def close(self) -> None:
         """Close the window. Calling it again does nothing."""

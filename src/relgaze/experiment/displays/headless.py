@@ -32,5 +32,8 @@ class HeadlessDisplay:
     def pointer(self) -> tuple[float, float] | None:
         return None
 
+    def show_pointer(self, is_visible: bool) -> None:
+        pass
+
     def close(self) -> None:
         pass

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Literal, Protocol
 
@@ -38,13 +39,25 @@ class TrackerError(InputError):
 class View:
     """What is on the screen. A "message" or a "prompt" is left with the key "return".
 
-    So is "reading", after which a "response" takes each chosen line's number and "return".
+    So is each screen of "reading". A "response" then takes the keys of `responses.keys_for`.
+
+    Attributes:
+        page: for "reading", the whole text, however many screens it has.
+        screen: which of the page's screens is up, from 0.
+        sentence: the index in `trial.lines` of the sentence that a "response" is to rate.
     """
 
     kind: Literal["blank", "target", "message", "prompt", "reading", "response"]
     page: Page | None = None
     trial: PlannedTrial | None = None
     target: tuple[float, float] | None = None
+    screen: int = 0
+    sentence: int | None = None
+
+    @cached_property
+    def visible(self) -> Page | None:
+        """The part of the page that is on the screen, with its words in the screen's pixels."""
+        return self.page.screen(self.screen) if self.page else None
 
 
 class CalibrationScreen(Protocol):

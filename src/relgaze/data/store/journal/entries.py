@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
+from relgaze.data.scrolling import SCROLL
 from relgaze.data.store.journal.frames import Frame
 
 RECORDED_FORMAT = "relgaze"
@@ -37,6 +38,8 @@ class Kind(IntEnum):
     WORDS = 5  # an Arrow stream
     CELLS = 6  # of the trial's row
     END = 7  # the trial's last cells and its labels, which take effect together
+    SCROLL = 8  # [time_ms, scroll_y], which holds from that time on
+    JUDGEMENTS = 9  # [sentence, label] for each that the reader has just labelled
 
 
 def frame_of(kind: Kind, value: Any) -> Frame:
@@ -69,6 +72,8 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
     facts: dict[str, str] = {}
     row: Row = {}
     words, end = pd.DataFrame(), None
+    scrolls: list[list[float]] = []
+    judgements: dict[int, str] = {}
     for kind, payload in frames:
         match Kind(kind):
             case Kind.SAMPLES:
@@ -85,14 +90,18 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
                 row |= json.loads(payload)
             case Kind.END:
                 end = json.loads(payload)
+            case Kind.SCROLL:
+                scrolls.append(json.loads(payload))
+            case Kind.JUDGEMENTS:
+                judgements.update(json.loads(payload))
     if row:
         row |= end["cells"] if end else {"status": "interrupted"}
     return Recording(
         RECORDED_FORMAT,
-        samples=_samples(gaze, row),
+        samples=_samples(gaze, row, scrolls),
         messages=pd.DataFrame(messages, columns=["time_ms", "text"] if messages else None),
         trials=_table([row] if row else []),
-        words=_words(words, row, dict(end["labels"]) if end else {}),
+        words=_judged(_words(words, row, dict(end["labels"]) if end else {}), judgements),
         calibrations=_table(calibrations),
         screen=screen,
         participant=participant,
@@ -100,7 +109,9 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
     )
 
 
-def _samples(gaze: Sequence[NDArray[np.float64]], row: Row) -> pd.DataFrame:
+def _samples(
+    gaze: Sequence[NDArray[np.float64]], row: Row, scrolls: Sequence[Sequence[float]]
+) -> pd.DataFrame:
     if not gaze:
         return pd.DataFrame()
     columns = {
@@ -113,6 +124,10 @@ def _samples(gaze: Sequence[NDArray[np.float64]], row: Row) -> pd.DataFrame:
         end_ms = math.inf if row.get("end_ms") is None else row["end_ms"]
         codes[(time_ms >= row["start_ms"]) & (time_ms < end_ms)] = 0
         names = [row["trial"]]
+    if scrolls:
+        since_ms, scroll_y = np.array([(-math.inf, 0), *scrolls]).T
+        shown = scroll_y[since_ms.searchsorted(time_ms, side="right") - 1]
+        columns[SCROLL] = np.where(codes == 0, shown, 0.0)
     trial = pd.Categorical.from_codes(codes, pd.Index(names, dtype=str))
     return pd.DataFrame({"time_ms": time_ms, "trial": trial, **columns}, copy=False)
 
@@ -125,6 +140,18 @@ def _words(words: pd.DataFrame, row: Row, labels: Mapping[int, str]) -> pd.DataF
     words.insert(0, "trial", row["trial"])
     if labels:
         words["label"] = [labels.get(sentence) for sentence in words["sentence"]]
+    return words
+
+
+def _judged(words: pd.DataFrame, judgements: Mapping[int, str]) -> pd.DataFrame:
+    """The reader's judgement wins. Words that note their label's source keep both."""
+    if words.empty or not judgements:
+        return words
+    cells = {"label": judgements}
+    if "label_source" in words and "reader_label" in words:
+        cells |= {"reader_label": judgements, "label_source": dict.fromkeys(judgements, "reader")}
+    for name, new in cells.items():
+        words[name] = list(map(new.get, words["sentence"], words.get(name, [None] * len(words))))
     return words
 
 

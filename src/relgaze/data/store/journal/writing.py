@@ -56,8 +56,9 @@ class JournalWriter:
         self._n_put += 1
         if kind is Kind.SAMPLES:
             self._bytes_put += len(value)
-        elif kind is Kind.CELLS:
-            # Whether a text had appeared decides how its trial is resumed.
+        elif kind in (Kind.CELLS, Kind.JUDGEMENTS):
+            # Whether a text had appeared decides how its trial is resumed, and a judgement cannot
+            # be had again.
             self._wake.set()
 
     def is_far_behind(self) -> bool:
