@@ -61,7 +61,7 @@ class Selection:
         n_inherited = int(reasons.str.startswith(OF_PARTICIPANT).sum())
         ways = {"with their participant": n_inherited, "singly": n_excluded - n_inherited}
         counts = tallied(+Counter(ways))
-        listed = f"The reasons are in {study / 'results' / 'exclusions.csv'}"
+        listed = "The reasons are in the table of exclusions, which a study saves in results/"
         if self.kept.empty:
             raise InputError(
                 f"All {n_excluded:,} complete trials of {study} are excluded ({counts}), so "

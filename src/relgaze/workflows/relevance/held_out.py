@@ -17,7 +17,7 @@ from relgaze.data.arrays import Bools
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
 from relgaze.data.wording import counted
-from relgaze.errors import InputError, InputWarning, warn
+from relgaze.errors import InputError, InputWarning, for_command_line, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
 from relgaze.models.consensus import Readings
@@ -228,7 +228,7 @@ def _predict_task(
         evaluation.main if evaluation else None,
         evaluation.to_dict() if evaluation else None,
         source.whole_trials,
-        list(dict.fromkeys(cautions)),
+        list(dict.fromkeys(map(for_command_line, cautions))),
         records(consensus),
     )
 

@@ -93,7 +93,7 @@ def _choose_session(theirs: Sequence[Session], task: str | None, number: str) ->
 
 def _of_session(files: PartFiles, session: Session, style: PageStyle, screen: Screen) -> Replay:
     recording = session.read(files, ("samples", "fixations", "trials", "words"))
-    screen = recording.screen.completed_by(screen)
+    screen = recording.screen.outranking(screen)
     size_px = _page_size(screen, [recording])
     is_ours = session.source != "imported"
     draw = partial(_page, files if is_ours else None, size_px, style)
@@ -115,10 +115,10 @@ def _of_file(
     if len(found) > 1:
         several = f"{file} holds {len(found)} recordings"
         remedy = f'To replay one, name it, as in --recording "{path}#{names[0]}".'
-        if len({each.screen.completed_by(screen) for each in found}) > 1:
+        if len({each.screen.outranking(screen) for each in found}) > 1:
             raise InputError(f"{several}, made on different screens. {remedy}")
         warn(f"{several}, which are replayed in turn as one participant's. {remedy}")
-    screen = found[0].screen.completed_by(screen)
+    screen = found[0].screen.outranking(screen)
     size_px = _page_size(screen, found)
     steps: list[ReplayStep] = []
     for name, recording in zip(names, found, strict=True):
