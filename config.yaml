@@ -19,8 +19,8 @@ screen:
 
 # The eye tracker. None is contacted until one is named.
 tracker:
-  # The tracker to use, unless --tracker names another. One of: tobii, eyelink, replay, simulated,
-  # mouse.
+  # The tracker to use, unless --tracker names another: tobii, eyelink, replay, simulated, mouse, or
+  # a lab's own.
   name: null
   # For a Tobii Pro tracker.
   tobii:
@@ -38,6 +38,8 @@ tracker:
     rate_hz: null
     # The eyes to track. By default those chosen on the host. One of: both, left, right.
     eyes: null
+  # For a lab's own tracker, which gets each as text.
+  options: {}
 
 # The window.
 display:
@@ -102,12 +104,38 @@ tasks:
   question:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/question.csv"
+    # How an item's rows are set. One of: list, passage, results.
+    layout: "list"
+    # An item's rows. If unset, all but a passage's are shuffled.
+    shuffle: null
+    # The prompt stays above the text.
+    keep_prompt: false
+    # What follows the reading. One of: choose, rate, rate_each, none.
+    response: "choose"
+    # The answers of a rating, the lowest first: a list, or 1 to 5.
+    scale: []
+    # How many rows the participant picks.
+    choices: 1
+    # What the response screen asks.
+    request: ""
+    # Practice says whether an answer is right.
+    feedback: false
+    # Until then, Enter does not end a reading.
+    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
     practice_trials: 2
     # Trials between breaks, or 0 for no breaks.
     break_every: 10
+    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
+    order: "random"
+    # Of the blocks. One of: fixed, random.
+    block_order: "fixed"
+    # The instructions before each block that the sheet names.
+    blocks: {}
+    # Groups of participants: a list, or each with its instructions.
+    groups: {}
     # The task's first screen.
     instructions: >-
       You will see a question, and then a list of sentences. One of them answers the question.
@@ -120,12 +148,38 @@ tasks:
   titles:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/titles.csv"
+    # How an item's rows are set. One of: list, passage, results.
+    layout: "list"
+    # An item's rows. If unset, all but a passage's are shuffled.
+    shuffle: null
+    # The prompt stays above the text.
+    keep_prompt: false
+    # What follows the reading. One of: choose, rate, rate_each, none.
+    response: "choose"
+    # The answers of a rating, the lowest first: a list, or 1 to 5.
+    scale: []
+    # How many of them the participant picks.
+    choices: 2
+    # What the response screen asks.
+    request: ""
+    # Practice says whether an answer is right.
+    feedback: false
+    # Until then, Enter does not end a reading.
+    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: 80
     # At most this many, from the sheet's practice rows.
     practice_trials: 2
     # Trials between breaks, or 0 for no breaks.
     break_every: 20
+    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
+    order: "random"
+    # Of the blocks. One of: fixed, random.
+    block_order: "fixed"
+    # The instructions before each block that the sheet names.
+    blocks: {}
+    # Groups of participants: a list, or each with its instructions.
+    groups: {}
     # The task's first screen.
     instructions: >-
       You will see lists of article titles. In each list, find the two articles that you would
@@ -136,17 +190,41 @@ tasks:
       after each.
     # Titles on a screen.
     per_screen: 6
-    # How many of them the participant picks.
-    choices: 2
   search:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/search.csv"
+    # How an item's rows are set. One of: list, passage, results.
+    layout: "list"
+    # An item's rows. If unset, all but a passage's are shuffled.
+    shuffle: null
+    # The prompt stays above the text.
+    keep_prompt: false
+    # What follows the reading. One of: choose, rate, rate_each, none.
+    response: "choose"
+    # The answers of a rating, the lowest first: a list, or 1 to 5.
+    scale: []
+    # How many rows the participant picks.
+    choices: 1
+    # What the response screen asks.
+    request: ""
+    # Practice says whether an answer is right.
+    feedback: false
+    # Until then, Enter does not end a reading.
+    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
     practice_trials: 3
     # Trials between breaks, or 0 for no breaks.
     break_every: 10
+    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
+    order: "random"
+    # Of the blocks. One of: fixed, random.
+    block_order: "fixed"
+    # The instructions before each block that the sheet names.
+    blocks: {}
+    # Groups of participants: a list, or each with its instructions.
+    groups: {}
     # The task's first screen.
     instructions: >-
       Before each list, you will be told what to look for: a word, the answer to a question, or
@@ -373,6 +451,13 @@ exclusions:
     max_drift_deg: 2
     # Exclude it if the answer was wrong.
     require_correct: false
+    # How long its gaze lasts. An early key press leaves no reading. If left out: null.
+    min_duration_ms: 500
+    # Its accepted fixations. If left out: null.
+    min_fixation_count: 3
+    # Exclude it if its text had appeared in an earlier attempt, as after a pause. If left out:
+    # false.
+    require_first_reading: true
   # The trials' column that says if the answer was right: 1 or 0, true or false.
   correct_column: "correct"
   # Participants to exclude from every task, and why: {P07: "fell asleep"}.

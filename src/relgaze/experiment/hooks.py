@@ -1,11 +1,14 @@
 """Telling a lab's own function of each onset and response, as for EEG triggers. See docs/kit.md."""
 
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Literal
 
-from relgaze.errors import warn
+from relgaze.errors import InputError, warn
 
 SLOW_MS = 15.0
 """A hook that takes longer than this, about a frame at 60 Hz, is warned of."""
@@ -52,6 +55,29 @@ class Event:
 
 
 Hook = Callable[[Event], object]
+
+
+def load_hook(name: str) -> Hook:
+    """Import the function that "module:function" names. The module may be in the working folder."""
+    module, _, function = name.partition(":")
+    if not (module and function) or module.endswith(".py"):
+        raise InputError(
+            f"--hook {name} is not understood. For the function send in triggers.py, give "
+            "triggers:send."
+        )
+    # Last, so that no file of a study stands in for an installed module.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        hook = resolve_name(name)
+    except Exception as error:
+        raise InputError(
+            f"--hook {name} cannot be loaded ({type(error).__name__}: {error}). Correct it. Its "
+            f"module must be installed, or lie in {here}."
+        ) from error
+    if not callable(hook):
+        raise InputError(f"--hook {name} is no function. Name one that takes an event.")
+    return hook
 
 
 class GuardedHook:

@@ -145,7 +145,7 @@ def test_a_block_that_fails_changes_nothing(store):
             writer.append(
                 writer.begin("P1", source="tobii", task="t"), store.files.write(reading())
             )
-            writer.begin("P2", source="toby", task="t")
+            writer.begin("P2", source="Tobii Pro", task="t")
 
     with pytest.raises(InputError, match="Did you mean 'tobii'"):
         begin_and_fail()

@@ -8,15 +8,14 @@ import pandas as pd
 import pytest
 
 from relgaze.data.readers import ReaderSettings
-from relgaze.data.store import SOURCES
 from relgaze.experiment.calibration import CalibrationSettings, calibrate, check_drift, validate
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.trackers.base import SAMPLE, View
 from relgaze.experiment.trackers.mouse import MouseTracker
+from relgaze.experiment.trackers.registry import tracker_names
 from relgaze.experiment.trackers.replay import ReplayTracker, load_replay
-from relgaze.experiment.trackers.settings import TRACKERS
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.stimuli.style import PageStyle
 from tests.experiment.trackers.driving import SCREEN, invented_trial
@@ -25,7 +24,7 @@ from tests.experiment.trackers.fakes import eyelink_on_fake, tobii_on_fake
 READING_MS = 600
 
 
-@pytest.fixture(params=TRACKERS)
+@pytest.fixture(params=tracker_names())
 def rig(request, monkeypatch, tmp_path):
     """A tracker that is yet to be opened, a display, and two trials with their pages."""
     clock = Clock(math.inf)
@@ -83,7 +82,7 @@ def joined(polls):
 
 def test_it_says_what_it_is(rig, tracker):
     assert tracker.source == rig.name
-    assert tracker.source in SOURCES
+    assert tracker.source in tracker_names()
     assert rig.facts["model"]
     assert all(isinstance(text, str) for pair in rig.facts.items() for text in pair)
 

@@ -41,7 +41,8 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="tobii, eyelink, replay, simulated or mouse. By default the one in config.yaml.",
+            help="tobii, eyelink, replay, simulated, mouse or a lab's own. By default the one in "
+            "config.yaml.",
         ),
     ] = None,
     recording: Annotated[
@@ -78,6 +79,13 @@ def run(
         Path | None,
         typer.Option(metavar="FILE.jsonl", help="Add the lines of --live to this file instead."),
     ] = None,
+    hook: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODULE:FUNCTION",
+            help="Call this function at each onset flip and response, as for EEG triggers.",
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run one participant through a task, and store each trial as it ends.
@@ -90,6 +98,7 @@ def run(
       relgaze run --participant pilot --tracker simulated --headless --speed max
       relgaze run --participant P02 --tracker tobii --live --live-out P02.jsonl
     """
+    from relgaze.experiment.hooks import load_hook
     from relgaze.jobs import Progress, no_progress
     from relgaze.workflows.session import run_session
 
@@ -97,6 +106,7 @@ def run(
     options = [str(word) for pair in given.items() if pair[1] is not None for word in pair]
     if options and not live:
         raise InputError(f"{options[0]} is for live estimates. Add --live, or leave it out.")
+    options += ["--hook", hook] if hook else []
     shown: Progress = progress if headless else _line_by_line
     lines = None
     with ExitStack() as stack:
@@ -120,6 +130,7 @@ def run(
             progress=shown,
             on_update=lines,
             using=using,
+            hook=None if hook is None else load_hook(hook),
             resume_options=[*["--live"] * live, *options],
         )
         takes_stdout = live and live_out is None

@@ -1,5 +1,6 @@
 """A session, as the store describes it, and the way from that description to its recording."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -12,7 +13,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 
-SOURCES = ("imported", "tobii", "eyelink", "replay", "simulated", "mouse")
+SOURCE_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 PILOT_SOURCES = ("simulated", "mouse")
 SessionStatus = Literal["recording", "interrupted", "complete", "superseded"]
 
@@ -24,7 +25,7 @@ class Session:
     Attributes:
         id: unique in its store.
         number: counts this participant's sessions from 1.
-        source: one of `SOURCES`.
+        source: "imported", or the name of the tracker, which may be a lab's own.
         status: a session that was killed stays "recording" until it is recovered. One that is
             "superseded" has been imported again with other additions, and is only a record.
         created_at: ISO 8601, in UTC.

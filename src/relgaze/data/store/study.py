@@ -16,8 +16,8 @@ from relgaze.data.store.database import Database, now
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 from relgaze.data.store.rating_imports import RatingImports
 from relgaze.data.store.ratings import FormRatings
-from relgaze.data.store.sessions import SOURCES, Session, SessionStatus
-from relgaze.errors import InputError, unknown_choice
+from relgaze.data.store.sessions import SOURCE_NAME, Session, SessionStatus
+from relgaze.errors import InputError
 
 _IS_CURRENT = schema.sessions.c.status != "superseded"
 
@@ -112,8 +112,10 @@ class Writer:
 
         It is numbered after the participant's last, unless it takes a superseded one's `number`.
         """
-        if source not in SOURCES:
-            raise unknown_choice("source", source, SOURCES)
+        if not SOURCE_NAME.fullmatch(source):
+            raise InputError(
+                f"There is no source {source!r}. Give 'imported' or a lower-case tracker name."
+            )
         if not participant.strip():
             raise InputError("A participant's name cannot be blank. Give a pseudonym, such as P01.")
         sessions = schema.sessions.c

@@ -1,14 +1,11 @@
 """The `tracker` section of config.yaml."""
 
 from ipaddress import IPv4Address
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
 from relgaze.data.settings import Settings
-
-TrackerName = Literal["tobii", "eyelink", "replay", "simulated", "mouse"]
-TRACKERS: tuple[str, ...] = get_args(TrackerName)
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -59,8 +56,20 @@ class EyeLinkSettings(Settings):
 class TrackerSettings(Settings):
     """The eye tracker. None is contacted until one is named."""
 
-    name: TrackerName | None = Field(
-        default=None, description="The tracker to use, unless --tracker names another."
+    name: str | None = Field(
+        default=None,
+        description="The tracker to use, unless --tracker names another: tobii, eyelink, replay, "
+        "simulated, mouse, or a lab's own.",
     )
     tobii: TobiiSettings = Field(default=TobiiSettings(), description="For a Tobii Pro tracker.")
     eyelink: EyeLinkSettings = Field(default=EyeLinkSettings(), description="For an EyeLink.")
+    options: dict[str, str] = Field(
+        default={}, description="For a lab's own tracker, which gets each as text."
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _in_lower_case(cls, name: str | None) -> str | None:
+        # It is looked up only when used, so that a study opens where its plug-in is missing.
+        name = name and name.strip().lower()
+        return None if name in ("", "none") else name

@@ -7,7 +7,7 @@ from typing import Any
 
 from relgaze.errors import InputError, unknown_choice
 from relgaze.experiment.clock import Clock
-from relgaze.experiment.trackers.settings import TRACKERS
+from relgaze.experiment.trackers.registry import find_tracker
 from relgaze.stimuli.checks import check_design, check_fit
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.layout import Size, lay_out_prose
@@ -65,8 +65,8 @@ def check_study(
     """
     study = Path(study)
     config = load_config(study)
-    if tracker is not None and tracker not in TRACKERS:
-        raise unknown_choice("tracker", tracker, TRACKERS)
+    if (tracker := tracker or config.tracker.name) is not None:
+        find_tracker(tracker)
     if task is not None and task not in TASKS:
         raise unknown_choice("task", task, TASKS)
     tasks = [task] if task else _tasks_in_use(study, config.tasks)

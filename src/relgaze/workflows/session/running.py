@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from relgaze.data.store import Session, Store
-from relgaze.errors import InputError, InputWarning, unknown_choice
+from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays import open_display
+from relgaze.experiment.hooks import Hook
 from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.runner import Runner
 from relgaze.experiment.screens import Screens
 from relgaze.experiment.steps import TrialStep
+from relgaze.experiment.trackers.registry import find_tracker, tracker_names
 from relgaze.experiment.trackers.replay import ReplayTracker
-from relgaze.experiment.trackers.settings import TRACKERS
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.jobs import OnProgress, Progress, no_progress
 from relgaze.stimuli.sheets import read_sheet
@@ -35,7 +36,7 @@ from relgaze.workflows.session.planning import (
     replay_sitting,
     resumed_sitting,
 )
-from relgaze.workflows.session.trackers import SELF_DRIVEN, make_tracker
+from relgaze.workflows.session.trackers import make_tracker
 
 if TYPE_CHECKING:
     from relgaze.workflows.live.feed import SessionFeed
@@ -91,6 +92,7 @@ def run_session(
     on_update: "Consumer | None" = None,
     using: "Model" = None,
     resume_options: Sequence[str] = (),
+    hook: Hook | None = None,
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -108,6 +110,7 @@ def run_session(
         on_update: gets live estimates, in a thread of its own. See docs/live.md.
         using: their model, or its file. By default the built-in one.
         resume_options: further options for the command that resumes.
+        hook: is called with an `Event` at each onset flip and response. See docs/kit.md.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
@@ -155,7 +158,7 @@ def run_session(
             feed.begin_session(recorder.session_id, planned)
             recorder.listener = feed
         on_progress = stack.enter_context(progress("Trials"))
-        loop = FrameLoop(display, device, clock, screen, recorder)
+        loop = FrameLoop(display, device, clock, screen, recorder, hook)
         _record(sitting, loop, recorder, screens, config, on_progress)
     return _summary(store.session(recorder.session_id), recorder.trials, command)
 
@@ -172,8 +175,8 @@ def _feed(sitting: Sitting, config: Config, using: "Model", consumer: "Consumer"
 
 
 def _source(study: Path, tracker: str | None, recording: str | None, config: Config) -> str:
-    if tracker is not None and tracker not in TRACKERS:
-        raise unknown_choice("tracker", tracker, TRACKERS)
+    if tracker is not None:
+        find_tracker(tracker)
     if recording is not None:
         if tracker not in (None, "replay"):
             raise InputError(
@@ -183,7 +186,7 @@ def _source(study: Path, tracker: str | None, recording: str | None, config: Con
     if not (name := tracker or config.tracker.name):
         raise InputError(
             f"No tracker is named. Set tracker.name in {study / CONFIG_NAME}, or give --tracker: "
-            f"{', '.join(TRACKERS)}. To try a study out, use simulated or mouse."
+            f"{', '.join(tracker_names())}. To try a study out, use simulated or mouse."
         )
     if name == "replay":
         raise InputError(
@@ -194,16 +197,17 @@ def _source(study: Path, tracker: str | None, recording: str | None, config: Con
 
 
 def _refuse_options(source: str, headless: bool, speed: float, resume: bool) -> None:
+    is_self_driven = find_tracker(source).is_self_driven
     if not (_SLOWEST <= speed <= _FASTEST or speed == math.inf):
         raise InputError(
             f"--speed {speed:g} is out of range. Give {_SLOWEST} to {_FASTEST}, or max."
         )
-    if headless and source not in SELF_DRIVEN:
+    if headless and not is_self_driven:
         raise InputError(
             f"With the tracker {source}, a person reads the screen and presses the keys. Leave out "
             "--headless, which is for simulated and replay."
         )
-    if speed != 1 and source not in SELF_DRIVEN:
+    if speed != 1 and not is_self_driven:
         raise InputError(
             f"The tracker {source} records a person, in real time. Leave out --speed, which is for "
             "simulated and replay."
@@ -231,7 +235,7 @@ def _record(
         screens,
         config.calibration,
         sitting.steps(recorder.trials),
-        attended=sitting.source not in SELF_DRIVEN,
+        attended=not find_tracker(sitting.source).is_self_driven,
         on_trial=lambda position: on_progress(position, sitting.n_trials),
     )
     try:

@@ -2,15 +2,11 @@
 
 from relgaze.data.limits import MAX_GEOMETRY
 from relgaze.data.screen import Screen
-from relgaze.errors import InputError, unknown_choice
+from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import Tracker
-from relgaze.experiment.trackers.settings import TRACKERS
+from relgaze.experiment.trackers.registry import TrackerSetup, find_tracker
 from relgaze.workflows.config import CONFIG_NAME, Config
-
-HARDWARE = ("tobii", "eyelink")
-SELF_DRIVEN = ("simulated", "replay")
-"""Trackers that press the participant's keys too, and so need neither a person nor a window."""
 
 # A 24-inch monitor at a desk.
 _TYPICAL_WIDTH_CM, _TYPICAL_DISTANCE_CM = 53.0, 65.0
@@ -20,28 +16,8 @@ def make_tracker(
     name: str, clock: Clock, screen: Screen, config: Config, participant: str
 ) -> Tracker:
     """The tracker called `name`, which has contacted nothing yet. A replay is made elsewhere."""
-    if name == "tobii":
-        from relgaze.experiment.trackers.tobii import TobiiTracker
-
-        return TobiiTracker(clock, screen, config.tracker.tobii)
-    if name == "eyelink":
-        from relgaze.experiment.trackers.eyelink import EyeLinkTracker
-
-        return EyeLinkTracker(clock, screen, config.tracker.eyelink)
-    if name == "simulated":
-        from relgaze.experiment.trackers.simulated import SimulatedTracker
-
-        return SimulatedTracker(clock, screen, participant, seed=config.tasks.seed)
-    if name == "mouse":
-        from relgaze.experiment.trackers.mouse import MouseTracker
-
-        return MouseTracker(clock, screen)
-    if name == "replay":
-        raise InputError(
-            "A replay needs something to play. Give 'relgaze run' a participant of this study, "
-            "or a file, with --recording."
-        )
-    raise unknown_choice("tracker", name, TRACKERS)
+    setup = TrackerSetup(clock, screen, config.tracker, participant, config.tasks.seed)
+    return find_tracker(name).make(setup)
 
 
 def unmeasured(screen: Screen) -> list[str]:
@@ -51,7 +27,7 @@ def unmeasured(screen: Screen) -> list[str]:
 
 def require_geometry(name: str, screen: Screen) -> None:
     """Refuse a real tracker on a screen that was not measured: its degrees would be guesses."""
-    if name in HARDWARE and (missing := unmeasured(screen)):
+    if find_tracker(name).needs_geometry and (missing := unmeasured(screen)):
         raise InputError(
             f"The tracker {name} needs the screen's geometry, but {CONFIG_NAME} lacks "
             f"{', '.join(missing)} under 'screen'. Measure the picture and its distance from the "
