@@ -84,8 +84,9 @@ def test_too_few_items_and_faults_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"has 4 items.*tasks\.question\.trials.* is 50"):
         plan(tmp_path, trials=50)
     rows[1][3] = rows[2][3] = "?"
+    rows[8][2] = ""
     write_sheet(tmp_path, rows)
-    with pytest.raises(InputError, match=r"row 3: .* lists 1 more"):
+    with pytest.raises(InputError, match=r"row 3: .* in row 4.* lists 1 more"):
         plan(tmp_path)
 
 

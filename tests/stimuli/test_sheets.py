@@ -47,7 +47,7 @@ def test_dialects_give_the_same_trials(tmp_path, dialect):
 
 def test_a_labs_own_headings_spellings_and_blank_repeats(tmp_path):
     rows = [
-        ["Ou\u0300 est-il?", ' He said "no",\ntwice;  then left.', "correct", "no", "a note"],
+        ["Ou\u0300 est-il?", ' He said "no",\ttwice;  then left.', "correct", "no", ""],
         ["", "NA", "i", "", ""],
         [],
         ["When?", "", "", "TRUE", ""],

@@ -8,7 +8,7 @@ import difflib
 from collections.abc import Iterator
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import yaml
 from pydantic import ValidationError
@@ -133,13 +133,24 @@ class _NodeConverter:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.error(place, "a name must be plain text. Correct it.")
             name = name_key(key.value) if section else key.value
+            further = _further_section(section) if section else None
+            if further and section and name not in section.model_fields:
+                name = key.value  # The lab's own name, which stays as it is.
             here = (*place, name)
             self._lines[here] = key.start_mark.line + 1
             if name in values:
                 raise self.error(here, "this is set twice. Remove one of the two.")
-            if section and name not in section.model_fields:
-                raise self.error(here, self._unknown(name, section))
-            declared = section.model_fields[name].annotation if section else _contents(types, -1)
+            if not section:
+                declared = _contents(types, -1)
+            elif name in section.model_fields:
+                declared = section.model_fields[name].annotation
+            elif further and _sets_any(value, _required(further)):
+                declared = further
+            else:
+                problem = self._unknown(name, section)
+                if further and isinstance(value, yaml.MappingNode):
+                    problem += f" One of your own needs `{_required(further)[0]}:` below its name."
+                raise self.error(here, problem)
             values[name] = self.convert(value, declared, here)
         return values
 
@@ -156,6 +167,23 @@ class _NodeConverter:
             f"There is no setting {name!r} here. Did you mean {nearest[0]!r}, which belongs "
             f"{' or '.join(homes[nearest[0]])}? Move it, or correct its indentation."
         )
+
+
+def _further_section(section: type[Settings]) -> type[Settings] | None:
+    """Return the kind of section that may stand in this one under any name, if there is one."""
+    if section.model_config.get("extra") != "allow":
+        return None
+    return get_args(get_type_hints(section)["__pydantic_extra__"])[-1]
+
+
+def _required(section: type[Settings]) -> list[str]:
+    return [name for name, field in section.model_fields.items() if field.is_required()]
+
+
+def _sets_any(node: yaml.Node, names: list[str]) -> bool:
+    """Tell a section under a name of the lab's own from a known one that is misspelt."""
+    keys = [key.value for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
+    return any(isinstance(key, str) and name_key(key) in names for key in keys)
 
 
 def _all_settings(section: type[Settings], parent: str = "") -> Iterator[tuple[str, str]]:

@@ -1,7 +1,14 @@
 """Something that a check found, and where."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from relgaze.data.wording import first_few
+
+_ROWS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,8 @@ class Finding:
         kind: such as "label", "counts", "duplicate", "overflow" or "display".
         message: the cause and the remedy.
         row: as a spreadsheet or an editor numbers it.
+        cause: what findings share that are one mistake. By default, the message without numbers.
+        other_rows: where else the same mistake is.
     """
 
     kind: str
@@ -19,7 +28,25 @@ class Finding:
     path: Path | None = None
     row: int | None = None
     is_fault: bool = True
+    cause: str = ""
+    other_rows: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         row = f", row {self.row}" if self.row else ""
-        return f"{self.path}{row}: {self.message}" if self.path else self.message
+        text = f"{self.path}{row}: {self.message}" if self.path else self.message
+        if not self.other_rows:
+            return text
+        rows = first_few(list(map(str, self.other_rows)), _ROWS_NAMED)
+        return f"{text} Likewise in row{'s' * (len(self.other_rows) > 1)} {rows}."
+
+
+def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """Join the findings that are one mistake in several rows, and sort them by their first row."""
+    alike = defaultdict(list)
+    for each in sorted(findings, key=lambda finding: finding.row or 0):
+        cause = each.cause or re.sub(r"\d+", "", each.message) if each.row else each.message
+        alike[each.kind, each.path, each.is_fault, cause].append(each)
+    return [
+        replace(first, other_rows=tuple(sorted({x.row or 0 for x in rest} - {first.row or 0})))
+        for first, *rest in alike.values()
+    ]

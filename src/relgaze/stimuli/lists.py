@@ -2,16 +2,21 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
 from relgaze.errors import InputError
 from relgaze.stimuli.counterbalancing import Lottery, balanced_orders
-from relgaze.stimuli.settings import TaskSettings, TitlesSettings
+from relgaze.stimuli.designs import Assignment, items_of_list, list_names
+from relgaze.stimuli.findings import one_for_each_cause
+from relgaze.stimuli.items import presentation
+from relgaze.stimuli.settings import TASKS, Task, TaskSettings, TitlesSettings
 from relgaze.stimuli.sheets import Sheet, Title, read_sheet
 from relgaze.stimuli.trial import PlannedTrial
+
+_FIRST = Assignment()
 
 
 def plan_trials(
@@ -19,7 +24,7 @@ def plan_trials(
 ) -> list[PlannedTrial]:
     """Plan a participant's trials from a task's sheet, with practice first.
 
-    The same arguments always give the same list.
+    The same arguments always give the same trials. Of several lists, this is the first.
 
     Raises:
         InputError: if the sheet has a fault, or too few items.
@@ -31,22 +36,30 @@ def faultless_sheet(study: Path | str, task: str, settings: TaskSettings) -> She
     """Read the sheet of a task, or raise an `InputError` with its first fault."""
     sheet = read_sheet(study, task, settings)
     if sheet.faults:
-        n_more = len(sheet.faults) - 1
-        more = f" `relgaze check` lists {n_more:,} more." if n_more else ""
-        raise InputError(f"{sheet.faults[0]}{more}")
+        first, *others = one_for_each_cause(sheet.faults)
+        more = f" `relgaze check` lists {len(others):,} more." if others else ""
+        raise InputError(f"{first}{more}")
     return sheet
 
 
 def plan_from_sheet(
-    sheet: Sheet, task: str, settings: TaskSettings, participant: str
+    sheet: Sheet,
+    task: str,
+    settings: TaskSettings,
+    participant: str,
+    assignment: Assignment = _FIRST,
 ) -> list[PlannedTrial]:
+    """Plan the trials of a participant with this list, group and visit, with practice first."""
     own = settings.of(task)
+    listed = [item.trial for item in items_of_list(sheet.items, assignment.list)]
+    visit = [assignment.visit] if assignment.visit > 1 else []
     trials = []
     for practice in (True, False):
         # Apart, so that a change to the practice leaves the main list as it was.
-        lottery = Lottery(settings.seed, task, participant, "practice" if practice else "main")
+        part = "practice" if practice else "main"
+        lottery = Lottery(settings.seed, task, participant, part, *visit)
         titles = [title for title in sheet.titles if title.practice == practice]
-        items = [item.trial for item in sheet.items if item.trial.practice == practice]
+        items = [trial for trial in listed if trial.practice == practice]
         is_titles = isinstance(own, TitlesSettings)
         available = _most_screens(titles, settings.titles.per_screen) if is_titles else len(items)
         count = min(own.practice_trials, available) if practice else own.trials or available
@@ -55,14 +68,40 @@ def plan_from_sheet(
         if is_titles:
             trials += _title_trials(titles, count, settings.titles, lottery)
         else:
-            chosen = _mixed(items, count, lottery)
-            labels = [[line.label for line in trial.lines] for trial in chosen]
-            trials += _with_balanced_lines(chosen, labels, lottery)
-    return trials
+            trials += _item_trials(items, count, task, own, lottery)
+    design = {
+        "list": assignment.list or next(iter(list_names(sheet.items)), None),
+        "group": assignment.group,
+        "visit": str(assignment.visit) if visit or task not in TASKS else None,
+    }
+    noted = {name: value for name, value in design.items() if value}
+    return [replace(trial, variables={**noted, **trial.variables}) for trial in trials]
+
+
+def _item_trials(
+    items: list[PlannedTrial], count: int, task: str, own: Task, lottery: Lottery
+) -> list[PlannedTrial]:
+    def condition(trial: PlannedTrial) -> str | None:
+        # The question task only records conditions, so adding them changes nobody's list.
+        return None if task == "question" else trial.condition
+
+    is_fixed = own.order == "fixed"
+    chosen = items[:count] if is_fixed else _mixed(items, count, condition, lottery)
+    blocks = list(dict.fromkeys(item.block for item in items))
+    if len(blocks) > 1:
+        whole, chosen = chosen, []
+        for block in lottery.shuffled(blocks) if own.block_order == "random" else blocks:
+            held = [trial for trial in whole if trial.block == block]
+            chosen += held if is_fixed else _mixed(held, len(held), condition, lottery)
+    if not own.shuffles:
+        return chosen
+    labels = [[line.label for line in trial.lines] for trial in chosen]
+    return _with_balanced_lines(chosen, labels, list(map(condition, chosen)), lottery)
 
 
 def _too_few(sheet: Sheet, task: str, settings: TaskSettings, available: int) -> InputError:
     held = f"{available} item{'s' * (available != 1)} besides practice"
+    held += " in a list" * bool(list_names(sheet.items))
     remedy = "Add items"
     if task == "titles":
         main = [title for title in sheet.titles if not title.practice]
@@ -80,27 +119,35 @@ def _too_few(sheet: Sheet, task: str, settings: TaskSettings, available: int) ->
     )
 
 
-def _mixed(items: list[PlannedTrial], count: int, lottery: Lottery) -> list[PlannedTrial]:
+def _mixed(
+    items: list[PlannedTrial],
+    count: int,
+    condition: Callable[[PlannedTrial], str | None],
+    lottery: Lottery,
+) -> list[PlannedTrial]:
     """`count` items, taken from the conditions in turn, with each spread over the whole session."""
     by_condition = defaultdict(list)
     for item in lottery.shuffled(items):
-        by_condition[item.condition].append(item)
+        by_condition[condition(item)].append(item)
     rounds = zip_longest(*lottery.shuffled(by_condition.values()))
     chosen = [item for one_of_each in rounds for item in one_of_each if item][:count]
-    totals = Counter(item.condition for item in chosen)
+    totals = Counter(condition(item) for item in chosen)
     seen = Counter[str | None]()
 
     def moment(item: PlannedTrial) -> float:
-        seen[item.condition] += 1
-        return (seen[item.condition] - lottery.uniform()) / totals[item.condition]
+        seen[condition(item)] += 1
+        return (seen[condition(item)] - lottery.uniform()) / totals[condition(item)]
 
     return sorted(chosen, key=moment)
 
 
 def _with_balanced_lines(
-    trials: list[PlannedTrial], labels: Sequence[Sequence[Hashable]], lottery: Lottery
+    trials: list[PlannedTrial],
+    labels: Sequence[Sequence[Hashable]],
+    conditions: Sequence[Hashable],
+    lottery: Lottery,
 ) -> list[PlannedTrial]:
-    orders = balanced_orders(labels, [trial.condition for trial in trials], lottery)
+    orders = balanced_orders(labels, conditions, lottery)
     return [
         replace(trial, lines=tuple(trial.lines[at] for at in order))
         for trial, order in zip(trials, orders, strict=True)
@@ -147,17 +194,18 @@ def _title_trials(
             item=_digest(shown),
             prompt="",
             lines=tuple(title.line for title in shown),
-            n_choices=settings.choices,
-            labelled_by_choice=True,
+            labelled_by_choice=settings.response == "choose",
             practice=shown[0].practice,
+            **presentation("titles", settings),
         )
         for shown in screens
     ]
     # Interest goes with topic, which therefore stands in for the label.
-    return _with_balanced_lines(trials, [list(map(_topic, shown)) for shown in screens], lottery)
+    topics = [list(map(_topic, shown)) for shown in screens]
+    return _with_balanced_lines(trials, topics, [None] * len(trials), lottery)
 
 
 def _digest(titles: list[Title]) -> str:
     """Starts with a word, so that no spreadsheet takes it for a number."""
-    texts = "\n".join(sorted(title.line.text for title in titles))
+    texts = "\n".join(sorted(" ".join(title.line.text.split()) for title in titles))
     return f"titles-{hashlib.sha256(texts.encode('utf-8')).hexdigest()[:12]}"

@@ -1,37 +1,25 @@
 """Read a task's stimulus sheet, and note each row that cannot be used as it stands."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from relgaze.data.text import Column
 from relgaze.data.text.booleans import BOOLEAN_WORDS
-from relgaze.data.text.spreadsheet import Rows, read_rows
-from relgaze.errors import InputError
+from relgaze.data.text.spreadsheet import Rows, read_whole_rows
+from relgaze.errors import InputError, did_you_mean
+from relgaze.stimuli.columns import further_columns, sheet_columns
+from relgaze.stimuli.designs import check_versions
 from relgaze.stimuli.findings import Finding
-from relgaze.stimuli.settings import TaskSettings
-from relgaze.stimuli.trial import Line, PlannedTrial
+from relgaze.stimuli.items import CHOICES, LABELS, Item, read_items, variables
+from relgaze.stimuli.settings import TASKS, Task, TaskSettings
+from relgaze.stimuli.trial import Line
 
-LABELS = ("C", "R", "I")
+__all__ = ["LABELS", "Item", "Sheet", "Title", "read_sheet", "sheet_path"]
+
 CONDITIONS = ("word", "question", "interest")
 
-_TEXT = Column("text", aliases=("sentence", "title"))
-_PRACTICE = Column("practice", required=False)
-_ITEM = Column("item", aliases=("item id", "item no", "item number", "trial"))
-_SENTENCE_COLUMNS = (
-    Column("prompt", aliases=("question",)),
-    _TEXT,
-    Column("label", aliases=("relevance",)),
-    _PRACTICE,
-)
-_COLUMNS = {
-    "question": (replace(_ITEM, required=False), *_SENTENCE_COLUMNS),
-    # Interest trials share a prompt, so only their names tell them apart.
-    "search": (_ITEM, *_SENTENCE_COLUMNS, Column("condition")),
-    "titles": (_TEXT, Column("topic", required=False, aliases=("category",)), _PRACTICE),
-}
 _SPELLINGS = {
     "label": {"i": "I", "r": "R", "c": "C", "irrelevant": "I", "relevant": "R", "correct": "C"},
     "condition": {name: name for name in CONDITIONS}
@@ -39,19 +27,7 @@ _SPELLINGS = {
     "practice": {word: "yes" if truth else "no" for word, truth in BOOLEAN_WORDS.items()}
     | {"y": "yes", "x": "yes", "practice": "yes", "n": "no"},
 }
-_CHOICES = {
-    "label": "I, R or C",
-    "condition": "word, question or interest",
-    "practice": "yes, or leave the cell empty",
-}
-
-
-@dataclass(frozen=True)
-class Item:
-    """A trial with its lines in the sheet's order, and the row of each."""
-
-    trial: PlannedTrial
-    rows: tuple[int, ...]
+_SHOWN = ("text", "prompt", "heading")
 
 
 @dataclass(frozen=True)
@@ -64,20 +40,25 @@ class Title:
 
 @dataclass(frozen=True)
 class Sheet:
-    """The items or the titles of a file. No session runs while it has `faults`."""
+    """The items or the titles of a file. No session runs while it has `faults`.
+
+    Attributes:
+        further: the heading of each further column, with its name in the results.
+    """
 
     path: Path
     items: list[Item] = field(default_factory=list)
     titles: list[Title] = field(default_factory=list)
     faults: list[Finding] = field(default_factory=list)
+    further: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def topics(self) -> dict[str, str]:
         """The topic of each title that has one, by its text."""
         return {title.line.text: title.topic for title in self.titles if title.topic}
 
-    def add_fault(self, kind: str, row: int, message: str) -> None:
-        self.faults.append(Finding(kind, message, self.path, row))
+    def add_fault(self, kind: str, row: int, message: str, cause: str = "") -> None:
+        self.faults.append(Finding(kind, message, self.path, row, cause=cause))
 
 
 def sheet_path(study: Path | str, task: str, settings: TaskSettings) -> Path:
@@ -101,28 +82,75 @@ def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
             f"There is no stimulus sheet {path}. Name yours as tasks.{task}.sheet in config.yaml, "
             "or get the ones that come with relgaze by `relgaze init DIR`."
         )
-    rows = read_rows(path, _COLUMNS[task], task)
+    own = settings.of(task)
+    columns = sheet_columns(task, own)
+    rows = _read_rows(path, task, own)
     if not rows:
         raise InputError(f"{path} has no rows below its header. Add a row for each line to show.")
-    sheet = Sheet(path)
-    for number, cells in rows.items():
-        _respell(sheet, number, cells)
+    sheet = Sheet(path, further=further_columns(rows, columns))
+    known = [column.name for column in columns]
+    for column in _SPELLINGS if task in TASKS else ["practice"]:
+        if column in known:
+            _respell(sheet, rows, column)
     if task == "titles":
         _add_titles(sheet, rows)
     else:
-        for name, its_rows in _rows_by_item(sheet, rows).items():
-            _add_item(sheet, name, its_rows)
+        if task not in TASKS:
+            _respell_own_labels(rows, own)
+        sheet.items.extend(read_items(rows, sheet.further, task, own, sheet.add_fault))
+        check_versions(sheet.items, sheet.add_fault)
+    _check_blocks(sheet, task, own)
     sheet.faults.sort(key=lambda fault: fault.row or 0)
     return sheet
 
 
-def _respell(sheet: Sheet, row: int, cells: dict[str, str]) -> None:
-    for column, spellings in _SPELLINGS.items():
+def _read_rows(path: Path, task: str, own: Task) -> Rows:
+    """Return the rows that hold more than a note. Only text that is shown keeps its breaks."""
+    columns = sheet_columns(task, own)
+    # Its heading is matched as a known column's is, but it is a further column.
+    noted = [Column("condition", required=False)] * (task == "question")
+    names = [column.name for column in (*columns, *noted) if column.name not in _SHOWN]
+    rows = read_whole_rows(path, [*columns, *noted], task.casefold())
+    return {
+        row: {x: " ".join(cell.split()) if x in names else cell for x, cell in cells.items()}
+        for row, cells in rows.items()
+        if any(cells.get(column.name) for column in columns)
+    }
+
+
+def _respell(sheet: Sheet, rows: Rows, column: str) -> None:
+    spellings = _SPELLINGS[column]
+    for row, cells in rows.items():
         if (given := cells.get(column, "")).casefold() in spellings:
             cells[column] = spellings[given.casefold()]
         elif given:
-            message = f"{given!r} cannot stand under {column}. Write {_CHOICES[column]}."
-            sheet.add_fault(column, row, message)
+            message = f"{given!r} cannot stand under {column}. Write {CHOICES[column]}."
+            sheet.add_fault(column, row, message, "unknown")
+
+
+def _respell_own_labels(rows: Rows, own: Task) -> None:
+    """Any label stands, but in the letter case of the scale, or of I, R and C."""
+    labelled = [cells for cells in rows.values() if cells.get("label")]
+    are_letters = all(cells["label"].upper() in LABELS for cells in labelled)
+    spellings = {each.casefold(): each for each in (*LABELS * are_letters, *own.scale)}
+    for cells in labelled:
+        cells["label"] = spellings.get(cells["label"].casefold(), cells["label"])
+
+
+def _check_blocks(sheet: Sheet, task: str, own: Task) -> None:
+    main = [item for item in sheet.items if not item.trial.practice]
+    blocks = {item.trial.block for item in main if item.trial.block}
+    for item in main:
+        if blocks and not item.trial.block:
+            message = f"Item {item.trial.item} has no block, though others do. Give it one."
+            sheet.add_fault("block", item.rows[0], message, "none")
+    for name in own.blocks:
+        if name not in blocks:
+            message = (
+                f"No item is in the block {name!r}, which tasks.{task}.blocks in config.yaml "
+                f"names.{did_you_mean(name, blocks)} Correct it there, or in the block column."
+            )
+            sheet.faults.append(Finding("block", message, sheet.path))
 
 
 def _add_titles(sheet: Sheet, rows: Rows) -> None:
@@ -135,81 +163,5 @@ def _add_titles(sheet: Sheet, rows: Rows) -> None:
             continue
         if has_topics and not topic and not practice:
             sheet.add_fault("empty", row, "The title has no topic, though others do. Give it one.")
-        sheet.titles.append(Title(Line(number, cells["text"]), row, topic, practice))
-
-
-def _rows_by_item(sheet: Sheet, rows: Rows) -> dict[str, Rows]:
-    """Group the rows by item. An empty cell continues the item above.
-
-    Where none is named, each prompt is an item.
-    """
-    column = "item" if any(cells.get("item") for cells in rows.values()) else "prompt"
-    items: dict[str, Rows] = defaultdict(dict)
-    name = ""
-    for row, cells in rows.items():
-        if name := cells[column] or name:
-            items[name][row] = cells
-        else:
-            sheet.add_fault("empty", row, f"The row has no {column}, nor one above it. Fill it in.")
-    if column == "item":
-        return items
-    return {str(number): its_rows for number, its_rows in enumerate(items.values(), start=1)}
-
-
-def _add_item(sheet: Sheet, name: str, rows: Rows) -> None:
-    first = min(rows)
-    prompt, condition, practice = (
-        _shared_cell(sheet, name, rows, column) for column in ("prompt", "condition", "practice")
-    )
-    by_choice = condition == "interest"
-    if "condition" in rows[first] and not condition:
-        message = f"Item {name} has no condition. Write {_CHOICES['condition']}."
-        sheet.add_fault("condition", first, message)
-    if not prompt and not by_choice:
-        sheet.add_fault("empty", first, f"Item {name} has no prompt. Write it in this row.")
-
-    # A row with neither only heads its item, or lies under a merged cell.
-    rows = {row: cells for row, cells in rows.items() if cells["text"] or cells["label"]}
-    for row, cells in rows.items():
-        if not cells["text"]:
-            sheet.add_fault("empty", row, "The sentence is empty. Write it, or delete the row.")
-        if by_choice and cells["label"]:
-            message = "The participant's choice labels an interest trial. Leave the label empty."
-            sheet.add_fault("label", row, message)
-        elif not by_choice and not cells["label"]:
-            sheet.add_fault("label", row, f"The label is empty. Write {_CHOICES['label']}.")
-    answers = [row for row, cells in rows.items() if cells["label"] == "C"]
-    if len(rows) < 2:
-        message = f"Item {name} has fewer than two sentences. Check its name, or add more."
-        sheet.add_fault("counts", first, message)
-    elif not by_choice and len(answers) != 1:
-        held = f"C in rows {', '.join(map(str, answers))}" if answers else "no C"
-        message = f"Item {name} has {held}. Label exactly one sentence C: the answer."
-        sheet.add_fault("counts", answers[1] if answers else first, message)
-
-    lines = tuple(
-        Line(number, cells["text"], cells["label"] or None)
-        for number, cells in enumerate(rows.values(), start=1)
-    )
-    trial = PlannedTrial(name, prompt, lines, 1, by_choice, condition or None, practice == "yes")
-    if lines:
-        sheet.items.append(Item(trial, tuple(rows)))
-
-
-def _shared_cell(sheet: Sheet, name: str, rows: Mapping[int, dict[str, str]], column: str) -> str:
-    """Return what an item's rows say in a column that holds for all of them."""
-    given = {row: cells[column] for row, cells in rows.items() if cells.get(column)}
-    if not given:
-        return ""
-    first = min(given)
-    if others := [row for row in given if given[row] != given[first]]:
-        sheet.add_fault(
-            column,
-            others[0],
-            f"Item {name} has the {column} {given[others[0]]!r} here, but {given[first]!r} in row "
-            f"{first}. Make them alike, or give each item a name of its own.",
-        )
-    elif column == "practice" and given[first] == "yes" and first != min(rows):
-        message = f"Only part of item {name} is marked as practice. Mark all its rows, or none."
-        sheet.add_fault(column, first, message)
-    return given[first]
+        line = Line(number, cells["text"], variables=variables(cells, sheet.further))
+        sheet.titles.append(Title(line, row, topic, practice))

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ Rows = dict[int, dict[str, str]]
 
 # These come along unseen when text is pasted or exported.
 _INVISIBLE = re.compile("[\0\xad\u200e\u2060\ufeff]|_x000D_")
+_LINE_BREAK = re.compile("\r*\n|[\r\v\u2028\u2029]")
 
 
 def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
@@ -42,6 +43,15 @@ def read_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
     return _tidied(_read_text(path, columns))
 
 
+def read_whole_rows(path: Path, columns: Sequence[Column], worksheet: str) -> Rows:
+    """Return `read_rows` with the other columns too, and with the line breaks in each cell."""
+    if is_workbook(path):
+        rows = _read_workbook(path, columns, worksheet, keep_others=True)[0]
+    else:
+        rows = _read_text(path, columns, keep_others=True)
+    return _tidied(rows, _tidy_lines)
+
+
 def read_workbook(path: Path, columns: Sequence[Column], worksheet: str) -> Table:
     """Read a table from an xlsx file, with text in every column, even those of numbers."""
     rows, headings = _read_workbook(path, columns, worksheet, keep_others=True)
@@ -49,20 +59,24 @@ def read_workbook(path: Path, columns: Sequence[Column], worksheet: str) -> Tabl
     return Table(path, cells.mask(cells == ""), headings)
 
 
-def _tidied(rows: Rows) -> Rows:
-    tidied = {at: {name: _tidy(cell) for name, cell in row.items()} for at, row in rows.items()}
-    return {at: row for at, row in tidied.items() if any(row.values())}
-
-
 def _tidy(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
-def _read_text(path: Path, columns: Sequence[Column]) -> Rows:
+def _tidy_lines(cell: str) -> str:
+    return "\n".join(map(_tidy, _LINE_BREAK.split(cell))).strip()
+
+
+def _tidied(rows: Rows, tidy: Callable[[str], str] = _tidy) -> Rows:
+    tidied = {at: {name: tidy(cell) for name, cell in row.items()} for at, row in rows.items()}
+    return {at: row for at, row in tidied.items() if any(row.values())}
+
+
+def _read_text(path: Path, columns: Sequence[Column], keep_others: bool = False) -> Rows:
     layout = find_layout(read_head(path), columns)
     if layout and layout.separator == WHITESPACE and len(layout.headings) == 1:
         layout = replace(layout, separator="\t")
-    table = read_table(path, columns, layout=layout, keep_others=False, short_rows=True)
+    table = read_table(path, columns, layout=layout, keep_others=keep_others, short_rows=True)
     return table.rows.astype(object).fillna("").to_dict("index")
 
 
