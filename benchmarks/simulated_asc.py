@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from relgaze.experiment.trackers.simulated.reader import Look, Reader
+from relgaze.experiment.trackers.simulated.reader import Reader
+from relgaze.experiment.trackers.simulated.walk import Look
 from relgaze.stimuli.trial import Line, PlannedTrial
 
 SCREEN_OPTIONS = ("--screen-cm", "38x30", "--distance-cm", 65)

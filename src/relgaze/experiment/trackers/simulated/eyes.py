@@ -10,8 +10,8 @@ import numpy as np
 from relgaze.data.arrays import Floats
 from relgaze.data.recording import EYES
 from relgaze.experiment.trackers.base import SAMPLE, Samples
-from relgaze.experiment.trackers.simulated.reader import Look
 from relgaze.experiment.trackers.simulated.traits import Traits
+from relgaze.experiment.trackers.simulated.walk import Look
 
 _BLINK_MS = (100, 250)
 _DILATION_PEAK_MS = 930

@@ -1,7 +1,7 @@
 """A tracker in front of a simulated reader."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +14,15 @@ from relgaze.experiment.displays.base import Display, Key
 from relgaze.experiment.trackers.base import SAMPLE, CalibrationScreen, Samples, Tracker, View
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
 from relgaze.experiment.trackers.simulated.eyes import Eyes, TrueGaze
-from relgaze.experiment.trackers.simulated.reader import Look, Reader
+from relgaze.experiment.trackers.simulated.reader import Reader, SimulatedReading
 from relgaze.experiment.trackers.simulated.traits import Interest, Traits, generator
+from relgaze.experiment.trackers.simulated.walk import Look
 
 _RATES_HZ = (30, 2000)
 _TYPICAL_SCALE = (40.0, 40.0)
 _LATENCY_MS = 150.0
 _AHEAD_MS = 500.0
+_MARGIN_MS = 50.0
 _TRUTH = ["trial", "start_ms", "end_ms", "x", "y", "word", "line", "state"]
 
 
@@ -70,7 +72,7 @@ class SimulatedTracker(Tracker):
         width, height = screen.size_px or (1920, 1080)
         self._centre = (width / 2, height / 2)
         self._path = self._eyes.follow([Look(*self._centre, _LATENCY_MS)], -_LATENCY_MS)
-        self._choices: tuple[int, ...] = ()
+        self._reading = SimulatedReading([], ())
         self._trial: str | None = None
         self._readings: list[tuple[str | None, TrueGaze]] = []
         self._left_ms: list[float] = []
@@ -103,14 +105,19 @@ class SimulatedTracker(Tracker):
         x, y = self._path.at(np.array([flip_ms]))[0]
         looks = [Look(x, y, _LATENCY_MS)]
         if view.kind == "reading" and view.trial and view.page:
-            reading = self.reader.read(view.trial, view.page.words)
-            self._choices = reading.choices
-            self._path = self._eyes.follow(looks + reading.looks, flip_ms, blinking=True)
+            n_screens = view.page.n_screens
+            height_px = view.page.image.height // n_screens if n_screens > 1 else None
+            if view.screen == 0:
+                self._reading = self.reader.read(view.trial, view.page.words, height_px)
+            looks += self._reading.on_screen(view.screen, height_px)
+            self._path = self._eyes.follow(looks, flip_ms, blinking=True)
             self._readings.append((self._trial, self._path))
         else:
             looks.append(Look(*(view.target or self._centre), _LATENCY_MS))
             self._path = self._eyes.follow(looks, flip_ms)
-        self._keyboard.show(view, flip_ms, self._path.end_ms, self._choices)
+        least_ms = view.trial.min_reading_ms + _MARGIN_MS if view.trial else 0.0
+        ends_ms = max(self._path.end_ms, flip_ms + least_ms)
+        self._keyboard.show(view, flip_ms, ends_ms, self._answer(view))
         self._make(self._path.end_ms)
         return flip_ms
 
@@ -135,8 +142,8 @@ class SimulatedTracker(Tracker):
     def true_fixations(self) -> pd.DataFrame:
         """Every fixation so far on a reading screen, free of noise and drift.
 
-        Columns: `trial, start_ms, end_ms, x, y, word, line, state`. A trial's first is where the
-        eyes already were, and has no word or line.
+        Columns: `trial, start_ms, end_ms, x, y, word, line, state`. A screen's first is where the
+        eyes already were, and has no word or line. `y` is on the screen.
         """
         ends_ms = [*self._left_ms, self.clock.now()]
         rows = [
@@ -146,6 +153,10 @@ class SimulatedTracker(Tracker):
             if start < left_ms
         ]
         return pd.DataFrame(rows, columns=_TRUTH).astype({"word": "Int64", "line": "Int64"})
+
+    def _answer(self, view: View) -> Sequence[int] | str:
+        ratings = self._reading.ratings
+        return ratings[view.sentence or 0] if ratings else self._reading.choices
 
     def _number_after(self, time_ms: float) -> int:
         return math.floor(time_ms * self.rate_hz / 1000) + 1
