@@ -104,38 +104,12 @@ tasks:
   question:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/question.csv"
-    # How an item's rows are set. One of: list, passage, results.
-    layout: "list"
-    # An item's rows. If unset, all but a passage's are shuffled.
-    shuffle: null
-    # The prompt stays above the text.
-    keep_prompt: false
-    # What follows the reading. One of: choose, rate, rate_each, none.
-    response: "choose"
-    # The answers of a rating, the lowest first: a list, or 1 to 5.
-    scale: []
-    # How many rows the participant picks.
-    choices: 1
-    # What the response screen asks.
-    request: ""
-    # Practice says whether an answer is right.
-    feedback: false
-    # Until then, Enter does not end a reading.
-    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
     practice_trials: 2
     # Trials between breaks, or 0 for no breaks.
     break_every: 10
-    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
-    order: "random"
-    # Of the blocks. One of: fixed, random.
-    block_order: "fixed"
-    # The instructions before each block that the sheet names.
-    blocks: {}
-    # Groups of participants: a list, or each with its instructions.
-    groups: {}
     # The task's first screen.
     instructions: >-
       You will see a question, and then a list of sentences. One of them answers the question.
@@ -148,38 +122,14 @@ tasks:
   titles:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/titles.csv"
-    # How an item's rows are set. One of: list, passage, results.
-    layout: "list"
-    # An item's rows. If unset, all but a passage's are shuffled.
-    shuffle: null
-    # The prompt stays above the text.
-    keep_prompt: false
-    # What follows the reading. One of: choose, rate, rate_each, none.
-    response: "choose"
-    # The answers of a rating, the lowest first: a list, or 1 to 5.
-    scale: []
     # How many of them the participant picks.
     choices: 2
-    # What the response screen asks.
-    request: ""
-    # Practice says whether an answer is right.
-    feedback: false
-    # Until then, Enter does not end a reading.
-    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: 80
     # At most this many, from the sheet's practice rows.
     practice_trials: 2
     # Trials between breaks, or 0 for no breaks.
     break_every: 20
-    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
-    order: "random"
-    # Of the blocks. One of: fixed, random.
-    block_order: "fixed"
-    # The instructions before each block that the sheet names.
-    blocks: {}
-    # Groups of participants: a list, or each with its instructions.
-    groups: {}
     # The task's first screen.
     instructions: >-
       You will see lists of article titles. In each list, find the two articles that you would
@@ -193,38 +143,12 @@ tasks:
   search:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/search.csv"
-    # How an item's rows are set. One of: list, passage, results.
-    layout: "list"
-    # An item's rows. If unset, all but a passage's are shuffled.
-    shuffle: null
-    # The prompt stays above the text.
-    keep_prompt: false
-    # What follows the reading. One of: choose, rate, rate_each, none.
-    response: "choose"
-    # The answers of a rating, the lowest first: a list, or 1 to 5.
-    scale: []
-    # How many rows the participant picks.
-    choices: 1
-    # What the response screen asks.
-    request: ""
-    # Practice says whether an answer is right.
-    feedback: false
-    # Until then, Enter does not end a reading.
-    min_reading_ms: 0
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
     practice_trials: 3
     # Trials between breaks, or 0 for no breaks.
     break_every: 10
-    # Of the trials in a block. Fixed is the sheet's. One of: random, fixed.
-    order: "random"
-    # Of the blocks. One of: fixed, random.
-    block_order: "fixed"
-    # The instructions before each block that the sheet names.
-    blocks: {}
-    # Groups of participants: a list, or each with its instructions.
-    groups: {}
     # The task's first screen.
     instructions: >-
       Before each list, you will be told what to look for: a word, the answer to a question, or
@@ -270,6 +194,28 @@ texts:
   no_such_line: "Please type a number from 1 to {lines}, then press Enter."
   # After the same number twice.
   chosen_already: "You have chosen that one already. Please type another number."
+  # Asks for picks that are marked in the text. May use {choices} and {lines}.
+  choose_marked: "Choose {choices} of the {lines}."
+  # After Enter with too few picks clicked. May use {choices} and {lines}.
+  too_few: "Please choose {choices} before you go on."
+  # Asks for one rating.
+  rate: "How relevant was this text?"
+  # Asks for each sentence's rating. May use {sentence} and {lines}.
+  rate_each: "How relevant is the marked text? ({sentence} of {lines})"
+  # Under those three requests.
+  click_or_type: "Click or type your answer, then press Enter."
+  # After an answer that is not on the scale.
+  not_on_scale: "Please give one of the answers below, then press Enter."
+  # The button that stands for Enter.
+  done: "Done"
+  # The button that turns back, during a response.
+  earlier_page: "Previous page"
+  # The button that turns forward.
+  later_page: "Next page"
+  # Feedback on a right answer.
+  right: "That was right."
+  # Feedback on a wrong answer.
+  wrong: "That was not right."
   # Above the figures of a validation, which are in English.
   validated: "Please wait for the experimenter."
   # When the tracker could not calibrate.

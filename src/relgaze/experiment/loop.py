@@ -83,7 +83,7 @@ class FrameLoop:
 
         What the participant pressed before it appeared is no answer to it, and is dropped.
         """
-        self.display.show(view.page, view.target)
+        self.display.show(view.visible, view.target)
         onset_ms = self.appeared(view, self.display.flip())
         self._early_commands += [key for key in self.display.keys() if key.name in _COMMANDS]  # noqa: SIM118
         return onset_ms

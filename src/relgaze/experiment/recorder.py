@@ -12,7 +12,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.store import Session, SessionStatus, Store
 from relgaze.data.store.journal.claims import Claim, claim_again, claim_new, recover
 from relgaze.data.store.journal.compaction import screen_of
-from relgaze.data.store.journal.entries import Kind, Row, plain
+from relgaze.data.store.journal.entries import Kind, Row, plain, scroll_at
 from relgaze.data.store.journal.writing import JournalWriter
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.trackers.base import SAMPLE, Samples
@@ -34,7 +34,8 @@ class Listener(Protocol):
 
     def update_trial(self, cells: Mapping[str, Any]) -> None: ...
 
-    def add_samples(self, samples: Samples) -> None: ...
+    def add_samples(self, samples: Samples) -> None:
+        """Their gaze is in the pixels of the words' boxes, on a page of several screens too."""
 
     def finish_trial(self, row: Mapping[str, Any]) -> None:
         """The trial is in the store, with this row."""
@@ -86,6 +87,7 @@ class Recorder:
         self.listener: Listener | None = None
         self._claim = claim
         self._row: Row | None = None
+        self._scrolls: list[tuple[float, float]] = []
         self._final_status: SessionStatus = "interrupted"
         self._is_closed = False
         self._writer = JournalWriter(claim)
@@ -129,7 +131,7 @@ class Recorder:
         self._put(Kind.SAMPLES, samples.astype(_STORED_SAMPLE, copy=False).tobytes())
         self._note_time(samples["time_ms"][-1])
         if self.listener:
-            self.listener.add_samples(samples)
+            self.listener.add_samples(self._on_page(samples))
         if self._writer.is_far_behind():
             self._wait()
 
@@ -171,7 +173,8 @@ class Recorder:
         Call it before adding the samples of that time. The trial's samples then get that column.
         """
         self._under_way()
-        self._put(Kind.SCROLL, (float(time_ms), float(scroll_y)))
+        self._scrolls.append((float(time_ms), float(scroll_y)))
+        self._put(Kind.SCROLL, self._scrolls[-1])
 
     def add_judgements(self, labels: Mapping[int, str]) -> None:
         """Give these sentences the reader's labels, which are kept even if the trial never ends."""
@@ -188,7 +191,7 @@ class Recorder:
         cells["status"] = (row | cells)["status"] or "complete"
         pairs = [(int(sentence), plain(label)) for sentence, label in (labels or {}).items()]
         self._put(Kind.END, {"cells": cells, "labels": pairs})
-        self._row = None
+        self._row, self._scrolls = None, []
         self._wait()
         self.trials.append(_filled(row | cells | {"screen": self._writer.screen}))
         if self.listener:
@@ -237,6 +240,14 @@ class Recorder:
         if self._is_closed:
             raise RuntimeError("The recorder is closed.")
         self._writer.put(kind, value)
+
+    def _on_page(self, samples: Samples) -> Samples:
+        if not self._scrolls:
+            return samples
+        moved, scroll_y = samples.copy(), scroll_at(samples["time_ms"], self._scrolls)
+        moved["left_y"] += scroll_y
+        moved["right_y"] += scroll_y
+        return moved
 
     def _wait(self) -> None:
         self._writer.wait()

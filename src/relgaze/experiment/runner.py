@@ -4,14 +4,15 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 from relgaze.errors import InputWarning
 from relgaze.experiment.calibration import CalibrationSettings, calibrate, check_drift, validate
 from relgaze.experiment.loop import Command, FrameLoop, Interruption
+from relgaze.experiment.presenting import Outcome, Presentation
 from relgaze.experiment.recorder import Recorder
-from relgaze.experiment.responses import Typing, is_correct, labels_by_choice
+from relgaze.experiment.responses import screen_label
 from relgaze.experiment.screens import Screens
 from relgaze.experiment.steps import CalibrationStep, MessageStep, Step, TrialStep
 from relgaze.experiment.trackers.base import TrackerError, View
@@ -19,14 +20,6 @@ from relgaze.stimuli.trial import Page, PlannedTrial
 
 UNATTENDED_TRIES = 3
 """With nobody to ask: how often a calibration, or a trial's drift check, is tried."""
-
-
-@dataclass
-class _Outcome:
-    """What is known so far of the trial under way."""
-
-    cells: dict[str, Any] = field(default_factory=lambda: {"status": "interrupted"})
-    labels: dict[int, str] | None = None
 
 
 class Runner:
@@ -176,22 +169,23 @@ class Runner:
         """Until its prompt is left, a trial has not begun, and there is nothing to store."""
         loop, trial = self._loop, showing.trial
         page = self._reading_page(showing)
-        asking = self._screens.response(trial, page, _typing(trial)) if trial.n_choices else None
-        for ahead in filter(None, (page, asking)):
-            loop.display.prepare(ahead)
+        presentation = Presentation(loop, self._screens, trial, page)
         if trial.prompt:
             loop.present(View("prompt", self._screens.message(trial.prompt), trial))
             loop.wait_for("return")
-        outcome = _Outcome()
+        outcome = Outcome(self._recorder)
         self._recorder.begin_trial(self._row(showing), page)
         try:
-            self._record(showing, page, asking, outcome)
+            self._record(showing, presentation, outcome)
         except Interruption as interruption:
             if interruption.command is not Command.SKIP:
                 self._steps[0] = self._again(showing, appeared="start_ms" in outcome.cells)
                 raise
         finally:
-            self._recorder.finish_trial(outcome.labels, **outcome.cells)
+            self._recorder.finish_trial(**outcome.cells)
+        # As a step of its own, it can be interrupted at no cost to the trial.
+        if trial.gives_feedback and (is_right := outcome.cells.get("correct")) is not None:
+            self._steps.insert(1, MessageStep(self._texts.right if is_right else self._texts.wrong))
 
     def _again(self, showing: TrialStep, appeared: bool) -> TrialStep:
         # A replay may have a later attempt of its own under the next name.
@@ -201,16 +195,14 @@ class Runner:
             showing = showing.again(appeared)
         return showing
 
-    def _record(
-        self, showing: TrialStep, page: Page, asking: Page | None, outcome: _Outcome
-    ) -> None:
+    def _record(self, showing: TrialStep, presentation: Presentation, outcome: Outcome) -> None:
         loop = self._loop
         loop.tracker.start(showing.name)
         try:
             if loop.tracker.needs_calibration:
                 self._check_drift(outcome)
-            self._read(showing.trial, page, outcome)
-            self._respond(showing.trial, page, asking, outcome)
+            presentation.read(outcome)
+            presentation.respond(outcome)
         except Interruption as interruption:
             if interruption.command is Command.SKIP:
                 outcome.cells["status"] = "skipped"
@@ -224,11 +216,11 @@ class Runner:
         outcome.cells.update(showing.recorded, status=showing.status)
         self._stop_tracker(showing, outcome)
 
-    def _check_drift(self, outcome: _Outcome) -> None:
+    def _check_drift(self, outcome: Outcome) -> None:
         while True:
             check = check_drift(self._loop, self._settings)
             self._add_calibration_rows(check.rows())
-            self._note(outcome, drift_deg=check.error_deg)
+            outcome.note(drift_deg=check.error_deg)
             if check.passed:
                 return
             self._failed_drift_checks += 1
@@ -250,65 +242,49 @@ class Runner:
             raise
         return True
 
-    def _read(self, trial: PlannedTrial, page: Page, outcome: _Outcome) -> None:
-        loop = self._loop
-        self._note(outcome, start_ms=loop.present(View("reading", page, trial)))
-        dropped_before = loop.dropped_frames
-        try:
-            end_ms = loop.wait_for("return").time_ms
-        except BaseException:
-            end_ms = loop.clock.now()
-            raise
-        finally:
-            self._note(outcome, end_ms=end_ms, dropped_frames=loop.dropped_frames - dropped_before)
-
-    def _respond(
-        self, trial: PlannedTrial, page: Page, asking: Page | None, outcome: _Outcome
-    ) -> None:
-        loop, typing = self._loop, _typing(trial)
-        onset_ms = loop.present(View("response" if asking else "blank", asking, trial))
-        while not typing.is_complete:
-            keys = loop.frame().keys
-            for key in keys:
-                typing.press(key.name)
-                if typing.is_complete:
-                    outcome.labels = labels_by_choice(trial, typing.chosen)
-                    outcome.cells.update(
-                        response=" ".join(map(str, typing.chosen)),
-                        response_ms=key.time_ms - onset_ms,
-                        correct=is_correct(trial, typing.chosen),
-                    )
-                    loop.present(View("blank"))
-                    return
-            if keys:
-                loop.redraw(self._screens.response(trial, page, typing))
-
-    def _stop_tracker(self, showing: TrialStep, outcome: _Outcome) -> None:
+    def _stop_tracker(self, showing: TrialStep, outcome: Outcome) -> None:
         cells = {**self._row(showing), **outcome.cells}
         self._loop.tracker.stop(
             {name: str(value) for name, value in cells.items() if value not in (None, "")}
         )
         self._loop.collect()
 
-    def _note(self, outcome: _Outcome, **cells: object) -> None:
-        """Journal these at once, so that they outlast a crash."""
-        outcome.cells.update(cells)
-        self._recorder.update_trial(**cells)
-
     def _reading_page(self, showing: TrialStep) -> Page:
-        return showing.draw() if showing.draw else self._screens.reading(showing.trial)
+        if showing.draw:
+            return showing.draw()
+        trial = showing.trial
+        page = self._screens.reading(trial)
+        if not trial.notes_label_source or trial.response == "rate":
+            return page
+        labels = page.words["label"]
+        sources = ["sheet" if is_labelled else None for is_labelled in labels.notna()]
+        words = page.words.assign(label_source=sources, sheet_label=labels, reader_label=None)
+        return replace(page, words=words)
 
     def _row(self, showing: TrialStep) -> dict[str, Any]:
-        return {
+        trial = showing.trial
+        row = {
             "trial": showing.name,
-            "item": showing.trial.item or None,
+            "item": trial.item or None,
             "position": showing.position,
-            "prompt": showing.trial.prompt or None,
-            "condition": showing.trial.condition,
+            "prompt": trial.prompt or None,
+            "condition": trial.condition,
             "seen_before": showing.seen_before,
             "calibration": self._calibration,
         }
+        if trial.block:
+            row["block"] = trial.block
+        if trial.response == "rate":
+            row |= _screen_labels(trial)
+        return row | {
+            name: cell or None for name, cell in trial.variables.items() if name not in row
+        }
 
 
-def _typing(trial: PlannedTrial) -> Typing:
-    return Typing(len(trial.lines), trial.n_choices)
+def _screen_labels(trial: PlannedTrial) -> dict[str, str | None]:
+    """Return the cells of a trial that is rated as a whole, as they are before its rating."""
+    label = screen_label(trial)
+    if not trial.notes_label_source:
+        return {"label": label}
+    source = "sheet" if label else None
+    return {"label": label, "label_source": source, "sheet_label": label, "reader_label": None}

@@ -1,11 +1,13 @@
 """The screens of a session, drawn from its texts and trials."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from PIL import Image
 
-from relgaze.experiment.responses import Typing
+from relgaze.experiment.response_screens import Button, ResponseScreen
+from relgaze.experiment.responses import Typing, asked_sentences
 from relgaze.experiment.steps import MessageStep, Step, TrialStep
 from relgaze.experiment.texts import Texts, fill
 from relgaze.stimuli.layout import font_size
@@ -47,8 +49,14 @@ class Screens:
     def reading(self, trial: PlannedTrial) -> Page:
         return draw_trial(trial, self._size_px, self._style)
 
+    def asking(self, trial: PlannedTrial, reading: Page) -> "ResponseScreen | NumberScreen":
+        """Return what draws the response screens of a trial that was read as `reading`."""
+        if _asks_for_numbers(trial) and reading.n_screens == 1:
+            return NumberScreen(self, trial, reading)
+        return ResponseScreen(trial, reading, self._style, self.texts)
+
     def response(self, trial: PlannedTrial, reading: Page, typing: Typing) -> Page:
-        """Draw the request for a response, and what has been typed.
+        """Draw the request for a line's number, and what has been typed.
 
         Titles, which have no prompt, are shown again.
         """
@@ -57,6 +65,7 @@ class Screens:
                 None: self.texts.choose_several if typing.n_choices > 1 else self.texts.choose_one,
                 "no such line": self.texts.no_such_line,
                 "chosen already": self.texts.chosen_already,
+                "too few": self.texts.too_few,
             }[typing.refusal],
             lines=typing.n_lines,
             choice=len(typing.chosen) + 1,
@@ -80,11 +89,17 @@ class Screens:
                 trials += [] if step.draw else [step.trial]
         prose = [PlannedTrial("", text, ()) for text in texts]
         require_drawable([*trials, *prose], self._size_px, self._style)
-        if titles := next((t for t in trials if t.labelled_by_choice and not t.prompt), None):
-            page = self.reading(titles)
-            for refusal in (None, "no such line", "chosen already"):
-                typing = Typing(len(titles.lines), titles.n_choices, refusal=refusal)
-                self.response(titles, page, typing)
+        # One of each kind will do, since the rest differ only in their lines.
+        kinds = {
+            (t.response, t.scale, t.request, t.layout, t.labelled_by_choice, bool(t.prompt)): t
+            for t in trials
+            if asked_sentences(t)
+        }
+        for trial in kinds.values():
+            asking = self.asking(trial, self.reading(trial))
+            for refusal in (None, "no such line", "chosen already", "too few"):
+                typing = replace(Typing.of(trial), refusal=refusal)
+                asking.draw(typing, asked_sentences(trial)[-1], 0)
 
     def _with_request(self, text: str) -> str:
         return f"{text.strip()}\n\n{self.texts.proceed}"
@@ -102,3 +117,31 @@ class Screens:
         style = self._style.model_copy(update={"font_size_px": em, "margin": 0.02})
         image.paste(draw_text(text, (width, height - top), style).image, (0, top))
         return Page(image)
+
+
+@dataclass(frozen=True)
+class NumberScreen:
+    """Asks for lines' numbers, in the manner of a `ResponseScreen` that has nothing to click."""
+
+    screens: Screens
+    trial: PlannedTrial
+    reading: Page
+    buttons: dict[Button, object] = field(default_factory=dict)
+
+    def screen_of(self, sentence: int | None) -> int:
+        return 0
+
+    def turned(self, screen: int, key: str) -> int:
+        return 0
+
+    def at(self, x: int, y: int, screen: int) -> Button | None:
+        return None
+
+    def draw(self, typing: Typing, sentence: int | None, screen: int) -> Page:
+        return self.screens.response(self.trial, self.reading, typing)
+
+
+def _asks_for_numbers(trial: PlannedTrial) -> bool:
+    """Tell whether a trial is answered as those of the three built-in tasks are."""
+    is_plain_list = trial.layout == "list" and not (trial.request or trial.keeps_prompt)
+    return trial.response == "choose" and is_plain_list and not trial.notes_label_source

@@ -130,7 +130,7 @@ def replay_steps(replay: Replay) -> list[Step]:
 
 def _recorded(step: ReplayStep) -> dict[str, Any]:
     cells = {name: cell for name, cell in step.row.items() if name not in _OF_ONE_RUN}
-    if "response" in cells and not step.choices:  # another program's, which is no line number
+    if "response" in cells and not step.is_answered:  # another program's, which is no line number
         cells["given_response"] = cells.pop("response")
     return cells
 

@@ -72,6 +72,34 @@ class Texts(Settings):
         default="You have chosen that one already. Please type another number.",
         description="After the same number twice.",
     )
+    choose_marked: Annotated[str, using("lines", "choices")] = Field(
+        default="Choose {choices} of the {lines}.",
+        description="Asks for picks that are marked in the text. May use {choices} and {lines}.",
+    )
+    too_few: Annotated[str, using("lines", "choices")] = Field(
+        default="Please choose {choices} before you go on.",
+        description="After Enter with too few picks clicked. May use {choices} and {lines}.",
+    )
+    rate: str = Field(default="How relevant was this text?", description="Asks for one rating.")
+    rate_each: Annotated[str, using("sentence", "lines")] = Field(
+        default="How relevant is the marked text? ({sentence} of {lines})",
+        description="Asks for each sentence's rating. May use {sentence} and {lines}.",
+    )
+    click_or_type: str = Field(
+        default="Click or type your answer, then press Enter.",
+        description="Under those three requests.",
+    )
+    not_on_scale: str = Field(
+        default="Please give one of the answers below, then press Enter.",
+        description="After an answer that is not on the scale.",
+    )
+    done: str = Field(default="Done", description="The button that stands for Enter.")
+    earlier_page: str = Field(
+        default="Previous page", description="The button that turns back, during a response."
+    )
+    later_page: str = Field(default="Next page", description="The button that turns forward.")
+    right: str = Field(default="That was right.", description="Feedback on a right answer.")
+    wrong: str = Field(default="That was not right.", description="Feedback on a wrong answer.")
     validated: str = Field(
         default="Please wait for the experimenter.",
         description="Above the figures of a validation, which are in English.",

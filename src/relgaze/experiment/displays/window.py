@@ -1,4 +1,4 @@
-"""The participant's screen and keyboard, through PsychoPy."""
+"""The participant's screen, keyboard and mouse, through PsychoPy."""
 
 import math
 import time
@@ -16,6 +16,7 @@ from relgaze.experiment.displays.settings import DisplaySettings
 from relgaze.stimuli.trial import Page
 
 _KEPT_PAGES = 8
+_LEFT_BUTTON = 1  # pyglet's number for it
 _UNSYNCHRONISED_FRAME_MS = 1000 / 60
 # Without vertical sync, an unchanged screen is drawn only this often, in case it was covered.
 _REPAINT_S = 0.5
@@ -147,6 +148,10 @@ class WindowDisplay:
         """
         return self._pointer.position() if self._pointer else None
 
+    def show_pointer(self, is_visible: bool) -> None:
+        if self._pointer:
+            self._pointer.show(is_visible)
+
     def close(self) -> None:
         if self._is_closed:
             return
@@ -172,6 +177,9 @@ class WindowDisplay:
         from psychopy import event
 
         names, now_ms = event.getKeys(), self._clock.now()
+        # Within one frame the order is unknown, and a click is likelier to come before Enter.
+        clicks = self._pointer.take_clicks() if self._pointer else []
+        self._keys += [Key.click(x, y, now_ms) for x, y in clicks]
         self._keys += [Key(key_name(name), now_ms) for name in names]
 
 
@@ -188,24 +196,41 @@ class _Pointer:
 
     def __init__(self, window: Any) -> None:
         self._handle = window.winHandle
-        self._is_visible = False
+        self._clicks: list[tuple[int, int]] = []
+        self._is_visible = self._is_followed = False
         self._leave()
         self._handle.push_handlers(
             on_mouse_enter=self._move,
             on_mouse_motion=self._move,
             on_mouse_drag=self._move,
             on_mouse_leave=self._leave,
+            on_mouse_press=self._press,
         )
 
+    def show(self, is_visible: bool) -> None:
+        """Show or hide it. Once it stands for gaze, it stays."""
+        is_visible |= self._is_followed
+        if is_visible != self._is_visible:
+            self._is_visible = is_visible
+            self._handle.set_mouse_visible(is_visible)
+
     def position(self) -> tuple[float, float]:
-        if not self._is_visible:
-            self._is_visible = True
-            self._handle.set_mouse_visible(True)
+        self._is_followed = True
+        self.show(True)
         self._handle.dispatch_events()
         return self._position
 
+    def take_clicks(self) -> list[tuple[int, int]]:
+        """Return the pixel of each press of the left button since the last call."""
+        clicks, self._clicks = self._clicks, []
+        return clicks
+
     def _move(self, x: float, y: float, *_: object) -> None:
         self._position = (float(x), float(self._handle.height - 1 - y))
+
+    def _press(self, x: int, y: int, button: int, *_: object) -> None:
+        if button == _LEFT_BUTTON:
+            self._clicks.append((int(x), int(self._handle.height - 1 - y)))
 
     def _leave(self, *_: object) -> None:
         self._position = (math.nan, math.nan)

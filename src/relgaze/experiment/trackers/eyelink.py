@@ -131,8 +131,11 @@ class EyeLinkTracker(DeviceTracker):
             self._link.send(OFFSET, flip_ms)
         elif self._is_reading and not was_reading:
             self._link.send(ONSET, flip_ms)
-            if view.page:
+            # An EDF has one set of boxes a trial, and would give later screens the first's words.
+            if view.page and view.page.n_screens == 1:
                 self._link.post(interest_areas(view.page.words))
+        if self._is_reading and view.page and view.page.n_screens > 1:
+            self._link.send(f"SCREEN {view.screen + 1} OF {view.page.n_screens}", flip_ms)
         return flip_ms
 
     def close(self) -> None:

@@ -147,7 +147,7 @@ def replay_sitting(
         replay.screen,
         len(steps),
         lambda stored: steps,
-        {"replay_of": replay.facts["replay_of"]},
+        {"replay_of": replay.facts["replay_of"], **replay.provenance},
         replay=replay,
     )
 

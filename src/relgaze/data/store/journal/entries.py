@@ -109,6 +109,14 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
     )
 
 
+def scroll_at(
+    time_ms: NDArray[np.float64], scrolls: Sequence[Sequence[float]]
+) -> NDArray[np.float64]:
+    """Return the scroll in pixels at each time, from its changes as (time_ms, scroll_y)."""
+    changes = np.array([(-math.inf, 0), *scrolls], np.float64)
+    return changes[changes[:, 0].searchsorted(time_ms, side="right") - 1, 1]
+
+
 def _samples(
     gaze: Sequence[NDArray[np.float64]], row: Row, scrolls: Sequence[Sequence[float]]
 ) -> pd.DataFrame:
@@ -125,9 +133,7 @@ def _samples(
         codes[(time_ms >= row["start_ms"]) & (time_ms < end_ms)] = 0
         names = [row["trial"]]
     if scrolls:
-        since_ms, scroll_y = np.array([(-math.inf, 0), *scrolls]).T
-        shown = scroll_y[since_ms.searchsorted(time_ms, side="right") - 1]
-        columns[SCROLL] = np.where(codes == 0, shown, 0.0)
+        columns[SCROLL] = np.where(codes == 0, scroll_at(time_ms, scrolls), 0.0)
     trial = pd.Categorical.from_codes(codes, pd.Index(names, dtype=str))
     return pd.DataFrame({"time_ms": time_ms, "trial": trial, **columns}, copy=False)
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from relgaze.data.files import text_name
 from relgaze.data.readers import ReaderSettings, read_recordings
@@ -20,7 +21,7 @@ from relgaze.experiment.displays.headless import DEFAULT_SIZE_PX
 from relgaze.experiment.trackers.replay.script import Replay, ReplayStep, Row, steps_of
 from relgaze.stimuli.pages import draw_boxes
 from relgaze.stimuli.style import PageStyle
-from relgaze.stimuli.trial import Page
+from relgaze.stimuli.trial import Page, PlannedTrial
 
 _FILE_TASK = "reading"
 _LARGEST_PAGE_PX = 8192
@@ -92,13 +93,16 @@ def _choose_session(theirs: Sequence[Session], task: str | None, number: str) ->
 
 
 def _of_session(files: PartFiles, session: Session, style: PageStyle, screen: Screen) -> Replay:
-    recording = session.read(files, ("samples", "fixations", "trials", "words"))
+    recording = session.read(files, ("samples", "fixations", "trials", "words", "messages"))
     screen = recording.screen.outranking(screen)
     size_px = _page_size(screen, [recording])
     is_ours = session.source != "imported"
     draw = partial(_page, files if is_ours else None, size_px, style)
-    steps = tuple(steps_of(recording, session.title, draw, is_ours))
-    return _checked(Replay(screen, size_px, session.task, steps, _facts(session.title, recording)))
+    stored = session.provenance.get("plan")
+    plan = TypeAdapter(list[PlannedTrial]).validate_python(stored) if is_ours and stored else []
+    steps = tuple(steps_of(recording, session.title, draw, is_ours, plan))
+    facts, kept = _facts(session.title, recording), {"plan": stored} if plan else {}
+    return _checked(Replay(screen, size_px, session.task, steps, facts, kept))
 
 
 def _of_file(
@@ -162,7 +166,11 @@ def _page(
 ) -> Page:
     if files and "screen" in row:
         try:
-            return Page(read_screen(files, row["screen"]), words)
+            image = read_screen(files, row["screen"])
+            return Page(image, words, max(image.height // size_px[1], 1))
         except InputError as error:
             warn(f"{error} Trial {row['trial']!r} is drawn from its word boxes instead.")
-    return Page(draw_boxes(words, size_px, style).image, words)
+    width, height = size_px
+    # Only our own pages go on below the screen.
+    n_screens = int(words["top"].max() // height) + 1 if files and len(words) else 1
+    return Page(draw_boxes(words, (width, n_screens * height), style).image, words, n_screens)

@@ -1,8 +1,8 @@
 """A recording as the steps of a replay."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,9 @@ from relgaze.data.screen import Screen
 from relgaze.data.scrolling import scroll_of
 from relgaze.data.store.parts import trial_names
 from relgaze.errors import InputError, warn
+from relgaze.experiment.responses import asked_sentences
 from relgaze.experiment.trackers.base import Samples
+from relgaze.experiment.trackers.replay.logs import TrialLog, logs_by_start
 from relgaze.experiment.trackers.replay.samples import made_samples, stored_samples
 from relgaze.stimuli.trial import Line, Page, PlannedTrial
 
@@ -30,7 +32,8 @@ class ReplayStep:
         trial: has `n_choices` 0 if no response was stored, and the `item` "" if no item was.
         row: its filled cells in the trials table. Every sample lies from `start_ms` up to, but not
             at, `end_ms`.
-        choices: the stored response.
+        choices: the stored response, if it is lines' numbers.
+        log: its page turns, keys and clicks, if the session's messages have them.
     """
 
     name: str
@@ -39,10 +42,16 @@ class ReplayStep:
     choices: tuple[int, ...]
     draw: Callable[[], Page]
     samples: Callable[[], Samples]
+    log: TrialLog = field(default_factory=TrialLog)
 
     @property
     def page(self) -> Page:
         return self.draw()
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether its response is entered again."""
+        return bool(asked_sentences(self.trial))
 
     @property
     def start_ms(self) -> float:
@@ -61,6 +70,7 @@ class Replay:
         screen: the geometry under which the original is analysed. Any of it may be unknown.
         size_px: the size of the pages: the screen's, or else one that holds every word.
         facts: what is stored with the new session, such as `replay_of`.
+        provenance: likewise. It has the original's plan, so that the replay can be replayed.
     """
 
     screen: Screen
@@ -68,10 +78,15 @@ class Replay:
     task: str
     steps: tuple[ReplayStep, ...]
     facts: Mapping[str, str]
+    provenance: Mapping[str, Any] = field(default_factory=dict)
 
 
 def steps_of(
-    recording: Recording, title: str, draw: DrawPage, has_responses: bool
+    recording: Recording,
+    title: str,
+    draw: DrawPage,
+    has_responses: bool,
+    plan: Sequence[PlannedTrial] = (),
 ) -> Iterator[ReplayStep]:
     """Return a step for each trial that appeared, in order.
 
@@ -79,8 +94,9 @@ def steps_of(
 
     Args:
         has_responses: it was run by relgaze, so its `response` and `prompt` mean what ours do.
+        plan: the trials that `relgaze run` had planned for it, whose text scrolls only by pages.
     """
-    if any(scroll_of(gaze).any() for gaze in (recording.samples, recording.fixations)):
+    if not plan and any(scroll_of(gaze).any() for gaze in (recording.samples, recording.fixations)):
         raise InputError(
             f"{title} is of text that scrolled, and a replay shows only screens that stand still. "
             "Add it to a study with 'relgaze import', and play it back with 'relgaze review'."
@@ -93,6 +109,7 @@ def steps_of(
         _by_trial(table) for table in (recording.samples, recording.fixations, recording.words)
     )
     positions = [f"{prefix}x" for prefix in eye_prefixes(recording.samples).values()]
+    logs = logs_by_start(recording.messages) if plan else {}
     made, timeless = [], []
     for name in trial_names(recording):
         row, samples, fixations = rows.get(name, {}), samples_of(name), fixations_of(name)
@@ -112,7 +129,10 @@ def steps_of(
         lines = _lines(words)
         choices = _choices(row, len(lines)) if has_responses else ()
         trial = _trial(row, lines, len(choices), has_responses)
-        yield ReplayStep(name, trial, row, choices, partial(draw, row, words), source)
+        log = logs.get(row["start_ms"], TrialLog())
+        if log.onsets_ms:
+            trial = _as_played(plan[int(row["position"]) - 1], "response" in row)
+        yield ReplayStep(name, trial, row, choices, partial(draw, row, words), source, log)
     if made:
         warn(
             f"{title}: {len(made):,} trial(s) have fixations but no samples, so samples were made "
@@ -151,6 +171,12 @@ def _trial(row: Row, lines: tuple[Line, ...], n_choices: int, has_responses: boo
         condition=str(row["condition"]) if "condition" in row else None,
         practice=row.get("status") == "practice",
     )
+
+
+def _as_played(planned: PlannedTrial, is_answered: bool) -> PlannedTrial:
+    """An interrupted trial has no answer to enter, and may have ended before its minimum time."""
+    response = planned.response if is_answered else "none"
+    return replace(planned, response=response, min_reading_ms=0.0)
 
 
 def _lines(words: pd.DataFrame) -> tuple[Line, ...]:

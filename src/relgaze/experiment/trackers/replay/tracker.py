@@ -7,7 +7,7 @@ import numpy as np
 
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
-from relgaze.experiment.trackers.base import SAMPLE, Samples, Tracker, View
+from relgaze.experiment.trackers.base import SAMPLE, Samples, Tracker, TrackerError, View
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
 from relgaze.experiment.trackers.replay.script import Replay
 
@@ -26,8 +26,8 @@ class ReplayTracker(Tracker):
         self._replay = replay
         # By identity, since two showings of one item are equal.
         self._steps = {id(step.trial): step for step in replay.steps}
-        self._end_ms = 0.0
-        self._choices: tuple[int, ...] = ()
+        self._step = replay.steps[0]
+        self._is_answering = False
         self._keyboard = ScriptedKeyboard()
         self._waiting: Samples = np.empty(0, SAMPLE)
 
@@ -38,12 +38,13 @@ class ReplayTracker(Tracker):
         self._waiting = self._waiting[:0]
 
     def show(self, view: View, flip_ms: float) -> float:
+        self._is_answering = view.kind == "response" and bool(self._step.log.answers)
         if view.kind == "reading":
-            step = self._steps[id(view.trial)]
-            self._waiting, self._choices = step.samples(), step.choices
-            flip_ms, self._end_ms = step.start_ms, step.end_ms
-            self.clock.set(flip_ms)
-        self._keyboard.show(view, flip_ms, self._end_ms, self._choices)
+            return self._show_text(view)
+        if self._is_answering:
+            self._keyboard.repeat(self._step.log.answers[view.sentence or 0], flip_ms)
+        else:
+            self._keyboard.show(view, flip_ms, flip_ms, self._step.choices)
         return flip_ms
 
     def poll(self) -> Samples:
@@ -52,6 +53,11 @@ class ReplayTracker(Tracker):
         return due
 
     def keys(self) -> list[Key]:
+        if self._is_answering and self._keyboard.is_idle:
+            raise TrackerError(
+                f"Trial {self._step.name!r} cannot be replayed: its logged keys and clicks do not "
+                "complete its response. Replay it with the relgaze that recorded it."
+            )
         return self._keyboard.pressed(self.clock.now())
 
     def stop(self, variables: Mapping[str, str]) -> None:
@@ -59,6 +65,17 @@ class ReplayTracker(Tracker):
 
     def close(self) -> None:
         self.stop({})
+
+    def _show_text(self, view: View) -> float:
+        """A screen that an interrupted reader never reached comes and goes at the trial's end."""
+        step = self._step = self._steps[id(view.trial)]
+        if not view.screen:
+            self._waiting = step.samples()
+        turns_ms = [step.start_ms, *step.log.onsets_ms[1:]]
+        onset_ms, end_ms, *_ = *turns_ms[view.screen :], step.end_ms, step.end_ms
+        self.clock.set(onset_ms)
+        self._keyboard.show(view, onset_ms, end_ms, ())
+        return onset_ms
 
     def _count_due(self) -> int:
         return int(self._waiting["time_ms"].searchsorted(self.clock.now(), side="right"))
