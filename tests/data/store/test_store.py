@@ -147,7 +147,7 @@ def test_a_block_that_fails_changes_nothing(store):
             )
             writer.begin("P2", source="Tobii Pro", task="t")
 
-    with pytest.raises(InputError, match="Did you mean 'tobii'"):
+    with pytest.raises(InputError, match="lower-case tracker name"):
         begin_and_fail()
     assert store.sessions() == []
 
