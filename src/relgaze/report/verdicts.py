@@ -67,7 +67,7 @@ def limits_in_words(settings: ExclusionSettings, level: str) -> dict[str, str]:
     limits = settings.trials if is_trial else settings.participants
     return {
         rule.name: f"at {'most' if rule.is_ceiling else 'least'} {rule.show_limit(limit)}"
-        * (rule.column != "correct")
+        * (not rule.is_switch)
         for rule in (TRIAL_RULES if is_trial else PARTICIPANT_RULES)
         if (limit := rule.limit(limits)) is not None
     }

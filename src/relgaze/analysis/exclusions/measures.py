@@ -12,6 +12,7 @@ from relgaze.data.text.booleans import BOOLEAN_WORDS
 MEASURES = (
     *("validation_error_deg", "rms_s2s_deg", "data_loss"),
     *("drift_check_deg", "line_offset_deg", "correct"),
+    *("duration_ms", "fixation_count", "first_reading"),
 )
 
 # With fewer or less certain lines, an offset may as well be one to the neighbouring line.
@@ -57,6 +58,9 @@ def trial_measures(
         "drift_check_deg": pd.concat(drifts),
         "line_offset_deg": _line_offsets_px(tables["fixations"]) / (scale[1] if scale else np.nan),
         "correct": _answers(trials, correct_column, sessions),
+        "duration_ms": trials.get("duration_ms", np.nan),
+        "fixation_count": trials.get("fixation_count", np.nan),
+        "first_reading": 1 - _answers(trials, "seen_before", sessions),
     }
     return pd.DataFrame(measures, trials.index, dtype=float).reset_index()
 

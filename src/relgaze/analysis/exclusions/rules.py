@@ -19,7 +19,8 @@ class Rule:
     Attributes:
         name: in the column `rule` of the exclusions.
         setting: holds the limit. It is a floor unless its name starts with "max".
-        column: holds the measured value, in degrees or as a share.
+        column: holds the measured value, in degrees, in milliseconds, as a count or as a share.
+            That of a switch is 1 or 0.
     """
 
     name: str
@@ -30,6 +31,10 @@ class Rule:
     @property
     def is_ceiling(self) -> bool:
         return self.setting.startswith("max")
+
+    @property
+    def is_switch(self) -> bool:
+        return self.setting.startswith("require")
 
     def limit(self, limits: Settings) -> float | None:
         """Return the limit, or None if the rule is off. A switch that is on asks for 1."""
@@ -42,17 +47,21 @@ class Rule:
         return excess > 0 if self.is_ceiling else excess < 0
 
     def show(self, value: float, more_decimals: int = 0) -> str:
-        """Such as "0.62°" or "31%"."""
+        """Such as "0.62°", "157 ms", "2" or "31%"."""
+        if self.column.endswith(("_ms", "_count")):
+            return f"{value:.{more_decimals}f}" + " ms" * self.column.endswith("_ms")
         if self.column.endswith("_deg"):
             return f"{value:.{2 + more_decimals}f}°"
         return f"{value:.{more_decimals}%}"
 
     def show_limit(self, limit: float) -> str:
+        if self.column.endswith(("_ms", "_count")):
+            return f"{limit:g}" + " ms" * self.column.endswith("_ms")
         return f"{limit:g}°" if self.column.endswith("_deg") else f"{100 * limit:g}%"
 
     def reason(self, value: float, limit: float) -> str:
         """Such as "data loss 42%, over 30%", with digits enough to tell the two apart."""
-        if self.column == "correct":
+        if self.is_switch:
             return self.title
         differing = (n for n in range(_MOST_DECIMALS) if self.show(value, n) != self.show(limit, n))
         shown = self.show(value, next(differing, _MOST_DECIMALS))
@@ -75,6 +84,9 @@ TRIAL_RULES = (
     *_OF_SIGNAL,
     Rule("drift", "drift check error", "max_drift_deg", "drift_check_deg"),
     Rule("answers", "wrong answer", "require_correct", "correct"),
+    Rule("duration", "duration", "min_duration_ms", "duration_ms"),
+    Rule("fixations", "fixation count", "min_fixation_count", "fixation_count"),
+    Rule("seen_before", "text seen before", "require_first_reading", "first_reading"),
 )
 
 

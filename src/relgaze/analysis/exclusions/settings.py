@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PositiveFloat, field_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator
 
-from relgaze.data.settings import Settings
+from relgaze.data.settings import InNewStudies, Settings
 
 
 def _as_share(value: float) -> float:
@@ -57,6 +57,16 @@ class TrialLimits(Settings):
         default=2, description="The error at the drift check before it."
     )
     require_correct: bool = Field(default=False, description="Exclude it if the answer was wrong.")
+    min_duration_ms: Annotated[PositiveFloat | None, InNewStudies(500)] = Field(
+        default=None, description="How long its gaze lasts. An early key press leaves no reading."
+    )
+    min_fixation_count: Annotated[PositiveInt | None, InNewStudies(3)] = Field(
+        default=None, description="Its accepted fixations."
+    )
+    require_first_reading: Annotated[bool, InNewStudies(True)] = Field(
+        default=False,
+        description="Exclude it if its text had appeared in an earlier attempt, as after a pause.",
+    )
 
 
 class ExclusionSettings(Settings):

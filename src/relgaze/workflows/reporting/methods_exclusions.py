@@ -76,6 +76,8 @@ def _criteria(rules: tuple[Rule, ...], limits: Settings) -> list[str]:
         side, shown = "above" if rule.is_ceiling else "below", rule.show_limit(limit)
         own = {
             "correct": "a wrong answer",
+            "first_reading": "a text that had appeared in an interrupted attempt",
+            "fixation_count": f"fewer than {shown} fixations",
             "correct_share": f"fewer than {shown} correct answers",
             "failed_trial_share": f"more than {shown} of trials failing their criteria",
         }
