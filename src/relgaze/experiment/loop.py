@@ -1,5 +1,6 @@
 """The drawing loop: each frame flips the screen, and collects gaze and key presses."""
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import Literal, NamedTuple, Protocol
 
@@ -138,6 +139,11 @@ class FrameLoop:
         finally:  # a tracker that is lost says why in its messages
             self.collect_messages()
         return samples
+
+    def stop_tracker(self, row: Mapping[str, object]) -> None:
+        """End a trial's gaze, tell the tracker its row's filled cells, and collect the rest."""
+        self.tracker.stop({name: str(cell) for name, cell in row.items() if cell not in (None, "")})
+        self.collect()
 
     def collect_messages(self) -> None:
         for time_ms, text in self.tracker.messages():

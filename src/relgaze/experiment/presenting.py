@@ -1,7 +1,7 @@
 """A trial's text and its response screens, from the first flip to the last answer."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from relgaze.experiment.displays.base import Key
@@ -33,6 +33,14 @@ class Outcome:
         """Journal these at once, so that they outlast a crash."""
         self.cells.update(cells)
         self.recorder.update_trial(**cells)
+
+
+def with_label_sources(page: Page) -> Page:
+    """Give a page's words the columns that keep the sheet's label beside the reader's."""
+    labels = page.words["label"]
+    sources = ["sheet" if is_labelled else None for is_labelled in labels.notna()]
+    words = page.words.assign(label_source=sources, sheet_label=labels, reader_label=None)
+    return replace(page, words=words)
 
 
 class Presentation:

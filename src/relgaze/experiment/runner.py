@@ -4,13 +4,13 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from relgaze.errors import InputWarning
-from relgaze.experiment.calibration import CalibrationSettings, calibrate, check_drift, validate
+from relgaze.experiment.calibration import CalibrationSettings
+from relgaze.experiment.calibration.calibrator import Calibrator
 from relgaze.experiment.loop import Command, FrameLoop, Interruption
-from relgaze.experiment.presenting import Outcome, Presentation
+from relgaze.experiment.presenting import Outcome, Presentation, with_label_sources
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.responses import screen_label
 from relgaze.experiment.screens import Screens
@@ -43,13 +43,9 @@ class Runner:
     ) -> None:
         self._loop, self._recorder, self._screens = loop, recorder, screens
         self._texts = screens.texts
-        self._settings = settings
         self._attended = attended
         self._on_trial = on_trial
-        self._calibrations_done = max(
-            (int(row.get("calibration", 0)) for row in recorder.calibrations), default=0
-        )
-        self._calibration: int | None = None
+        self._calibrator = Calibrator(loop, recorder, settings)
         self._failed_drift_checks = 0
         self._steps = deque([*steps, MessageStep(self._texts.end)])
 
@@ -138,32 +134,15 @@ class Runner:
                 InputWarning,
                 stacklevel=2,
             )
-        self._loop.log(f"calibration {self._calibrations_done} accepted")
+        self._loop.log(f"calibration {self._calibrator.n_done} accepted")
 
     def _calibrate_once(self) -> tuple[bool, str]:
         """Return whether the check passed, and the words that say so."""
-        loop, attempt = self._loop, self._calibrations_done
         self._tell(self._texts.calibration)
-        took_effect = calibrate(loop, self._settings, attempt)
-        self._calibrations_done += 1
-        # A tracker keeps its last calibration when a new one fails.
-        if took_effect:
-            self._calibration = self._calibrations_done
-        row = {
-            "time_ms": loop.clock.now(),
-            "kind": "calibration",
-            "eye": "both",
-            "result": "passed" if took_effect else "failed",
-        }
-        self._recorder.add_calibrations([{**row, "calibration": self._calibrations_done}])
-        if not took_effect:
+        if not self._calibrator.calibrate():
             return False, self._texts.calibration_failed
-        validation = validate(loop, self._settings, attempt)
-        self._add_calibration_rows(validation.rows())
+        validation = self._calibrator.validate()
         return validation.passed, f"{self._texts.validated}\n\n{validation.summary()}"
-
-    def _add_calibration_rows(self, rows: Iterable[dict[str, object]]) -> None:
-        self._recorder.add_calibrations([{**row, "calibration": self._calibration} for row in rows])
 
     def _trial(self, showing: TrialStep) -> None:
         """Until its prompt is left, a trial has not begun, and there is nothing to store."""
@@ -175,6 +154,7 @@ class Runner:
             loop.wait_for("return")
         outcome = Outcome(self._recorder)
         self._recorder.begin_trial(self._row(showing), page)
+        loop.trial = showing.name
         try:
             self._record(showing, presentation, outcome)
         except Interruption as interruption:
@@ -182,6 +162,7 @@ class Runner:
                 self._steps[0] = self._again(showing, appeared="start_ms" in outcome.cells)
                 raise
         finally:
+            loop.trial = None
             self._recorder.finish_trial(**outcome.cells)
         # As a step of its own, it can be interrupted at no cost to the trial.
         if trial.gives_feedback and (is_right := outcome.cells.get("correct")) is not None:
@@ -218,8 +199,7 @@ class Runner:
 
     def _check_drift(self, outcome: Outcome) -> None:
         while True:
-            check = check_drift(self._loop, self._settings)
-            self._add_calibration_rows(check.rows())
+            check = self._calibrator.check_drift()
             outcome.note(drift_deg=check.error_deg)
             if check.passed:
                 return
@@ -243,11 +223,7 @@ class Runner:
         return True
 
     def _stop_tracker(self, showing: TrialStep, outcome: Outcome) -> None:
-        cells = {**self._row(showing), **outcome.cells}
-        self._loop.tracker.stop(
-            {name: str(value) for name, value in cells.items() if value not in (None, "")}
-        )
-        self._loop.collect()
+        self._loop.stop_tracker({**self._row(showing), **outcome.cells})
 
     def _reading_page(self, showing: TrialStep) -> Page:
         if showing.draw:
@@ -256,10 +232,7 @@ class Runner:
         page = self._screens.reading(trial)
         if not trial.notes_label_source or trial.response == "rate":
             return page
-        labels = page.words["label"]
-        sources = ["sheet" if is_labelled else None for is_labelled in labels.notna()]
-        words = page.words.assign(label_source=sources, sheet_label=labels, reader_label=None)
-        return replace(page, words=words)
+        return with_label_sources(page)
 
     def _row(self, showing: TrialStep) -> dict[str, Any]:
         trial = showing.trial
@@ -270,7 +243,7 @@ class Runner:
             "prompt": trial.prompt or None,
             "condition": trial.condition,
             "seen_before": showing.seen_before,
-            "calibration": self._calibration,
+            "calibration": self._calibrator.in_force,
         }
         if trial.block:
             row["block"] = trial.block

@@ -42,6 +42,7 @@ class WindowDisplay:
 
     Attributes:
         window: the `psychopy.visual.Window`, for a tracker that draws its own calibration.
+        background: the colour of a blank screen, as red, green and blue from 0 to 255.
         vertical_sync: whether flips wait for the monitor. If not, they are paced at 60 Hz.
     """
 
@@ -62,7 +63,8 @@ class WindowDisplay:
         self._keys: list[Key] = []
         self._pointer: _Pointer | None = None
         self._is_closed = False
-        self.window = open_window(settings, size_px, colour)
+        self.background = colour
+        self.window = self._open_window(settings, size_px)
         try:
             self._set_up(size_px, colour)
         except BaseException:
@@ -157,7 +159,15 @@ class WindowDisplay:
             return
         self._is_closed = True
         self._pictures.clear()  # while their OpenGL context still exists
+        if self._pointer:
+            self._pointer.detach()
         self._target = self._pointer = None
+        self._close_window()
+
+    def _open_window(self, settings: DisplaySettings, size_px: tuple[int, int] | None) -> Any:
+        return open_window(settings, size_px, self.background)
+
+    def _close_window(self) -> None:
         self.window.close()
 
     def _new_picture(self, image: Image.Image) -> Any:
@@ -199,13 +209,13 @@ class _Pointer:
         self._clicks: list[tuple[int, int]] = []
         self._is_visible = self._is_followed = False
         self._leave()
-        self._handle.push_handlers(
-            on_mouse_enter=self._move,
-            on_mouse_motion=self._move,
-            on_mouse_drag=self._move,
-            on_mouse_leave=self._leave,
-            on_mouse_press=self._press,
-        )
+        moves = dict.fromkeys(("on_mouse_enter", "on_mouse_motion", "on_mouse_drag"), self._move)
+        self._handlers = {**moves, "on_mouse_leave": self._leave, "on_mouse_press": self._press}
+        self._handle.push_handlers(**self._handlers)
+
+    def detach(self) -> None:
+        """Stop following, for a window that stays open."""
+        self._handle.remove_handlers(**self._handlers)
 
     def show(self, is_visible: bool) -> None:
         """Show or hide it. Once it stands for gaze, it stays."""

@@ -39,7 +39,7 @@ def make_graphics(host: Any, display: Display) -> Any:
         graphics = graphics_class(host, window, disableAudio=True)
     # The page's own background keeps the pupil at the size that it has in reading.
     # In hex, since the window and the targets take numbers in different colour spaces.
-    levels = [round(float(level)) for level in window.color]
+    levels = [round(float(level)) for level in getattr(display, "background", window.color)]
     background = "#{:02x}{:02x}{:02x}".format(*levels)
     graphics.setCalibrationColors("black" if sum(levels) > 3 * 127 else "white", background)
     if window.size[0] == 2 * display.size_px[0]:

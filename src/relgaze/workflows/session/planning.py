@@ -1,6 +1,7 @@
 """What one `relgaze run` is to do: begin a session, resume one, or replay a recording."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,8 @@ from relgaze.data.files import DATABASE
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.compaction import screen_of
-from relgaze.errors import warn
+from relgaze.data.store.sessions import PILOT_SOURCES
+from relgaze.errors import InputError, warn
 from relgaze.experiment.recorder import Recorder, recover
 from relgaze.experiment.steps import (
     Step,
@@ -21,11 +23,20 @@ from relgaze.experiment.steps import (
     session_steps,
 )
 from relgaze.experiment.trackers.replay import Replay, load_replay
-from relgaze.stimuli.lists import plan_trials
+from relgaze.stimuli.designs import Assignment, list_names
+from relgaze.stimuli.lists import faultless_sheet, plan_from_sheet
 from relgaze.stimuli.trial import PlannedTrial
 from relgaze.workflows.config import Config
+from relgaze.workflows.session.assignment import (
+    as_provenance,
+    assign,
+    assignment_of,
+    counted_assignments,
+    refuse_change,
+)
 from relgaze.workflows.session.participants import (
     earlier_sessions,
+    of_visit,
     refuse_repeat,
     session_to_resume,
 )
@@ -54,6 +65,7 @@ class Sitting:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     resumed: Session | None = None
     replay: Replay | None = None
+    assignment: Assignment = field(default_factory=Assignment)
 
     @property
     def size_px(self) -> tuple[int, int] | None:
@@ -67,7 +79,7 @@ class Sitting:
     def readers_sessions(self) -> list[Session]:
         """The participant's sessions that come before this one, and itself if it is resumed."""
         last = self.resumed.number if self.resumed else math.inf
-        own = (each for each in _sessions(self.study) if each.participant == self.participant)
+        own = (each for each in stored_sessions(self.study) if each.participant == self.participant)
         return [session for session in own if session.number <= last]
 
     def open_recorder(self, store: Store, screen: Screen) -> Recorder:
@@ -94,42 +106,112 @@ class Sitting:
     def _set_false_starts_aside(self, store: Store) -> None:
         with store.writing() as writer:
             earlier = earlier_sessions(writer.sessions(), self.participant, self.task, self.source)
+            earlier = of_visit(earlier, self.assignment.visit)
             refuse_repeat(earlier)  # again, since opening a window takes seconds
             for session in earlier:
                 writer.set_status(session.id, "superseded")
 
 
-def new_sitting(study: Path, participant: str, task: str, source: str, config: Config) -> Sitting:
+def new_sitting(
+    study: Path, participant: str, task: str, source: str, config: Config, asked: Assignment
+) -> Sitting:
     """A session of the participant's own list of trials, unless it would repeat one."""
     settings = _settings(config, task)
     require_geometry(source, config.screen)
-    refuse_repeat(earlier_sessions(_sessions(study), participant, task, source))
-    plan = plan_trials(study, task, config.tasks, participant)
-    steps = _steps(plan, config, task)
-    provenance = {"settings": settings, "plan": plan_to_json(plan)}
-    return Sitting(study, participant, task, source, config.screen, len(plan), steps, provenance)
+    sessions = stored_sessions(study)
+    visits = earlier_sessions(sessions, participant, task, source)
+    refuse_repeat(of_visit(visits, asked.visit))
+    if visits and asked.visit > 1:
+        participant = visits[-1].participant  # in the same letter case
+    sheet = faultless_sheet(study, task, config.tasks)
+    lists, groups = list_names(sheet.items), list(config.tasks.of(task).groups)
+    others = counted_assignments(sessions, task, pilots=source in PILOT_SOURCES)
+    assignment = assign(asked, task, lists, groups, others, visits)
+    plan = plan_from_sheet(sheet, task, config.tasks, participant, assignment)
+    steps = _steps(plan, config, task, assignment)
+    provenance = {"settings": settings, "plan": plan_to_json(plan), **as_provenance(assignment)}
+    return Sitting(
+        study,
+        participant,
+        task,
+        source,
+        config.screen,
+        len(plan),
+        steps,
+        provenance,
+        assignment=assignment,
+    )
 
 
 def resumed_sitting(
-    study: Path, participant: str, task: str, source: str, config: Config
+    study: Path,
+    participant: str,
+    task: str,
+    source: str,
+    config: Config,
+    asked: Assignment,
+    visit: int | None,
 ) -> Sitting:
-    """The rest of an interrupted session, with the plan and the geometry that it began with."""
+    """The rest of an interrupted session, with the plan and the geometry that it began with.
+
+    Without a `visit`, it is the latest that is unfinished.
+    """
     settings = _settings(config, task)
-    earlier = earlier_sessions(_sessions(study), participant, task, source)
+    earlier = earlier_sessions(stored_sessions(study), participant, task, source)
+    earlier = of_visit(earlier, visit) if visit else earlier
     session = session_to_resume(earlier, participant, task, source)
-    screen = screen_of(session)
-    if config.screen.completed_by(screen) != screen:
-        warn(f"{session.title} keeps the screen geometry that it began with, not config.yaml's.")
+    refuse_change(session, asked)
+    assignment = assignment_of(session)
+    screen = _screen_to_resume(session, config)
     if settings["page"] != session.provenance["settings"]["page"]:
         warn(
             f"The settings under 'page' have changed since {session.title} began, so its remaining "
             "screens will look different."
         )
     plan = plan_from_json(session.provenance["plan"])
-    steps = _steps(plan, config, task)
+    steps = _steps(plan, config, task, assignment)
     return Sitting(
-        study, session.participant, task, source, screen, len(plan), steps, resumed=session
+        study,
+        session.participant,
+        task,
+        source,
+        screen,
+        len(plan),
+        steps,
+        resumed=session,
+        assignment=assignment,
     )
+
+
+def script_sitting(
+    study: Path, participant: str, task: str, source: str, config: Config, resume: bool
+) -> Sitting:
+    """A session, or the rest of one, whose trials a lab's own script chooses as it goes."""
+    is_taken = task.casefold() in map(str.casefold, config.tasks.names)
+    if is_taken or not re.fullmatch(r"\w[\w-]{0,60}", task):
+        raise InputError(
+            f"A script's task cannot be called {task!r}. Use letters, digits, - and _, and none of "
+            f"the names of the study's own tasks: {', '.join(config.tasks.names)}."
+        )
+    earlier = earlier_sessions(_sessions(study), participant, task, source)
+    if resume:
+        session = session_to_resume(earlier, participant, task, source)
+        screen = _screen_to_resume(session, config)
+        name = session.participant
+        return Sitting(study, name, task, source, screen, 0, lambda stored: [], resumed=session)
+    require_geometry(source, config.screen)
+    refuse_repeat(earlier)
+    provenance = {"settings": config.model_dump(mode="json", include={"page", "calibration"})}
+    return Sitting(
+        study, participant, task, source, config.screen, 0, lambda stored: [], provenance
+    )
+
+
+def _screen_to_resume(session: Session, config: Config) -> Screen:
+    screen = screen_of(session)
+    if config.screen.completed_by(screen) != screen:
+        warn(f"{session.title} keeps the screen geometry that it began with, not config.yaml's.")
+    return screen
 
 
 def replay_sitting(
@@ -160,17 +242,22 @@ def _store(study: Path) -> Store | None:
     return store
 
 
-def _sessions(study: Path) -> list[Session]:
+def stored_sessions(study: Path) -> list[Session]:
+    """Return the study's sessions, which are none before it has a store."""
     store = _store(study)
     return store.sessions() if store else []
 
 
-def _steps(plan: Sequence[PlannedTrial], config: Config, task: str) -> partial[list[Step]]:
+def _steps(
+    plan: Sequence[PlannedTrial], config: Config, task: str, assignment: Assignment
+) -> partial[list[Step]]:
     own = config.tasks.of(task)
     return partial(
         session_steps,
         plan,
         instructions=own.instructions,
+        group_instructions=own.groups.get(assignment.group or "", ""),
+        block_instructions=own.blocks,
         break_every=own.break_every,
         texts=config.texts,
     )

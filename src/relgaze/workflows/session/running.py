@@ -8,7 +8,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +27,10 @@ from relgaze.experiment.trackers.registry import find_tracker, tracker_names
 from relgaze.experiment.trackers.replay import ReplayTracker
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.jobs import OnProgress, Progress, no_progress
+from relgaze.stimuli.designs import Assignment
 from relgaze.stimuli.sheets import read_sheet
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.session.assignment import assignment_of
 from relgaze.workflows.session.participants import pseudonym
 from relgaze.workflows.session.planning import (
     ASSUMED_SCREEN,
@@ -36,18 +39,17 @@ from relgaze.workflows.session.planning import (
     replay_sitting,
     resumed_sitting,
 )
-from relgaze.workflows.session.trackers import make_tracker
+from relgaze.workflows.session.trackers import connected, make_tracker
 
 if TYPE_CHECKING:
     from relgaze.workflows.live.feed import SessionFeed
     from relgaze.workflows.live.relevance import Model
     from relgaze.workflows.live.updates import Consumer
 
-# A sitting's times follow the last one's, with a hole that no fixation is merged across.
-_BETWEEN_SITTINGS_MS = 10_000
 _SLOWEST, _FASTEST = 0.01, 1000
+_MOST_VISITS = 1000
 # With nobody watching and no time to keep, frames only pace the polling, and each one costs.
-_UNWATCHED_FRAME_MS = 100.0
+UNWATCHED_FRAME_MS = 100.0
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class SessionSummary:
         dropped_frames: while a trial's text was on the screen.
         assumed_screen: the geometry in words, if it is a typical screen's and was not measured.
         resume_command: for a session that is not complete.
+        list, group: the participant's, if the task has any.
     """
 
     participant: str
@@ -75,6 +78,9 @@ class SessionSummary:
     dropped_frames: int
     assumed_screen: str | None
     resume_command: str | None
+    list: str | None = None
+    group: str | None = None
+    visit: int = 1
 
 
 def run_session(
@@ -93,6 +99,9 @@ def run_session(
     using: "Model" = None,
     resume_options: Sequence[str] = (),
     hook: Hook | None = None,
+    list: str | None = None,
+    group: str | None = None,
+    visit: int | None = None,
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -111,6 +120,9 @@ def run_session(
         using: their model, or its file. By default the built-in one.
         resume_options: further options for the command that resumes.
         hook: is called with an `Event` at each onset flip and response. See docs/kit.md.
+        list: their Latin-square list. By default their last visit's, or else the next in turn.
+        group: their group, likewise.
+        visit: 2 or more for a participant who comes back. By default 1, or the one to resume.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
@@ -121,22 +133,25 @@ def run_session(
     config = config or load_config(study)
     source = _source(study, tracker, recording, config)
     _refuse_options(source, headless, speed, resume)
+    asked = _asked(list, group, visit, source)
     with config.decoding(), ExitStack() as stack:
         if recording is not None:
             sitting = replay_sitting(study, participant, task, recording, config)
+        elif resume:
+            task = task or "question"
+            sitting = resumed_sitting(study, participant, task, source, config, asked, visit)
         else:
-            settle = resumed_sitting if resume else new_sitting
-            sitting = settle(study, participant, task or "question", source, config)
+            sitting = new_sitting(study, participant, task or "question", source, config, asked)
 
         style = config.page.in_study(study)
         feed = None
         if on_update is not None:
-            feed = stack.enter_context(_feed(sitting, config, using, on_update))
+            feed = stack.enter_context(live_feed(sitting, config, using, on_update))
         clock = Clock(speed)
         display = open_display(config.display, sitting.size_px, clock, style.background, headless)
         stack.enter_context(closing(display))
         if headless and speed == math.inf:
-            display.frame_ms = _UNWATCHED_FRAME_MS
+            display.frame_ms = UNWATCHED_FRAME_MS
         screen = sitting.screen_at(display.size_px)
         screens = Screens(display.size_px, style, config.texts)
         screens.require_drawable(sitting.steps([]))
@@ -163,7 +178,10 @@ def run_session(
     return _summary(store.session(recorder.session_id), recorder.trials, command)
 
 
-def _feed(sitting: Sitting, config: Config, using: "Model", consumer: "Consumer") -> "SessionFeed":
+def live_feed(
+    sitting: Sitting, config: Config, using: "Model", consumer: "Consumer"
+) -> "SessionFeed":
+    """Make the listener that tells `consumer` of a sitting's live estimates."""
     # Other sessions need no model, and models are slow to import.
     from relgaze.workflows.live.feed import SessionFeed
     from relgaze.workflows.live.relevance import live_model
@@ -196,6 +214,18 @@ def _source(study: Path, tracker: str | None, recording: str | None, config: Con
     return name
 
 
+def _asked(list_name: str | None, group: str | None, visit: int | None, source: str) -> Assignment:
+    if visit is not None and (not isinstance(visit, Integral) or not 1 <= visit <= _MOST_VISITS):
+        raise InputError(f"--visit {visit} is out of range. Give 1 to {_MOST_VISITS:,}.")
+    list_name, group = (None if x is None else str(x).strip() for x in (list_name, group))
+    asked = Assignment(list_name, group, int(visit or 1))
+    if source == "replay" and asked != Assignment():
+        raise InputError(
+            "A replay keeps its original's design. Leave out --list, --group and --visit."
+        )
+    return asked
+
+
 def _refuse_options(source: str, headless: bool, speed: float, resume: bool) -> None:
     is_self_driven = find_tracker(source).is_self_driven
     if not (_SLOWEST <= speed <= _FASTEST or speed == math.inf):
@@ -226,9 +256,6 @@ def _record(
     config: Config,
     on_progress: OnProgress,
 ) -> None:
-    if recorder.last_time_ms:
-        loop.clock.set(math.ceil(recorder.last_time_ms) + _BETWEEN_SITTINGS_MS)
-        loop.log("resumed")
     runner = Runner(
         loop,
         recorder,
@@ -239,36 +266,12 @@ def _record(
         on_trial=lambda position: on_progress(position, sitting.n_trials),
     )
     try:
-        with _connected(loop, recorder):
+        with connected(loop, recorder):
             runner.run()
     finally:
         # What fails after the last trial, such as fetching a file, leaves nothing to resume.
         if runner.is_finished:
             recorder.finish()
-
-
-@contextmanager
-def _connected(loop: FrameLoop, recorder: Recorder) -> Iterator[None]:
-    """Open the tracker, and close it whatever happens, so that its own files are fetched."""
-    try:
-        recorder.add_facts(loop.tracker.open(loop.display, recorder.folder))
-        loop.log(f"display frame {loop.display.frame_ms:.2f} ms")
-        yield
-    except BaseException as cause:
-        loop.log(f"stopped by {type(cause).__name__}: {cause}")
-        try:
-            _disconnect(loop)
-        except InputError as error:
-            warnings.warn(str(error), InputWarning, stacklevel=2)
-        raise
-    _disconnect(loop)
-
-
-def _disconnect(loop: FrameLoop) -> None:
-    try:
-        loop.tracker.close()
-    finally:
-        loop.collect_messages()
 
 
 @contextmanager
@@ -301,6 +304,8 @@ def _resume_command(
         return None
     words = ["relgaze", "run", "--study", str(sitting.study)]
     words += ["--participant", sitting.participant, "--task", sitting.task]
+    for name, value in asdict(sitting.assignment).items():
+        words += [f"--{name}", str(value)] if value not in (None, 1) else []
     words += ["--tracker", sitting.source, *["--headless"] * headless]
     if speed != 1:
         words += ["--speed", "max" if speed == math.inf else f"{speed:g}"]
@@ -324,4 +329,5 @@ def _summary(
         dropped_frames=int(sum(row.get("dropped_frames", 0) for row in rows)),
         assumed_screen=session.provenance.get(ASSUMED_SCREEN),
         resume_command=None if session.status == "complete" else command,
+        **asdict(assignment_of(session)),
     )

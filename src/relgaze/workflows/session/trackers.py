@@ -1,13 +1,22 @@
-"""The choice of a tracker by name, and the screen geometry that it needs."""
+"""Making a session's tracker, connecting it, and the screen geometry that it needs."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from relgaze.data.limits import MAX_GEOMETRY
 from relgaze.data.screen import Screen
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.clock import Clock
+from relgaze.experiment.loop import FrameLoop
+from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.trackers.base import Tracker
 from relgaze.experiment.trackers.registry import TrackerSetup, find_tracker
 from relgaze.workflows.config import CONFIG_NAME, Config
 
+# A sitting's times follow the last one's, with a hole that no fixation is merged across.
+_BETWEEN_SITTINGS_MS = 10_000
 # A 24-inch monitor at a desk.
 _TYPICAL_WIDTH_CM, _TYPICAL_DISTANCE_CM = 53.0, 65.0
 
@@ -18,6 +27,33 @@ def make_tracker(
     """The tracker called `name`, which has contacted nothing yet. A replay is made elsewhere."""
     setup = TrackerSetup(clock, screen, config.tracker, participant, config.tasks.seed)
     return find_tracker(name).make(setup)
+
+
+@contextmanager
+def connected(loop: FrameLoop, recorder: Recorder) -> Iterator[None]:
+    """Open the tracker, and close it whatever happens, so that its own files are fetched."""
+    if recorder.last_time_ms:
+        loop.clock.set(math.ceil(recorder.last_time_ms) + _BETWEEN_SITTINGS_MS)
+        loop.log("resumed")
+    try:
+        recorder.add_facts(loop.tracker.open(loop.display, recorder.folder))
+        loop.log(f"display frame {loop.display.frame_ms:.2f} ms")
+        yield
+    except BaseException as cause:
+        loop.log(f"stopped by {type(cause).__name__}: {cause}")
+        try:
+            _disconnect(loop)
+        except InputError as error:
+            warnings.warn(str(error), InputWarning, stacklevel=2)
+        raise
+    _disconnect(loop)
+
+
+def _disconnect(loop: FrameLoop) -> None:
+    try:
+        loop.tracker.close()
+    finally:
+        loop.collect_messages()
 
 
 def unmeasured(screen: Screen) -> list[str]:
