@@ -61,6 +61,22 @@ FeatureOption = Annotated[
         help="A numeric column of the words table that models may use. Repeat for several.",
     ),
 ]
+LabelsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--labels",
+        metavar="sheet|reader",
+        help="Take only these labels. By default the reader's, and else the sheet's.",
+    ),
+]
+ThresholdOption = Annotated[
+    str | None,
+    typer.Option(
+        "--threshold",
+        metavar="VALUE",
+        help="Cut graded labels: this grade and those above it are R, and the others I.",
+    ),
+]
 BalancedOption = Annotated[
     bool, typer.Option("--balanced", help="Give every class equal weight, however rare it is.")
 ]

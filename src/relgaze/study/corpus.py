@@ -64,6 +64,8 @@ class Corpus:
         balanced: bool = False,
         seed: int = 0,
         task: str | None = None,
+        labels: str | None = None,
+        threshold: str | float | None = None,
     ) -> TrainedModel:
         """Fit a model to the labelled sentences of the trials that are not excluded.
 
@@ -74,6 +76,8 @@ class Corpus:
             balanced: give every class equal weight, however rare it is.
             seed: for whatever is random in the fit.
             task: which of a study's tasks, if it holds several.
+            labels: "sheet" or "reader", to take only their labels. By default, the reader's win.
+            threshold: this grade and those above it become R, and the others I.
 
         Example:
             >>> model = relgaze.Study("my-study").train("logistic")
@@ -87,7 +91,9 @@ class Corpus:
         base = None if adapt is None else as_trained(adapt)
         name = base.name if base else DEFAULT_MODEL if model is None else model
         model_class(name)
-        source = self._load(task=task, features=_features(features, base))
+        source = self._load(
+            task=task, labels=labels, threshold=threshold, features=_features(features, base)
+        )
         with self._work["progress"](f"{'Adapting' if base else 'Training'} {name}"):
             if base:
                 return relevance.adapt(source, base, seed, balanced=balanced)
@@ -101,6 +107,8 @@ class Corpus:
         unread: bool = False,
         explain: bool = False,
         task: str | None = None,
+        labels: str | None = None,
+        threshold: str | float | None = None,
     ) -> pd.DataFrame:
         """Give each class's probability for every sentence that was read in a complete trial.
 
@@ -111,6 +119,7 @@ class Corpus:
             unread: add rows for the sentences that were not looked at.
             explain: add columns that say what moved each prediction.
             task: which of a study's tasks, if it holds several.
+            labels, threshold: as for `train`.
 
         Returns:
             The predictions table of docs/formats.md. `attrs["unit"]` says if a row is a "sentence"
@@ -121,13 +130,22 @@ class Corpus:
             ['sentence', 'label', 'predicted', 'p_I', 'p_R', 'p_C']
         """
         trained, counts = as_trained(model), _quota(quota)
-        source = self._load_for(trained, task=task, to_learn=False)
+        source = self._load_for(
+            trained, task=task, labels=labels, threshold=threshold, to_learn=False
+        )
         with self._work["progress"]("Predicting"):
             table = relevance.predict(source, trained, counts, unread=unread, explain=explain)
         table.attrs["unit"] = "trial" if source.whole_trials else "sentence"
         return table
 
-    def consensus(self, model: ModelOrPath = BUILTIN, *, task: str | None = None) -> pd.DataFrame:
+    def consensus(
+        self,
+        model: ModelOrPath = BUILTIN,
+        *,
+        task: str | None = None,
+        labels: str | None = None,
+        threshold: str | float | None = None,
+    ) -> pd.DataFrame:
         """Pool each item's readers into one judgement for each sentence.
 
         Excluded trials and replays have no say.
@@ -135,13 +153,14 @@ class Corpus:
         Args:
             model: a trained model, its file, or "builtin".
             task: which of a study's tasks, if it holds several.
+            labels, threshold: as for `train`.
 
         Example:
             >>> list(relgaze.Study("my-study").consensus())[:5]
             ['item', 'sentence', 'readers', 'label', 'predicted']
         """
         trained = as_trained(model)
-        source = self._load_for(trained, task=task)
+        source = self._load_for(trained, task=task, labels=labels, threshold=threshold)
         with self._work["progress"]("Pooling readers"):
             return relevance.consensus(source, trained)
 
@@ -160,6 +179,8 @@ class Corpus:
         quota: Quota | str | None = None,
         consensus: bool = False,
         task: str | None = None,
+        labels: str | None = None,
+        threshold: str | float | None = None,
     ) -> Evaluation:
         """Score models on gaze that they were not trained on, beside the baselines.
 
@@ -175,6 +196,7 @@ class Corpus:
             quota: as for `predict`.
             consensus: also score each item's readers pooled.
             task: which of a study's tasks, if it holds several.
+            labels, threshold: as for `train`.
 
         Example:
             >>> scores = relgaze.Study("my-study").evaluate(["general"], n_folds=2).scores
@@ -185,7 +207,13 @@ class Corpus:
         for name in names or ():
             model_class(name)
         counts, trained = _quota(quota), None if using is None else as_trained(using)
-        source = self._load(task=task, group=group, features=_features(features, trained))
+        source = self._load(
+            task=task,
+            labels=labels,
+            threshold=threshold,
+            group=group,
+            features=_features(features, trained),
+        )
         return relevance.evaluate(
             source,
             names,

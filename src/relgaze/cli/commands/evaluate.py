@@ -13,10 +13,12 @@ from relgaze.cli.options import (
     FeatureOption,
     JobsOption,
     JsonOption,
+    LabelsOption,
     QuotaOption,
     SchedulerOption,
     SourcesArgument,
     TaskOption,
+    ThresholdOption,
 )
 from relgaze.cli.terminal import console, print_json, progress
 from relgaze.models.named import COMPARED
@@ -65,6 +67,8 @@ def evaluate(
     balanced: BalancedOption = False,
     quota: QuotaOption = None,
     task: TaskOption = None,
+    labels: LabelsOption = None,
+    threshold: ThresholdOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     out: Annotated[
@@ -107,6 +111,8 @@ def evaluate(
         quota=quota,
         consensus=consensus is not None,
         task=task,
+        labels=labels,
+        threshold=threshold,
     )
     if out is not None:
         write_csv(evaluation.predictions(also=model or ()), out)

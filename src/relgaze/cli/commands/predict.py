@@ -9,9 +9,11 @@ from relgaze.cli.options import (
     ConsensusOption,
     JobsOption,
     JsonOption,
+    LabelsOption,
     QuotaOption,
     SourceArgument,
     TaskOption,
+    ThresholdOption,
 )
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 
@@ -35,6 +37,8 @@ def predict(
     consensus: ConsensusOption = None,
     quota: QuotaOption = None,
     task: TaskOption = None,
+    labels: LabelsOption = None,
+    threshold: ThresholdOption = None,
     jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -55,8 +59,18 @@ def predict(
     corpus, trained = Corpus(source, n_jobs=jobs, progress=progress), as_trained(using)
     written = check_outputs([out, consensus], {"model": model_path(using), **corpus.inputs})
     if consensus is not None:
-        write_csv(corpus.consensus(trained, task=task), consensus)
-    predictions = corpus.predict(trained, quota=quota, unread=unread, explain=explain, task=task)
+        write_csv(
+            corpus.consensus(trained, task=task, labels=labels, threshold=threshold), consensus
+        )
+    predictions = corpus.predict(
+        trained,
+        quota=quota,
+        unread=unread,
+        explain=explain,
+        task=task,
+        labels=labels,
+        threshold=threshold,
+    )
     write_csv(predictions, out)
 
     classes = [name.removeprefix("p_") for name in predictions if name.startswith("p_")]

@@ -12,8 +12,10 @@ from relgaze.cli.options import (
     FeatureOption,
     JobsOption,
     JsonOption,
+    LabelsOption,
     SourcesArgument,
     TaskOption,
+    ThresholdOption,
 )
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
 from relgaze.models.named import DEFAULT_MODEL, MODELS
@@ -39,6 +41,8 @@ def train(
     feature: FeatureOption = None,
     balanced: BalancedOption = False,
     task: TaskOption = None,
+    labels: LabelsOption = None,
+    threshold: ThresholdOption = None,
     jobs: JobsOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -58,7 +62,14 @@ def train(
     corpus = Corpus(*sources, n_jobs=jobs, progress=progress)
     check_output(out, **corpus.inputs, **({} if adapt is None else {"model": model_path(adapt)}))
     trained = corpus.train(
-        model, adapt=adapt, features=feature or (), balanced=balanced, seed=seed, task=task
+        model,
+        adapt=adapt,
+        features=feature or (),
+        balanced=balanced,
+        seed=seed,
+        task=task,
+        labels=labels,
+        threshold=threshold,
     )
     trained.save(out)
 

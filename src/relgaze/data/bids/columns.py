@@ -12,6 +12,11 @@ _TIMES: Meanings = {
     "end_ms": ("The end, on the tracker's own clock.", "ms"),
     "block": ("The span of continuous recording, from 1.", None),
 }
+_LABEL_SOURCES: Meanings = {
+    "label_source": ("Whose judgement the label is: the sheet's or the reader's.", None),
+    "sheet_label": ("The label in the stimulus sheet.", None),
+    "reader_label": ("The reader's judgement.", None),
+}
 PHYSIO: Meanings = {
     **_TIMES,
     "timestamp": ("The sample's time. It jumps where recording paused or samples were lost.", "ms"),
@@ -22,6 +27,8 @@ PHYSIO: Meanings = {
 }
 EVENTS: Meanings = {
     **_TIMES,
+    **_LABEL_SOURCES,
+    "block": ("The trial's block in the design.", None),
     "onset": ("The trial's start, from the first sample. n/a if it never began.", "s"),
     "duration": ("The trial's length.", "s"),
     "trial_type": ("practice, or trial.", None),
@@ -31,9 +38,9 @@ EVENTS: Meanings = {
     "item": ("The stimulus, under one name for all participants.", None),
     "position": ("The trial's place in the participant's list.", None),
     "prompt": ("The question or instruction shown before the text.", None),
-    "label": ("The whole screen's relevance: C correct, R relevant, I irrelevant.", None),
-    "sentence_labels": ("sentence:label, with C correct, R relevant and I irrelevant.", None),
-    "response": ("The participant's response. In relgaze's tasks, the chosen lines.", None),
+    "label": ("The screen's label: C correct, R relevant, I irrelevant, or a grade.", None),
+    "sentence_labels": ("sentence:label: C correct, R relevant, I irrelevant, or a grade.", None),
+    "response": ("The participant's response. In relgaze's tasks, the picks or the ratings.", None),
     "response_ms": ("The response time.", "ms"),
     "correct": ("Whether the response was right.", None),
     "seen_before": ("Whether the text had appeared in an earlier attempt.", None),
@@ -72,8 +79,10 @@ WORDS: Meanings = {
     "word": ("The word's number on its screen.", None),
     "text": ("The word.", None),
     "line": ("Its line.", None),
-    "sentence": ("Its sentence.", None),
-    "label": ("Its sentence's relevance: C correct, R relevant, I irrelevant.", None),
+    "sentence": ("Its sentence. A word of the prompt has none.", None),
+    "region": ("Its part of the screen, such as prompt, heading, source or snippet.", None),
+    **_LABEL_SOURCES,
+    "label": ("Its sentence's label: C correct, R relevant, I irrelevant, or a grade.", None),
     **{
         edge: (f"The {edge} edge of its box, from the screen's or document's top left.", "pixel")
         for edge in ("left", "top", "right", "bottom")

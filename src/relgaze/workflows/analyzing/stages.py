@@ -10,8 +10,10 @@ from relgaze.analysis.corrections import check_corrections, correct_fixations, s
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures.annotation import Scanpaths, annotate
+from relgaze.analysis.measures.columns import WORD_MEASURES
 from relgaze.analysis.measures.regions import measure_regions
 from relgaze.analysis.measures.sentences import measure_sentences
+from relgaze.analysis.measures.variables import LABEL_COLUMNS, further_columns, with_variables
 from relgaze.analysis.measures.words import measure_words
 from relgaze.analysis.quality import measure_quality
 from relgaze.analysis.screens import measure_screens
@@ -132,7 +134,10 @@ def cautions(
 def as_analyzed(recording: Recording, config: Config) -> Recording:
     """Return the recording as the stages take it, with the geometry that is in force."""
     if recording.format == RECORDED_FORMAT:
-        recording = replace(recording, samples=_tracked_only(recording.samples))
+        # A sheet's column that is named like a measure would be overwritten by it.
+        taken = {entry.name: f"given_{entry.name}" for entry in WORD_MEASURES}
+        words = recording.words.rename(columns=taken)
+        recording = replace(recording, samples=_tracked_only(recording.samples), words=words)
     return replace(recording, screen=recording.screen.outranking(config.screen))
 
 
@@ -209,6 +214,16 @@ def _marked(measure: Callable[[Scanpaths], pd.DataFrame], tables: RecordingTable
     return table.assign(unreliable=table["trial"].isin(sharing["trial"][sharing["noisy"]]))
 
 
+def _sentences(tables: RecordingTables) -> pd.DataFrame:
+    if (sentences := _marked(measure_sentences, tables)).empty:
+        return sentences
+    names = further_columns(tables.recording.words)
+    if tables.recording.format != RECORDED_FORMAT:
+        # An imported table's own columns describe words, and a sheet's describe sentences.
+        names = [name for name in names if name in LABEL_COLUMNS]
+    return with_variables(sentences, tables.scanpaths.text.table, names)
+
+
 def _screens(tables: RecordingTables) -> pd.DataFrame:
     return tables.measured(partial(measure_screens, settings=tables.config.measures))
 
@@ -267,9 +282,7 @@ STAGES = {
     "sharing": AnalysisStage(_sharing, ("words", "samples"), ("measures",), ("fixations",)),
     "words": AnalysisStage(partial(_marked, measure_words), ("words",), ("measures",), _MARKED),
     "regions": AnalysisStage(partial(_marked, measure_regions), ("words",), ("measures",), _MARKED),
-    "sentences": AnalysisStage(
-        partial(_marked, measure_sentences), ("words",), ("measures",), _MARKED
-    ),
+    "sentences": AnalysisStage(_sentences, ("words",), ("measures",), _MARKED),
     "screens": AnalysisStage(_screens, ("words",), ("measures",), ("fixations",)),
     "visits": AnalysisStage(_visits, ("words", "samples"), ("measures",), ("fixations",)),
     "trials": AnalysisStage(

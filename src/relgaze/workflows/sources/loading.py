@@ -16,6 +16,7 @@ from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
 from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.base import class_counts
+from relgaze.workflows.sources.labelling import Labelling
 
 if TYPE_CHECKING:
     from relgaze.workflows.analyzing import Analysis
@@ -76,6 +77,8 @@ def load_source(
     whole_trials: bool = False,
     group: str | None = None,
     features: Sequence[str] = (),
+    labels: str | None = None,
+    threshold: str | float | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
@@ -91,6 +94,8 @@ def load_source(
         whole_trials: make each of a study's trials one sequence, whatever its labels.
         group: the column of the trials whose values are held out whole, in place of the item.
         features: the numeric columns of a study's words table that models may read.
+        labels: "sheet" or "reader", to take only their labels where a study records both.
+        threshold: this grade and those above it become R, and the others I.
         n_jobs: the cores to use. By default, all.
         scheduler: the address of a Dask scheduler, whose workers then do the work.
         progress: is told of long work, as the commands' progress bar is.
@@ -100,10 +105,11 @@ def load_source(
         >>> source.name, len(set(source.batch.trial_numbers))
         ('my-study', 14)
     """
+    labelling = Labelling(labels, threshold)
     with progress("Reading"):
         path = locate_source(source, task)
         if not path.is_dir():
-            return _load_table(path, text_name(Path(source)), group, features)
+            return _load_table(path, text_name(Path(source)), group, features, labelling)
     # A table needs none of these, and they are slow to import.
     from relgaze.data.store import Store
     from relgaze.workflows.analyzing import analyzed
@@ -120,6 +126,8 @@ def load_source(
             whole_trials=whole_trials,
             group=group,
             features=features,
+            labels=labels,
+            threshold=threshold,
         )
 
 
@@ -132,6 +140,8 @@ def source_of(
     whole_trials: bool = False,
     group: str | None = None,
     features: Sequence[str] = (),
+    labels: str | None = None,
+    threshold: str | float | None = None,
 ) -> Source:
     """Gather the sequences of an analysis. `path` names it in messages. See `load_source`."""
     from relgaze.workflows.analyzing.selection import choose_sessions, failures
@@ -143,7 +153,13 @@ def source_of(
     results = [result for result in analysis.sessions if result.session.id in chosen]
     try:
         found = study_batch(
-            path, results, whole_trials, to_learn=to_learn, group=group, features=features
+            path,
+            results,
+            whole_trials,
+            to_learn=to_learn,
+            group=group,
+            features=features,
+            labelling=Labelling(labels, threshold),
         )
     except InputError:
         # They may be the cause.
@@ -164,16 +180,18 @@ def load_sources(
 ) -> Source:
     """Read one source or several as `load_source` does, and join them.
 
-    With several, `task` applies to the studies, and a table's trials are grouped by their items.
+    With several, `task`, `labels` and `threshold` apply to the studies, and a table's trials are
+    grouped by their items.
     """
     if len(sources) == 1:
         return load_source(sources[0], task=task, group=group, **options)
     is_study = [locate_source(each).is_dir() for each in sources]
+    for_table: dict[str, Any] = options | {"labels": None, "threshold": None}
     return join_sources(
         [
             load_source(each, task=task, group=group, **options)
             if study or not any(is_study)
-            else load_source(each, **options)
+            else load_source(each, **for_table)
             for each, study in zip(sources, is_study, strict=True)
         ]
     )
@@ -281,7 +299,9 @@ def batch_digest(batch: SequenceBatch) -> str:
     return digest.hexdigest()
 
 
-def _load_table(path: Path, name: str, group: str | None, features: Sequence[str]) -> Source:
+def _load_table(
+    path: Path, name: str, group: str | None, features: Sequence[str], labelling: Labelling
+) -> Source:
     batch = SequenceBatch.from_table(read_pascal(path), VISIT_FEATURE_NAMES + POSITION_NAMES)
     if features:
         raise InputError(
@@ -295,6 +315,8 @@ def _load_table(path: Path, name: str, group: str | None, features: Sequence[str
         )
     if group is not None:
         batch = replace(batch, index=batch.index.assign(group=batch.index[group]))
+    labelling.require_sources(path)
+    batch = replace(batch, index=labelling.cut(path, [batch.index])[0])
     return Source(name, path, hashlib.sha256(path.read_bytes()).hexdigest(), batch)
 
 

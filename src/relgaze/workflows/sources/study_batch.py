@@ -1,6 +1,7 @@
 """A study's trials as a batch: which tables go into it, and which trials are one sequence."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from relgaze.data.wording import tallied
 from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.workflows.analyzing.results import SessionResult, study_rows
 from relgaze.workflows.analyzing.selection import Selection, select_trials
+from relgaze.workflows.sources.labelling import AS_GIVEN, Labelling
 from relgaze.workflows.sources.own_features import sentence_means
 
 FEATURES = VISIT_FEATURE_NAMES + POSITION_NAMES
@@ -45,6 +47,7 @@ def study_batch(
     to_learn: bool = False,
     group: str | None = None,
     features: Sequence[str] = (),
+    labelling: Labelling = AS_GIVEN,
 ) -> StudyBatch:
     """Gather the sentences of the complete trials.
 
@@ -56,12 +59,44 @@ def study_batch(
         to_learn: leave the excluded trials out.
         group: the column of the trials whose values are held out whole, in place of the item.
         features: the columns of the words table that models may read. They get no other.
+        labelling: whose labels to take, and where to cut them.
     """
     selection = select_trials(study_rows(results, "trials"), with_excluded=not to_learn)
     left_out = selection.account(study, results)
     read = partial(study_rows, results)
+    if labelling.source:
+        read, selection = _relabelled(study, read, selection, labelling)
     found = batch_of_tables(study, read, selection, whole_trials, group=group, features=features)
-    return found._replace(left_out=left_out + found.left_out)
+    scales = list({scale for result in results for scale in _scales(result)})
+    index, unread = labelling.cut(study, [found.batch.index, found.unread], scales)
+    batch = replace(found.batch, index=index)
+    return found._replace(batch=batch, unread=unread, left_out=left_out + found.left_out)
+
+
+def _scales(result: SessionResult) -> set[tuple[str, ...]]:
+    """Return the scales that a session was run with, or else its task's in config.yaml."""
+    session, tasks = result.session, result.tables.config.tasks
+    if stored := {tuple(each.get("scale", ())) for each in session.provenance.get("plan", ())} - {
+        ()
+    }:
+        return stored
+    return {tuple(tasks.of(session.task).scale)} if session.task in tasks.names else set()
+
+
+def _relabelled(
+    study: Path, read: Callable[[str], pd.DataFrame], selection: Selection, labelling: Labelling
+) -> tuple[Callable[[str], pd.DataFrame], Selection]:
+    """Put the labels of one source in the tables that a batch takes its own from."""
+    sentences, trials = with_text(read("sentences")), selection.trials
+    labelling.require_sources(study, sentences, trials)
+    labels = sentences.reindex(columns=SENTENCE).assign(label=labelling.chosen(sentences))
+
+    def relabelled(name: str) -> pd.DataFrame:
+        if (table := read(name)).empty or name != "sharing":
+            return table
+        return with_text(table).drop(columns="label").merge(labels, "left", on=SENTENCE)
+
+    return relabelled, replace(selection, trials=trials.assign(label=labelling.chosen(trials)))
 
 
 def batch_of_tables(

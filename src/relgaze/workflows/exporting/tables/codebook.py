@@ -8,9 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relgaze.data.codebook import ColumnType, Entry
-from relgaze.workflows.exporting.tables.columns import CONTEXT, OF_RUNNER, TABLES, definition
+from relgaze.workflows.exporting.tables.columns import (
+    CONTEXT,
+    OF_DESIGN,
+    OF_RUNNER,
+    TABLES,
+    definition,
+)
 
-USERS_OWN = "from your own files (a recording's variables, or an imported table), as given"
+USERS_OWN = "from your own files (a sheet, a recording's variables, or an imported table), as given"
 
 _ARROW = {"text": pa.string(), "integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
 _LARGEST_EXACT_WHOLE = 2**53
@@ -113,7 +119,7 @@ def _described(table: str, name: str, found: _Found) -> Entry:
     ours = definition(table, name)
     if ours is None:
         return own
-    if ours in OF_RUNNER and True in found.imported:
+    if ours in (*OF_RUNNER, *OF_DESIGN) and True in found.imported:
         if False not in found.imported:
             return own
         meaning = f"{ours.meaning}; but where source is imported, {USERS_OWN}"

@@ -26,6 +26,14 @@ _TASK = Entry("task", "text", "", "what the participant did in the session")
 _SENTENCE = Entry("sentence", "integer", "", "the sentence's number in its trial")
 _UNRELIABLE = Entry("unreliable", "boolean", "",
                      "the trial's gaze is too noisy to be put on words, so these measures mislead")
+_LABEL_SOURCES = (
+    Entry("label_source", "text", "", "whose judgement its label is: sheet or reader",
+           "it has no label, or its task has one kind only"),
+    Entry("sheet_label", "text", "", "its label in the stimulus sheet",
+           "the sheet has none, or its task has one kind only"),
+    Entry("reader_label", "text", "", "the reader's judgement of it",
+           "the reader gave none, or its task has one kind only"),
+)
 
 CONTEXT = (
     _PARTICIPANT,
@@ -52,7 +60,8 @@ OF_RUNNER = (
     Entry("position", "integer", "", "its place in the participant's plan, counting practice",
            "not recorded"),
     Entry("prompt", "text", "", "the question shown before the text", "there was none"),
-    Entry("response", "text", "", "the chosen lines' numbers, joined by spaces", "no response"),
+    Entry("response", "text", "", "the chosen sentences' places on the screen, or the ratings",
+           "no response"),
     Entry("response_ms", "number", "ms", "from the response screen's flip to the last Enter",
            "no response"),
     Entry("correct", "boolean", "", "the chosen line is labelled C",
@@ -67,6 +76,15 @@ OF_RUNNER = (
     Entry("screen", "text", "", "the digest of the screen's image", "no image is stored"),
 )
 """Trial columns of `relgaze run`. In an imported session, such a name is the user's own."""
+
+OF_DESIGN = (
+    Entry("block", "text", "", "its block in the stimulus sheet", "the task has no blocks"),
+    Entry("list", "text", "", "the participant's list of the Latin square", "the task has none"),
+    Entry("group", "text", "", "the participant's group", "the task has no groups"),
+    Entry("visit", "text", "", "the participant's visit, from 1", "it is not numbered"),
+)
+_REGION = Entry("region", "text", "", "its part of the screen: prompt, heading, source, snippet, "
+                "or one of your own", "it is in no named region")
 
 _PARTICIPANTS = (
     _PARTICIPANT,
@@ -195,6 +213,11 @@ TABLES = {
     "fixations": (*CONTEXT, *_FIXATIONS),
     "predictions": (*CONTEXT, *_PREDICTIONS),
 }
+_OF_SOME_TASKS = {
+    "trials": (*_LABEL_SOURCES, *OF_DESIGN),
+    "sentences": _LABEL_SOURCES,
+    "words": (*_LABEL_SOURCES, _REGION),
+}
 
 
 def definition(table: str, name: str) -> Entry | None:
@@ -202,4 +225,5 @@ def definition(table: str, name: str) -> Entry | None:
     if table == "predictions" and name.startswith("p_"):
         meaning = f"that the label is {name.removeprefix('p_')}"
         return Entry(name, "number", "probability", meaning, "the row's model lacks that class")
-    return next((column for column in TABLES[table] if column.name == name), None)
+    known = (*TABLES[table], *_OF_SOME_TASKS.get(table, ()))
+    return next((column for column in known if column.name == name), None)
