@@ -10,10 +10,13 @@ import yaml
 from relgaze.analysis.exclusions import trial_measures
 from relgaze.data.screen import Screen
 from relgaze.errors import InputError, InputWarning
+from relgaze.report.methods import as_text
 from relgaze.workflows.analyzing import analyze_recording, analyzed
 from relgaze.workflows.config import load_config
 from relgaze.workflows.corrections import Corrections
+from relgaze.workflows.init import init_study
 from relgaze.workflows.ratings.collected import study_ratings
+from relgaze.workflows.reporting.methods import methods_paragraph
 from relgaze.workflows.sources import load_source
 from tests.invented_readings import SCREEN, add_session, reading, result
 
@@ -158,3 +161,33 @@ def test_a_slip_in_the_settings_is_explained(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(f"exclusions:\n  {text}\n", "utf-8")
     with pytest.raises(InputError, match=f"line 2.*{message}"):
         load_config(tmp_path)
+
+
+def test_trials_that_are_no_readings_go_only_from_a_new_study(tmp_path):
+    recording = session()
+    samples = recording.samples
+    since_ms = samples["time_ms"] - samples.groupby("trial", observed=True)["time_ms"].transform(
+        "min"
+    )
+    samples = samples[(samples["trial"] != "b") | (since_ms < 157)].reset_index(drop=True)
+    trials = recording.trials.assign(seen_before=[name == "e" for name in TRIALS])
+    add_session(tmp_path, "007", replace(recording, samples=samples, trials=trials))
+    with analyzed(tmp_path, n_jobs=1) as without_config:
+        assert without_config.exclusions.empty
+    assert analyze(tmp_path, trials={"max_data_loss": 0.4}).exclusions.empty
+
+    (tmp_path / "config.yaml").unlink()
+    init_study(tmp_path)
+    with analyzed(tmp_path, n_jobs=1) as analysis:
+        methods = as_text(methods_paragraph(tmp_path, analysis))
+    rows = result(tmp_path, "exclusions")
+    assert rows[["trial", "rule"]].to_numpy().tolist() == [
+        ["b", "duration"],
+        ["b", "fixations"],
+        ["e", "seen_before"],
+    ]
+    assert rows["value"].tolist() == [pytest.approx(157, abs=10), 1, 0]
+    assert rows["reason"].tolist()[1:] == ["fixation count 1, under 3", "text seen before"]
+    assert "duration below 500 ms, fewer than 3 fixations or a text that had appeared" in methods
+    assert "2 were excluded (duration: 1; fixation count: 1; text seen before: 1)" in methods
+    assert set(load_source(tmp_path).batch.index["trial"]) == set("acdf")
