@@ -97,13 +97,15 @@ calibration:
   # The drift check fails if it has not passed by then.
   drift_timeout_ms: 5000
 
-# The three tasks, and their stimulus sheets.
+# The tasks, and their stimulus sheets.
 tasks:
   # With the participant's name, it decides their trials and lines.
   seed: 0
   question:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/question.csv"
+    # Until then, Enter does not end a reading. If left out: 0.
+    min_reading_ms: 400
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
@@ -124,6 +126,8 @@ tasks:
     sheet: "stimuli/titles.csv"
     # How many of them the participant picks.
     choices: 2
+    # Until then, Enter does not end a reading. If left out: 0.
+    min_reading_ms: 400
     # For each participant. If unset, as many as the sheet allows.
     trials: 80
     # At most this many, from the sheet's practice rows.
@@ -143,6 +147,8 @@ tasks:
   search:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/search.csv"
+    # Until then, Enter does not end a reading. If left out: 0.
+    min_reading_ms: 400
     # For each participant. If unset, as many as the sheet allows.
     trials: null
     # At most this many, from the sheet's practice rows.
@@ -159,6 +165,66 @@ tasks:
       the next screen.
     # Whether `check` requires every item to have as many of each label as the others.
     equal_counts: true
+  # A task of this study's own, to run, copy or delete. See docs/tasks.md.
+  passages:
+    # A CSV or xlsx file, from the study folder.
+    sheet: "stimuli/passages.csv"
+    # How an item's rows are set. One of: list, passage, results.
+    layout: "passage"
+    # The prompt stays above the text.
+    keep_prompt: true
+    # What follows the reading. One of: choose, rate, rate_each, none.
+    response: "choose"
+    # How many rows the participant picks.
+    choices: 2
+    # What the response screen asks.
+    request: "Which two sentences helped most to answer the question?"
+    # Until then, Enter does not end a reading. If left out: 0.
+    min_reading_ms: 400
+    # For each participant. If unset, as many as the sheet allows.
+    trials: null
+    # At most this many, from the sheet's practice rows.
+    practice_trials: 2
+    # Trials between breaks, or 0 for no breaks.
+    break_every: 10
+    # The task's first screen.
+    instructions: >-
+      You will see a question, and then a short text. Read the text to find the answer, and press
+      Enter.
+
+
+      Then choose the two sentences that helped most.
+  # A task of this study's own, to run, copy or delete. See docs/tasks.md.
+  snippets:
+    # A CSV or xlsx file, from the study folder.
+    sheet: "stimuli/snippets.csv"
+    # How an item's rows are set. One of: list, passage, results.
+    layout: "results"
+    # The prompt stays above the text.
+    keep_prompt: true
+    # What follows the reading. One of: choose, rate, rate_each, none.
+    response: "rate_each"
+    # The answers of a rating, the lowest first: a list, or 1 to 5.
+    scale: ["I", "R"]
+    # What the response screen asks.
+    request: "Is this result irrelevant (I) or relevant (R) to the search?"
+    # Practice says whether an answer is right.
+    feedback: true
+    # Until then, Enter does not end a reading. If left out: 0.
+    min_reading_ms: 400
+    # For each participant. If unset, as many as the sheet allows.
+    trials: null
+    # At most this many, from the sheet's practice rows.
+    practice_trials: 2
+    # Trials between breaks, or 0 for no breaks.
+    break_every: 10
+    # The task's first screen.
+    instructions: >-
+      You will see a search, and then a page of results. Read them as if the search were yours,
+      and press Enter.
+
+
+      Then say of each result whether it is relevant.
 
 # What participants read, to translate. Leave the names in braces as they are.
 texts:

@@ -3,6 +3,7 @@
 Run: make config
 """
 
+import inspect
 import json
 import sys
 import textwrap
@@ -10,16 +11,21 @@ from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from relgaze.data.settings import InNewStudies, Settings
+from relgaze.stimuli.settings import Task, TaskSettings
+from relgaze.stimuli.worked_tasks import WORKED_TASKS
 from relgaze.workflows.config import Config
 
 HEADING = """\
 # The settings of this study. One that is left out takes the value shown here, unless its comment
 # names another. `null` means unset. `relgaze check` finds mistakes. A name ends in its unit."""
+EVERY_TASK = ("sheet", "trials", "practice_trials", "break_every", "instructions", "min_reading_ms")
 
 
 def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
     values = section.model_dump(mode="json")
     for name, field in type(section).model_fields.items():
+        if isinstance(section, Task) and not is_written_out(section, name):
+            continue
         if not indent:
             yield ""
         notes = [field.description, choices(field.annotation)]
@@ -35,6 +41,19 @@ def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
             yield from section_lines(inner, indent + "  ")
         else:
             yield f"{indent}{name}: {as_yaml(values[name], indent)}"
+    for name, task in (section.model_extra or {}).items():
+        yield f"{indent}# A task of this study's own, to run, copy or delete. See docs/tasks.md."
+        yield f"{indent}{name}:"
+        yield from section_lines(task, indent + "  ")
+
+
+def is_written_out(task: Task, name: str) -> bool:
+    """Every task has a score of settings, of which most would only repeat their defaults."""
+    return name in EVERY_TASK or name in task.model_fields_set or name in own_fields(type(task))
+
+
+def own_fields(kind: type[Task]) -> dict[str, Any]:
+    return {} if kind is Task else inspect.get_annotations(kind)
 
 
 def choices(annotation: Any) -> str:
@@ -57,4 +76,5 @@ def as_yaml(value: Any, indent: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.write("\n".join([HEADING, *section_lines(Config())]) + "\n")
+    config = Config(tasks=TaskSettings.model_validate(WORKED_TASKS))
+    sys.stdout.write("\n".join([HEADING, *section_lines(config)]) + "\n")

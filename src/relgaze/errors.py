@@ -14,9 +14,9 @@ _ARGUMENTS = {
     "--screen-cm": "screen_cm, or the size_cm of a Screen",
 }
 _ALIKE = (
-    "adapt condition consensus distance-cm documents eye format group headless model out "
+    "adapt condition consensus distance-cm documents eye format group headless list model out "
     "participant quota recording resume scheduler seed speed split study task tracker trials "
-    "using words"
+    "using visit words"
 )
 _ARGUMENTS |= {f"--{name}": name.replace("-", "_") for name in _ALIKE.split()}
 _IN_PYTHON = re.compile(r" \(In Python, --[^()]*\)")

@@ -86,7 +86,8 @@ def test_a_new_study_passes_its_check_even_without_a_display(relgaze, tmp_path, 
     for name in created:
         assert (tmp_path / "new" / name).read_bytes() == (ROOT / name).read_bytes()
     result = relgaze("check --study new --json").json()
-    assert (result["ok"], list(result["sheets"])) == (True, ["question", "titles", "search"])
+    assert result["ok"]
+    assert list(result["sheets"]) == ["question", "titles", "search", "passages", "snippets"]
     assert "Install the lab extra" in result["warnings"][0]
     previews = list((tmp_path / "new").glob("results/previews/*/*.png"))
     assert len(previews) == sum(sheet["previews"] for sheet in result["sheets"].values()) > 160

@@ -90,17 +90,22 @@ def session_steps(
     instructions: str,
     break_every: int | None,
     texts: Texts,
+    group_instructions: str = "",
+    block_instructions: Mapping[str, str] | None = None,
 ) -> list[Step]:
     """List the steps that are left of a session, up to its end screen.
 
-    The plan has its practice first.
+    The plan has its practice first. A block's instructions precede its first trial that is left.
     """
     showings = remaining_showings(plan, stored)
     if not showings:
         return []
     n_practice = sum(trial.practice for trial in plan)
     steps: list[Step] = [MessageStep(texts.resumed)] if stored else []
-    steps += [MessageStep(instructions), CalibrationStep()]
+    steps.append(MessageStep(instructions))
+    steps += [MessageStep(group_instructions)] * bool(group_instructions)
+    steps.append(CalibrationStep())
+    block = None
     for showing in showings:
         done = showing.position - n_practice - 1
         if showing.trial.practice:
@@ -109,6 +114,10 @@ def session_steps(
             steps += [MessageStep(texts.main)] * (n_practice > 0)
         elif break_every and done % break_every == 0 and showing is not showings[0]:
             steps.append(MessageStep(fill(texts.rest, done=done, total=len(plan) - n_practice)))
+        if showing.trial.block != block:
+            block = showing.trial.block
+            text = (block_instructions or {}).get(block or "", "")
+            steps += [MessageStep(text)] * bool(text)
         steps.append(showing)
     return steps
 

@@ -3,31 +3,39 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from relgaze.errors import InputError
+from relgaze.stimuli.design_checks import design_warnings
+from relgaze.stimuli.designs import Assignment, items_of_list, list_names
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
 from relgaze.stimuli.lengths import check_lengths
 from relgaze.stimuli.lists import plan_from_sheet
-from relgaze.stimuli.settings import TaskSettings, TitlesSettings
+from relgaze.stimuli.settings import TASKS, QuestionSettings, SearchSettings, TaskSettings
 from relgaze.stimuli.sheets import LABELS, Item, Sheet
 from relgaze.stimuli.style import PageStyle
 
 
 def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Finding]:
     """Bad cells, wrong counts, duplicates, and length that predicts the label."""
-    findings = [*sheet.faults, *_duplicates(sheet), *check_lengths(sheet)]
+    own, is_preset = settings.of(task), task in TASKS
+    # A lab's own design may repeat a text, and natural texts are not matched in length.
+    advice = [*_duplicates(sheet, is_preset), *check_lengths(sheet)]
+    findings = [*sheet.faults, *design_warnings(sheet, task, own)]
+    findings += [replace(each, is_fault=each.is_fault and is_preset) for each in advice]
     if sheet.path.suffix == ".csv" and (twin := sheet.path.with_suffix(".xlsx")).is_file():
         message = f"This is used, not {twin.name}. Delete one, or name that one in config.yaml."
         findings.append(Finding("sheet", message, sheet.path, is_fault=False))
-    own = settings.of(task)
-    if not isinstance(own, TitlesSettings) and own.equal_counts:
+    if isinstance(own, QuestionSettings | SearchSettings) and own.equal_counts:
         findings += _unequal_counts(sheet, task)
     try:
-        plan_from_sheet(sheet, task, settings, participant="")
+        for name in list_names(sheet.items) or [""]:
+            plan_from_sheet(sheet, task, settings, "", Assignment(name))
     except InputError as error:
         message = str(error).replace(str(sheet.path), "The sheet", 1)
-        findings.append(Finding("counts", message, sheet.path))
+        if not sheet.faults or task in TASKS:  # or else they may be why
+            findings.append(Finding("counts", message, sheet.path))
     return findings
 
 
@@ -54,15 +62,17 @@ def check_fit(
     return [Finding(obstacle.kind, obstacle.message, sheet.path, row) for obstacle, row in found]
 
 
-def _duplicates(sheet: Sheet) -> Iterator[Finding]:
-    lines = [(title.row, title.line) for title in sheet.titles]
-    lines += [
-        pair for item in sheet.items for pair in zip(item.rows, item.trial.lines, strict=True)
-    ]
-    for row, first in _repeats([(row, line.text) for row, line in lines]):
+def _duplicates(sheet: Sheet, of_prompts: bool) -> Iterator[Finding]:
+    """Report what one participant would read twice. Versions of an item may share their texts."""
+    repeats = dict(_repeats([(title.row, title.line.text) for title in sheet.titles]))
+    for name in list_names(sheet.items) or [""]:
+        items = items_of_list(sheet.items, name)
+        lines = [pair for item in items for pair in zip(item.rows, item.trial.lines, strict=True)]
+        repeats.update(_repeats([(row, line.text) for row, line in lines]))
+    for row, first in repeats.items():
         message = f"This text is a duplicate of row {first}, and would be read twice. Replace one."
         yield Finding("duplicate", message, sheet.path, row)
-    asked = [item for item in sheet.items if not item.trial.labelled_by_choice]
+    asked = [item for item in sheet.items if of_prompts and not item.trial.labelled_by_choice]
     for row, first in _repeats([(item.rows[0], item.trial.prompt) for item in asked]):
         message = f"This prompt is a duplicate of row {first}. Replace one, unless that is meant."
         yield Finding("duplicate", message, sheet.path, row, is_fault=False)
@@ -98,7 +108,7 @@ def _unequal_counts(sheet: Sheet, task: str) -> Iterator[Finding]:
                     f"Item {item.trial.item} has {_counts(item)}, but others have {usual}. Correct "
                     f"it, or set tasks.{task}.equal_counts to false in config.yaml."
                 )
-                yield Finding("counts", message, sheet.path, item.rows[0])
+                yield Finding("counts", message, sheet.path, item.rows[0], cause="unequal")
 
 
 def _counts(item: Item) -> str:

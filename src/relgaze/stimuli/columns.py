@@ -29,18 +29,22 @@ _OF_ANY_LAYOUT = (
     Column("block", required=False),
     replace(_PRACTICE, aliases=("practise",)),
 )
-_OF_RESULTS = (
-    Column("text", aliases=("snippet", "sentence")),
-    Column("heading", required=False, aliases=("title",)),
-    Column("source", required=False, aliases=("url",)),
-)
+_OF_LAYOUTS = {
+    "list": (_TEXT,),
+    "passage": (replace(_TEXT, keeps_breaks=True), Column("paragraph", required=False)),
+    "results": (
+        Column("text", aliases=("snippet", "sentence")),
+        Column("heading", required=False, aliases=("title",)),
+        Column("source", required=False, aliases=("url",)),
+    ),
+}
 
 
 def sheet_columns(task: str, settings: Task) -> tuple[Column, ...]:
     """Return the columns that shape a task's trials. Any other is a further column."""
     if task in _OF_PRESETS:
         return _OF_PRESETS[task]
-    return (*_OF_ANY_LAYOUT, *(_OF_RESULTS if settings.layout == "results" else (_TEXT,)))
+    return (*_OF_ANY_LAYOUT, *_OF_LAYOUTS[settings.layout])
 
 
 def further_columns(rows: Rows, columns: Sequence[Column]) -> dict[str, str]:

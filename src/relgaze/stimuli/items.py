@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from relgaze.data.text.spreadsheet import Rows
@@ -93,6 +93,8 @@ def read_items(
             )
             for number, cells in enumerate(filled.values(), start=1)
         )
+        if "paragraph" not in further:
+            lines = _in_paragraphs(lines, [cells.get("paragraph", "") for cells in filled.values()])
         is_practice = shared.get("practice") == "yes"
         trial = PlannedTrial(
             name,
@@ -117,6 +119,19 @@ def read_items(
             _check_own_item(item, first, task, add_fault)
         items += [item] * bool(lines)
     return items
+
+
+def _in_paragraphs(lines: tuple[Line, ...], names: list[str]) -> tuple[Line, ...]:
+    """Break the line wherever the paragraph changes. An empty cell continues the one above."""
+    marked: list[Line] = []
+    paragraph = ""
+    for line, name in zip(lines, names, strict=True):
+        if marked and name not in ("", paragraph) and not marked[-1].text.endswith("\n"):
+            marked[-1] = replace(marked[-1], text=marked[-1].text and f"{marked[-1].text}\n")
+        paragraph = name or paragraph
+        noted = {"paragraph": paragraph} if paragraph else {}
+        marked.append(replace(line, variables={**noted, **line.variables}))
+    return tuple(marked)
 
 
 def _is_judged(task: str, shared: Mapping[str, str], lines: tuple[Line, ...]) -> bool:

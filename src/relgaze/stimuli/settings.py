@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from relgaze.data.limits import MAX_TITLES_A_SCREEN, MAX_TRIALS
-from relgaze.data.settings import Settings
+from relgaze.data.settings import InNewStudies, Settings
 from relgaze.errors import unknown_choice
 from relgaze.stimuli.scales import scale_points
 from relgaze.stimuli.trial import LayoutName, ResponseName
@@ -47,7 +47,7 @@ class Task(Settings):
     choices: PositiveInt = Field(default=1, description="How many rows the participant picks.")
     request: str = Field(default="", description="What the response screen asks.")
     feedback: bool = Field(default=False, description="Practice says whether an answer is right.")
-    min_reading_ms: float = Field(
+    min_reading_ms: Annotated[float, InNewStudies(400)] = Field(
         default=0, ge=0, le=600_000, description="Until then, Enter does not end a reading."
     )
     trials: PositiveInt | None = Field(default=None, le=MAX_TRIALS, description=_TRIALS)

@@ -110,9 +110,14 @@ def _read_rows(path: Path, task: str, own: Task) -> Rows:
     # Its heading is matched as a known column's is, but it is a further column.
     noted = [Column("condition", required=False)] * (task == "question")
     names = [column.name for column in (*columns, *noted) if column.name not in _SHOWN]
+    whole = [column.name for column in columns if column.keeps_breaks]
+
+    def tidied(name: str, cell: str) -> str:
+        return " ".join(cell.split()) if name in names else cell if name in whole else cell.strip()
+
     rows = read_whole_rows(path, [*columns, *noted], task.casefold())
     return {
-        row: {x: " ".join(cell.split()) if x in names else cell for x, cell in cells.items()}
+        row: {name: tidied(name, cell) for name, cell in cells.items()}
         for row, cells in rows.items()
         if any(cells.get(column.name) for column in columns)
     }

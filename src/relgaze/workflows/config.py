@@ -53,7 +53,7 @@ class Config(Settings):
         default=CalibrationSettings(), description="Calibration, validation and the drift check."
     )
     tasks: TaskSettings = Field(
-        default=TaskSettings(), description="The three tasks, and their stimulus sheets."
+        default=TaskSettings(), description="The tasks, and their stimulus sheets."
     )
     texts: Texts = Field(
         default=Texts(),

@@ -22,7 +22,7 @@ def check(
     study: StudyOption = Path(),
     task: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Check only the sheet of question, titles or search."),
+        typer.Option(metavar="NAME", help="Check only this task's sheet."),
     ] = None,
     tracker: Annotated[
         str | None,
@@ -70,12 +70,23 @@ def check(
 
 def _as_json(fault: "Finding") -> dict[str, Any]:
     file = str(fault.path) if fault.path else None
-    return {"kind": fault.kind, "file": file, "row": fault.row, "message": fault.message}
+    found = {"kind": fault.kind, "file": file, "row": fault.row, "message": fault.message}
+    return found | ({"other_rows": fault.other_rows} if fault.other_rows else {})
+
+
+def _balance_in_words(balance: list[dict[str, Any]]) -> Iterator[str]:
+    for each in balance:
+        items = ", ".join(f"{n:,} {x or 'without a condition'}" for x, n in each["items"].items())
+        given = each["participants"]
+        people = ", ".join(f"{n:,} {group}".strip() for group, n in given.items())
+        name = f"list {each['list']}: " if each["list"] else ""
+        yield f"{'':<9} {name}items: {items or 'any'}; participants: {people}"
 
 
 def _summary(result: "StudyCheck", previews: Path) -> Iterator[str]:
     for task, sheet in result.sheets.items():
         yield f"{task:<9} {sheet['rows']:,} rows in {sheet['path']}"
+        yield from _balance_in_words(sheet.get("balance", []))
     n_previews = sum(sheet["previews"] for sheet in result.sheets.values())
     yield "previews  {:,} screens of {}x{} in {}".format(n_previews, *result.size_px, previews)
     if display := result.display:

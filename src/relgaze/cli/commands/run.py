@@ -34,8 +34,21 @@ def run(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="question, titles or search. By default question, or the task that is replayed.",
+            help="A task of config.yaml. By default question, or the task that is replayed.",
         ),
+    ] = None,
+    list_name: Annotated[
+        str | None,
+        typer.Option(
+            "--list", metavar="NAME", help="By default their last visit's, or the next in turn."
+        ),
+    ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="By default their last visit's, or the next in turn."),
+    ] = None,
+    visit: Annotated[
+        int | None, typer.Option(metavar="N", help="2 or more, for a participant who comes back.")
     ] = None,
     tracker: Annotated[
         str | None,
@@ -122,6 +135,9 @@ def run(
             study,
             participant,
             task,
+            list=list_name,
+            group=group,
+            visit=visit,
             tracker=tracker,
             recording=recording,
             headless=headless,
@@ -148,6 +164,8 @@ def _in_words(summary: "SessionSummary") -> list[str]:
         f"{summary.status}.",
         f"  Trials: {counts_in_words(summary.trials) or 'none'}",
     ]
+    design = {"List": summary.list, "Group": summary.group, "Visit": summary.visit}
+    lines += [f"  {name}: {value}" for name, value in design.items() if value not in (None, 1)]
     if summary.answered:
         lines.append(f"  Correct answers: {summary.correct} of {summary.answered}")
     lines.append(f"  Frames dropped while reading: {summary.dropped_frames:,}")

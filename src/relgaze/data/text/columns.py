@@ -52,10 +52,11 @@ class NumberGatherer:
 class TextGatherer:
     def __init__(self, column: Column) -> None:
         self._missing = column.missing
+        self._keeps_breaks = column.keeps_breaks
         self._parts: list[pa.Array] = []
 
     def add(self, cells: pa.Array, lines: Ints) -> None:
-        self._parts.append(_cleaned(cells, self._missing))
+        self._parts.append(_cleaned(cells, self._missing, self._keeps_breaks))
 
     def values(self) -> Any:
         return pa.chunked_array(self._parts).to_pandas()
@@ -89,8 +90,10 @@ def gatherer(column: Column) -> NumberGatherer | TextGatherer | Categories:
     return Categories(column) if column.compact else TextGatherer(column)
 
 
-def _cleaned(cells: pa.Array, missing: tuple[str, ...]) -> pa.Array:
-    trimmed = unguarded(pc.utf8_trim_whitespace(cells))
+def _cleaned(cells: pa.Array, missing: tuple[str, ...], keeps_breaks: bool = False) -> pa.Array:
+    trimmed = unguarded(
+        pc.utf8_trim(cells, " \t") if keeps_breaks else pc.utf8_trim_whitespace(cells)
+    )
     # macOS may store an accent apart from its letter, and the same name would then differ.
     if pc.any(pc.match_substring_regex(trimmed, r"\p{Mn}")).as_py():
         trimmed = pa.array([unicodedata.normalize("NFC", text) for text in trimmed.to_pylist()])

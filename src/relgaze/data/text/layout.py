@@ -33,6 +33,7 @@ class Column:
         missing: what else stands for an empty cell.
         is_small: its numbers never reach 1,000, so that 3,195 can only have a decimal comma.
         element: which number to take, from 0, where a cell holds a tuple such as `(0.1, 0.7)`.
+        keeps_breaks: a line break at the start or end of its text stays too.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Column:
     missing: tuple[str, ...] = ()
     is_small: bool = False
     element: int | None = None
+    keeps_breaks: bool = False
 
     @property
     def headings(self) -> tuple[str, ...]:

@@ -64,7 +64,8 @@ def _tidy(cell: str) -> str:
 
 
 def _tidy_lines(cell: str) -> str:
-    return "\n".join(map(_tidy, _LINE_BREAK.split(cell))).strip()
+    lines = list(map(_tidy, _LINE_BREAK.split(cell)))
+    return "\n".join(lines) if any(lines) else ""
 
 
 def _tidied(rows: Rows, tidy: Callable[[str], str] = _tidy) -> Rows:

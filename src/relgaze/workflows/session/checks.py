@@ -1,21 +1,27 @@
 """Find what would spoil a session, before the participant arrives."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from relgaze.data.files import DATABASE
+from relgaze.data.store import Store
 from relgaze.errors import InputError, unknown_choice
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.registry import find_tracker
 from relgaze.stimuli.checks import check_design, check_fit
-from relgaze.stimuli.findings import Finding
+from relgaze.stimuli.designs import items_by_condition, list_names
+from relgaze.stimuli.findings import Finding, one_for_each_cause
 from relgaze.stimuli.layout import Size, lay_out_prose
 from relgaze.stimuli.previews import write_previews
 from relgaze.stimuli.settings import TASKS, TaskSettings
-from relgaze.stimuli.sheets import read_sheet, sheet_path
+from relgaze.stimuli.sheets import Sheet, read_sheet, sheet_path
 from relgaze.stimuli.style import PageStyle
+from relgaze.stimuli.worked_tasks import WORKED_TASKS
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.session.assignment import counted_assignments
 from relgaze.workflows.session.equipment_checks import (
     Probe,
     probe_disk,
@@ -32,7 +38,8 @@ class StudyCheck:
 
     Attributes:
         size_px: the screen for which the sheets were laid out.
-        sheets: for each task whose sheet was read, its `path`, `rows` and `previews`.
+        sheets: for each task whose sheet was read, its `path`, `rows` and `previews`. With
+            conditions, lists or groups, `balance` has each list's `items` and `participants`.
         display, tracker: empty if not tested.
     """
 
@@ -67,8 +74,8 @@ def check_study(
     config = load_config(study)
     if (tracker := tracker or config.tracker.name) is not None:
         find_tracker(tracker)
-    if task is not None and task not in TASKS:
-        raise unknown_choice("task", task, TASKS)
+    if task is not None and task not in config.tasks.names:
+        raise unknown_choice("task", task, config.tasks.names)
     tasks = [task] if task else _tasks_in_use(study, config.tasks)
 
     clock = Clock()
@@ -98,11 +105,13 @@ def check_study(
 
 def _tasks_in_use(study: Path, settings: TaskSettings) -> list[str]:
     """A lab that runs one task may delete the others' sheets. One that it names must exist."""
+    shipped = {task: TaskSettings().of(task) for task in TASKS} | WORKED_TASKS
     tasks = [
         task
-        for task in TASKS
+        for task in settings.names
         if sheet_path(study, task, settings).exists()
-        or settings.of(task).sheet != TaskSettings().of(task).sheet
+        or task not in shipped
+        or settings.of(task).sheet != shipped[task].sheet
     ]
     if not tasks:
         raise InputError(
@@ -114,7 +123,12 @@ def _tasks_in_use(study: Path, settings: TaskSettings) -> list[str]:
 
 def _check_texts(study: Path, config: Config, tasks: list[str], size_px: Size) -> Iterator[Finding]:
     """Lay out each text of config.yaml, or raise if the font cannot be loaded."""
-    texts = {f"tasks.{task}.instructions": config.tasks.of(task).instructions for task in tasks}
+    texts = {}
+    for task in tasks:
+        own, place = config.tasks.of(task), f"tasks.{task}"
+        texts |= {f"{place}.instructions": own.instructions, f"{place}.request": own.request}
+        texts |= {f"{place}.blocks.{name}": text for name, text in own.blocks.items()}
+        texts |= {f"{place}.groups.{name}": text for name, text in own.groups.items()}
     texts |= {f"texts.{name}": text for name, text in config.texts}
     style = config.page.in_study(study)
     for name, text in texts.items():
@@ -140,5 +154,27 @@ def _check_sheet(
         except (InputError, OSError) as error:
             findings.append(Finding("disk", f"The previews of {task} were not written. {error}"))
     n_rows = len(sheet.titles) + sum(len(item.rows) for item in sheet.items)
-    facts = {"path": str(sheet.path), "rows": n_rows, "previews": n_previews}
-    return Probe(facts, sorted(findings, key=lambda finding: finding.row or 0))
+    facts: dict[str, Any] = {"path": str(sheet.path), "rows": n_rows, "previews": n_previews}
+    try:
+        facts |= _balance(study, sheet, task, list(settings.of(task).groups))
+    except InputError as error:
+        findings.append(Finding("disk", f"The participants of {task} were not counted. {error}"))
+    return Probe(facts, one_for_each_cause(findings))
+
+
+def _balance(study: Path, sheet: Sheet, task: str, groups: list[str]) -> dict[str, Any]:
+    """Count each list's items by condition, and its participants by group, if there are any."""
+    lists = items_by_condition(sheet.items)
+    if not (groups or list_names(sheet.items) or any(lists[""])):
+        return {}
+    sessions = Store(study).sessions() if (study / DATABASE).exists() else []
+    given = Counter((x.list or "", x.group or "") for x in counted_assignments(sessions, task))
+    balance = [
+        {
+            "list": name or None,
+            "items": items,
+            "participants": {group: given[name, group] for group in groups or [""]},
+        }
+        for name, items in lists.items()
+    ]
+    return {"balance": balance}

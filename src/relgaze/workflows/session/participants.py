@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError
+from relgaze.workflows.session.assignment import assignment_of, is_false_start
 
 
 def pseudonym(given: str) -> str:
@@ -31,9 +32,9 @@ def earlier_sessions(
     ]
 
 
-def is_false_start(session: Session) -> bool:
-    """Whether it ended before any trial, as when the tracker was not switched on."""
-    return session.status == "interrupted" and not session.trials
+def of_visit(sessions: Sequence[Session], visit: int) -> list[Session]:
+    """Return the sessions that were this visit of their participant."""
+    return [session for session in sessions if assignment_of(session).visit == visit]
 
 
 def refuse_repeat(earlier: Sequence[Session]) -> None:
@@ -49,7 +50,8 @@ def refuse_repeat(earlier: Sequence[Session]) -> None:
         if session.status == "complete":
             raise InputError(
                 f"{_described(session)} is complete, and is never overwritten. Give another "
-                "--participant, or another --task."
+                "--participant, or another --task. If they have come back, add "
+                f"--visit {assignment_of(session).visit + 1}."
             )
         raise InputError(
             f"{_described(session)} was interrupted, and is never overwritten. Go on with it by "
@@ -60,13 +62,15 @@ def refuse_repeat(earlier: Sequence[Session]) -> None:
 def session_to_resume(
     earlier: Sequence[Session], participant: str, task: str, source: str
 ) -> Session:
-    """The latest of the `earlier` sessions with this tracker, if it is unfinished."""
+    """Return the latest of the `earlier` sessions with this tracker that is unfinished."""
     if not earlier:
         raise InputError(
             f"{participant} has no session of the task {task} with the tracker {source} to resume. "
-            "Check --participant, --task and --tracker, or leave out --resume to begin one."
+            "Check --participant, --task and --tracker, and any --visit, or leave out --resume to "
+            "begin one."
         )
-    session = ([each for each in earlier if each.source == source] or earlier)[-1]
+    alike = [each for each in earlier if each.source == source] or earlier
+    session = ([x for x in alike if x.status in ("interrupted", "recording")] or alike)[-1]
     if session.status == "complete":
         raise InputError(
             f"{_described(session)} is complete, so there is nothing to resume. To begin another, "

@@ -193,7 +193,7 @@ def script_sitting(
             f"A script's task cannot be called {task!r}. Use letters, digits, - and _, and none of "
             f"the names of the study's own tasks: {', '.join(config.tasks.names)}."
         )
-    earlier = earlier_sessions(_sessions(study), participant, task, source)
+    earlier = earlier_sessions(stored_sessions(study), participant, task, source)
     if resume:
         session = session_to_resume(earlier, participant, task, source)
         screen = _screen_to_resume(session, config)
