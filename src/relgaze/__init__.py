@@ -1,7 +1,8 @@
 """Tell from a reader's eye movements which sentences were relevant to them.
 
-`Study` opens a study's folder, `read` analyses recordings in memory, and `plot` draws a trial.
-Each is imported when it is first used, so that importing relgaze takes no time.
+`Study` opens a study's folder, `read` analyses recordings in memory, `plot` draws a trial, and
+`kit` records in a lab's own script. Each is imported when it is first used, so that importing
+relgaze takes no time.
 
 Example:
     >>> study = relgaze.Study("my-study")
@@ -14,7 +15,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from relgaze import plot
+    from relgaze import kit, plot
     from relgaze.errors import InputError, InputWarning
     from relgaze.study.corpus import Corpus
     from relgaze.study.reading import read
@@ -23,7 +24,17 @@ if TYPE_CHECKING:
     from relgaze.workflows.model_file import load_model
 
 __version__ = version("relgaze")
-__all__ = ["Corpus", "InputError", "InputWarning", "Study", "Trial", "load_model", "plot", "read"]
+__all__ = [
+    "Corpus",
+    "InputError",
+    "InputWarning",
+    "Study",
+    "Trial",
+    "kit",
+    "load_model",
+    "plot",
+    "read",
+]
 
 _MODULES = {
     "Corpus": "study.corpus",
@@ -37,8 +48,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "plot":
-        return import_module("relgaze.plot")
+    if name in ("kit", "plot"):
+        return import_module(f"relgaze.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'relgaze' has no attribute {name!r}")
     return getattr(import_module(f"relgaze.{_MODULES[name]}"), name)

@@ -97,16 +97,12 @@ def register_tracker(tracker: _Class) -> _Class:
         tracker: a subclass of `Tracker`.
 
     Example:
+        >>> from relgaze.experiment.trackers.mouse import MouseTracker
         >>> @register_tracker
-        ... class Webcam(relgaze.kit.Tracker):
-        ...     source = "webcam"
-        ...     def open(self, display, folder): return {"model": "webcam"}
-        ...     def start(self, trial): pass
-        ...     def poll(self): return np.empty(0, relgaze.kit.SAMPLE)
-        ...     def stop(self, variables): pass
-        ...     def close(self): pass
-        >>> Webcam.source
-        'webcam'
+        ... class Trackball(MouseTracker):
+        ...     source = "trackball"
+        >>> Trackball.source
+        'trackball'
     """
     if not (inspect.isclass(tracker) and issubclass(tracker, Tracker)):
         raise InputError(f"{tracker!r} is no tracker. Give a subclass of relgaze.kit.Tracker.")
