@@ -1,7 +1,7 @@
 """A text with its word boxes, as a script draws it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from relgaze.errors import InputError
 from relgaze.stimuli.result_columns import is_result_column
 from relgaze.stimuli.trial import Line, Page, PlannedTrial
 
-Sentences = Iterable[str | Mapping[str, Any]] | pd.DataFrame
+Sentences: TypeAlias = Iterable[str | Mapping[str, Any]] | pd.DataFrame
 
 _EDGES = ["left", "top", "right", "bottom"]
 _NUMBERS = ["line", "sentence"]

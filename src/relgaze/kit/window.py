@@ -47,7 +47,9 @@ class ScriptDisplay(WindowDisplay):
         return self.window
 
     def _close_window(self) -> None:
-        """Leave it open, since it is the script's."""
+        """Leave it open, since it is the script's, and hide a pointer that stood for gaze."""
+        if not self.window._closed:
+            self.window.winHandle.set_mouse_visible(self.window.mouseVisible)
 
 
 def _require_usable(window: Any) -> None:
