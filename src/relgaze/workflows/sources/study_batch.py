@@ -63,7 +63,7 @@ def study_batch(
     """
     selection = select_trials(study_rows(results, "trials"), with_excluded=not to_learn)
     left_out = selection.account(study, results)
-    read = partial(study_rows, results)
+    read: Callable[[str], pd.DataFrame] = partial(study_rows, results)
     if labelling.source:
         read, selection = _relabelled(study, read, selection, labelling)
     found = batch_of_tables(study, read, selection, whole_trials, group=group, features=features)
