@@ -1,5 +1,6 @@
 """A sheet's rows as items: which belong together, and whether they make a trial."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -161,7 +162,10 @@ def _rows_by_item(rows: Rows, add_fault: AddFault, may_be_unnamed: bool) -> dict
 
 
 def _versions(name: str, rows: Rows, add_fault: AddFault) -> dict[_Version, Rows]:
-    """Part an item's rows by condition and list. An empty cell continues the version above."""
+    """Part an item's rows by condition and list. An empty cell continues the version above.
+
+    A version that does not repeat its item's name shares the item's prompt, block and practice.
+    """
     versions: dict[_Version, Rows] = defaultdict(dict)
     last = _Version(name)
     for row, cells in rows.items():
@@ -175,13 +179,25 @@ def _versions(name: str, rows: Rows, add_fault: AddFault) -> dict[_Version, Rows
             )
             add_fault("condition", row, message, "mixed")
             return {}
-        versions[version][row] = {**cells, "condition": condition}
+        if condition != last.condition and _plain(condition) == _plain(last.condition):
+            message = (
+                f"Item {name} has {condition!r} here, below {last.condition!r}. Spell them alike."
+            )
+            add_fault("condition", row, message, "spelling")
+            return {}
+        above = rows[min(rows)] if version not in versions and not cells["item"] else {}
+        kept = {x: above[x] for x in ("prompt", "block", "practice") if x in above and not cells[x]}
+        versions[version][row] = {**cells, **kept, "condition": condition}
         last = version
     if last.condition and not next(iter(versions)).condition:
         message = f"Item {name} has a condition further down, but none here. Fill it in."
         add_fault("condition", min(rows), message, "late")
         return {}
     return versions
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def _shared_cell(name: str, rows: Rows, column: str, add_fault: AddFault) -> str:
