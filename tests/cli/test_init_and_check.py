@@ -140,8 +140,9 @@ def test_one_fault_hides_no_other(relgaze, study):
         study,
         "page: {font: gone.ttf}\ntasks: {titles: {sheet: gone.csv}}\nscreen: {size_px: [800, 600]}",
     )
-    kinds = [fault["kind"] for fault in faults_of(relgaze("check --json"))]
-    assert kinds == ["font", "label", "label", "sheet", "display"]
+    faults = faults_of(relgaze("check --json"))
+    assert [fault["kind"] for fault in faults] == ["font", "label", "sheet", "display"]
+    assert (faults[1]["row"], faults[1]["other_rows"]) == (4, [7])
 
 
 def test_translated_texts_are_checked(relgaze, study):

@@ -34,7 +34,10 @@ def design_warnings(sheet: Sheet, task: str, own: Task) -> list[Finding]:
             "over the conditions. Set it to null."
         )
         found.append(("list", None, message))
-    return [Finding(kind, text, sheet.path, row, is_fault=False) for kind, row, text in found]
+    return [
+        Finding(kind, text, sheet.path, row, is_fault=False, cause=text)
+        for kind, row, text in found
+    ]
 
 
 _Slip = tuple[str, int | None, str]

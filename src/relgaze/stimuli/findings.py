@@ -9,6 +9,8 @@ from pathlib import Path
 from relgaze.data.wording import first_few
 
 _ROWS_NAMED = 8
+# A character's code, a quotation, and a number with what it counts.
+_PARTICULARS = re.compile(r"U\+\w+|(?<!\w)'[^']*'|\d[\d,.]*( \w+)?")
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Finding:
         kind: such as "label", "counts", "duplicate", "overflow" or "display".
         message: the cause and the remedy.
         row: as a spreadsheet or an editor numbers it.
-        cause: what findings share that are one mistake. By default, the message without numbers.
+        cause: what findings share that are one mistake. By default, the message without its
+            numbers and quotations.
         other_rows: where else the same mistake is.
     """
 
@@ -44,7 +47,7 @@ def one_for_each_cause(findings: Iterable[Finding]) -> list[Finding]:
     """Join the findings that are one mistake in several rows, and sort them by their first row."""
     alike = defaultdict(list)
     for each in sorted(findings, key=lambda finding: finding.row or 0):
-        cause = each.cause or re.sub(r"\d+", "", each.message) if each.row else each.message
+        cause = each.cause or _PARTICULARS.sub("", each.message) if each.row else each.message
         alike[each.kind, each.path, each.is_fault, cause].append(each)
     return [
         replace(first, other_rows=tuple(sorted({x.row or 0 for x in rest} - {first.row or 0})))

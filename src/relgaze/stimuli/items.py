@@ -19,6 +19,8 @@ CHOICES = {
 }
 """What to write in a column that takes only a few words."""
 
+_OF_ITEM: tuple[str, ...] = ("prompt", "practice", "block")
+
 AddFault = Callable[[str, int, str, str], None]
 """Takes a fault's kind, row, message and cause."""
 
@@ -75,9 +77,9 @@ def read_items(
     items = []
     for version, own in versions.items():
         name, first = version.item, min(own)
-        shared = {
+        shared: dict[str, str] = {
             column: _shared_cell(name, own, column, add_fault)
-            for column in ("prompt", "practice", "block", "condition")
+            for column in (*_OF_ITEM, "condition")
             if column in own[first] and column not in further
         }
         of_item = variables(own[first], of_trial)
@@ -186,7 +188,7 @@ def _versions(name: str, rows: Rows, add_fault: AddFault) -> dict[_Version, Rows
             add_fault("condition", row, message, "spelling")
             return {}
         above = rows[min(rows)] if version not in versions and not cells["item"] else {}
-        kept = {x: above[x] for x in ("prompt", "block", "practice") if x in above and not cells[x]}
+        kept = {x: above[x] for x in _OF_ITEM if x in above and not cells[x]}
         versions[version][row] = {**cells, **kept, "condition": condition}
         last = version
     if last.condition and not next(iter(versions)).condition:

@@ -66,9 +66,10 @@ def assign(
                 f"{unknown}. Check --participant, or give the --list or --group that they had."
             )
         warn(f"{unknown}. If --participant is mistyped, quit with F8.")
+    last = last or Assignment()
     cells = product(
-        _candidates("group", asked.group or (last and last.group), groups, task, asked.group),
-        _candidates("list", asked.list or (last and last.list), lists, task, asked.list),
+        _candidates("group", asked.group or last.group, groups, task, asked.group),
+        _candidates("list", asked.list or last.list, lists, task, asked.list),
     )
     in_cell = Counter((each.group, each.list) for each in others)
     in_group, in_list = Counter(x.group for x in others), Counter(x.list for x in others)

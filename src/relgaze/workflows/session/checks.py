@@ -123,7 +123,7 @@ def _tasks_in_use(study: Path, settings: TaskSettings) -> list[str]:
 
 def _check_texts(study: Path, config: Config, tasks: list[str], size_px: Size) -> Iterator[Finding]:
     """Lay out each text of config.yaml, or raise if the font cannot be loaded."""
-    texts = {}
+    texts: dict[str, str] = {}
     for task in tasks:
         own, place = config.tasks.of(task), f"tasks.{task}"
         texts |= {f"{place}.instructions": own.instructions, f"{place}.request": own.request}
