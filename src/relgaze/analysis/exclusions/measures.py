@@ -34,7 +34,7 @@ def trial_measures(
 
     Args:
         recording: its `calibrations`, `blocks` and `screen` are read.
-        tables: the session's `trials`, `quality` and `fixations`.
+        tables: the session's `trials`, `quality` and `fixations`, and perhaps its `sentences`.
         eye: the one that fixations were found in, or "both".
         others: further sessions on the same screen, each with the row of `trials` at which its
             own begin, if `tables` holds several.
@@ -57,7 +57,9 @@ def trial_measures(
         "data_loss": quality["data_loss"].min(),
         "drift_check_deg": pd.concat(drifts),
         "line_offset_deg": _line_offsets_px(tables["fixations"]) / (scale[1] if scale else np.nan),
-        "correct": _answers(trials, correct_column, sessions),
+        "correct": _answers(trials, correct_column, sessions).drop(
+            _opinions(tables), errors="ignore"
+        ),
         "duration_ms": trials.get("duration_ms", np.nan),
         "fixation_count": trials.get("fixation_count", np.nan),
         "first_reading": 1 - _answers(trials, "seen_before", sessions),
@@ -125,6 +127,17 @@ def _line_offsets_px(fixations: pd.DataFrame) -> pd.Series:
     trials = placed.assign(offset=placed["y"] - placed["corrected_y"]).groupby("trial")
     is_sure = trials["line_confidence"].mean() >= _LEAST_CONFIDENCE
     return trials["offset"].median()[is_sure & (trials.size() >= _FEWEST_PLACED)]
+
+
+def _opinions(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Name the trials whose response became a label. To differ from the sheet there is no fault."""
+    labelled = (tables.get(name, pd.DataFrame()) for name in ("trials", "sentences"))
+    return [
+        trial
+        for table in labelled
+        if "reader_label" in table
+        for trial in table["trial"][table["reader_label"].notna()].unique()
+    ]
 
 
 def _answers(trials: pd.DataFrame, column: str, sessions: pd.Series) -> pd.Series:

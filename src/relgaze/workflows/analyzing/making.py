@@ -185,7 +185,7 @@ def _judged(
         first = replace(first, screen=Screen())
     return trial_measures(
         first,
-        {"trials": trials, "quality": pool["quality"], "fixations": pool["fixations"]},
+        {name: pool[name] for name in follows(JUDGED)} | {"trials": trials},
         pool.config.fixations.eye,
         pool.config.exclusions.correct_column,
         list(zip(others, starts[1:].tolist(), strict=False)),

@@ -21,7 +21,7 @@ JUDGED = "judged"
 """The table of what exclusion rules judge. It is kept as a stage's is, but never shown."""
 
 _JUDGED_READS = ("calibrations", "blocks")
-_JUDGED_FOLLOWS = ("trials", "quality", "fixations")
+_JUDGED_FOLLOWS = ("trials", "quality", "fixations", "sentences")
 
 
 @dataclass(frozen=True)
