@@ -156,12 +156,14 @@ def _rows(trial: Trial, predictions: pd.DataFrame, classes: list[str]) -> list[_
 
 def _is_one_unit(trial: Trial) -> bool:
     """Return whether a lone prediction, of sentence 1, stands for the trial's whole screen."""
+    if _text(trial.facts.get("label")):
+        return True
     sentences = trial.sentences.reindex(columns=["sentence", "label", "fixated"])
     if sentences["label"].notna().any():
         return False
     # A model of sentences would have predicted the others that were looked at.
     others = sentences["fixated"][sentences["sentence"] != 1]
-    return bool(_text(trial.facts.get("label")) or others.eq(True).any())
+    return bool(others.eq(True).any())
 
 
 def _text(value: Any) -> str:
