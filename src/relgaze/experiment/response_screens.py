@@ -41,7 +41,9 @@ class ResponseScreen:
             ["left", "return", "right"] if page.n_screens > 1 else ["return"]
         ]
         if trial.response != "choose":
-            rows.insert(0, list(range(1, len(trial.scale) + 1)))
+            places: list[Button] = list(range(1, len(trial.scale) + 1))
+            in_a_row = 11 if len(places) <= 22 else 21
+            rows[:0] = [places[at : at + in_a_row] for at in range(0, len(places), in_a_row)]
         self._gap, row_px = round(_GAP * self._height), round(_ROW * self._height)
         self._buttons_top = self._height - len(rows) * row_px
         self._top = self._buttons_top - round(_REQUEST * self._height)
