@@ -70,14 +70,16 @@ def detect_fixations(random):
 
 def decode_lines(random):
     T, L, K = _sizes(random, 3)
-    shapes = [(L,), (T, L), (T, L), (T, L), (L, L), (L, L), (T,), (T,)]
+    W = random.integers(min(L, 1), L + 1)
     drift = (
         *(_floats(random, 2, K, K), _indices(random, 2, T), _floats(random, 4, K)),
-        *(_floats(random, T), _indices(random, 4, T, L), _indices(random, 4, T, L)),
+        *(_floats(random, T), _indices(random, 4, T, W), _indices(random, 4, T, W)),
     )
-    moves = tuple(_floats(random, *shape) for shape in shapes)
+    by_line = (_floats(random, *shape) for shape in [(L,), *[(T, W)] * 3, *[(L,)] * 3])
+    moves = (*by_line, *_floats(random, 1), _floats(random, T), _floats(random, T))
+    first, start = _indices(random, L - W + 1, T), _floats(random, L, K)
     with suppress(ValueError):
-        lines.decode(_floats(random, L, K), moves, drift, -np.inf, np.empty((T, L)))
+        lines.decode(first, start, moves, drift, -np.inf, np.empty((T, W)))
 
 
 def sample_attitudes(random):
