@@ -53,6 +53,8 @@ page:
   # A .ttf or .otf file, from the study folder. DejaVuSans.ttf, DejaVuSansMono.ttf and
   # DejaVuSerif.ttf are always there.
   font: "DejaVuSans.ttf"
+  # Further font files, tried in turn for characters that it lacks.
+  fallback_fonts: []
   # If unset, in proportion to the screen.
   font_size_px: null
   # From line to line, in font sizes. A list that would not fit is set closer.
@@ -63,7 +65,7 @@ page:
   background: "#d9d9d9"
   # Likewise.
   text_color: "#000000"
-  # raqm shapes the letters of scripts such as Devanagari. One of: basic, raqm.
+  # Scripts that need shaping always get it. raqm shapes all others too. One of: basic, raqm.
   layout_engine: "basic"
 
 # Calibration, validation and the drift check.

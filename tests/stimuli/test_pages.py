@@ -73,10 +73,9 @@ def test_boxes_tile_the_lines_and_name_their_sentences():
 @pytest.mark.parametrize(
     ("texts", "cause"),
     [
-        (["far too long " * 10], "too long for a screen of 1024x768"),
+        (["far too long " * 200], "lines do not fit.*shorter texts"),
         (["many"] * 30, "30 lines do not fit"),
         (["中"], r"no U\+4E2D"),
-        (["שלום"], "right to left"),
     ],
 )
 def test_what_would_be_drawn_wrongly_is_refused(texts, cause):
@@ -94,6 +93,8 @@ def test_missing_glyphs_are_those_that_the_fonts_own_table_lacks():
         known = file.getBestCmap()
     text = "".join(chr(code) for code in range(0x21, 0x3000, 11) if not chr(code).isspace())
     lacking = [each for each in text if ord(each) not in known]
+    # A direction mark needs no glyph.
+    lacking.remove("\u2066")
     assert fonts.missing_glyphs(fonts.load_font(STYLE, 19), text) == lacking != []
 
 
@@ -142,12 +143,6 @@ def test_a_font_is_found_in_the_study_and_never_replaced(tmp_path):
     (tmp_path / "DejaVuSans.ttf").write_bytes(b"damaged")
     with pytest.raises(InputError, match="Cannot read the font"):
         draw_text("a", SIZE, PageStyle().in_study(tmp_path))
-
-
-def test_a_missing_layout_engine_is_not_replaced(monkeypatch):
-    monkeypatch.setattr(fonts.features, "check", lambda name: False)
-    with pytest.raises(InputError, match="FriBiDi"):
-        draw_text("a", SIZE, PageStyle(layout_engine="raqm"))
 
 
 @pytest.mark.parametrize("colors", [{"background": "greyish"}, {"background": "black"}])

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relgaze.stimuli.findings import Finding
-from relgaze.stimuli.layout import split_words
 from relgaze.stimuli.sheets import LABELS, Sheet
+from relgaze.stimuli.words import split_words
 
 FALSE_ALARM_RATE = 0.01
 """For a whole sheet, over all labels and measures."""

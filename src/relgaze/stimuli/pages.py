@@ -1,45 +1,91 @@
 """Draw screens. A word's box comes from the same placing as its ink."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from relgaze.errors import InputError
 from relgaze.stimuli.fonts import Ink, load_font, render
 from relgaze.stimuli.layout import (
     Size,
     Typesetting,
-    baseline,
     font_size,
-    lay_out_list,
     lay_out_prose,
+    lay_out_trial,
+    page_runs_right_to_left,
 )
+from relgaze.stimuli.rows import baseline, render_text
 from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page, PlannedTrial
 
 Stamp = tuple[Ink, tuple[int, int]]
 
+# The usual colours of a search page, on a light background and on a dark one.
+_REGION_COLORS = {"heading": ("#1a0dab", "#8ab4f8"), "source": ("#00601f", "#81c995")}
+_FRAME_COLOR = "#808080"
+_MARK_COLOR, _MARK_OPACITY = "#2f7bff", 0.3
+# Half the height of a mark, and the size of a sentence's number in a passage.
+_MARK_EMS, _NUMBER_EMS = 0.8, 0.65
 _EDGES = ["left", "top", "right", "bottom"]
 _SHOWN_CHARACTERS = 40
 
 
 def draw_trial(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Page:
-    """Draw a trial's numbered lines. The numbers are not among the words.
+    """Draw a trial in its layout, with all its screens one below the other.
+
+    The numbers of a list are not among the words.
 
     Raises:
-        InputError: if a line does not fit, or the font lacks one of its characters.
+        InputError: if the text does not fit, or the font lacks one of its characters.
     """
     layout = _trial_layout(trial, size_px, style)
-    rows = [
-        (word.text, *map(float, word.box), number, line.sentence, line.label)
-        for number, (line, words) in enumerate(zip(trial.lines, layout.lines, strict=True), 1)
-        for word in words
-    ]
-    columns = ["word", "text", *_EDGES, "line", "sentence", "label"]
-    words = pd.DataFrame([(at, *row) for at, row in enumerate(rows, 1)], columns=columns)
-    return Page(_paint(_stamps(layout), size_px, style), words)
+    return Page(_draw(layout, size_px, style), _words_table(trial, layout), layout.n_screens)
+
+
+def marked(
+    page: Page,
+    trial: PlannedTrial,
+    sentences: Collection[int],
+    style: PageStyle,
+    numbered: bool = False,
+) -> Page:
+    """Return a copy of a trial's page, or of one of its screens, with some sentences highlighted.
+
+    Args:
+        sentences: as in `Line.sentence`.
+        numbered: also show each sentence's place in the trial, from 1, as a list always does.
+    """
+    height = page.image.height // page.n_screens
+    em = font_size((page.image.width, height), style)
+    image = page.image.copy()
+    words = page.words.dropna(subset=["sentence"])
+    for left, top, right, bottom in words.loc[words["sentence"].isin(sentences), _EDGES].to_numpy():
+        inset = max(0, (bottom - top) / 2 - _MARK_EMS * em)
+        box = (int(left), int(top + inset), int(right), int(bottom - inset))
+        under = image.crop(box)
+        image.paste(
+            Image.blend(under, Image.new("RGB", under.size, _MARK_COLOR), _MARK_OPACITY), box
+        )
+    if numbered and trial.layout != "list":
+        for ink, corner in _sentence_numbers(words, trial, height, em, style):
+            image.paste(_color(style, "heading"), corner, ink.mask)
+    return Page(image, page.words, page.n_screens)
+
+
+def sentence_at(page: Page, x: float, y: float) -> int | None:
+    """Return the sentence, as in `Line.sentence`, under a point in the page's pixels.
+
+    Outside a passage, the whole width of a line counts, and so its number does.
+    """
+    if page.words.empty:
+        return None
+    words = page.words.dropna(subset=["sentence"])
+    hit = (words["top"] <= y) & (y < words["bottom"])
+    if "layout" in words and (words["layout"] == "passage").any():
+        hit &= (words["left"] <= x) & (x < words["right"])
+    return int(words.loc[hit, "sentence"].iloc[0]) if hit.any() else None
 
 
 def draw_text(text: str, size_px: Size, style: PageStyle) -> Page:
@@ -65,7 +111,7 @@ def draw_boxes(words: pd.DataFrame, size_px: Size, style: PageStyle) -> Page:
     for text, (left, top), (right, bottom), fit in zip(texts, starts, ends, fitting, strict=True):
         if text and (size := int(min(fit, usual))) >= 1:
             font = load_font(style, size)
-            ink = render(font, text)
+            ink = render_text(font, text)
             x = round((left + right - ink.mask.width) / 2)
             stamps.append((ink, (x, baseline(font, top, bottom) + ink.top)))
     return Page(_paint(stamps, size_px, style), words)
@@ -79,7 +125,12 @@ def require_drawable(trials: Iterable[PlannedTrial], size_px: Size, style: PageS
 
 
 def draw_preview(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.Image:
-    """Draw placed words, whatever their obstacles, with a palette, which is quicker to save."""
+    """Draw placed words, whatever their obstacles, with all screens one below the other.
+
+    A page in one colour gets a palette, which is quicker to save.
+    """
+    if layout.frames or layout.n_screens > 1 or any(word.region for word in layout.words):
+        return _draw(layout, size_px, style)
     coverage = Image.new("L", size_px)
     for ink, corner in _stamps(layout):
         coverage.paste(255, corner, ink.mask)
@@ -88,14 +139,77 @@ def draw_preview(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.
     return coverage
 
 
+def _words_table(trial: PlannedTrial, layout: Typesetting) -> pd.DataFrame:
+    owners = [None if word.owner is None else trial.lines[word.owner] for word in layout.words]
+    placed = [(word, number) for number, row in enumerate(layout.lines, 1) for word in row]
+    rows = [
+        (at, word.text, *map(float, word.box), number, line and line.sentence, line and line.label)
+        for at, ((word, number), line) in enumerate(zip(placed, owners, strict=True), 1)
+    ]
+    words = pd.DataFrame(rows, columns=["word", "text", *_EDGES, "line", "sentence", "label"])
+    if None in owners:
+        words["sentence"] = words["sentence"].astype("Int64")
+    if trial.layout != "list" or len(layout.lines) > len(trial.lines):
+        words["layout"] = "passage" if trial.layout == "passage" else "list"
+    if any(word.region for word in layout.words):
+        words["region"] = [word.region for word in layout.words]
+    for name in dict.fromkeys(name for line in trial.lines for name in line.variables):
+        if name in words:
+            raise InputError(
+                f"Item {trial.item}: relgaze itself gives words a column {name!r}. Rename yours."
+            )
+        words[name] = [line and line.variables.get(name) for line in owners]
+    return words
+
+
+def _sentence_numbers(
+    words: pd.DataFrame, trial: PlannedTrial, screen_height: int, em: int, style: PageStyle
+) -> Iterable[Stamp]:
+    """Yield a number wherever a sentence begins or goes on over a screen's edge.
+
+    In a passage it stands above the first word, so that no word moves. A result has it beside.
+    """
+    numbers = {line.sentence: str(at) for at, line in enumerate(trial.lines, 1)}
+    is_above = trial.layout == "passage"
+    font = load_font(style, round(_NUMBER_EMS * em) if is_above else em)
+    from_right = page_runs_right_to_left(trial.lines)
+    for word in words.groupby(["sentence", words["top"] // screen_height]).head(1).itertuples():
+        ink = render(font, numbers[word.sentence])
+        width, y = ink.mask.width, baseline(load_font(style, em), word.top, word.bottom)
+        if is_above:
+            x, y = word.right - width if from_right else word.left, y - round(0.95 * em)
+        else:
+            x = word.right + em // 2 if from_right else word.left - width - em // 2
+        yield ink, (int(x), max(0, y + ink.top))
+
+
+def _draw(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.Image:
+    image = Image.new("RGB", (size_px[0], size_px[1] * layout.n_screens), style.background)
+    for frame in layout.frames:
+        radius = min(font_size(size_px, style), (frame[3] - frame[1]) // 2)
+        ImageDraw.Draw(image).rounded_rectangle(frame, radius, outline=_FRAME_COLOR, width=2)
+    colors = {region: _color(style, region) for region in _REGION_COLORS}
+    plain = _color(style, None)
+    for word in (*layout.numbers, *layout.words):
+        image.paste(colors.get(word.region or "", plain), word.corner, word.ink.mask)
+    return image
+
+
+def _color(style: PageStyle, region: str | None) -> tuple[int, ...]:
+    if region not in _REGION_COLORS:
+        return ImageColor.getrgb(style.text_color)[:3]
+    is_dark = sum(ImageColor.getrgb(style.background)[:3]) < sum(_color(style, None))
+    return ImageColor.getrgb(_REGION_COLORS[region][is_dark])
+
+
 def _stamps(layout: Typesetting) -> list[Stamp]:
     return [(word.ink, word.corner) for line in (layout.numbers, *layout.lines) for word in line]
 
 
 def _trial_layout(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Typesetting:
-    layout = lay_out_list([line.text for line in trial.lines], size_px, style)
+    layout = lay_out_trial(trial, size_px, style)
     if layout.obstacles:
-        _, message, at = layout.obstacles[0]
+        message, at = layout.obstacles[0].message, layout.obstacles[0].line
         line = "" if at is None else f", {_quoted(trial.lines[at].text)}"
         raise InputError(f"Item {trial.item}{line}: {message} `relgaze check` lists all such rows.")
     return layout

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from relgaze.data.files import make_folder
 from relgaze.errors import InputError
-from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
+from relgaze.stimuli.layout import Size, lay_out_prose, lay_out_trial
 from relgaze.stimuli.lists import plan_from_sheet
 from relgaze.stimuli.pages import draw_preview
 from relgaze.stimuli.settings import TaskSettings
@@ -27,15 +27,19 @@ def write_previews(
         name = f"{number:03}-" + re.sub(r"[^\w-]", "_", trial.item)[:40]
         if trial.prompt:
             layouts[f"{name}-prompt"] = lay_out_prose(trial.prompt, size_px, style)
-        layouts[name] = lay_out_list([line.text for line in trial.lines], size_px, style)
+        layouts[name] = lay_out_trial(trial, size_px, style)
     make_folder(folder)
     for old in folder.iterdir():
         if _OUR_NAME.fullmatch(old.name):
             old.unlink()
     for name, layout in layouts.items():
         image = draw_preview(layout, size_px, style)
-        image.save(folder / f"{name}.png", compress_type=zlib.Z_RLE)
-    return len(layouts)
+        width, height = size_px
+        for at in range(layout.n_screens):
+            part = f"-screen-{at + 1}" if layout.n_screens > 1 else ""
+            screen = image.crop((0, at * height, width, (at + 1) * height))
+            screen.save(folder / f"{name}{part}.png", compress_type=zlib.Z_RLE)
+    return sum(layout.n_screens for layout in layouts.values())
 
 
 def _every_trial(sheet: Sheet, task: str, settings: TaskSettings) -> list[PlannedTrial]:

@@ -19,6 +19,9 @@ class PageStyle(Settings):
         description="A .ttf or .otf file, from the study folder. DejaVuSans.ttf, "
         "DejaVuSansMono.ttf and DejaVuSerif.ttf are always there.",
     )
+    fallback_fonts: tuple[str, ...] = Field(
+        default=(), description="Further font files, tried in turn for characters that it lacks."
+    )
     font_size_px: int | None = Field(
         default=None, ge=6, le=500, description="If unset, in proportion to the screen."
     )
@@ -33,7 +36,8 @@ class PageStyle(Settings):
     background: str = Field(default="#d9d9d9", description="A colour's name, or '#rrggbb'.")
     text_color: str = Field(default="#000000", description="Likewise.")
     layout_engine: Literal["basic", "raqm"] = Field(
-        default="basic", description="raqm shapes the letters of scripts such as Devanagari."
+        default="basic",
+        description="Scripts that need shaping always get it. raqm shapes all others too.",
     )
 
     @field_validator("background", "text_color")
@@ -52,6 +56,11 @@ class PageStyle(Settings):
         return self
 
     def in_study(self, study: Path | str) -> "PageStyle":
-        """Return this style with the font's full path, if the font lies in the study folder."""
-        path = Path(study, self.font).absolute()
-        return self.model_copy(update={"font": str(path)}) if path.is_file() else self
+        """Return this style with the full path of each font that lies in the study folder."""
+
+        def found(font: str) -> str:
+            path = Path(study, font).absolute()
+            return str(path) if path.is_file() else font
+
+        fallbacks = tuple(map(found, self.fallback_fonts))
+        return self.model_copy(update={"font": found(self.font), "fallback_fonts": fallbacks})
