@@ -9,12 +9,14 @@ from relgaze.errors import InputError
 from relgaze.stimuli.design_checks import design_warnings
 from relgaze.stimuli.designs import Assignment, items_of_list, list_names
 from relgaze.stimuli.findings import Finding
-from relgaze.stimuli.layout import Size, lay_out_list, lay_out_prose
+from relgaze.stimuli.layout import Size, lay_out_prose, lay_out_trial
 from relgaze.stimuli.lengths import check_lengths
 from relgaze.stimuli.lists import plan_from_sheet
+from relgaze.stimuli.obstacles import unsegmented
 from relgaze.stimuli.settings import TASKS, QuestionSettings, SearchSettings, TaskSettings
 from relgaze.stimuli.sheets import LABELS, Item, Sheet
 from relgaze.stimuli.style import PageStyle
+from relgaze.stimuli.trial import Line, PlannedTrial
 
 
 def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Finding]:
@@ -42,24 +44,29 @@ def check_design(sheet: Sheet, task: str, settings: TaskSettings) -> list[Findin
 def check_fit(
     sheet: Sheet, settings: TaskSettings, size_px: Size, style: PageStyle
 ) -> list[Finding]:
-    """Overflow, missing glyphs and scripts that would be drawn wrongly."""
-    screens = [(item.rows, [line.text for line in item.trial.lines]) for item in sheet.items]
+    """Report overflow and missing glyphs, and warn of text that is not divided into words."""
+    screens = [(item.rows, item.trial) for item in sheet.items]
     per_screen = settings.titles.per_screen
     for at in range(0, len(sheet.titles), per_screen):
         titles = sheet.titles[at : at + per_screen]
-        texts = [title.line.text for title in titles] + [""] * (per_screen - len(titles))
-        screens.append((tuple(title.row for title in titles), texts))
+        lines = [title.line for title in titles] + [Line(0, "")] * (per_screen - len(titles))
+        screens.append((tuple(title.row for title in titles), PlannedTrial("", "", tuple(lines))))
     found = [
         (obstacle, rows[obstacle.line or 0])
-        for rows, texts in screens
-        for obstacle in lay_out_list(texts, size_px, style).obstacles
+        for rows, trial in screens
+        for obstacle in lay_out_trial(trial, size_px, style).obstacles
     ]
     found += [
         (obstacle._replace(message=f"In the prompt: {obstacle.message}"), item.rows[0])
         for item in sheet.items
         for obstacle in lay_out_prose(item.trial.prompt, size_px, style).obstacles
     ]
-    return [Finding(obstacle.kind, obstacle.message, sheet.path, row) for obstacle, row in found]
+    findings = [Finding(each.kind, each.message, sheet.path, row) for each, row in found]
+    return findings + [
+        Finding(each.kind, each.message, sheet.path, rows[each.line or 0], is_fault=False)
+        for rows, trial in screens
+        for each in unsegmented(trial)
+    ]
 
 
 def _duplicates(sheet: Sheet, of_prompts: bool) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
 """Draw screens. A word's box comes from the same placing as its ink."""
 
+import warnings
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageColor, ImageDraw
 
-from relgaze.errors import InputError
+from relgaze.errors import InputError, InputWarning
 from relgaze.stimuli.fonts import Ink, load_font, render
 from relgaze.stimuli.layout import (
     Size,
@@ -16,6 +17,7 @@ from relgaze.stimuli.layout import (
     lay_out_trial,
     page_runs_right_to_left,
 )
+from relgaze.stimuli.obstacles import unsegmented
 from relgaze.stimuli.rows import baseline, render_text
 from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page, PlannedTrial
@@ -118,10 +120,18 @@ def draw_boxes(words: pd.DataFrame, size_px: Size, style: PageStyle) -> Page:
 
 
 def require_drawable(trials: Iterable[PlannedTrial], size_px: Size, style: PageStyle) -> None:
-    """Raise now, before a session, what drawing one of its trials or prompts would raise."""
+    """Raise now, before a session, what drawing one of its trials or prompts would raise.
+
+    It warns, once, of text that is not divided into words.
+    """
+    undivided = []
     for trial in trials:
         _text_layout(trial.prompt, size_px, style)
         _trial_layout(trial, size_px, style)
+        undivided += [f"Item {trial.item}: {each.message}" for each in unsegmented(trial)]
+    if undivided:
+        message = f"{undivided[0]} `relgaze check` lists all such rows."
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def draw_preview(layout: Typesetting, size_px: Size, style: PageStyle) -> Image.Image:
