@@ -31,7 +31,7 @@ def test_all_faults_are_reported_each_with_its_row(tmp_path):
     rows[1][3] = "Z"
     rows[6][3] = "I"
     rows[12][2] = rows[3][2].upper().rstrip(".")
-    rows[17][2] = "Much too long. " * 9
+    rows[17][2] = "Much too long. " * 200
     rows[22][2] = "Fact 中 of it."
     write_sheet(tmp_path, rows)
     found = {(finding.row, finding.kind) for finding in findings_of(tmp_path)}
@@ -52,7 +52,7 @@ def test_unequal_counts_can_be_allowed(tmp_path):
 
 
 def test_titles_are_checked_even_if_no_screen_shows_them(tmp_path):
-    titles = [*(f"Title {at}" for at in range(6)), "title 2!", "Long " * 30]
+    titles = [*(f"Title {at}" for at in range(6)), "title 2!", "Long " * 600]
     write_sheet(tmp_path, [[title] for title in titles], "titles", ["title"])
     found = [(finding.row, finding.kind) for finding in findings_of(tmp_path, "titles")]
     assert found == [(8, "duplicate"), (None, "counts"), (9, "overflow")]

@@ -200,7 +200,9 @@ def _list(
         most = max(column.height // least, 0)
         message = f"{n_rows} lines do not fit on the screen, which holds {most}."
         remedy = "Use fewer" if n_rows == len(items) else "Use fewer or shorter texts"
-        obstacles.append(Obstacle("overflow", f"{message} {remedy}, {SMALLER}"))
+        longest = max(range(len(items)), key=lambda at: len(items[at]), default=None)
+        blamed = longest if n_rows > len(items) else None
+        obstacles.append(Obstacle("overflow", f"{message} {remedy}, {SMALLER}", blamed))
         pitch = least
     top = column.top + (column.height - pitch * n_rows) // 2
     placed, numbers = [], []
