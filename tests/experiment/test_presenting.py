@@ -49,6 +49,13 @@ def test_an_early_enter_does_nothing(lab):
     assert labels(stored, "label_source", "reader_label") == [("sheet", None)] * 3
 
 
+def test_a_double_enter_skips_no_page(lab):
+    pages = [("reading", None, None, "return"), ("reading", "return", None, None, "return")]
+    stored = run(lab, [trial("passage", "none", min_reading_ms=250)], *pages)
+    _, turn_ms = stored.messages.query("text == 'onset reading'")["time_ms"]
+    assert stored.trials["end_ms"].iloc[0] == pytest.approx(turn_ms + 400)
+
+
 def test_samples_take_their_scroll_from_the_flip_that_turned_the_page(lab):
     pages = [("reading", None, None, "return"), ("reading", None, "return")]
     stored = run(lab, [trial("passage", "none"), trial("list", "none")], *pages, ENTER)

@@ -64,7 +64,6 @@ class Presentation:
         onset_ms = loop.present(self._readings[0])
         outcome.note(start_ms=onset_ms)
         least_ms = self._trial.min_reading_ms
-        earliest_ms = onset_ms + least_ms if least_ms else -math.inf
         dropped_before = loop.dropped_frames
         try:
             for view in self._readings:
@@ -72,7 +71,7 @@ class Presentation:
                     onset_ms = loop.present(view)
                 if len(self._readings) > 1:
                     outcome.recorder.add_scroll(onset_ms, view.screen * height)
-                end_ms = self._wait_for_enter(earliest_ms)
+                end_ms = self._wait_for_enter(onset_ms + least_ms if least_ms else -math.inf)
         except BaseException:
             end_ms = loop.clock.now()
             raise
