@@ -114,12 +114,12 @@ def test_an_installed_package_holds_its_own_template(monkeypatch, tmp_path):
 
 def test_faults_are_printed_by_row_and_their_screens_still_drawn(relgaze, study):
     rows = item_rows(2, prefix="../")
-    rows[1][3], rows[7][2] = "[red]", "Long " * 30
+    rows[1][3], rows[7][2] = "[red]", "A 中 is missing."
     write_sheet(study, rows)
     ran = relgaze("check")
     assert (ran.status, ran.out.splitlines()[-1]) == (2, "2 faults.")
     assert "row 3: '[red]'" in ran.err
-    assert "row 9: The line is" in ran.err
+    assert any("row 9: " in line and "U+4E2D" in line for line in ran.err.splitlines())
     with Image.open(study / "results/previews/question/002-___2.png") as preview:
         assert preview.size == (1024, 768)
 
