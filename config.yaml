@@ -222,8 +222,8 @@ tasks:
     break_every: 10
     # The task's first screen.
     instructions: >-
-      You will see a search, and then a page of results. Read them as if the search were yours,
-      and press Enter.
+      You will see a search, and then a page of results. Read them as if the search were yours.
+      Enter shows the next page, or ends the reading.
 
 
       Then say of each result whether it is relevant.

@@ -22,6 +22,7 @@ WORKED_TASKS = {
         request="Is this result irrelevant (I) or relevant (R) to the search?",
         feedback=True,
         instructions="You will see a search, and then a page of results. Read them as if the "
-        "search were yours, and press Enter.\n\nThen say of each result whether it is relevant.",
+        "search were yours. Enter shows the next page, or ends the reading.\n\n"
+        "Then say of each result whether it is relevant.",
     ),
 }
