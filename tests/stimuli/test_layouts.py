@@ -12,6 +12,7 @@ from relgaze.stimuli.obstacles import unsegmented
 from relgaze.stimuli.pages import draw_trial, marked, require_drawable, sentence_at
 from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Line, PlannedTrial
+from relgaze.stimuli.words import Span, words_of
 
 SIZE = (640, 400)
 FALLBACKS = (
@@ -122,3 +123,11 @@ def test_a_click_finds_the_sentence_that_is_marked():
     assert {sentence_at(page, x, y) for x in (xs.min(), xs.max()) for y in ys[[0, -1]]} == {11}
     assert sentence_at(page, xs.max() + 1, ys[0]) == 12
     assert sentence_at(page, 0, 0) is None
+
+
+def test_a_segmenters_plain_spaces_take_no_width_in_chinese():
+    def spacing(text):
+        return [(word.text, word.is_spaced) for word in words_of([Span(text)])]
+
+    assert spacing("大 熊猫 吃 竹子 。") == spacing("大\u200b熊猫\u200b吃\u200b竹子\u200b。")
+    assert spacing("我 用 Python 写")[:2] == [("我", False), ("用", True)]

@@ -18,6 +18,9 @@ _SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED = re.compile(f"[{_IDEOGRAPHS}{_SOUTHEAST_ASIAN}]")
 # Thai does put a space between sentences.
 _NEEDS_NO_SPACE = re.compile(f"[{_IDEOGRAPHS}\u3001-\u303f\uff01-\uff65][”’]?$")
+_WIDE = f"[{_IDEOGRAPHS}\u3001-\u303f\uff01-\uff65]"
+# Segmenters part Chinese and Japanese words with a plain space, which no reader expects to see.
+_SEGMENTING_SPACE = re.compile(f"(?<={_WIDE}) (?={_WIDE})")
 # More than all but the rarest words have.
 _UNSEGMENTED = re.compile(
     f"[\u3400-\u9fff]{{7}}|[{_IDEOGRAPHS}]{{13}}|[{_SOUTHEAST_ASIAN}]{{21}}|[{_IDEOGRAPHS}][，、][^”」』]"
@@ -126,7 +129,8 @@ def _with_spacing(text: str) -> list[tuple[str, bool]]:
     """Return each word, and whether a visible space follows it."""
     if not _UNSPACED.search(text):
         return [(word, True) for word in split_words(text)]
-    runs = [split_words(run) for run in text.split()]
+    separated = text if SEPARATOR in text else _SEGMENTING_SPACE.sub(SEPARATOR, text)
+    runs = [split_words(run) for run in separated.split()]
     return [(word, at == len(run)) for run in runs for at, word in enumerate(run, 1)]
 
 
