@@ -57,6 +57,7 @@ SCRIPTS = {
     "review_picture": Script(1, ("--demo", DEMO)),
     "samplers": Script(2),
     "scrolling": Script(1),
+    "session_cost": Script(1),
     "simulated_reader": Script(2),
     "states": Script(2),
     "study_memory": Script(2),

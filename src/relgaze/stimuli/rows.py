@@ -20,6 +20,9 @@ Row = list[Word]
 # The middle of a small letter lies this far above the baseline.
 _MIDDLE_EMS = 0.3
 
+# Whether a line may break before a character can depend on the next few.
+_LOOKAHEAD = 4
+
 
 class Placed(NamedTuple):
     """A word, with the top left of its ink, and its box: left, top, right, bottom.
@@ -157,8 +160,11 @@ def _word_width(font: Font, word: Word) -> int:
 
 def _cut_point(font: Font, row: Row, word: Word, width: int) -> int | None:
     """Return the last index at which to cut a word so that its first part ends the row."""
-    # No letter is narrower than a pixel, so the rest of a huge word need not be looked at.
-    text = word.text[: width + 1]
+    # Unicode's rules are slow to apply, so they see only somewhat more than a row holds.
+    count = max(int(width / font.size), 1)
+    while count < len(word.text) and _word_width(font, word.cut(count)[0]) <= width:
+        count += count // 2 + 1
+    text = word.text[: count + _LOOKAHEAD]
     for find in (break_points,) if row else (break_points, letter_starts):
         points = find(text)
         if fitting := bisect_right(
