@@ -19,6 +19,7 @@ class Command(Enum):
     RECALIBRATE = "f6"
     SKIP = "f7"
     QUIT = "f8"
+    REPEAT = "f9"
 
 
 _COMMANDS = {command.value: command for command in Command}

@@ -97,7 +97,7 @@ class Runner:
                 self._recorder.begin_trial(self._row(step), self._reading_page(step))
                 self._recorder.finish_trial(status="skipped")
             self._advance()
-        elif not isinstance(step, CalibrationStep):
+        elif command is Command.RECALIBRATE and not isinstance(step, CalibrationStep):
             self._steps.appendleft(CalibrationStep())
         return True
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,23 @@ class View:
         return self.page.screen(self.screen) if self.page else None
 
 
+class Head(NamedTuple):
+    """Where the eyes are within the range in which the tracker sees them.
+
+    Attributes:
+        left: the left eye as in a mirror, from (0, 0) at the range's top left to (1, 1).
+            It is None while the eye is not seen.
+        right: the right eye, likewise.
+        depth: from 0 at the range's near end to 1 at its far end, or NaN. 0.5 is best.
+        distance_mm: from the tracker to the eyes, or NaN.
+    """
+
+    left: tuple[float, float] | None
+    right: tuple[float, float] | None
+    depth: float
+    distance_mm: float
+
+
 class CalibrationScreen(Protocol):
     """The screen, as a tracker may use it while it calibrates.
 
@@ -87,6 +104,12 @@ class Tracker(ABC):
     needs_calibration: ClassVar[bool] = True
     """Without it, there is no calibration, validation or drift check."""
 
+    guides_head: ClassVar[bool] = False
+    """Whether a guide to the head's place comes before a calibration. It shows `head`."""
+
+    redoes_points: ClassVar[bool] = False
+    """Whether `recalibrate` can be called."""
+
     def __init__(self, clock: Clock, screen: Screen) -> None:
         self.clock = clock
         self.screen = screen
@@ -98,6 +121,14 @@ class Tracker(ABC):
     def calibrate(self, stage: CalibrationScreen) -> bool:
         """Run the tracker's calibration, and say whether it took effect."""
         return True
+
+    def recalibrate(self, stage: CalibrationScreen) -> bool:
+        """Redo only `stage.points` of the last calibration, and say whether that took effect."""
+        return False
+
+    def head(self) -> Head | None:
+        """Return the head's newest place, if the tracker tells it. It never waits or raises."""
+        return None
 
     @abstractmethod
     def start(self, trial: str | None) -> None:
