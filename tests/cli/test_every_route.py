@@ -75,6 +75,24 @@ def test_every_route_gives_the_same_measures_and_predictions(relgaze):
         assert predict(gaze, model)[CHANCES].to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("has_answer", [True, False])
+def test_an_answer_that_nobody_looked_at_is_still_an_answer(relgaze, recwarn, has_answer):
+    recording = reading(0, "a")
+    words, samples = recording.words, recording.samples
+    is_last = words["sentence"] == words["sentence"].max()
+    labels = words["label"].replace("C", "R").mask(is_last & has_answer, "C")
+    seen = samples[samples["y"] < 300].reset_index(drop=True)
+    recording = replace(recording, samples=seen, words=words.assign(label=labels))
+    add_session(HERE, "P1", recording)
+    live = FinalEstimator(load_builtin(), load_config(HERE), "P1")
+    batch, _ = live.add(recording)
+    assert "C" not in set(batch.index["label"])
+
+    live.warn_of_doubts(HERE)
+    for said in relgaze("predict . --out p.csv").err, " ".join(str(x.message) for x in recwarn):
+        assert ("looks for a correct answer" in " ".join(said.split())) != has_answer
+
+
 def test_a_resolution_that_the_file_states_outranks_the_sizes_in_the_settings(relgaze):
     write_asc(Path("p.asc"), 1)
     lines = Path("p.asc").read_text(encoding="ascii").splitlines()

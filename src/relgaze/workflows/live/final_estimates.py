@@ -31,6 +31,7 @@ class FinalEstimator:
     def __init__(self, model: TrainedModel, config: Config, participant: str | None) -> None:
         self._model, self._config, self._participant = model, config, participant
         self._earlier: SequenceBatch | None = None
+        self._unread: list[pd.DataFrame] = []
         self._n_recordings = 0
 
     def add(self, recording: Recording) -> tuple[SequenceBatch, int] | None:
@@ -52,9 +53,10 @@ class FinalEstimator:
         if with_gaze.isdisjoint(selection.kept["trial"]):
             return None
         whole_trials, features = judges_whole_trials(self._model), self._model.features
-        batch = batch_of_tables(Path(), read, selection, whole_trials, features=features).batch
-        self._earlier = _joined(self._earlier, batch)
-        return self._earlier, len(self._earlier) - len(batch)
+        found = batch_of_tables(Path(), read, selection, whole_trials, features=features)
+        self._earlier = _joined(self._earlier, found.batch)
+        self._unread.append(found.unread)
+        return self._earlier, len(self._earlier) - len(found.batch)
 
     def judge(self, final: Update, recording: Recording) -> Update:
         """`final` with the sentences of the recording's one trial, or else with an error."""
@@ -68,7 +70,8 @@ class FinalEstimator:
     def warn_of_doubts(self, where: Path) -> None:
         """Warn as `relgaze predict` would, as of gaze unlike what the model was trained on."""
         if (batch := self._earlier) is not None:
-            source = Source(where.name, where, "", batch, batch.whole_trials)
+            unread = pd.concat(self._unread, ignore_index=True)
+            source = Source(where.name, where, "", batch, batch.whole_trials, unread)
             for doubt in doubts(source, self._model, self._model.model.classes_.tolist()):
                 warnings.warn(doubt, InputWarning, stacklevel=3)
 

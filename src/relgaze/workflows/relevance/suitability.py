@@ -110,7 +110,8 @@ def _other_classes(source: Source, classes: Sequence[str], seeks_answer: bool) -
             f"{source.path} has labels that the model cannot predict: {_listed(unknown)}. Its "
             f"classes are {_listed(in_display_order(classes))}. Train one on data labelled alike."
         )
-    if seeks_answer and labels and "C" not in labels and {"C", "R"} <= set(classes):
+    has_answer = "C" in {*labels, *source.unread["label"].dropna()}  # even if nobody looked at it
+    if seeks_answer and labels and not has_answer and {"C", "R"} <= set(classes):
         return (
             f"The model looks for a correct answer, C, and nothing in {source.path} is labelled "
             "so. If the task has none, as with titles, read C as R, and p_R + p_C as the chance of "
