@@ -1,6 +1,7 @@
 """The drawing loop: each frame flips the screen, and collects gaze and key presses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import Enum
 from typing import Literal, NamedTuple, Protocol
 
@@ -52,12 +53,30 @@ class Sink(Protocol):
         """Raise if what was handed over cannot be kept."""
 
 
+class Question(NamedTuple):
+    """What the window waits for the experimenter to decide, and what each key then does."""
+
+    title: str
+    choices: Mapping[str, str]
+
+
+class Onlooker(Protocol):
+    """Follows the loop, and may press keys. It may neither wait nor raise."""
+
+    def after_frame(self, loop: "FrameLoop", samples: Samples) -> list[Key]:
+        """Take note of a frame and its gaze, and return the keys to add to it."""
+
+
 class FrameLoop:
     """Shows screens, and keeps gaze flowing to the recorder for as long as `frame` is called.
 
     Attributes:
         dropped_frames: how many flips were missed so far, while a screen was up.
         trial: the name of the trial under way, which the hook is told.
+        view: what was last presented.
+        page: the picture that is up, which a redraw may have changed since.
+        question: what the experimenter is being asked, if anything.
+        onlooker: may be set, to follow the session as the monitor does.
     """
 
     def __init__(
@@ -75,6 +94,10 @@ class FrameLoop:
         self.screen = screen
         self.dropped_frames = 0
         self.trial: str | None = None
+        self.view = View("blank")
+        self.page: Page | None = None
+        self.question: Question | None = None
+        self.onlooker: Onlooker | None = None
         self._recorder = recorder
         self._hook = None if hook is None else GuardedHook(hook, self.log)
         self._last_flip_ms: float | None = None
@@ -94,6 +117,7 @@ class FrameLoop:
         """Tell the hook, the tracker and the recorder of a view's flip, and return its onset."""
         self._tell_hook("onset", view, flip_ms)  # first, since a tracker may take milliseconds
         onset_ms = self.tracker.show(view, flip_ms)
+        self.view, self.page = view, view.visible
         # A replay moves the clock to the stored onset.
         self._last_flip_ms = onset_ms
         self.log(f"onset {view.kind}", onset_ms)
@@ -106,7 +130,16 @@ class FrameLoop:
     def redraw(self, page: Page) -> None:
         """From the next frame on, show the same view as `page`, as when a key is echoed."""
         self.display.show(page)
-        self._last_flip_ms = None
+        self.page, self._last_flip_ms = page, None
+
+    @contextmanager
+    def asking(self, title: str, choices: Mapping[str, str]) -> Iterator[None]:
+        """Say that the block waits for one of these keys, so that the monitor can offer them."""
+        outer, self.question = self.question, Question(title, choices)
+        try:
+            yield
+        finally:
+            self.question = outer
 
     def frame(self) -> DisplayFrame:
         """Wait for the next frame. Raises `Interruption` on any of the experimenter's keys."""
@@ -117,6 +150,8 @@ class FrameLoop:
             self._recorder.check()
         keys = [*self._early_commands, *self.display.keys(), *self.tracker.keys()]
         self._early_commands.clear()
+        if self.onlooker:
+            keys += self.onlooker.after_frame(self, samples)
         for key in keys:
             self.log(f"key {key.name}", key.time_ms)
         for key in keys:
