@@ -16,6 +16,11 @@ os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THRE
 gc.set_threshold(20_000)
 
 
+def pytest_runtest_setup(item):
+    if os.name != "posix" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX's forks, signals, links or permissions")
+
+
 def pytest_itemcollected(item):
     if {"chromium", "lme4"} & set(item.fixturenames):
         item.add_marker("external")

@@ -1,14 +1,11 @@
 """Real `relgaze run` processes that come to a bad end, with a witness of what they did.
 
 `python -m tests.killed_runs FOLDER` reads a pickled list of `Run` from standard input, and forks
-each from itself, since imports take seconds. The witness listens to the tracker and to the
-progress display, and knows nothing of the recorder or the store.
+each from itself, since imports take seconds. Windows starts each anew. The witness listens to the
+tracker and to the progress display, and knows nothing of the recorder or the store.
 """
 
-import os
 import pickle
-import resource
-import signal
 import sys
 import time
 from collections import Counter
@@ -25,6 +22,7 @@ from relgaze.workflows.session import running
 
 COMMAND = "run --participant P1 --headless --tracker simulated --speed max"
 _PATIENCE_S = 300
+_FORKS = sys.platform != "win32"
 
 
 class Run(NamedTuple):
@@ -87,27 +85,29 @@ def witnessed(run, pipe):
     )
     relgaze.cli.app.print_message = lambda kind, text: pipe.send(("error", text))
     if run.largest_file:
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (run.largest_file, run.largest_file))
     main([*COMMAND.split(), "--study", run.study, *run.options.split()])
 
 
 def watch(run):
     """The run's exit status, and its events."""
-    context = get_context("fork")
+    context = get_context("fork" if _FORKS else "spawn")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=witnessed, args=(Run(*run), theirs))
     process.start()
     theirs.close()
     event, number, delay_s = Run(*run).kill or (None, 0, 0)
     events, counts, deadline = [], Counter(), time.monotonic() + _PATIENCE_S
-    with suppress(EOFError):
+    with suppress(EOFError, BrokenPipeError):
         while (left_s := deadline - time.monotonic()) > 0:
             if ours.poll(left_s):
                 events.append(ours.recv())
                 counts[kind := events[-1][0]] += 1
                 if (kind, counts[kind]) == (event, number):
                     deadline = time.monotonic() + delay_s
-        os.kill(process.pid, signal.SIGKILL)
+        process.kill()
         while True:
             events.append(ours.recv())
     process.join()
@@ -115,8 +115,9 @@ def watch(run):
 
 
 if __name__ == "__main__":
-    # What a first run imports and caches, the forks then have.
-    with suppress(SystemExit):
-        main([*COMMAND.split(), "--study", sys.argv[1]])
+    if _FORKS:
+        # What a first run imports and caches, the forks then have.
+        with suppress(SystemExit):
+            main([*COMMAND.split(), "--study", sys.argv[1]])
     watched = [watch(run) for run in pickle.load(sys.stdin.buffer)]
     Path(sys.argv[1], "watched").write_bytes(pickle.dumps(watched))

@@ -16,11 +16,10 @@ from relgaze.experiment.trackers.base import SAMPLE
 from tests.conftest import ROOT
 from tests.invented_sessions import stored_samples
 
-pytestmark = [
-    pytest.mark.long,
-    pytest.mark.skipif(sys.platform == "win32", reason="forks, and sends SIGKILL"),
-]
+pytestmark = pytest.mark.long
 
+# The status that multiprocessing gives a process that it has killed.
+KILLED = -15 if sys.platform == "win32" else -9
 KILLS, TRIALS = 20, 3
 # Enough for the database, and not for a journal.
 LARGEST_FILE = 100_000
@@ -95,6 +94,7 @@ def assert_completed_without_loss(study, first, second):
         assert trials.at[f"{name}-2", "seen_before"] == (not np.isnan(row["start_ms"]))
 
 
+@pytest.mark.posix
 def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(tmp_path):
     chance = random.Random(4)
     # A trial is compacted just after its "stop". The first "start" is a validation's.
@@ -112,16 +112,27 @@ def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(t
     for study, (killed, first), (resumed, second) in zip(
         studies, watched[::2], watched[1::2], strict=True
     ):
-        assert (killed, resumed) == (-9, 0), seen(first + second, "error")
+        assert (killed, resumed) == (KILLED, 0), seen(first + second, "error")
         assert_completed_without_loss(study, first, second)
     assert len({len(seen(first, "finished")) for _, first in watched[::2]}) >= 3
     assert any(len(Store(study).sessions()[0].trials) > TRIALS for study in studies)
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="the 20 kills cover it")
+def test_a_run_killed_in_its_second_trial_resumes_on_windows(tmp_path):
+    study = make_study(tmp_path / "study")
+    runs = [(study, "", ("reading", 2, 0.6), True), (study, "--resume")]
+    (killed, first), (resumed, second) = watch(tmp_path, runs)
+    assert (killed, resumed) == (KILLED, 0), seen(first + second, "error")
+    assert len(seen(first, "stop")) == 1
+    assert_completed_without_loss(study, first, second)
+
+
+@pytest.mark.posix
 def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):
     study = tmp_path / "study"
     ((status, events),) = watch(tmp_path, [(make_study(study), "", ("reading", 1, 1.9), True)])
-    assert status == -9
+    assert status == KILLED
     (session,) = recover(store := Store(study))
     delivered = np.frombuffer(b"".join(seen(events, "gaze")), SAMPLE)
     recording = session.read(store.files)
@@ -132,6 +143,7 @@ def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):
     assert recording.trials["start_ms"][0] < kept["time_ms"][-1]
 
 
+@pytest.mark.posix
 def test_a_run_whose_files_cannot_grow_says_so_and_resumes(tmp_path):
     study = tmp_path / "study"
     runs = [(make_study(study), "", None, False, LARGEST_FILE), (str(study), "--resume")]

@@ -7,13 +7,14 @@ import hashlib
 import os
 import platform
 import secrets
-import shutil
 import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import psutil
+
+from relgaze.data.held_files import discard_folder, patiently
 
 _PREFIX = ".relgaze-"
 _FILE, _FOLDER = ".tmp", ".export"
@@ -42,21 +43,26 @@ def remove_dead_drafts(folder: Path) -> None:
     """Clear away the drafts in `folder` whose processes were killed."""
     with suppress(OSError):
         for draft in filter(is_draft, list(folder.glob(f"{_PREFIX}*"))):
-            with suppress(OSError):
+            try:
                 if _is_abandoned(draft):
                     discard(draft)
+            except PermissionError:
+                # They may all be another user's, and each refusal takes seconds.
+                return
+            except OSError:
+                continue
 
 
 def discard(draft: Path) -> None:
     """Delete a draft. A folder that it had moved aside, and not yet replaced, is put back."""
     if not draft.is_dir():
-        draft.unlink(missing_ok=True)
+        patiently(draft.unlink, missing_ok=True)
         return
     if (draft / NEW).exists():
         for earlier in list((draft / EARLIER).glob("*")):
             if not (place := draft.with_name(earlier.name)).exists():
-                earlier.rename(place)
-    shutil.rmtree(draft, ignore_errors=True)
+                patiently(earlier.rename, place)
+    discard_folder(draft)
 
 
 @cache

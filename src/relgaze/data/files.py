@@ -15,7 +15,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from relgaze.data.drafts import draft_beside, is_draft
+from relgaze.data.drafts import discard, draft_beside, is_draft
+from relgaze.data.held_files import patiently, wait_for_database
 from relgaze.data.signals import ENDING_SIGNALS
 from relgaze.errors import InputError
 
@@ -65,14 +66,15 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     with _draft_of(path) as (draft, target):
-        yield draft
-        with draft.open("rb+") as written:
+        # While it is open for writing, no other program can shut writers out of it.
+        with patiently(draft.open, "rb+") as written:
+            yield draft
             os.fsync(written.fileno())
         # There may be no old file, and some network shares have no permissions.
         with suppress(OSError):
             shutil.copymode(target, draft)
         if (waiting := _waiting.get()) is None:
-            draft.replace(target)
+            patiently(draft.replace, target)
             sync_folder(target.parent)
         else:
             waiting.append(_Replacement(draft, target))
@@ -95,7 +97,8 @@ def replacing_together(main: Path) -> Iterator[None]:
         _put_in_place(waiting, mixture_note(main))
     finally:
         for draft, _ in waiting:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                discard(draft)
 
 
 def mixture_note(main: Path) -> Path:
@@ -107,6 +110,20 @@ def check_writable(path: Path) -> None:
     """Raise now, before long work, the `InputError` that `replacing(path)` would begin with."""
     with _draft_of(path):
         pass
+
+
+def delete(path: Path, *, is_folder: bool = False) -> None:
+    """Delete a file if it exists or, with `is_folder`, a folder and all that is in it."""
+    try:
+        if is_folder and path.exists():
+            patiently(shutil.rmtree, path)
+        else:
+            patiently(path.unlink, missing_ok=True)
+    except OSError as error:
+        raise CannotWriteError(
+            f"Cannot delete {path}: {error.strerror or error}. Close any program that has it "
+            "open, and try again."
+        ) from error
 
 
 def text_name(path: Path) -> str:
@@ -139,7 +156,7 @@ def holding_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
         raise LockHeldError(f"{path} is locked by this program. End the block that holds it first.")
     deadline = math.inf if wait else -math.inf
     try:
-        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
+        with closing(connect(path, timeout_s=0)) as connection:
             execute_when_free(connection, "PRAGMA journal_mode = OFF", deadline)
             execute_when_free(connection, "BEGIN EXCLUSIVE", deadline)
             _held_locks.add(holder)
@@ -153,6 +170,15 @@ def holding_lock(path: Path, *, wait: bool = True) -> Iterator[None]:
         raise InputError(f"Cannot lock {path}: {error}. {remedy}") from error
     finally:
         _held_locks.discard(holder)
+
+
+def connect(path: Path, *, timeout_s: float) -> sqlite3.Connection:
+    """Open an SQLite file. It begins no transaction unasked, and waits `timeout_s` for a lock."""
+    try:
+        wait_for_database(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    return sqlite3.connect(path, timeout=timeout_s, isolation_level=None)
 
 
 def execute_when_free(
@@ -192,7 +218,7 @@ def _draft_of(path: Path) -> Iterator[_Replacement]:
         finally:
             if replacement not in (_waiting.get() or ()):
                 with suppress(OSError):
-                    replacement.draft.unlink()
+                    discard(replacement.draft)
     except OSError as error:
         raise cannot_write(path, error) from error
 
@@ -203,18 +229,18 @@ def _put_in_place(waiting: list[_Replacement], note: Path) -> None:
         for _, target in waiting:
             # Windows will not replace a file that a spreadsheet has open. Find out beforehand.
             with suppress(FileNotFoundError):
-                target.open("rb+").close()
+                patiently(target.open, "rb+").close()
         with _signals_put_off():
             if len(waiting) > 1:
                 with replacing(note) as draft:
                     names = "".join(f"{text_name(each.target)}\n" for each in waiting)
                     draft.write_text(_MIXTURE + names, encoding="utf-8")
             for draft, target in waiting:
-                draft.replace(target)
+                patiently(draft.replace, target)
             for folder in {each.target.parent for each in waiting}:
                 sync_folder(folder)
             if waiting:
-                note.unlink(missing_ok=True)
+                patiently(note.unlink, missing_ok=True)
     except OSError as error:
         more = f" Until then, old and new files may be mixed: see {note}." if note.exists() else ""
         raise CannotWriteError(f"{cannot_write(target, error)}{more}") from error

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 import pandas as pd
 
 from relgaze.data.csv_output import write_csv
+from relgaze.data.held_files import temporary_folder
 from relgaze.errors import InputError
 
 TableOrPath: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -29,7 +29,7 @@ def as_file(given: TableOrPath, argument: str) -> Iterator[Path]:
     if not isinstance(given, pd.DataFrame):
         raise InputError(f"{argument} must be a path or a DataFrame, not {type(given).__name__}.")
     has_keys = any(name and name not in given for name in given.index.names)
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, f"{argument}.csv")
         write_csv(given.reset_index() if has_keys else given, path)
 

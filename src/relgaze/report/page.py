@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from relgaze.analysis.exclusions import PARTICIPANT_RULES
 from relgaze.data.files import make_folder
+from relgaze.data.held_files import patiently
 from relgaze.errors import InputWarning
 from relgaze.models.evaluation.headings import OVER_ITEMS, OVER_SENTENCES
 from relgaze.models.named import MODELS
@@ -112,7 +113,7 @@ def remove_old_figures(page: Path, current: Collection[Path]) -> None:
     for file in (page.parent / _FIGURES_FOLDER).glob("*"):
         if file not in current and re.fullmatch(ours, file.name):
             try:
-                file.unlink(missing_ok=True)
+                patiently(file.unlink, missing_ok=True)
             except OSError as error:
                 message = (
                     f"{file} is of an earlier report, and cannot be removed: {error.strerror}."

@@ -5,7 +5,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from relgaze.data.files import make_folder
+from relgaze.data.files import delete, make_folder
+from relgaze.data.held_files import patiently
 from relgaze.errors import InputError
 from relgaze.stimuli.layout import Size, lay_out_prose, lay_out_trial
 from relgaze.stimuli.lists import plan_from_sheet
@@ -31,14 +32,14 @@ def write_previews(
     make_folder(folder)
     for old in folder.iterdir():
         if _OUR_NAME.fullmatch(old.name):
-            old.unlink()
+            delete(old)
     for name, layout in layouts.items():
         image = draw_preview(layout, size_px, style)
         width, height = size_px
         for at in range(layout.n_screens):
             part = f"-screen-{at + 1}" if layout.n_screens > 1 else ""
             screen = image.crop((0, at * height, width, (at + 1) * height))
-            screen.save(folder / f"{name}{part}.png", compress_type=zlib.Z_RLE)
+            patiently(screen.save, folder / f"{name}{part}.png", compress_type=zlib.Z_RLE)
     return sum(layout.n_screens for layout in layouts.values())
 
 

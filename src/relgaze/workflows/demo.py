@@ -1,7 +1,6 @@
 """The whole chain on simulated readers: sessions, analysis, models, predictions and a report."""
 
 import math
-import shutil
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from relgaze.data.csv_output import write_csv
-from relgaze.data.files import DATABASE, LockHeldError, cannot_write, holding_lock, make_folder
+from relgaze.data.files import (
+    DATABASE,
+    LockHeldError,
+    cannot_write,
+    delete,
+    holding_lock,
+    make_folder,
+)
+from relgaze.data.held_files import patiently
 from relgaze.data.store import Store
 from relgaze.data.store.parts import TABLES
 from relgaze.errors import InputError
@@ -104,7 +111,7 @@ def _claimed(study: Path) -> Iterator[None]:
             "Name a new folder with --out."
         )
     try:
-        marker.touch()
+        patiently(marker.touch)
     except OSError as error:
         raise cannot_write(study, error) from error
     with ExitStack() as stack:
@@ -146,11 +153,10 @@ def _refuse_other_sessions(study: Path) -> None:
 def _remove_earlier_demo(study: Path) -> None:
     """Only the store and what came of it. Settings, stimuli and the user's own files stay."""
     for path in (REPORT, PREDICTIONS, MODEL):
-        (study / path).unlink(missing_ok=True)
+        delete(study / path)
     database = study / DATABASE
     for name in _STORE_FOLDERS:
-        if (folder := database.with_name(name)).exists():
-            shutil.rmtree(folder)
+        delete(database.with_name(name), is_folder=True)
     # Last, since tables without their database could not be shown to be simulated.
     for suffix in ("-wal", "-shm", ""):
-        database.with_name(database.name + suffix).unlink(missing_ok=True)
+        delete(database.with_name(database.name + suffix))

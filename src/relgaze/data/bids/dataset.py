@@ -17,6 +17,7 @@ from relgaze.data.bids.runs import write_json
 from relgaze.data.bids.tsv import write_tsv
 from relgaze.data.drafts import EARLIER, NEW, discard, draft_beside
 from relgaze.data.files import cannot_write, make_folder, sync_folder
+from relgaze.data.held_files import patiently
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError
 
@@ -120,8 +121,8 @@ def new_dataset(out: Path) -> Iterator[Path]:
             (draft / _SEAL).write_text(_digest(draft, sync=True), encoding="ascii")
             _check_replaceable(out, target)
             if target.exists():
-                target.rename(earlier / target.name)
-            draft.rename(target)
+                patiently(target.rename, earlier / target.name)
+            patiently(draft.rename, target)
             sync_folder(target.parent)
         finally:
             discard(work)
@@ -153,7 +154,7 @@ def _digest(folder: Path, sync: bool = False) -> str:
     for path in sorted(set(folder.rglob("*")) - {folder / _SEAL}):
         digest.update(os.fsencode(path.relative_to(folder).as_posix()) + b"\0")
         if path.is_file():
-            with path.open("rb+" if sync else "rb") as file:
+            with patiently(path.open, "rb+" if sync else "rb") as file:
                 while block := file.read(2**20):
                     digest.update(block)
                 if sync:

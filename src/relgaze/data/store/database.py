@@ -11,7 +11,7 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from relgaze import __version__
-from relgaze.data.files import execute_when_free
+from relgaze.data.files import connect, execute_when_free
 from relgaze.errors import InputError
 
 FORMAT_VERSION = 1
@@ -60,7 +60,7 @@ class Database:
             yield connection
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=5, isolation_level=None)
+        connection = connect(self.path, timeout_s=5)
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relgaze.data.files import make_folder, replacing
+from relgaze.data.held_files import patiently
 from relgaze.errors import InputError
 
 _ROWS_IN_A_GROUP = 2**17
@@ -102,10 +103,15 @@ def _to_arrow(table: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:
-        with path.open("rb") as file:
+        with patiently(path.open, "rb") as file:
             yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
     except MemoryError:
         raise
+    except PermissionError as error:
+        raise DamagedTableError(
+            f"Cannot read {path}: {error.strerror}. Close any program that has it open, and "
+            "check that you may read it."
+        ) from error
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         fault = "is missing" if isinstance(error, FileNotFoundError) else "is damaged or unreadable"
         raise DamagedTableError(

@@ -12,6 +12,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
 from relgaze.data.files import make_folder, replacing
+from relgaze.data.held_files import patiently
 from relgaze.data.limits import MAX_SCREEN_PIXELS
 from relgaze.data.store.parts import PartFiles
 from relgaze.errors import InputError
@@ -44,7 +45,7 @@ def read_png(path: Path) -> Image.Image:
     """The picture of a screen. One that is larger than a screen can be counts as damaged."""
     with suppress(*_DAMAGE):
         if _is_sound(path):
-            with Image.open(path, formats=["PNG"]) as image:
+            with patiently(Image.open, path, formats=["PNG"]) as image:
                 return image.copy()
     raise InputError(f"The screen {path} is missing or damaged. Restore it from a copy.")
 
@@ -74,7 +75,7 @@ def _is_sound(path: Path) -> bool:
         return False
     try:
         # Image.open would warn of a huge picture, in words of its own.
-        with PngImageFile(path) as image:
+        with patiently(PngImageFile, path) as image:
             image.verify()
     except _DAMAGE:
         return False

@@ -5,9 +5,9 @@ import secrets
 import string
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from relgaze.data.held_files import patiently, temporary_folder
 from relgaze.data.readers.eyelink.edf import is_edf
 from relgaze.experiment.trackers.sdk import printing_to_stderr
 
@@ -40,7 +40,7 @@ def fetch(host: Any, name: str, folder: Path) -> Path:
 
 def _fetch_once(host: Any, name: str, folder: Path) -> Path:
     # In an empty folder, pylink has no reason to pick another name.
-    with TemporaryDirectory(prefix="incoming-", dir=folder) as incoming:
+    with temporary_folder("incoming-", folder) as incoming:
         copy = Path(incoming, name).absolute()
         with printing_to_stderr():
             size = host.receiveDataFile(name, str(copy))
@@ -56,7 +56,9 @@ def _fetch_once(host: Any, name: str, folder: Path) -> Path:
 
 
 def _keep(path: Path, folder: Path) -> Path:
-    with path.open("rb+") as file:
+    with patiently(path.open, "rb+") as file:
         os.fsync(file.fileno())
     names = (f"{path.stem}-{n}{path.suffix}" if n > 1 else path.name for n in count(1))
-    return path.rename(next(folder / name for name in names if not (folder / name).exists()))
+    return patiently(
+        path.rename, next(folder / name for name in names if not (folder / name).exists())
+    )

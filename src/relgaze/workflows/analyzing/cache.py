@@ -18,6 +18,7 @@ import pandas as pd
 import relgaze.analysis
 from relgaze import __version__
 from relgaze._core import fixations, lines
+from relgaze.data.held_files import patiently
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import (
     DamagedTableError,
@@ -107,9 +108,9 @@ def tidied(folder: Path, current: Mapping[str, KeptRows]) -> dict[str, KeptRows]
             }
             table = pd.concat([x for x in pieces if len(x)] or pieces[:1], ignore_index=True)
             now |= keep(folder, stage, table, spans)
-    for path in set(folder.glob("*.parquet")) - {rows.table.place for rows in now.values()}:
-        with suppress(OSError):
-            path.unlink()
+    with suppress(OSError):
+        for path in set(folder.glob("*.parquet")) - {rows.table.place for rows in now.values()}:
+            patiently(path.unlink, missing_ok=True)
     return now
 
 

@@ -16,6 +16,7 @@ import pandas as pd
 from relgaze import __version__
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import mixture_note, replacing, replacing_together
+from relgaze.data.held_files import patiently
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session
 from relgaze.data.store.digests import digest_of
@@ -223,15 +224,15 @@ def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int
     try:
         for rows in batches:
             if not header_bytes:
-                write_csv(first[:0], piece)
+                patiently(write_csv, first[:0], piece)
                 header_bytes = piece.stat().st_size
-            write_csv(rows, piece)
-            with piece.open("rb") as text, path.open("ab") as whole:
+            patiently(write_csv, rows, piece)
+            with patiently(piece.open, "rb") as text, path.open("ab") as whole:
                 text.seek(header_bytes)
                 shutil.copyfileobj(text, whole)
             n_rows += len(rows)
     finally:
-        piece.unlink(missing_ok=True)
+        patiently(piece.unlink, missing_ok=True)
     return n_rows
 
 

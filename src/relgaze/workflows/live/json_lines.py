@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from relgaze.data.files import cannot_write, check_writable
+from relgaze.data.held_files import patiently
 from relgaze.errors import InputError
 from relgaze.workflows.live.updates import Update
 
@@ -82,7 +83,7 @@ class JsonLines:
         line = json.dumps(entry, allow_nan=False) + "\n"
         if self._file is None and self.path is not None:
             # Not before now, since opening a named pipe waits for its reader.
-            self._file = self.path.open("ab", buffering=0)
+            self._file = patiently(self.path.open, "ab", buffering=0)
         if self._file is None:
             self._stdout.write(line)
             self._stdout.flush()
@@ -101,7 +102,7 @@ def _check_earlier_lines(path: Path) -> bytes:
     if not path.exists():
         return b""
     try:
-        with path.open("r+b") as file:
+        with patiently(path.open, "r+b") as file:
             if not _LINE_BEGINS.startswith(head := file.read(len(_LINE_BEGINS))):
                 raise InputError(
                     f"{path} holds something other than live updates, and lines would be added to "

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from relgaze.data.files import check_writable
+from relgaze.data.held_files import temporary_folder
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays import open_display
@@ -93,10 +93,10 @@ def probe_tracker(name: str | None, config: Config, display: Display, clock: Clo
     screen = with_typical_geometry(config.screen, display.size_px)
     try:
         with (
-            TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+            temporary_folder() as folder,
             closing(make_tracker(name, clock, screen, config, "check")) as tracker,
         ):
-            probe.facts["device"] = dict(tracker.open(display, Path(folder)))
+            probe.facts["device"] = dict(tracker.open(display, folder))
             _judge_samples(_listen(tracker, display, clock), probe)
     except InputError as error:
         probe.findings.append(Finding("tracker", str(error)))

@@ -12,8 +12,8 @@ import zlib
 from dataclasses import replace
 from io import BufferedIOBase
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from relgaze.data.held_files import temporary_folder
 from relgaze.data.limits import MAX_EDF_BYTES, check_size
 from relgaze.data.readers.eyelink import edf_to_asc
 from relgaze.data.readers.eyelink.asc import parse_file, read_transcript
@@ -56,8 +56,8 @@ def read_edf(path: Path | str, settings: TrialMessages | None = None) -> Recordi
             '`pip install "relgaze[edf]"`, or convert it with SR Research\'s edf2asc.'
         )
     try:
-        with TemporaryDirectory(prefix="relgaze-") as folder:
-            transcript = parse_file(_convert(path, Path(folder)))
+        with temporary_folder() as folder:
+            transcript = parse_file(_convert(path, folder))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy it again.") from error
     except OSError as error:

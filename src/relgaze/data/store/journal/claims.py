@@ -19,6 +19,7 @@ from relgaze.data.files import (
     make_folder,
     sync_folder,
 )
+from relgaze.data.held_files import patiently
 from relgaze.data.screen import Screen
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.journal.compaction import GEOMETRY, compact, journals_in
@@ -118,7 +119,7 @@ def _recover(store: Store, session: Session | None, folder: Path) -> list[Sessio
     recovered = []
     with holding_lock(folder / _LOCK, wait=False):
         with suppress(OSError):
-            (folder / RESERVE).unlink()
+            patiently((folder / RESERVE).unlink)
         for journal in journals_in(folder):
             if session is None:
                 raise InputError("The database lacks that session. Restore a newer copy of it.")
@@ -148,9 +149,10 @@ def _locked(store: Store, session: Session) -> Iterator[Path]:
 def _clear(folder: Path) -> None:
     """Remove a session's folder, unless a journal is left in it."""
     with suppress(OSError):
-        (folder / RESERVE).unlink(missing_ok=True)
-        (folder / _LOCK).unlink(missing_ok=True)
-        folder.rmdir()
+        patiently((folder / RESERVE).unlink, missing_ok=True)
+        patiently((folder / _LOCK).unlink, missing_ok=True)
+        if not any(folder.iterdir()):
+            patiently(folder.rmdir)
 
 
 def _root(store: Store) -> Path:

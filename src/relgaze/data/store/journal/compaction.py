@@ -4,6 +4,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from relgaze.data.held_files import patiently
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store.journal.entries import recording_of
@@ -30,7 +31,7 @@ def screen_of(session: Session) -> Screen:
 def compact(store: Store, session: Session, journal: Path) -> None:
     """Append a journal to its session, unless that was done, and delete it. Hold the lock."""
     try:
-        frames, is_damaged = unpack_frames(journal.read_bytes())
+        frames, is_damaged = unpack_frames(patiently(journal.read_bytes))
     except OSError as error:
         raise InputError(
             f"Cannot read {journal}: {error.strerror}. Check that you may, and try again."
@@ -42,12 +43,12 @@ def compact(store: Store, session: Session, journal: Path) -> None:
             if all(each.journal != part.journal for each in writer.session(session.id).parts):
                 writer.append(session.id, part)
     kept = journal.with_suffix(".damaged")
-    # A virus scanner may have it open. It is then met again, and known by its name.
+    # One that stays held is met again, and known by its name.
     with suppress(OSError):
         if is_damaged:
-            journal.replace(kept)
+            patiently(journal.replace, kept)
         else:
-            journal.unlink()
+            patiently(journal.unlink)
     if is_damaged:
         warnings.warn(
             f"{session.title}: a journal was damaged on disk, and only what came before the "

@@ -7,11 +7,13 @@ import os
 import struct
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from relgaze.data.files import cannot_write, sync_folder
+from relgaze.data.held_files import patiently
 
 _MARKER = b"RGJ1"
 _SEAL = struct.Struct("<4sI")
@@ -25,28 +27,44 @@ class Frame(NamedTuple):
 
 @dataclass
 class JournalFile:
-    """A journal that is being written. `length` is the bytes that are known to be on disk."""
+    """A journal that is being written. `length` is the bytes that are known to be on disk.
+
+    It stays open until `close`, since a virus scanner seizes a file each time that it is closed.
+    """
 
     path: Path
     length: int = 0
+    _file: BinaryIO | None = field(default=None, init=False)
 
     def append(self, frames: Sequence[Frame]) -> None:
         """Return once the frames are on disk. After a failure, the same call can be made again."""
         data = b"".join(map(_packed, frames))
         try:
-            with self.path.open("r+b" if self.length else "wb") as file:
-                # A failed attempt may have left some of its bytes.
-                if file.seek(0, os.SEEK_END) != self.length:
-                    file.truncate(self.length)
-                    file.seek(self.length)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            file = self._file = self._file or patiently(self._open)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
         except OSError as error:
+            self.close()
             raise cannot_write(self.path, error) from error
         if not self.length:
             sync_folder(self.path.parent)
         self.length += len(data)
+
+    def close(self) -> None:
+        """Let go of the file. A later `append` opens it again."""
+        file, self._file = self._file, None
+        if file:
+            # Only the bytes of an append that has already failed can be left to write.
+            with suppress(OSError):
+                file.close()
+
+    def _open(self) -> BinaryIO:
+        if not self.length:
+            return self.path.open("wb")
+        # A failed attempt may have left some of its bytes.
+        os.truncate(self.path, self.length)
+        return self.path.open("ab")
 
 
 def unpack_frames(data: bytes) -> tuple[list[Frame], bool]:

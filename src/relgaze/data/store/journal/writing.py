@@ -10,6 +10,7 @@ from typing import Any
 
 from PIL.Image import Image
 
+from relgaze.data.held_files import patiently
 from relgaze.data.store.journal.claims import RESERVE, Claim
 from relgaze.data.store.journal.compaction import compact
 from relgaze.data.store.journal.entries import Kind, frame_of
@@ -79,7 +80,7 @@ class JournalWriter:
         self._wake.set()
         self._thread.join()
         with suppress(OSError):
-            (self._claim.folder / RESERVE).unlink()
+            patiently((self._claim.folder / RESERVE).unlink)
         self._write_queued()
         if self._journal.length:
             self._end_journal()
@@ -124,6 +125,7 @@ class JournalWriter:
         return frame_of(kind, value)
 
     def _end_journal(self) -> None:
+        self._journal.close()
         self._ended.append(self._journal.path)
         self._journal = self._next_journal()
 
