@@ -71,6 +71,15 @@ def run(
             metavar="FACTOR|max", help="Times real time. For a simulated reader or a replay."
         ),
     ] = "1",
+    rehearse: Annotated[
+        bool,
+        typer.Option(
+            "--rehearse", help="Practise the experimenter's screens. For mouse or simulated."
+        ),
+    ] = False,
+    show_gaze: Annotated[
+        bool, typer.Option("--show-gaze", help="Show where the reader looks. For a replay.")
+    ] = False,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with this participant's interrupted session.")
     ] = False,
@@ -103,7 +112,8 @@ def run(
 ) -> None:
     """Run one participant through a task, and store each trial as it ends.
 
-    The experimenter's keys work on every screen: F5 pauses, F6 recalibrates, F7 skips and F8 quits.
+    The experimenter's keys work on every screen: F5 pauses, F6 recalibrates, F7 skips, F8 quits
+    and F9 starts the trial again.
 
     \b
     Example:
@@ -120,6 +130,7 @@ def run(
     if options and not live:
         raise InputError(f"{options[0]} is for live estimates. Add --live, or leave it out.")
     options += ["--hook", hook] if hook else []
+    options += ["--rehearse"] * rehearse
     shown: Progress = progress if headless else _line_by_line
     lines = None
     with ExitStack() as stack:
@@ -143,6 +154,8 @@ def run(
             headless=headless,
             speed=_factor(speed),
             resume=resume,
+            rehearse=rehearse,
+            show_gaze=show_gaze,
             progress=shown,
             on_update=lines,
             using=using,

@@ -53,6 +53,11 @@ class CalibrationSettings(Settings):
     drift_timeout_ms: _Wait = Field(
         default=5000, description="The drift check fails if it has not passed by then."
     )
+    rehearse: bool = Field(
+        default=False,
+        description="Go through the experimenter's screens with the mouse or the simulated "
+        "tracker, in a window. Other trackers ignore it.",
+    )
 
     @model_validator(mode="after")
     def _drift_check_can_pass(self) -> "CalibrationSettings":

@@ -39,7 +39,7 @@ from relgaze.workflows.session.planning import (
     replay_sitting,
     resumed_sitting,
 )
-from relgaze.workflows.session.trackers import connected, make_tracker
+from relgaze.workflows.session.trackers import connected, make_tracker, with_window_options
 
 if TYPE_CHECKING:
     from relgaze.workflows.live.feed import SessionFeed
@@ -102,6 +102,8 @@ def run_session(
     list: str | None = None,
     group: str | None = None,
     visit: int | None = None,
+    rehearse: bool = False,
+    show_gaze: bool = False,
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -123,6 +125,8 @@ def run_session(
         list: their Latin-square list. By default their last visit's, or else the next in turn.
         group: their group, likewise.
         visit: 2 or more for a participant who comes back. By default 1, or the one to resume.
+        rehearse: go through the experimenter's screens with the mouse or the simulated tracker.
+        show_gaze: show where the reader of a replay looks.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
@@ -133,6 +137,7 @@ def run_session(
     config = config or load_config(study)
     source = _source(study, tracker, recording, config)
     _refuse_options(source, headless, speed, resume)
+    config = with_window_options(config, source, headless, show_gaze=show_gaze, rehearse=rehearse)
     asked = _asked(list, group, visit, source)
     with config.decoding(), ExitStack() as stack:
         if recording is not None:
@@ -148,7 +153,8 @@ def run_session(
         if on_update is not None:
             feed = stack.enter_context(live_feed(sitting, config, using, on_update))
         clock = Clock(speed)
-        display = open_display(config.display, sitting.size_px, clock, style.background, headless)
+        window = config.display.for_replay() if sitting.replay else config.display
+        display = open_display(window, sitting.size_px, clock, style.background, headless)
         stack.enter_context(closing(display))
         if headless and speed == math.inf:
             display.frame_ms = UNWATCHED_FRAME_MS
@@ -156,7 +162,7 @@ def run_session(
         screens = Screens(display.size_px, style, config.texts)
         screens.require_drawable(sitting.steps([]))
         device = (
-            ReplayTracker(clock, sitting.replay)
+            ReplayTracker(clock, sitting.replay, window.show_gaze)
             if sitting.replay
             else make_tracker(source, clock, screen, config, sitting.participant)
         )

@@ -79,3 +79,23 @@ def with_typical_geometry(screen: Screen, size_px: tuple[int, int]) -> Screen:
     height_cm = round(_TYPICAL_WIDTH_CM * size_px[1] / size_px[0], 1)
     size_cm = (_TYPICAL_WIDTH_CM, min(max(height_cm, 0.1), MAX_GEOMETRY))
     return screen.completed_by(Screen(size_cm=size_cm, distance_cm=_TYPICAL_DISTANCE_CM))
+
+
+def with_window_options(
+    config: Config, source: str, headless: bool, *, show_gaze: bool, rehearse: bool
+) -> Config:
+    """The settings with `--show-gaze` and `--rehearse` applied.
+
+    A session without a window is no rehearsal, whatever config.yaml says.
+    """
+    if show_gaze and source != "replay":
+        raise InputError("--show-gaze is for a replay. Give --recording, or leave it out.")
+    if rehearse and source not in ("mouse", "simulated"):
+        raise InputError(f"--rehearse is for --tracker mouse or simulated, not for {source}.")
+    if headless and (show_gaze or rehearse):
+        option = "--show-gaze" if show_gaze else "--rehearse"
+        raise InputError(f"{option} needs a window. Leave out --headless.")
+    display = config.display.model_copy(update={"show_gaze": show_gaze or config.display.show_gaze})
+    rehearse = (rehearse or config.calibration.rehearse) and not headless
+    calibration = config.calibration.model_copy(update={"rehearse": rehearse})
+    return config.model_copy(update={"display": display, "calibration": calibration})

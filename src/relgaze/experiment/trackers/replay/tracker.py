@@ -21,8 +21,9 @@ class ReplayTracker(Tracker):
     source = "replay"
     needs_calibration = False
 
-    def __init__(self, clock: Clock, replay: Replay) -> None:
+    def __init__(self, clock: Clock, replay: Replay, shows_gaze: bool = False) -> None:
         super().__init__(clock, replay.screen)
+        self._shows_gaze = shows_gaze
         self._replay = replay
         # By identity, since two showings of one item are equal.
         self._steps = {id(step.trial): step for step in replay.steps}
