@@ -165,7 +165,7 @@ class _Watched(SimulatedTracker):
         super().start(trial)
 
     def show(self, view, flip_ms):
-        lab, text = self.lab, self.lab.texts.get(view.page, "")
+        lab, text = self.lab, view.notice or self.lab.texts.get(view.page, "")
         if view.kind not in ("target", "blank"):
             lab.shown.append((view.kind, text))
         kind = "drift check" if view.kind == "target" and self.trial else view.kind

@@ -8,8 +8,10 @@ from typing import Any
 
 from relgaze.errors import InputWarning
 from relgaze.experiment.calibration import CalibrationSettings
+from relgaze.experiment.calibration.attended import AttendedCalibration
 from relgaze.experiment.calibration.calibrator import Calibrator
 from relgaze.experiment.loop import Command, FrameLoop, Interruption
+from relgaze.experiment.notices import ask, tell
 from relgaze.experiment.presenting import Outcome, Presentation, with_label_sources
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.responses import screen_label
@@ -27,6 +29,7 @@ class Runner:
 
     Args:
         attended: whether there is an experimenter to judge calibrations and failed drift checks.
+            A rehearsal always has one.
         on_trial: called between trials, with the position of the one just finished or skipped.
     """
 
@@ -43,9 +46,10 @@ class Runner:
     ) -> None:
         self._loop, self._recorder, self._screens = loop, recorder, screens
         self._texts = screens.texts
-        self._attended = attended
+        attended |= settings.rehearse
         self._on_trial = on_trial
-        self._calibrator = Calibrator(loop, recorder, settings)
+        self._calibrator = Calibrator(loop, recorder, settings, attended)
+        self._attended = AttendedCalibration(loop, screens, self._calibrator) if attended else None
         self._failed_drift_checks = 0
         self._steps = deque([*steps, MessageStep(self._texts.end)])
 
@@ -69,7 +73,7 @@ class Runner:
         if isinstance(step, TrialStep):
             self._trial(step)
         elif isinstance(step, MessageStep):
-            self._tell(step.text)
+            tell(self._loop, self._screens, step.text)
         elif self._loop.tracker.needs_calibration:
             self._calibrate()
 
@@ -79,11 +83,14 @@ class Runner:
             self._on_trial(step.position)
 
     def _obey(self, command: Command) -> bool:
-        """Act on the experimenter's key, and say whether the session goes on."""
+        """Act on the experimenter's key, and say whether the session goes on.
+
+        REPEAT needs nothing, since a step that was interrupted is taken again.
+        """
         while command in (Command.PAUSE, Command.QUIT):
             quitting = command is Command.QUIT
             self._loop.log(command.name.lower())
-            command = self._ask(self._texts.confirm_quit if quitting else self._texts.paused)
+            command = self._ask_whether_to_go_on(quitting)
             if command is Command.PAUSE:
                 self._loop.log("continue")
                 return True
@@ -101,33 +108,17 @@ class Runner:
             self._steps.appendleft(CalibrationStep())
         return True
 
-    def _tell(self, text: str) -> None:
-        if text.strip():
-            self._loop.present(View("message", self._screens.message(text)))
-            self._loop.wait_for("return")
-
-    def _ask(self, text: str) -> Command:
-        """Show a screen that only the experimenter's keys can leave."""
-        self._loop.present(View("message", self._screens.notice(text)))
-        try:
-            while True:
-                self._loop.frame()
-        except Interruption as interruption:
-            return interruption.command
-
-    def _confirm(self, *paragraphs: str) -> None:
-        """Return if the experimenter chooses to go on. Any other choice is an interruption."""
-        if (command := self._ask("\n\n".join(paragraphs))) is not Command.PAUSE:
-            raise Interruption(command)
+    def _ask_whether_to_go_on(self, quitting: bool) -> Command:
+        if quitting:
+            text, title, choices = self._texts.confirm_quit, "Stop the session?", {"f8": "Stop"}
+        else:
+            text, title, choices = self._texts.paused, "Paused.", {}
+        return ask(self._loop, self._screens, text, title, {"f5": "Continue", **choices})
 
     def _calibrate(self) -> None:
-        for _ in range(UNATTENDED_TRIES):
-            passed, verdict = self._calibrate_once()
-            if self._attended:
-                self._confirm(verdict, self._texts.calibration_keys)
-            if passed or self._attended:
-                break
-        else:
+        if self._attended:
+            self._attended.calibrate()
+        elif not any(self._passes_calibration() for _ in range(UNATTENDED_TRIES)):
             warnings.warn(
                 f"No calibration passed in {UNATTENDED_TRIES} tries, and the last one was used. "
                 "Check the limits under 'calibration' in config.yaml.",
@@ -136,13 +127,9 @@ class Runner:
             )
         self._loop.log(f"calibration {self._calibrator.n_done} accepted")
 
-    def _calibrate_once(self) -> tuple[bool, str]:
-        """Return whether the check passed, and the words that say so."""
-        self._tell(self._texts.calibration)
-        if not self._calibrator.calibrate():
-            return False, self._texts.calibration_failed
-        validation = self._calibrator.validate()
-        return validation.passed, f"{self._texts.validated}\n\n{validation.summary()}"
+    def _passes_calibration(self) -> bool:
+        tell(self._loop, self._screens, self._texts.calibration)
+        return self._calibrator.calibrate() and self._calibrator.validate().passed
 
     def _trial(self, showing: TrialStep) -> None:
         """Until its prompt is left, a trial has not begun, and there is nothing to store."""
@@ -206,21 +193,9 @@ class Runner:
             self._failed_drift_checks += 1
             if not self._attended and self._failed_drift_checks < UNATTENDED_TRIES:
                 raise Interruption(Command.RECALIBRATE)
-            if not (self._attended and self._is_to_check_again()):
+            if not (self._attended and self._attended.is_to_check_again(check)):
                 self._loop.log("drift check overridden")
                 return
-
-    def _is_to_check_again(self) -> bool:
-        """Ask, since a reader who only looked away needs no new calibration."""
-        question = f"{self._texts.drift_failed}\n\n{self._texts.drift_keys}"
-        self._loop.present(View("message", self._screens.notice(question)))
-        try:
-            self._loop.wait_for("return")
-        except Interruption as interruption:
-            if interruption.command is Command.PAUSE:
-                return False
-            raise
-        return True
 
     def _stop_tracker(self, showing: TrialStep, outcome: Outcome) -> None:
         self._loop.stop_tracker({**self._row(showing), **outcome.cells})

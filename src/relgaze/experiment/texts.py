@@ -34,11 +34,40 @@ class Texts(Settings):
         default="Press Enter to continue.",
         description="Under each message and prompt that waits for Enter.",
     )
+    head: str = Field(
+        default="Sit comfortably, and move your head until it fills the grey ring.",
+        description="Above the guide to the head's place.",
+    )
+    head_good: str = Field(
+        default="That is a good place.", description="Under it, when the head is in place."
+    )
+    head_unseen: str = Field(
+        default="The tracker does not see your eyes.", description="When no eye is seen."
+    )
+    head_left: str = Field(
+        default="Move to your left.", description="When the head is too far right."
+    )
+    head_right: str = Field(default="Move to your right.", description="When it is too far left.")
+    head_up: str = Field(default="Sit a little higher.", description="When it is too low.")
+    head_down: str = Field(default="Sit a little lower.", description="When it is too high.")
+    head_closer: str = Field(default="Move closer.", description="When it is too far away.")
+    head_back: str = Field(default="Move back.", description="When it is too near.")
+    head_distance: Annotated[str, using("cm")] = Field(
+        default="{cm} cm from the tracker", description="Under that advice. May use {cm}."
+    )
     calibration: str = Field(
         default="The eye tracker will now be calibrated.\n"
         "Keep your head still, and look at the centre of each dot until it moves.\n\n"
         "Later, a dot comes before each list. Look at it until the text appears.",
         description="Before each calibration.",
+    )
+    validation: str = Field(
+        default="Now a check. Keep still, and follow the dot again.",
+        description="Shown for two seconds before a validation, unless it is empty.",
+    )
+    redo: str = Field(
+        default="Some dots will come again. Keep still, and follow them.",
+        description="Likewise, before single points are redone.",
     )
     practice: str = Field(
         default="First, some practice.", description="Before the practice trials."
@@ -102,7 +131,47 @@ class Texts(Settings):
     wrong: str = Field(default="That was not right.", description="Feedback on a wrong answer.")
     validated: str = Field(
         default="Please wait for the experimenter.",
-        description="Above the figures of a validation, which are in English.",
+        description="Above the map of a validation.",
+    )
+    validation_passed: str = Field(
+        default="Validation passed.", description="The verdict under the map."
+    )
+    validation_failed: str = Field(default="Validation FAILED.", description="The other verdict.")
+    left_eye: str = Field(default="Left eye", description="Names its map and its figures.")
+    right_eye: str = Field(default="Right eye", description="Likewise.")
+    map_legend: str = Field(
+        default="A line leads from each target to the gaze on it. The figures are error ± spread.",
+        description="Under the maps.",
+    )
+    eye_figures: Annotated[str, using("eye", "error", "worst", "precision", "loss")] = Field(
+        default="{eye}: error {error} (worst {worst}), precision {precision}, data loss {loss}.",
+        description="An eye's result. May use each name that is in the English.",
+    )
+    eye_unseen: Annotated[str, using("eye")] = Field(
+        default="{eye}: not seen.", description="In its place. May use {eye}."
+    )
+    eye_not_judged: str = Field(
+        default="This eye is not judged.",
+        description="Under the eye that calibration.eye leaves out.",
+    )
+    eye_fails: Annotated[str, using("faults")] = Field(
+        default="It fails: {faults}.", description="Lists the five below. May use {faults}."
+    )
+    fault_missed: Annotated[str, using("missed", "targets")] = Field(
+        default="not seen at {missed} of {targets} targets",
+        description="A fault. May use {missed} and {targets}.",
+    )
+    fault_mean: Annotated[str, using("limit")] = Field(
+        default="mean error over {limit}", description="A fault. May use {limit}."
+    )
+    fault_worst: Annotated[str, using("limit")] = Field(
+        default="worst error over {limit}", description="A fault. May use {limit}."
+    )
+    fault_precision: Annotated[str, using("limit")] = Field(
+        default="precision over {limit}", description="A fault. May use {limit}."
+    )
+    fault_loss: Annotated[str, using("limit")] = Field(
+        default="data loss over {limit}", description="A fault. May use {limit}."
     )
     calibration_failed: str = Field(
         default="The calibration did not work. Please wait for the experimenter.",
@@ -112,10 +181,22 @@ class Texts(Settings):
         default="F5: accept\nF6: calibrate again\nF8: quit",
         description="The experimenter's choices after a calibration.",
     )
+    validate_keys: str = Field(
+        default="F9: validate again", description="A further choice, after a validation."
+    )
+    redo_keys: str = Field(
+        default="Click or type a point to mark it.\nF9: redo those, and validate again",
+        description="In its place, if the tracker can redo single points.",
+    )
     drift_failed: str = Field(
         default="The tracker did not find your gaze on the dot. Please wait for the experimenter.",
         description="When a drift check has timed out.",
     )
+    drift_error: Annotated[str, using("error", "limit")] = Field(
+        default="Gaze was {error}° away, at the pink mark. The ring is the limit of {limit}°.",
+        description="Under that. May use {error} and {limit}.",
+    )
+    drift_unseen: str = Field(default="No eye was seen.", description="In its place.")
     drift_keys: str = Field(
         default="Enter: try again\nF5: run the trial anyway\nF6: recalibrate\n"
         "F7: skip the trial\nF8: quit",

@@ -14,12 +14,14 @@ from PIL import Image
 from relgaze.data.store import Store
 from relgaze.errors import InputError, unknown_choice
 from relgaze.experiment.calibration import Validation
+from relgaze.experiment.calibration.attended import AttendedCalibration
 from relgaze.experiment.calibration.calibrator import Calibrator
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.hooks import Hook
-from relgaze.experiment.loop import FrameLoop, Interruption
+from relgaze.experiment.loop import Command, FrameLoop, Interruption
+from relgaze.experiment.screens import Screens
 from relgaze.experiment.trackers.registry import find_tracker, tracker_names
 from relgaze.kit.estimates import Estimates
 from relgaze.kit.text import Sentences, Text, as_variables, checked_words, lines_in, lines_of
@@ -32,7 +34,7 @@ from relgaze.workflows.live.relevance import Model
 from relgaze.workflows.session.participants import pseudonym
 from relgaze.workflows.session.planning import script_sitting
 from relgaze.workflows.session.running import UNWATCHED_FRAME_MS, live_feed
-from relgaze.workflows.session.trackers import connected, make_tracker
+from relgaze.workflows.session.trackers import connected, make_tracker, with_window_options
 
 
 class Experiment:
@@ -89,8 +91,9 @@ class Experiment:
     ) -> None:
         self.window = window
         self.validation: Validation | None = None
-        self._config = config = config or load_config(study)
+        config = config or load_config(study)
         source = _usable_tracker(tracker or config.tracker.name, window is not None, speed)
+        self._config = config = with_window_options(config, source, headless=window is None)
         if using is not None and not live:
             raise InputError("A model is for live estimates. Add live=True, or leave out 'using'.")
         self._sitting = script_sitting(
@@ -120,7 +123,9 @@ class Experiment:
                 feed.begin_session(recorder.session_id, ["1"])
                 recorder.listener = feed
             self._loop = FrameLoop(display, tracker, clock, screen, recorder, self._hook)
-            self._calibrator = Calibrator(self._loop, recorder, config.calibration)
+            self._calibrator = Calibrator(
+                self._loop, recorder, config.calibration, self._is_watched
+            )
             stack.enter_context(connected(self._loop, recorder))
             self._stack, self._is_open = stack.pop_all(), True
         return self
@@ -181,12 +186,20 @@ class Experiment:
         page = Page(picture.convert("RGB"), words)
         return Text(_planned(item, lines_in(words), "passage"), page, _nothing)
 
-    def calibrate(self) -> bool:
-        """Calibrate and then validate, and say whether both went well. F5 to F8 give up."""
+    def calibrate(self, attended: bool = False) -> bool:
+        """Calibrate and then validate, and say whether both went well. F5 to F9 give up.
+
+        Args:
+            attended: show the screens of `relgaze run`, from the head guide to the validation's
+                map, and say whether the experimenter accepted a validation. With a simulated
+                reader, only a rehearsal does so.
+        """
         loop = self._between_trials()
         if not loop.tracker.needs_calibration:
             return True
         took_effect, self.validation = False, None
+        if attended and self._is_watched:
+            return self._calibrate_attended()
         with self._targets():
             took_effect = self._calibrator.calibrate()
         return took_effect and self.validate()
@@ -245,6 +258,25 @@ class Experiment:
         checks_drift = drift_check and loop.tracker.needs_calibration
         with trial.recording(row, self._calibrator if checks_drift else None):
             yield trial
+
+    @property
+    def _is_watched(self) -> bool:
+        """Whether a person sits at the window."""
+        is_self_driven = find_tracker(self._sitting.source).is_self_driven
+        return self._config.calibration.rehearse or not is_self_driven
+
+    def _calibrate_attended(self) -> bool:
+        loop, config = self._loop, self._config
+        screens = Screens(loop.display.size_px, self._style, config.texts)
+        screens.require_drawable([])
+        attended, again = AttendedCalibration(loop, screens, self._calibrator), True
+        with self._targets():
+            while again:
+                try:
+                    self.validation, again = attended.calibrate(), False
+                except Interruption as interruption:
+                    again = interruption.command in (Command.RECALIBRATE, Command.REPEAT)
+        return self.validation is not None
 
     def _open_display(self, clock: Clock) -> Display:
         display: Display

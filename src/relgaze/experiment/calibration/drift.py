@@ -1,5 +1,6 @@
 """The check, before a trial, that gaze is still reported where the participant looks."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +26,15 @@ class DriftCheck:
     Attributes:
         error_deg: from the target to gaze in the last hold, or NaN if no eye was seen.
         eye: "left", "right", or "both" for the mean of those that were seen.
+        target, gaze_px: the two ends of that error, in pixels.
     """
 
     time_ms: float
     passed: bool
     error_deg: float
     eye: str
+    target: Point = (math.nan, math.nan)
+    gaze_px: Point = (math.nan, math.nan)
 
     def rows(self) -> list[dict[str, object]]:
         """Return the check as rows of the calibrations table."""
@@ -52,6 +56,11 @@ def check_drift(loop: FrameLoop, settings: CalibrationSettings) -> DriftCheck:
     x, y = np.round(np.multiply(settings.drift_target, loop.display.size_px)).tolist()
     onset_ms = loop.present(View("target", target=(x, y)))
     hold: Samples = np.empty(0, SAMPLE)
+
+    def result(time_ms: float, passed: bool, offsets: Floats) -> DriftCheck:
+        error_deg, gaze_px = gaze.error_deg(offsets), gaze.median_px(offsets, (x, y), scale)
+        return DriftCheck(time_ms, passed, error_deg, settings.eye, (x, y), gaze_px)
+
     while True:
         frame = loop.frame()
         if len(frame.samples):
@@ -62,11 +71,10 @@ def check_drift(loop: FrameLoop, settings: CalibrationSettings) -> DriftCheck:
             if start_ms >= onset_ms:
                 offsets = _offsets(hold, settings.eye, (x, y), scale)
                 if _is_held(hold["time_ms"], offsets, settings):
-                    return DriftCheck(frame.time_ms, True, gaze.error_deg(offsets), settings.eye)
+                    return result(frame.time_ms, True, offsets)
         if frame.time_ms >= onset_ms + settings.drift_timeout_ms:
             hold = hold[hold["time_ms"] > frame.time_ms - _STALE_MS]
-            error = gaze.error_deg(_offsets(hold, settings.eye, (x, y), scale))
-            return DriftCheck(frame.time_ms, False, error, settings.eye)
+            return result(frame.time_ms, False, _offsets(hold, settings.eye, (x, y), scale))
 
 
 def _offsets(samples: Samples, eye: str, target: Point, scale: Point) -> Floats:

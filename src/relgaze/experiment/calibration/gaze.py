@@ -46,6 +46,13 @@ def error_deg(offsets: Floats) -> float:
     return math.hypot(*np.median(seen, axis=0)) if len(seen) else math.nan
 
 
+def median_px(offsets: Floats, target: Point, scale: Point) -> Point:
+    """Return the pixel of the median gaze, or NaN if none was seen."""
+    seen = offsets[~np.isnan(offsets[:, 0])]
+    x, y = np.median(seen, axis=0) * scale + target if len(seen) else (math.nan, math.nan)
+    return float(x), float(y)
+
+
 def timing(time_ms: Floats) -> tuple[float, NDArray[np.bool_]]:
     """Return the interval at which samples are due, and the steps between them that skip one."""
     steps = np.diff(time_ms)

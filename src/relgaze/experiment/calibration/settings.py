@@ -24,6 +24,13 @@ class CalibrationSettings(Settings):
     settle_ms: _Wait = Field(
         default=800, description="How long a target is shown before gaze on it counts."
     )
+    move_ms: float = Field(
+        default=400,
+        ge=0,
+        le=MAX_CALIBRATION_WAIT_MS,
+        description="How long a target glides to its next place, where it shrinks. With 0 it "
+        "jumps, and keeps its size.",
+    )
     sample_ms: _Wait = Field(
         default=600, ge=100, description="How long gaze is then measured, in validation."
     )

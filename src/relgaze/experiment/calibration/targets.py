@@ -1,9 +1,13 @@
 """Where the targets go, and the calibration that shows them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from relgaze.experiment.calibration.gaze import Point, px_per_degree
 from relgaze.experiment.calibration.settings import CalibrationSettings
+from relgaze.experiment.displays.base import Mark
+from relgaze.experiment.displays.shapes import target_diameter
 from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.trackers.base import Samples, View
 
@@ -24,6 +28,8 @@ _AROUND_CENTRE = {
 }
 # A tracker is at its best where it was calibrated, so these share no point with any layout above.
 _VALIDATION = _corners(0.8, 0.8) + _sides(0.4)
+# A target travels at this many times its size, and is back to it after this share of `settle_ms`.
+_SWOLLEN, _SHRINKING_SHARE = 2.5, 0.6
 
 
 def calibration_points(
@@ -48,27 +54,59 @@ def calibrate(loop: FrameLoop, settings: CalibrationSettings, attempt: int = 0) 
     """
     px_per_degree(loop.screen)  # Refuse now, rather than after the participant's effort.
     points = calibration_points(loop.display.size_px, settings, attempt)
-    return loop.tracker.calibrate(_TargetScreen(loop, points, settings.settle_ms))
+    return loop.tracker.calibrate(_TargetScreen(loop, points, settings))
 
 
-def show_target(loop: FrameLoop, point: Point, duration_ms: float) -> tuple[float, list[Samples]]:
-    """Show a target for this long and leave it there. Returns its onset, and what was polled."""
-    onset_ms = loop.present(View("target", target=point))
-    polled = []
-    while True:
-        frame = loop.frame()
-        polled.append(frame.samples)
-        if frame.time_ms >= onset_ms + duration_ms:
-            return onset_ms, polled
+def redo_points(loop: FrameLoop, settings: CalibrationSettings, points: Sequence[Point]) -> bool:
+    """Replace these points of the last calibration, and say whether that took effect."""
+    return loop.tracker.recalibrate(_TargetScreen(loop, list(points), settings))
+
+
+def show_target(
+    loop: FrameLoop, point: Point, settings: CalibrationSettings, measured_ms: float = 0
+) -> tuple[float, list[Samples]]:
+    """Bring the target to a point, let gaze settle, and leave it there for `measured_ms` more.
+
+    Returns the time of its arrival, and what was polled.
+    """
+    polled = _glide(loop, point, settings.move_ms)
+    shrinking_ms = _SHRINKING_SHARE * settings.settle_ms if settings.move_ms else 0
+    if shrinking_ms:
+        _swell(loop, point, 1)
+    now_ms = onset_ms = loop.present(View("target", target=point))
+    while now_ms < onset_ms + settings.settle_ms + measured_ms:
+        if now_ms < onset_ms + shrinking_ms:
+            _swell(loop, point, 1 - (now_ms - onset_ms) / shrinking_ms)
+        now_ms, samples, _ = loop.frame()
+        polled.append(samples)
+    return onset_ms, polled
+
+
+def _glide(loop: FrameLoop, goal: Point, move_ms: float) -> list[Samples]:
+    """Move a target that is up, speeding up and slowing down so that the eyes can follow."""
+    origin, start_ms = loop.view.target, loop.clock.now()
+    polled: list[Samples] = []
+    while origin and (since_ms := loop.clock.now() - start_ms) < move_ms:
+        share = (since_ms / move_ms) ** 2 * (3 - 2 * since_ms / move_ms)
+        x, y = (start + share * (end - start) for start, end in zip(origin, goal, strict=True))
+        loop.display.show(None, (x, y))
+        _swell(loop, (x, y), share)
+        polled.append(loop.frame().samples)
+    return polled
+
+
+def _swell(loop: FrameLoop, point: Point, share: float) -> None:
+    diameter = target_diameter(loop.display.size_px[1]) * (1 + share * (_SWOLLEN - 1))
+    loop.display.mark([Mark("target", round(point[0]), round(point[1]), diameter)])
 
 
 class _TargetScreen:
-    def __init__(self, loop: FrameLoop, points: list[Point], settle_ms: float) -> None:
+    def __init__(self, loop: FrameLoop, points: list[Point], settings: CalibrationSettings) -> None:
         self.display, self.points = loop.display, points
-        self._loop, self._settle_ms = loop, settle_ms
+        self._loop, self._settings = loop, settings
 
     def settle_on(self, point: Point) -> None:
-        show_target(self._loop, point, self._settle_ms)
+        show_target(self._loop, point, self._settings)
 
 
 def _shuffled(points: list[Point], seed: int, attempt: int) -> list[Point]:

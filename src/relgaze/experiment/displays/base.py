@@ -1,8 +1,11 @@
 """What the runner needs of a screen and a keyboard."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol
 
 from relgaze.stimuli.trial import Page
+
+Shape = Literal["target", "ring", "disc"]
 
 
 class Key(NamedTuple):
@@ -25,6 +28,16 @@ class Key(NamedTuple):
         return (int(pixel[0]), int(pixel[1])) if kind == "click" else None
 
 
+class Mark(NamedTuple):
+    """A round shape over the page, in pixels. Without a colour it has the target's."""
+
+    shape: Shape
+    x: float
+    y: float
+    diameter: float
+    colour: str | None = None
+
+
 class Display(Protocol):
     """A window, or none. Positions are pixels from the top left, and times are the clock's.
 
@@ -40,6 +53,9 @@ class Display(Protocol):
 
     def show(self, page: Page | None, target: tuple[float, float] | None = None) -> None:
         """From the next flip on, show the page or a blank screen, with any target over it."""
+
+    def mark(self, marks: Sequence[Mark]) -> None:
+        """Draw these over the page and under the target, at the next flip only."""
 
     def flip(self) -> float:
         """Wait for the next frame, and return the time at which it appeared."""

@@ -1,7 +1,9 @@
 """A display that shows nothing, for simulated and replayed readers."""
 
+from collections.abc import Sequence
+
 from relgaze.experiment.clock import Clock
-from relgaze.experiment.displays.base import Key
+from relgaze.experiment.displays.base import Key, Mark
 from relgaze.stimuli.trial import Page
 
 DEFAULT_SIZE_PX = (1920, 1080)
@@ -20,6 +22,9 @@ class HeadlessDisplay:
         pass
 
     def show(self, page: Page | None, target: tuple[float, float] | None = None) -> None:
+        pass
+
+    def mark(self, marks: Sequence[Mark]) -> None:
         pass
 
     def flip(self) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 from relgaze.errors import InputError
 from relgaze.experiment.displays.settings import DisplaySettings
 
+_BESIDE_TASK_BAR = 0.9
 _NO_PSYCHOPY = (
     "The window needs PsychoPy, which is not installed. On Python 3.10 to 3.12 (3.11 on Windows), "
     'run pip install ".[lab]" in relgaze\'s folder. A simulated or replayed reader can do without '
@@ -61,9 +62,14 @@ def check_size(actual_px: tuple[int, int], size_px: tuple[int, int] | None) -> N
             f"The window is {_size(actual_px)} pixels, but the session's screen is "
             f"{_size(size_px)}, and pages are never scaled. Set the monitor to that resolution "
             "with the system's scaling at 100%, choose another with 'monitor' under 'display' in "
-            "config.yaml, or correct size_px under 'screen'. To pilot or replay in a smaller "
-            "window, set full_screen to false under 'display'."
+            "config.yaml, or correct size_px under 'screen'. To pilot in a smaller window, "
+            "set full_screen to false under 'display'."
         )
+
+
+def shrinkage(size_px: tuple[int, int], room_px: tuple[float, float]) -> float:
+    """Return the factor, at most 1, at which a picture fits into this much room."""
+    return min(1, room_px[0] / size_px[0], room_px[1] / size_px[1])
 
 
 def _open(
@@ -75,6 +81,10 @@ def _open(
     logging.console.setLevel(logging.ERROR)
     monitor_px = _monitor_size(settings.monitor)
     width, height = size_px or monitor_px
+    if settings.may_shrink and shrinkage((width, height), monitor_px) < 1:
+        room_px = (_BESIDE_TASK_BAR * monitor_px[0], _BESIDE_TASK_BAR * monitor_px[1])
+        factor = shrinkage((width, height), room_px)
+        width, height = round(width * factor), round(height * factor)
     if not settings.full_screen and (width > monitor_px[0] or height > monitor_px[1]):
         raise InputError(
             f"A window of {_size((width, height))} pixels does not fit on monitor "

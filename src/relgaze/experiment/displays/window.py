@@ -3,16 +3,20 @@
 import math
 import time
 import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor
 
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.clock import Clock
-from relgaze.experiment.displays.base import Key
-from relgaze.experiment.displays.opening import check_size, open_window
+from relgaze.experiment.displays.base import Key, Mark, Shape
+from relgaze.experiment.displays.keypad import key_name, keypad_as_digits
+from relgaze.experiment.displays.opening import check_size, open_window, shrinkage
 from relgaze.experiment.displays.refresh import measure_refresh_ms
 from relgaze.experiment.displays.settings import DisplaySettings
+from relgaze.experiment.displays.shapes import draw_shape, ink_on, target_diameter
 from relgaze.stimuli.trial import Page
 
 _KEPT_PAGES = 8
@@ -20,25 +24,13 @@ _LEFT_BUTTON = 1  # pyglet's number for it
 _UNSYNCHRONISED_FRAME_MS = 1000 / 60
 # Without vertical sync, an unchanged screen is drawn only this often, in case it was covered.
 _REPAINT_S = 0.5
-
-_KEYPAD_WITHOUT_NUM_LOCK = {
-    "insert": "0",
-    "end": "1",
-    "down": "2",
-    "next": "3",
-    "page_down": "3",
-    "left": "4",
-    "begin": "5",
-    "right": "6",
-    "home": "7",
-    "up": "8",
-    "prior": "9",
-    "page_up": "9",
-}
+_MARK_TEXTURE_PX = 256
 
 
 class WindowDisplay:
     """A `Display` that shows each page as one texture, pixel for pixel.
+
+    A replay's pages alone may be shrunk to fit, and `size_px` is then theirs.
 
     Attributes:
         window: the `psychopy.visual.Window`, for a tracker that draws its own calibration.
@@ -58,6 +50,10 @@ class WindowDisplay:
         self._pictures: dict[Page, Any] = {}  # the least recently used first
         self._page: Page | None = None
         self._has_target = False
+        self._shapes: dict[tuple[Shape, str | None], Any] = {}
+        self._marks: Sequence[Mark] = ()
+        self._drawn_marks: Sequence[Mark] = ()
+        self._keypad = ExitStack()
         self._is_changed, self._keys_are_held_back = True, False
         self._due_s = self._drawn_s = -math.inf
         self._keys: list[Key] = []
@@ -66,18 +62,21 @@ class WindowDisplay:
         self.background = colour
         self.window = self._open_window(settings, size_px)
         try:
-            self._set_up(size_px, colour)
+            self._set_up(size_px, settings.may_shrink)
         except BaseException:
             self.close()
             raise
 
-    def _set_up(self, size_px: tuple[int, int] | None, background: tuple[int, ...]) -> None:
+    def _set_up(self, size_px: tuple[int, int] | None, may_shrink: bool) -> None:
+        self._keypad.enter_context(keypad_as_digits(self.window.winHandle))
         self.window.winHandle.activate()
         refresh_ms = measure_refresh_ms(self.window.flip)
         # By now a window manager has had its say on the size. On a Retina monitor this is in
         # points, as are PsychoPy's "pix" units and the mouse.
         width, height = self.window.winHandle.get_size()
-        self.size_px = (int(width), int(height))
+        window_px = (int(width), int(height))
+        self.size_px = size_px if size_px and may_shrink else window_px
+        self._zoom = shrinkage(self.size_px, window_px)
         check_size(self.size_px, size_px)
         self.vertical_sync = refresh_ms is not None
         self.frame_ms = refresh_ms or _UNSYNCHRONISED_FRAME_MS
@@ -89,7 +88,9 @@ class WindowDisplay:
                 InputWarning,
                 stacklevel=2,
             )
-        self._target = self._new_picture(_draw_target(height, background))
+        self._target = self._new_picture(
+            draw_shape("target", target_diameter(height), ink_on(self.background))
+        )
         self._pointer = _Pointer(self.window)
 
     def prepare(self, page: Page) -> None:
@@ -103,20 +104,22 @@ class WindowDisplay:
                 )
             )
         elif len(self._pictures) < _KEPT_PAGES:
-            picture = self._new_picture(page.image.convert("RGB"))
+            picture = self._new_picture(self._texture(page))
         else:
             # Loading into an old one frees its texture. Deleting it would leak PsychoPy's buffer.
             picture = self._pictures.pop(next(old for old in self._pictures if old != self._page))
-            picture.image = page.image.convert("RGB")
+            picture.image = self._texture(page)
         self._pictures[page] = picture
 
     def show(self, page: Page | None, target: tuple[float, float] | None = None) -> None:
         if page:
             self.prepare(page)
         if target:
-            (x, y), (width, height) = target, self.size_px
-            self._target.pos = (round(x) - width / 2, height / 2 - round(y))
+            self._target.pos = self._from_centre(round(target[0]), round(target[1]))
         self._page, self._has_target, self._is_changed = page, target is not None, True
+
+    def mark(self, marks: Sequence[Mark]) -> None:
+        self._marks = marks
 
     def flip(self) -> float:
         if math.isinf(self._clock.speed):
@@ -127,8 +130,10 @@ class WindowDisplay:
         if self._is_changed:
             self._poll_keys()
         previous_s = self._drawn_s
-        if self._is_changed or self.vertical_sync or start_s > previous_s + _REPAINT_S:
+        is_stale = self._marks != self._drawn_marks or start_s > previous_s + _REPAINT_S
+        if self._is_changed or self.vertical_sync or is_stale:
             self._draw()
+        self._marks = ()
         # Even a synchronised window stops waiting for the monitor while it is hidden.
         if not self.vertical_sync or self._drawn_s - previous_s < frame_s / 4:
             self._due_s = start_s + frame_s
@@ -159,6 +164,8 @@ class WindowDisplay:
             return
         self._is_closed = True
         self._pictures.clear()  # while their OpenGL context still exists
+        self._shapes.clear()
+        self._keypad.close()
         if self._pointer:
             self._pointer.detach()
         self._target = self._pointer = None
@@ -170,14 +177,37 @@ class WindowDisplay:
     def _close_window(self) -> None:
         self.window.close()
 
-    def _new_picture(self, image: Image.Image) -> Any:
+    def _new_picture(self, image: Image.Image, smooth: bool = False) -> Any:
         from psychopy.visual import ImageStim
 
-        return ImageStim(self.window, image, units="pix", size=image.size, interpolate=False)
+        return ImageStim(self.window, image, units="pix", size=image.size, interpolate=smooth)
+
+    def _texture(self, page: Page) -> Image.Image:
+        image = page.image.convert("RGB")
+        if self._zoom == 1:
+            return image
+        width, height = (round(side * self._zoom) for side in image.size)
+        return image.resize((width, height), Image.Resampling.HAMMING)
+
+    def _from_centre(self, x: float, y: float) -> tuple[float, float]:
+        width, height = self.size_px
+        return (x - width / 2) * self._zoom, (height / 2 - y) * self._zoom
+
+    def _draw_mark(self, mark: Mark) -> None:
+        if (look := (mark.shape, mark.colour)) not in self._shapes:
+            image = draw_shape(mark.shape, _MARK_TEXTURE_PX, mark.colour or ink_on(self.background))
+            self._shapes[look] = self._new_picture(image, smooth=True)
+        picture = self._shapes[look]
+        picture.pos = self._from_centre(mark.x, mark.y)
+        picture.size = mark.diameter * self._zoom
+        picture.draw()
 
     def _draw(self) -> None:
         if self._page:
             self._pictures[self._page].draw()
+        for mark in self._marks:
+            self._draw_mark(mark)
+        self._drawn_marks = self._marks
         if self._has_target:
             self._target.draw()
         self.window.flip()
@@ -191,14 +221,6 @@ class WindowDisplay:
         clicks = self._pointer.take_clicks() if self._pointer else []
         self._keys += [Key.click(x, y, now_ms) for x, y in clicks]
         self._keys += [Key(key_name(name), now_ms) for name in names]
-
-
-def key_name(psychopy_name: str) -> str:
-    """Return the name of a key, which is the same on the keypad as on the main keyboard."""
-    name = psychopy_name.removeprefix("num_")
-    if name != psychopy_name:
-        name = _KEYPAD_WITHOUT_NUM_LOCK.get(name, name)
-    return "return" if name == "enter" else name
 
 
 class _Pointer:
@@ -244,16 +266,3 @@ class _Pointer:
 
     def _leave(self, *_: object) -> None:
         self._position = (math.nan, math.nan)
-
-
-def _draw_target(screen_height_px: int, background: tuple[int, ...]) -> Image.Image:
-    """Return a disc of about half a degree, with a hole that gives the eye one point to rest on."""
-    diameter, finer = 2 * max(round(screen_height_px / 90), 6), 8
-    is_light = Image.new("RGB", (1, 1), background).convert("L").tobytes()[0] >= 100
-    mask = Image.new("L", (diameter * finer, diameter * finer))
-    draw, size = ImageDraw.Draw(mask), mask.width - 1
-    draw.ellipse((0, 0, size, size), fill=255)
-    draw.ellipse((size * 3 / 8, size * 3 / 8, size * 5 / 8, size * 5 / 8), fill=0)
-    target = Image.new("RGBA", (diameter, diameter), "black" if is_light else "white")
-    target.putalpha(mask.reduce(finer))
-    return target

@@ -45,6 +45,7 @@ class View:
         page: for "reading", the whole text, however many screens it has.
         screen: which of the page's screens is up, from 0.
         sentence: the index in `trial.lines` of the sentence that a "response" is to rate.
+        notice: the words of a "message" that is the experimenter's to leave, and nobody else's.
     """
 
     kind: Literal["blank", "target", "message", "prompt", "reading", "response"]
@@ -53,6 +54,7 @@ class View:
     target: tuple[float, float] | None = None
     screen: int = 0
     sentence: int | None = None
+    notice: str = ""
 
     @cached_property
     def visible(self) -> Page | None:

@@ -22,7 +22,7 @@ class ScriptedKeyboard:
     ) -> None:
         """Plan the keys for a new screen, and forget any that were meant for the last."""
         self._planned.clear()
-        if view.kind in ("message", "prompt"):
+        if view.kind in ("message", "prompt") and not view.notice:
             self._planned.append(Key("return", onset_ms + _MESSAGE_MS))
         elif view.kind == "reading":
             self._planned.append(Key("return", reading_ends_ms))

@@ -19,12 +19,19 @@ from relgaze.workflows.config import CONFIG_NAME, Config
 _BETWEEN_SITTINGS_MS = 10_000
 # A 24-inch monitor at a desk.
 _TYPICAL_WIDTH_CM, _TYPICAL_DISTANCE_CM = 53.0, 65.0
+_REHEARSED = ("mouse", "simulated")
 
 
 def make_tracker(
     name: str, clock: Clock, screen: Screen, config: Config, participant: str
 ) -> Tracker:
     """The tracker called `name`, which has contacted nothing yet. A replay is made elsewhere."""
+    if config.calibration.rehearse and name in _REHEARSED:
+        from relgaze.experiment.trackers.rehearsal import RehearsingMouse, RehearsingReader
+
+        if name == "mouse":
+            return RehearsingMouse(clock, screen)
+        return RehearsingReader(clock, screen, participant, config.tasks.seed)
     setup = TrackerSetup(clock, screen, config.tracker, participant, config.tasks.seed)
     return find_tracker(name).make(setup)
 
@@ -82,7 +89,7 @@ def with_typical_geometry(screen: Screen, size_px: tuple[int, int]) -> Screen:
 
 
 def with_window_options(
-    config: Config, source: str, headless: bool, *, show_gaze: bool, rehearse: bool
+    config: Config, source: str, headless: bool, *, show_gaze: bool = False, rehearse: bool = False
 ) -> Config:
     """The settings with `--show-gaze` and `--rehearse` applied.
 
@@ -90,12 +97,12 @@ def with_window_options(
     """
     if show_gaze and source != "replay":
         raise InputError("--show-gaze is for a replay. Give --recording, or leave it out.")
-    if rehearse and source not in ("mouse", "simulated"):
+    if rehearse and source not in _REHEARSED:
         raise InputError(f"--rehearse is for --tracker mouse or simulated, not for {source}.")
     if headless and (show_gaze or rehearse):
         option = "--show-gaze" if show_gaze else "--rehearse"
         raise InputError(f"{option} needs a window. Leave out --headless.")
     display = config.display.model_copy(update={"show_gaze": show_gaze or config.display.show_gaze})
-    rehearse = (rehearse or config.calibration.rehearse) and not headless
+    rehearse = (rehearse or config.calibration.rehearse) and source in _REHEARSED and not headless
     calibration = config.calibration.model_copy(update={"rehearse": rehearse})
     return config.model_copy(update={"display": display, "calibration": calibration})

@@ -8,6 +8,7 @@ import numpy as np
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display, Key
 from relgaze.experiment.trackers.base import SAMPLE, Samples, Tracker, TrackerError, View
+from relgaze.experiment.trackers.gaze_marks import GazeMarks
 from relgaze.experiment.trackers.keyboard import ScriptedKeyboard
 from relgaze.experiment.trackers.replay.script import Replay
 
@@ -24,6 +25,7 @@ class ReplayTracker(Tracker):
     def __init__(self, clock: Clock, replay: Replay, shows_gaze: bool = False) -> None:
         super().__init__(clock, replay.screen)
         self._shows_gaze = shows_gaze
+        self._marking: tuple[Display, GazeMarks] | None = None
         self._replay = replay
         # By identity, since two showings of one item are equal.
         self._steps = {id(step.trial): step for step in replay.steps}
@@ -33,6 +35,8 @@ class ReplayTracker(Tracker):
         self._waiting: Samples = np.empty(0, SAMPLE)
 
     def open(self, display: Display, folder: Path) -> Mapping[str, str]:
+        if self._shows_gaze:
+            self._marking = display, GazeMarks(display.size_px)
         return self._replay.facts
 
     def start(self, trial: str | None) -> None:
@@ -51,6 +55,9 @@ class ReplayTracker(Tracker):
     def poll(self) -> Samples:
         count = self._count_due()
         due, self._waiting = self._waiting[:count], self._waiting[count:]
+        if self._marking:
+            display, gaze = self._marking
+            display.mark(gaze.after(due, self.clock.now()))
         return due
 
     def keys(self) -> list[Key]:
