@@ -2,9 +2,12 @@
 
 import math
 import sys
+import threading
+import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,10 +22,15 @@ from relgaze.cli.terminal import (
     progress,
     with_warnings,
 )
-from relgaze.errors import InputError
+from relgaze.data.wording import first_few
+from relgaze.errors import InputError, unexpected, warn
 
 if TYPE_CHECKING:
+    from relgaze.workflows.config import Config
+    from relgaze.workflows.monitoring.standing import Standing
     from relgaze.workflows.session import SessionSummary
+
+_TRIALS_NAMED = 5
 
 
 def run(
@@ -83,6 +91,20 @@ def run(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with this participant's interrupted session.")
     ] = False,
+    monitor: Annotated[
+        bool,
+        typer.Option(
+            "--monitor",
+            help="Serve the experimenter a page for a second screen, with the gaze, its quality "
+            "and buttons.",
+        ),
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65_535, metavar="N", help="The monitor's. 0 takes a free one.")
+    ] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the monitor's address.")
+    ] = False,
     live: Annotated[
         bool,
         typer.Option(
@@ -113,16 +135,19 @@ def run(
     """Run one participant through a task, and store each trial as it ends.
 
     The experimenter's keys work on every screen: F5 pauses, F6 recalibrates, F7 skips, F8 quits
-    and F9 starts the trial again.
+    and F9 starts the trial again. The session ends by saying whether the participant passes the
+    exclusion rules.
 
     \b
     Example:
-      relgaze run --study my-study --participant P01 --task question --tracker tobii
+      relgaze run --study my-study --participant P01 --task question --tracker tobii --monitor
       relgaze run --participant pilot --tracker simulated --headless --speed max
       relgaze run --participant P02 --tracker tobii --live --live-out P02.jsonl
     """
     from relgaze.experiment.hooks import load_hook
     from relgaze.jobs import Progress, no_progress
+    from relgaze.workflows.config import load_config
+    from relgaze.workflows.monitoring.link import Monitor
     from relgaze.workflows.session import run_session
 
     given = {"--using": using, "--live-out": live_out}
@@ -131,6 +156,11 @@ def run(
         raise InputError(f"{options[0]} is for live estimates. Add --live, or leave it out.")
     options += ["--hook", hook] if hook else []
     options += ["--rehearse"] * rehearse
+    of_monitor = ["--port", str(port)] * bool(port) + ["--no-browser"] * no_browser
+    if of_monitor and not monitor:
+        raise InputError(f"{of_monitor[0]} is for the monitor. Add --monitor, or leave it out.")
+    options += ["--monitor"] * monitor + of_monitor
+    on_serving = partial(_announce, opens_browser=not no_browser)
     shown: Progress = progress if headless else _line_by_line
     lines = None
     with ExitStack() as stack:
@@ -142,6 +172,7 @@ def run(
             # A reader that blocks the lines would block the progress, and with it the session.
             shown = no_progress if lines.shares_stderr() else shown
         stack.enter_context(redirect_stdout(sys.stderr))  # PsychoPy and pylink print
+        config = load_config(study)
         summary = run_session(
             study,
             participant,
@@ -156,22 +187,45 @@ def run(
             resume=resume,
             rehearse=rehearse,
             show_gaze=show_gaze,
+            monitor=Monitor("relgaze.web.monitor", on_serving, port) if monitor else None,
+            config=config,
             progress=shown,
             on_update=lines,
             using=using,
             hook=None if hook is None else load_hook(hook),
             resume_options=[*["--live"] * live, *options],
         )
+        standing = _standing(study, summary, config)
+        result = asdict(summary) | {"exclusion": standing and standing.to_dict()}
         takes_stdout = live and live_out is None
         if lines and takes_stdout and as_json:
-            lines.last_line = {"summary": with_warnings(asdict(summary))}
+            lines.last_line = {"summary": with_warnings(result)}
     if not as_json:
-        console(stderr=takes_stdout).print(*_in_words(summary), sep="\n", soft_wrap=True)
+        console(stderr=takes_stdout).print(*_in_words(summary, standing), sep="\n", soft_wrap=True)
     elif not takes_stdout:
-        print_json(asdict(summary))
+        print_json(result)
 
 
-def _in_words(summary: "SessionSummary") -> list[str]:
+def _announce(url: str, opens_browser: bool) -> None:
+    print_message("Monitor", url)
+    if opens_browser:
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def _standing(study: Path, summary: "SessionSummary", config: "Config") -> "Standing | None":
+    """Judge the participant. The session is stored by now, so no fault here fails the command."""
+    from relgaze.workflows.monitoring.standing import Judge
+
+    try:
+        return Judge(study, summary.participant, summary.session, config).standing()
+    except Exception as error:
+        why = error if isinstance(error, InputError) else unexpected(error)
+        warn(f"The session is stored, but the exclusion rules could not be applied. {why}")
+        return None
+
+
+def _in_words(summary: "SessionSummary", standing: "Standing | None") -> list[str]:
     lines = [
         f"{summary.participant}, session {summary.session} ({summary.task}, {summary.source}): "
         f"{summary.status}.",
@@ -184,8 +238,27 @@ def _in_words(summary: "SessionSummary") -> list[str]:
     lines.append(f"  Frames dropped while reading: {summary.dropped_frames:,}")
     if summary.assumed_screen:
         lines.append(f"  The screen was not measured, and is stored as {summary.assumed_screen}.")
+    if standing:
+        lines += _verdict_in_words(summary, standing)
     if summary.resume_command:
         lines.append(f"To go on: {summary.resume_command}")
+    return lines
+
+
+def _verdict_in_words(summary: "SessionSummary", standing: "Standing") -> list[str]:
+    who, so_far = summary.participant, " so far" * (summary.status != "complete")
+    if standing.verdict == "excluded":
+        lines = [f"{who} is excluded{so_far}: {standing.reasons}."]
+    elif standing.n_complete:
+        lines = [f"{who} passes the exclusion rules{so_far}."]
+    else:
+        return [f"{who} has no complete trial for the exclusion rules to judge."]
+    known = [each for each in standing.checks if each.value is not None]
+    lines += [f"  Passed: {each.words}" for each in known if not each.is_broken]
+    if unknown := [each.rule.title for each in standing.checks if each.value is None]:
+        lines.append(f"  Not judged, for want of data: {', '.join(unknown)}")
+    if trials := [f"{name} ({why})" for name, why in standing.excluded_trials.items()]:
+        lines.append(f"  Trials that break a rule: {first_few(trials, _TRIALS_NAMED)}")
     return lines
 
 

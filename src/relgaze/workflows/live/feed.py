@@ -5,11 +5,7 @@
 The session's own thread only ever adds to the queue.
 """
 
-import os
-import pickle
 import queue
-import subprocess
-import sys
 import threading
 import time
 import warnings
@@ -22,8 +18,9 @@ import pandas as pd
 
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.trackers.base import Samples
+from relgaze.workflows import side_process
 from relgaze.workflows.live.delivery import Delivery, warn_of_missed
-from relgaze.workflows.live.updates import Consumer
+from relgaze.workflows.live.updates import Consumer, Update
 from relgaze.workflows.live.worker import Brief
 
 STALL_S = 20.0
@@ -32,18 +29,18 @@ STALL_S = 20.0
 _LONGEST_START_S = 300.0
 # Four minutes of gaze at 2000 Hz.
 _MOST_BYTES = 32 * 2**20
-# Not multiprocessing, which would run a lab's script again. This also keeps its import path.
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from relgaze.workflows.live.worker import main; main()"
-)
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class SessionFeed:
-    """A recorder's `Listener`. Entering it waits until the worker is ready."""
+    """A recorder's `Listener`. Entering it waits until the worker is ready.
+
+    Attributes:
+        newest: the last update, however far behind the consumer is.
+    """
 
     def __init__(self, brief: Brief, consumer: Consumer) -> None:
         self._brief, self._consumer = brief, consumer
+        self.newest: Update | None = None
         self._calls = queue.SimpleQueue[tuple[Any, ...] | None]()
         # Each count has one thread that writes it.
         self._bytes_queued = self._bytes_sent = 0
@@ -55,7 +52,7 @@ class SessionFeed:
         self._heard_at = 0.0
 
     def __enter__(self) -> "SessionFeed":
-        self._worker = _start_worker()
+        self._worker = side_process.start(Brief.__module__)
         self._delivery = Delivery(self._consumer)
         self._listening = threading.Thread(
             target=self._listen, args=[self._worker.stdout], daemon=True
@@ -129,37 +126,20 @@ class SessionFeed:
     def _send(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:
             while call := self._calls.get():
-                pickle.dump(call, pipe)
-                pipe.flush()
+                side_process.send(pipe, call)
                 self._bytes_sent += len(call[1]) if call[0] == "add_samples" else 0
 
     def _listen(self, pipe: IO[bytes]) -> None:
-        with suppress(EOFError, OSError, pickle.UnpicklingError), pipe:
-            while True:
-                answer = pickle.load(pipe)
-                self._heard_at = time.monotonic()
-                if answer is None:
-                    self._is_ready = True
-                    self._has_answered.set()
-                elif isinstance(answer, str):
-                    self._warnings[answer] = None
-                else:
-                    self._delivery.put(answer)
-                    if answer.final:
-                        self._awaited.popleft()
+        for answer in side_process.received(pipe):
+            self._heard_at = time.monotonic()
+            if answer is None:
+                self._is_ready = True
+                self._has_answered.set()
+            elif isinstance(answer, str):
+                self._warnings[answer] = None
+            else:
+                self.newest = answer
+                self._delivery.put(answer)
+                if answer.final:
+                    self._awaited.popleft()
         self._has_answered.set()
-
-
-def _start_worker() -> "subprocess.Popen[bytes]":
-    """At low priority, and out of reach of Ctrl-C, after which the last trial's update is due."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
-    return subprocess.Popen(
-        [sys.executable, "-c", _START, *sys.path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD,
-        start_new_session=True,
-        creationflags=flags,
-    )

@@ -4,7 +4,6 @@ It reads calls of `Follower`'s methods from its standard input, and answers on i
 """
 
 import os
-import pickle
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +19,7 @@ from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.compaction import screen_of
 from relgaze.errors import InputWarning, warn
 from relgaze.experiment.trackers.base import SAMPLE
+from relgaze.workflows import side_process
 from relgaze.workflows.analyzing.results import distinct_trial_names
 from relgaze.workflows.analyzing.stages import QUICKEST_SACCADE_MS
 from relgaze.workflows.config import Config
@@ -134,21 +134,12 @@ class Follower:
 
 def main() -> None:
     """Answer with an `Update`, the text of a warning, or None for "ready"."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    if hasattr(os, "nice"):
-        os.nice(5)
-
-    def tell(answer: Update | str | None) -> None:
-        pickle.dump(answer, answers)
-        answers.flush()
-
+    tell = side_process.answering()
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *where, **more: tell(str(message))
     follower = Follower(tell)
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            method, *arguments = pickle.load(sys.stdin.buffer)
+    with suppress(BrokenPipeError):
+        for method, *arguments in side_process.received(sys.stdin.buffer):
             try:
                 getattr(follower, method)(*arguments)
             except Exception as error:

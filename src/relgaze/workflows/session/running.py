@@ -30,6 +30,8 @@ from relgaze.jobs import OnProgress, Progress, no_progress
 from relgaze.stimuli.designs import Assignment
 from relgaze.stimuli.sheets import read_sheet
 from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.monitoring.link import Monitor
+from relgaze.workflows.monitoring.messages import Heading
 from relgaze.workflows.session.assignment import assignment_of
 from relgaze.workflows.session.participants import pseudonym
 from relgaze.workflows.session.planning import (
@@ -104,6 +106,7 @@ def run_session(
     visit: int | None = None,
     rehearse: bool = False,
     show_gaze: bool = False,
+    monitor: Monitor | None = None,
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -127,6 +130,7 @@ def run_session(
         visit: 2 or more for a participant who comes back. By default 1, or the one to resume.
         rehearse: go through the experimenter's screens with the mouse or the simulated tracker.
         show_gaze: show where the reader of a replay looks.
+        monitor: serves the experimenter's page during the session. See docs/monitor.md.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
@@ -149,6 +153,8 @@ def run_session(
             sitting = new_sitting(study, participant, task or "question", source, config, asked)
 
         style = config.page.in_study(study)
+        if monitor:  # before the window, from which a browser would take the keyboard
+            stack.enter_context(monitor)
         feed = None
         if on_update is not None:
             feed = stack.enter_context(live_feed(sitting, config, using, on_update))
@@ -180,6 +186,10 @@ def run_session(
             recorder.listener = feed
         on_progress = stack.enter_context(progress("Trials"))
         loop = FrameLoop(display, device, clock, screen, recorder, hook)
+        if monitor:
+            session = store.session(recorder.session_id)
+            heading = Heading(study, session, sitting.n_trials, display.size_px, config)
+            monitor.follow(heading, loop, recorder, feed)
         _record(sitting, loop, recorder, screens, config, on_progress)
     return _summary(store.session(recorder.session_id), recorder.trials, command)
 
