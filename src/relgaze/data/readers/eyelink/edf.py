@@ -104,7 +104,8 @@ def _convert(path: Path, folder: Path) -> Path:
     if status == edf_to_asc.NO_LIBRARY:
         raise InputError(
             f"Cannot read {path}: the `edf` extra's library does not load on this computer. "
-            "Convert the file with SR Research's edf2asc."
+            "On Windows it needs Microsoft's Visual C++ 2008 Redistributable (x64). Install that, "
+            "or convert the file with SR Research's edf2asc."
         )
     if status == edf_to_asc.CANNOT_WRITE:
         raise OSError("its text form cannot be written")
