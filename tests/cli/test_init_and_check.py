@@ -202,6 +202,14 @@ def test_a_failing_tracker_is_reported_and_closed(
     assert said in ran.err
 
 
+def test_the_mouse_is_not_advised_about_cables_or_eyes(relgaze, study, monkeypatch):
+    monkeypatch.setattr(check_equipment, "make_tracker", lambda *_: Device(1))
+    said = relgaze("check --tracker mouse").err
+    assert "one sample a frame" in said
+    assert "pointer was not in the window" in said
+    assert "cable" not in said
+
+
 def test_late_frames_are_a_warning(relgaze, study, monkeypatch):
     times = iter(np.cumsum([10, 10, 10, 30] * 20))
     monkeypatch.setattr(HeadlessDisplay, "flip", lambda _: float(next(times)))

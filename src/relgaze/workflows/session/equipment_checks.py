@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,30 @@ _RATE_TOLERANCE = 0.1
 _FASTEST_TRACKER_HZ = 2000
 # An hour, held twice: in the journal, and as stored.
 _SESSION_BYTES_PER_HZ = 3600 * SAMPLE.itemsize * 2
+
+
+class _Advice(NamedTuple):
+    """What to say of a tracker that sends nothing, sends at another rate, or finds no gaze."""
+
+    silent: str
+    off_rate: str
+    no_gaze: str
+
+
+_DEVICE_ADVICE = _Advice(
+    "Restart it, and try again.",
+    "Check its cable, and close other programs that use it.",
+    "The tracker saw no eyes. Sit in front of it, and try again.",
+)
+_BUSY = "Close other programs, and try again."
+_ADVICE = {
+    "mouse": _Advice(
+        _BUSY,
+        "The mouse gives one sample a frame, so frames came unevenly. Close other programs.",
+        "The pointer was not in the window. Move it there, and try again.",
+    ),
+    "simulated": _Advice(_BUSY, _BUSY, "The simulated reader gave no gaze. Try again."),
+}
 
 
 @dataclass(frozen=True)
@@ -113,9 +137,10 @@ def _listen(tracker: Tracker, display: Display, clock: Clock) -> Samples:
 
 
 def _judge_samples(samples: Samples, probe: Probe) -> None:
+    advice = _ADVICE.get(probe.facts["name"], _DEVICE_ADVICE)
     probe.facts["samples"] = len(samples)
     if len(samples) < 2 or not (span_ms := np.ptp(samples["time_ms"])) > 0:
-        message = "The tracker connected, but sent no gaze in a second. Restart it, and try again."
+        message = f"The tracker connected, but sent no gaze in a second. {advice.silent}"
         probe.findings.append(Finding("tracker", message))
         return
     rate_hz = float(1000 * (len(samples) - 1) / span_ms)
@@ -124,13 +149,12 @@ def _judge_samples(samples: Samples, probe: Probe) -> None:
     stated = float(probe.facts["device"].get("rate_hz") or rate_hz)
     if abs(rate_hz - stated) > _RATE_TOLERANCE * stated:
         message = (
-            f"The tracker is set to {stated:g} Hz, but samples came at {rate_hz:.0f} Hz. Check its "
-            "cable, and close other programs that use it."
+            f"The tracker is set to {stated:g} Hz, but samples came at {rate_hz:.0f} Hz. "
+            f"{advice.off_rate}"
         )
         probe.findings.append(Finding("tracker", message, is_fault=False))
     if not has_gaze.any():
-        message = "The tracker saw no eyes. Sit in front of it, and try again."
-        probe.findings.append(Finding("tracker", message, is_fault=False))
+        probe.findings.append(Finding("tracker", advice.no_gaze, is_fault=False))
 
 
 def probe_disk(study: Path, rate_hz: float | None) -> Probe:
