@@ -30,6 +30,9 @@ tracker:
     serial_number: null
     # The sampling rate. By default the tracker keeps its own.
     rate_hz: null
+    # For a tracker that needs a licence, such as the 4C. A path from the study's folder, or a full
+    # one.
+    license_file: null
   # For an EyeLink.
   eyelink:
     # The host PC's IP address, which must be given.
@@ -47,6 +50,8 @@ display:
   full_screen: true
   # Which monitor shows the window, counted from 0.
   monitor: 0
+  # Show where the reader looks, in a replay and nowhere else.
+  show_gaze: false
 
 # How screens are drawn.
 page:
@@ -78,6 +83,9 @@ calibration:
   seed: 0
   # How long a target is shown before gaze on it counts.
   settle_ms: 800
+  # How long a target glides to its next place, where it shrinks. With 0 it jumps, and keeps its
+  # size.
+  move_ms: 400
   # How long gaze is then measured, in validation.
   sample_ms: 600
   # The eye that is judged. 'both' means each that is tracked. One of: both, left, right.
@@ -98,6 +106,9 @@ calibration:
   drift_hold_ms: 300
   # The drift check fails if it has not passed by then.
   drift_timeout_ms: 5000
+  # Go through the experimenter's screens with the mouse or the simulated tracker, in a window.
+  # Other trackers ignore it.
+  rehearse: false
 
 # The tasks, and their stimulus sheets.
 tasks:
@@ -232,6 +243,26 @@ tasks:
 texts:
   # Under each message and prompt that waits for Enter.
   proceed: "Press Enter to continue."
+  # Above the guide to the head's place.
+  head: "Sit comfortably, and move your head until it fills the grey ring."
+  # Under it, when the head is in place.
+  head_good: "That is a good place."
+  # When no eye is seen.
+  head_unseen: "The tracker does not see your eyes."
+  # When the head is too far right.
+  head_left: "Move to your left."
+  # When it is too far left.
+  head_right: "Move to your right."
+  # When it is too low.
+  head_up: "Sit a little higher."
+  # When it is too high.
+  head_down: "Sit a little lower."
+  # When it is too far away.
+  head_closer: "Move closer."
+  # When it is too near.
+  head_back: "Move back."
+  # Under that advice. May use {cm}.
+  head_distance: "{cm} cm from the tracker"
   # Before each calibration.
   calibration: >-
     The eye tracker will now be calibrated.
@@ -240,6 +271,10 @@ texts:
 
 
     Later, a dot comes before each list. Look at it until the text appears.
+  # Shown for two seconds before a validation, unless it is empty.
+  validation: "Now a check. Keep still, and follow the dot again."
+  # Likewise, before single points are redone.
+  redo: "Some dots will come again. Keep still, and follow them."
   # Before the practice trials.
   practice: "First, some practice."
   # After the practice trials.
@@ -284,8 +319,38 @@ texts:
   right: "That was right."
   # Feedback on a wrong answer.
   wrong: "That was not right."
-  # Above the figures of a validation, which are in English.
+  # Above the map of a validation.
   validated: "Please wait for the experimenter."
+  # The verdict under the map.
+  validation_passed: "Validation passed."
+  # The other verdict.
+  validation_failed: "Validation FAILED."
+  # Names its map and its figures.
+  left_eye: "Left eye"
+  # Likewise.
+  right_eye: "Right eye"
+  # Under the maps.
+  map_legend: >-
+    A line leads from each target to the gaze on it. The figures are error ± spread.
+  # An eye's result. May use each name that is in the English.
+  eye_figures: >-
+    {eye}: error {error} (worst {worst}), precision {precision}, data loss {loss}.
+  # In its place. May use {eye}.
+  eye_unseen: "{eye}: not seen."
+  # Under the eye that calibration.eye leaves out.
+  eye_not_judged: "This eye is not judged."
+  # Lists the five below. May use {faults}.
+  eye_fails: "It fails: {faults}."
+  # A fault. May use {missed} and {targets}.
+  fault_missed: "not seen at {missed} of {targets} targets"
+  # A fault. May use {limit}.
+  fault_mean: "mean error over {limit}"
+  # A fault. May use {limit}.
+  fault_worst: "worst error over {limit}"
+  # A fault. May use {limit}.
+  fault_precision: "precision over {limit}"
+  # A fault. May use {limit}.
+  fault_loss: "data loss over {limit}"
   # When the tracker could not calibrate.
   calibration_failed: "The calibration did not work. Please wait for the experimenter."
   # The experimenter's choices after a calibration.
@@ -295,9 +360,21 @@ texts:
     F6: calibrate again
 
     F8: quit
+  # A further choice, after a validation.
+  validate_keys: "F9: validate again"
+  # In its place, if the tracker can redo single points.
+  redo_keys: >-
+    Click or type a point to mark it.
+
+    F9: redo those, and validate again
   # When a drift check has timed out.
   drift_failed: >-
     The tracker did not find your gaze on the dot. Please wait for the experimenter.
+  # Under that. May use {error} and {limit}.
+  drift_error: >-
+    Gaze was {error}° away, at the pink mark. The ring is the limit of {limit}°.
+  # In its place.
+  drift_unseen: "No eye was seen."
   # The experimenter's choices after that.
   drift_keys: >-
     Enter: try again

@@ -91,7 +91,8 @@ def load_config(folder: Path | str) -> Config:
     if not path.exists():
         return Config()
     with using_encoding(_own_encoding(path)):
-        return read_settings(path, Config)
+        config = read_settings(path, Config)
+    return config.model_copy(update={"tracker": config.tracker.in_study(folder)})
 
 
 def _own_encoding(path: Path) -> str | None:

@@ -26,6 +26,8 @@ def main():
         graphics.setup_cal_display()
         graphics.draw_cal_target(100, 400)
         graphics.exit_cal_display()
+    graphics.setup_cal_display()
+    step()
     graphics.draw_cal_target(100, 400)
     step()
     keys = []

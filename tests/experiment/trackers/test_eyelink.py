@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from types import ModuleType
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from PIL import Image
 from pydantic import ValidationError
 
 from relgaze.data.readers import read_recordings
-from relgaze.experiment.trackers import eyelink, eyelink_graphics
+from relgaze.experiment.trackers import eyelink_graphics
 from relgaze.experiment.trackers.base import TrackerError, View
+from relgaze.experiment.trackers.eyelink_graphics import make_graphics
 from relgaze.experiment.trackers.settings import EyeLinkSettings
 from relgaze.stimuli.trial import Page
 from tests.experiment.trackers.fakes import eyelink_on_fake
@@ -101,7 +103,7 @@ def test_the_host_is_set_up_for_its_version(unopened, tmp_path, version, has_tar
 @pytest.mark.parametrize(
     ("fault", "command", "message"),
     [
-        ("refused", "binocular_enabled", "refused `binocular_enabled = YES`"),
+        ("refused", "binocular_enabled", "refused `binocular_enabled = YES`.*Unknown Command"),
         ("ignored", "sample_rate", "stays at 1000 Hz"),
         ("refused", "open_data_file", "disk is not full"),
     ],
@@ -109,25 +111,137 @@ def test_the_host_is_set_up_for_its_version(unopened, tmp_path, version, has_tar
 def test_a_failed_set_up_says_why_and_disconnects(unopened, tmp_path, fault, command, message):
     tracker = unopened(rate_hz=2000, eyes="both")
     getattr(tracker.fake, fault).add(command)
-    with pytest.raises(TrackerError, match=message):
+    with pytest.raises(TrackerError, match=message) as raised:
         tracker.open(display_of(tracker), tmp_path)
+    assert "cable" not in str(raised.value)
     assert tracker.fake.is_closed
 
 
-@pytest.mark.parametrize(("result", "took_effect"), [(0, True), (1000, True), (-1, False)])
-def test_calibration_is_the_hosts_on_our_layout(opened, result, took_effect):
+def test_a_missing_windows_runtime_is_named(unopened, monkeypatch, tmp_path):
+    tracker = unopened()
+    error = ImportError("DLL load failed while importing pylink_c: Die Konfiguration ist ungültig.")
+    monkeypatch.setattr("importlib.import_module", Mock(side_effect=error))
+    with pytest.raises(TrackerError, match=r"Visual C\+\+ 2008") as raised:
+        tracker.open(display_of(tracker), tmp_path)
+    assert "uninstall" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("steps", "outcome"),
+    [
+        ([0], "passed"),
+        ([1], "passed"),
+        ([-1, 0, "validate"], "passed"),
+        ([0, "escape"], "passed"),
+        ([-1], "failed"),
+        ([27], "failed"),
+        ([-1, "validate"], "failed"),
+        ([], "skipped"),
+        (["escape"], "skipped"),
+        (["validate"], "skipped"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("earlier", ["", "calibration_result: 0"], ids=["first", "later"])
+def test_only_a_new_calibration_that_the_host_took_counts(opened, steps, outcome, earlier):
     tracker = opened()
-    tracker.fake.calibration_result = result
+    tracker.fake.at_setup, tracker.fake.calibration_message = steps, earlier
+    assert tracker.calibrate(stage_of(tracker)) == (outcome == "passed")
+    assert [text.split()[2] for text in notes(tracker, "host calibration")] == [outcome]
+    tracker.start("1")
+
+
+def test_a_link_that_breaks_on_the_set_up_screen_is_not_taken_for_escape(opened):
+    tracker = opened()
+    tracker.fake.at_setup = [0, "unplug"]
+    with pytest.raises(TrackerError, match=r"Cannot calibrate.*cable"):
+        tracker.calibrate(stage_of(tracker))
+
+
+@pytest.mark.parametrize(
+    ("mount", "n_points", "layout"),
+    [("BTABLER", 9, "HV9"), ("RTABLER", 9, "HV13"), ("RBTABLER", 9, "HV13"), ("RTABLER", 5, "HV5")],
+)
+def test_the_host_places_its_own_targets_over_our_area(opened, mount, n_points, layout):
+    tracker = opened()
+    tracker.fake.settings["elcl_select_configuration"] = mount
     tracker.fake.refused.add("validation_area_proportion")
-    assert tracker.calibrate(stage_of(tracker)) == took_effect
+    stage = stage_of(tracker)
+    stage.points = (stage.points * 2)[:n_points]
+    assert tracker.calibrate(stage)
     assert tracker.fake.n_setups == 1
-    assert tracker.fake.settings["calibration_type"] == "HV5"
-    assert tracker.fake.settings["calibration_area_proportion"] == "0.80 0.80"
+    assert tracker.fake.targets["calibration_type"] == layout
+    assert tracker.fake.targets["generate_default_targets"] == "YES"
+    assert tracker.fake.targets["calibration_area_proportion"] == "0.80 0.80"
+
+
+def test_the_head_is_told_in_remote_mode_alone(opened):
+    tracker = opened()
+    tracker.start(None)
+    assert tracker.head() is None
+    tracker.stop({})
+    tracker.fake.settings["elcl_select_configuration"] = "RTABLER"
+    tracker.calibrate(stage_of(tracker))
+    tracker.start("1")
+    assert tracker.head() == ((0.6, 0.3), (0.6, 0.3), 0.6, 600)
+    tracker.fake.sticker = (sdk.MISSING_DATA,) * 3
+    record(tracker, 20)
+    assert tracker.head()[:2] == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("item", "key"), [("repeat", "f9"), ("skip", "f7"), ("end", "f8"), ("setup", "f6")]
+)
+def test_the_hosts_abort_is_a_pause_and_its_menu_presses_our_keys(opened, item, key):
+    def pressed():
+        record(tracker, 3000, frame_ms=200)  # longer than a lost tracker's silence
+        return [each.name for each in tracker.keys()]  # noqa: SIM118
+
+    tracker = opened()
+    tracker.start("1")
+    tracker.fake.abort_trial()
+    assert (pressed(), pressed()) == (["f5"], [])
+    tracker.show(View("target"), tracker.clock.now())
+    assert pressed() == ["f5"]
+    tracker.stop({"status": "interrupted"})
+    assert (sent(tracker)[-1], pressed()) == ("TRIAL_RESULT -1", [])
+    tracker.fake.choose(item)
+    assert (pressed(), pressed()) == ([key], [])
+    tracker.start("1-2")
+    assert len(record(tracker, 100)) >= 100
+    assert not notes(tracker, ("tracker lost", "lost"))
+
+
+def test_a_choice_made_too_late_does_not_answer_the_next_abort(opened):
+    tracker = opened()
+    tracker.start("1")
+    tracker.fake.abort_trial()
+    tracker.stop({})
+    tracker.fake.choose("end")
+    tracker.start("1-2")
+    tracker.fake.abort_trial()
+    tracker.poll()
+    assert [key.name for key in tracker.keys()] == ["f5"]  # noqa: SIM118
+
+
+def test_a_text_of_several_screens_sends_each_turn_and_no_boxes(opened):
+    tracker = opened()
+    tracker.start("1")
+    page = Mock(n_screens=2, words=page_of(["word"]).words)
+    for screen in 0, 1:
+        tracker.show(View("reading", page, screen=screen), tracker.clock.now())
+    tracker.stop({})
+    assert sent(tracker)[2:] == [
+        "0 SYNCTIME",
+        "0 SCREEN 1 OF 2",
+        "0 SCREEN 2 OF 2",
+        "TRIAL_RESULT 0",
+    ]
 
 
 def test_calibration_needs_a_window(opened, monkeypatch):
     tracker = opened()
-    monkeypatch.setattr(eyelink, "calibration_graphics", eyelink_graphics.calibration_graphics)
+    monkeypatch.setattr(eyelink_graphics, "make_graphics", make_graphics)
     with pytest.raises(TrackerError, match="without --headless"):
         tracker.calibrate(stage_of(tracker))
 
@@ -172,7 +286,7 @@ def test_an_overflow_is_noted_with_its_size_and_the_trial_goes_on(opened):
     assert notes(tracker, "lost") == ["lost data: the link's queue overflowed", "lost samples 250"]
 
 
-def test_a_recording_that_is_aborted_on_the_host_is_lost_but_its_file_is_fetched(opened, tmp_path):
+def test_a_recording_that_is_stopped_on_the_host_is_lost_but_its_file_is_fetched(opened, tmp_path):
     tracker = opened()
     tracker.start("1")
     tracker.fake.end()

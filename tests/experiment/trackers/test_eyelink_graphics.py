@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 from importlib.machinery import PathFinder
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ from tests.experiment.trackers.fakes import pylink
 
 def test_the_window_is_given_back_after_an_error(monkeypatch):
     exits = []
-    graphics = SimpleNamespace(exit_cal_display=lambda: exits.append(pylink._graphics))
+    graphics = Mock(exit_cal_display=lambda: exits.append(pylink._graphics))
     monkeypatch.setattr(eyelink_graphics, "make_graphics", lambda *_: graphics)
     with pytest.raises(KeyError), eyelink_graphics.calibration_graphics(pylink, None, None):
         raise KeyError
@@ -38,6 +38,9 @@ def test_the_vendors_graphics_draw_in_our_window_and_take_its_keys(tmp_path):
         def ink():
             return np.argwhere((np.abs(server.screenshot() - np.array(BACKGROUND)) > 2).any(axis=2))
 
+        assert child.stdout.readline() == "null\n"
+        wait_until(lambda: len(ink()) > 500, "the set-up screen's keys were listed", child)
+        print(file=child.stdin, flush=True)
         assert child.stdout.readline() == "null\n"
         wait_until(lambda: 0 < len(ink()) < 100, "the target was drawn", child)
         assert ink().mean(axis=0) == pytest.approx((400, 100), abs=1)

@@ -61,6 +61,9 @@ def test_a_fake_tobii_sample_has_the_keys_that_the_sdk_reads():
     source = (package / "implementation" / "GazeData.py").read_text(encoding="utf-8")
     sample = tobii_research.Device(lambda: 0, (100, 100)).sample(0)
     assert set(sample) == set(re.findall(r'data\["(\w+)"\]', source))
+    source = (package / "implementation" / "UserPositionGuide.py").read_text(encoding="utf-8")
+    guide = tobii_research.Device(lambda: 0, (100, 100)).position_guide()
+    assert set(guide) == set(re.findall(r'data\["(\w+)"\]', source))
 
 
 @pytest.mark.parametrize("sdk", ["pylink", "tobii_research"])

@@ -4,8 +4,9 @@ import threading
 import numpy as np
 import pytest
 
-from relgaze.experiment.trackers import tobii
+from relgaze.experiment.trackers import tobii_calls
 from relgaze.experiment.trackers.base import TrackerError
+from relgaze.workflows.config import load_config
 from tests.experiment.trackers.fakes import tobii_on_fake
 from tests.experiment.trackers.fakes import tobii_research as sdk
 from tests.experiment.trackers.on_fakes import (
@@ -66,7 +67,7 @@ def test_a_wrong_choice_lists_the_right_ones(open_one_of_two, settings, message)
 def test_a_call_that_hangs_is_given_up(monkeypatch, tmp_path):
     tracker, released = made(tobii_on_fake, monkeypatch), threading.Event()
     monkeypatch.setattr(sdk, "find_all_eyetrackers", released.wait)
-    monkeypatch.setattr(tobii, "_ANSWER_WITHIN_S", 0.01)
+    monkeypatch.setattr(tobii_calls, "_ANSWER_WITHIN_S", 0.01)
     with pytest.raises(TrackerError, match="does not answer"):
         tracker.open(display_of(tracker), tmp_path)
     released.set()
@@ -80,7 +81,95 @@ def test_a_failed_point_alone_is_shown_again(tracker, fault):
     assert shown == [*POINTS, CORNER_PX]
     assert list(tracker.fake.calibration_points.values()) == [[1]] * 5
     assert notes(tracker) == ["calibration point failed 128 72"]
+
+
+@pytest.mark.parametrize("end", [lambda it: it.start("1"), lambda it: it.close()])
+def test_a_point_is_redone_after_a_validation_and_the_others_are_kept(tracker, end):
+    tracker.calibrate(stage_of(tracker))
+    tracker.start(None)
+    tracker.stop({})
+    shown = []
+    stage = stage_of(tracker, shown.append)
+    stage.points = [CORNER_PX, (320, 180)]
+    assert tracker.recalibrate(stage)
+    assert shown == stage.points
+    assert list(tracker.fake.calibration_points.values()) == [[1]] * 6
+    end(tracker)
     assert not tracker.fake.is_calibrating
+
+
+def test_once_a_trial_has_dropped_the_points_all_are_redone(tracker):
+    tracker.calibrate(stage_of(tracker))
+    tracker.start("1")
+    tracker.stop({})
+    stage = stage_of(tracker)
+    stage.points = [CORNER_PX]
+    assert tracker.recalibrate(stage)
+    assert list(tracker.fake.calibration_points.values()) == [[1]] * 5
+
+
+def test_the_head_is_told_as_in_a_mirror_without_a_recording(tracker):
+    record(tracker, 20)
+    left, right, depth, distance_mm = tracker.head()
+    assert (*left, *right, depth) == pytest.approx((0.4, 0.4, 0.55, 0.4, 0.55))
+    assert distance_mm == pytest.approx(650.7, abs=0.1)
+    tracker.fake.places["left"] = None
+    record(tracker, 20)
+    assert (tracker.head().left, tracker.head().depth) == (None, 0.6)
+
+
+def test_a_tracker_without_a_position_guide_still_records(monkeypatch, tmp_path):
+    tracker = made(tobii_on_fake, monkeypatch)
+    tracker.fake.refusals[sdk.EYETRACKER_USER_POSITION_GUIDE] = sdk.STREAM_ERROR_NOT_SUPPORTED
+    tracker.open(display_of(tracker), tmp_path)
+    tracker.start("1")
+    assert len(record(tracker, 100))
+    assert tracker.head() is None
+
+
+@pytest.fixture
+def locked(monkeypatch, tmp_path):
+    """Open a tracker that needs a licence, with these lines under `tobii` in config.yaml."""
+
+    def open_with(lines):
+        (tmp_path / "config.yaml").write_text(f"tracker:\n  tobii:\n    {lines}\n", "utf-8")
+        (tmp_path / "right key").write_bytes("key".encode("utf-16"))
+        (tmp_path / "other").write_bytes(b"another tracker's")
+        settings = load_config(tmp_path).tracker.tobii.model_dump()
+        tracker = made(tobii_on_fake, monkeypatch, **settings)
+        tracker.fake.lacks_licence = "key".encode("utf-16")
+        tracker.open(display_of(tracker), tmp_path)
+        return tracker
+
+    return open_with
+
+
+def test_a_licence_in_the_study_unlocks_the_gaze(locked):
+    tracker = locked("license_file: right key")
+    tracker.start("1")
+    assert len(record(tracker, 100))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("address: null", "no gaze without a licence"),
+        ("rate_hz: 60", "Insufficient license"),
+        ("license_file: other", r"TPFAKE-001 refused the licence .*other \(invalid serial number"),
+        ("license_file: absent", "Cannot read the Tobii's licence .*absent"),
+    ],
+)
+def test_a_fault_of_the_licence_is_not_blamed_on_the_cable(locked, lines, cause):
+    with pytest.raises(TrackerError, match=rf"{cause}.*tracker\.tobii\.license_file") as raised:
+        locked(lines)
+    assert "cable" not in str(raised.value)
+
+
+def test_a_tracker_that_other_programs_hold_says_so(monkeypatch, tmp_path):
+    tracker = made(tobii_on_fake, monkeypatch)
+    tracker.fake.refusals[sdk.EYETRACKER_GAZE_DATA] = sdk.STREAM_ERROR_TOO_MANY_SUBSCRIBERS
+    with pytest.raises(TrackerError, match=r"too many programs use it\. Close"):
+        tracker.open(display_of(tracker), tmp_path)
 
 
 def test_a_point_that_keeps_failing_is_left_to_the_validation(tracker):

@@ -130,7 +130,7 @@ def _sidecar(recording: Recording, eye: str, headings: list[str], notes: Notes) 
     maker = _MAKERS.get(source) or _MAKERS.get(recording.format.partition("-")[0])
     columns = described(headings, PHYSIO)
     if "pupil_size" in columns:
-        columns["pupil_size"] = {**_pupil(recording), "Format": "number"}
+        columns["pupil_size"] = {**_pupil(recording, source), "Format": "number"}
     if "time_ms" in columns:
         columns["timestamp"]["Description"] = "The trials end to end. time_ms has their own times."
     entries = {
@@ -151,8 +151,10 @@ def _sidecar(recording: Recording, eye: str, headings: list[str], notes: Notes) 
     return {key: value for key, value in entries.items() if value is not None}
 
 
-def _pupil(recording: Recording) -> dict[str, str]:
-    if recording.facts.get("pupil_unit") == "mm" or recording.format.startswith("tobii"):
+def _pupil(recording: Recording, source: str) -> dict[str, str]:
+    # Older sessions from a Tobii state no unit.
+    is_tobii = source == "tobii" or recording.format.startswith("tobii")
+    if is_tobii or recording.facts.get("pupil_unit") == "mm":
         return {"Description": "The pupil's diameter.", "Units": "mm"}
     if measure := recording.facts.get("pupil_measure"):
         return {"Description": f"The pupil's {measure}.", "Units": "arbitrary"}

@@ -89,16 +89,20 @@ class DeviceTracker(Tracker):
     def _note(self, text: str) -> None:
         self._notes.append((self.clock.now(), text))
 
-    def _fail(self, cause: str) -> None:
+    def _is_halted(self) -> bool:
+        """Say whether the experimenter has stopped the samples, so that silence is no fault."""
+        return False
+
+    def _fail(self, cause: str, remedy: str | None = None) -> None:
         if not self._fault:
-            self._fault = f"The {self.device_name} was lost: {cause}."
+            self._fault = f"The {self.device_name} was lost: {cause}. {remedy or self._remedy()}"
             self._note(f"tracker lost: {cause}")
 
     def _check(self) -> None:
         if not self._is_open:
             raise TrackerError(f"The {self.device_name} is not open. Open it before using it.")
         if self._fault:
-            raise TrackerError(f"{self._fault} {self._remedy()}")
+            raise TrackerError(self._fault)
 
     def _begin_stream(self, rate_hz: float) -> None:
         """Keep the samples from now on. The rate may be 0 if it is unknown."""
@@ -115,7 +119,7 @@ class DeviceTracker(Tracker):
         """Wait for the samples of the next `duration_ms`, so that none are left on their way."""
         until_ms = self.clock.now() + duration_ms
         self._collect()
-        while self._last_ms < until_ms and not self._fault:
+        while self._last_ms < until_ms and not (self._fault or self._is_halted()):
             self.clock.sleep(_WAIT_MS)
             self._collect()
         self._check()
@@ -134,7 +138,7 @@ class DeviceTracker(Tracker):
         if len(rows):
             self._ready.append(rows)
             self._silent_ms = 0.0
-        elif self._is_recording:
+        elif self._is_recording and not self._is_halted():
             self._silent_ms += min(now_ms - self._polled_ms, _MAX_SILENCE_A_POLL_MS)
             if self._silent_ms >= SILENCE_MS:
                 self._fail(f"it has sent no samples for {SILENCE_MS / 1000:g} seconds")

@@ -1,18 +1,27 @@
 """SR Research's EyeLink trackers, through `pylink`. This has only met a fake device."""
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from relgaze.data.arrays import Floats
 from relgaze.data.screen import Screen
+from relgaze.errors import warn
 from relgaze.experiment.clock import Clock
-from relgaze.experiment.displays.base import Display
+from relgaze.experiment.displays.base import Display, Key
+from relgaze.experiment.loop import Command
 from relgaze.experiment.trackers import eyelink_file
-from relgaze.experiment.trackers.base import CalibrationScreen, TrackerError, View
+from relgaze.experiment.trackers.base import CalibrationScreen, Head, TrackerError, View
 from relgaze.experiment.trackers.device import DeviceTracker
+from relgaze.experiment.trackers.eyelink_calibration import (
+    CalibrationWatch,
+    calibration_type,
+    is_remote,
+    placing_commands,
+)
 from relgaze.experiment.trackers.eyelink_graphics import calibration_graphics
 from relgaze.experiment.trackers.eyelink_link import HostLink
 from relgaze.experiment.trackers.eyelink_messages import OFFSET, ONSET, interest_areas, trial_end
@@ -26,6 +35,7 @@ _INSTALL = (
     'or 3.11, `pip install ".[lab,eyelink]"` '
     "in relgaze's folder, which brings sr-research-pylink."
 )
+_RUNTIME = "Microsoft's Visual C++ 2008 Redistributable (x64)"
 _CHECK = (
     "Check that the host PC is running the EyeLink program, that the Ethernet cable is in, and "
     "that this computer has a fixed address on the host's network."
@@ -34,8 +44,8 @@ _CHECK = (
 _MARGIN_MS = 100
 _BEFORE_CLOSING_FILE_MS = 500
 _REPLY_WITHIN_MS = 200
-_CALIBRATION_FAILED = -1
-_LAYOUTS = (3, 5, 9, 13)
+# The sticker's place in the camera's picture runs from 0 to this.
+_PICTURE = 10_000
 
 
 class EyeLinkTracker(DeviceTracker):
@@ -53,7 +63,8 @@ class EyeLinkTracker(DeviceTracker):
         self._folder = Path()
         self._file: str | None = None
         self._trial: str | None = None
-        self._is_reading = False
+        self._is_reading = self._has_paused = False
+        self._range_mm: list[int] = []
 
     def open(self, display: Display, folder: Path) -> Mapping[str, str]:
         # Without an address, pylink would pick one.
@@ -62,7 +73,7 @@ class EyeLinkTracker(DeviceTracker):
                 "The EyeLink's address is not set. In config.yaml, set tracker.eyelink.address to "
                 "the host PC's, which is 100.1.1.1 unless your lab has changed it."
             )
-        self._pylink = import_sdk("pylink", _INSTALL)
+        self._pylink = import_sdk("pylink", _INSTALL, _RUNTIME)
         if not hasattr(self._pylink, "EyeLink"):
             raise TrackerError(f"The installed pylink is not SR Research's. {_INSTALL}")
         with _asking(f"connect to the EyeLink at {address}"), printing_to_stderr():
@@ -79,30 +90,43 @@ class EyeLinkTracker(DeviceTracker):
     def calibrate(self, stage: CalibrationScreen) -> bool:
         """Hand over to the host's set-up screen, until the experimenter leaves it."""
         self._check()
-        n_points = min(_LAYOUTS, key=lambda n: abs(n - len(stage.points)))
-        across, down = (
-            (max(places) - min(places)) / size
-            for places, size in zip(
-                zip(*stage.points, strict=True), stage.display.size_px, strict=True
-            )
-        )
         with _asking("calibrate the EyeLink"):
-            self._command(f"calibration_type = HV{n_points}")
-            # The host places the targets itself, over the same area as ours if it allows that.
-            for kind in "calibration", "validation":
-                self._try_command(f"{kind}_area_proportion = {across:.2f} {down:.2f}")
-            with (
-                calibration_graphics(self._pylink, self._host, stage.display),
-                printing_to_stderr(),
-            ):
-                self._host.doTrackerSetup()
+            self._host.setOfflineMode()
+            self._link.forget_abort()
+            for command in placing_commands(stage):
+                self._try_command(command)
+            # Last, since this is what makes the host work out its targets.
+            layout = calibration_type(len(stage.points), self._read_mount())
+            self._command(f"calibration_type = {layout}")
+            watch = CalibrationWatch(self._pylink, self._host)
+            self._run_set_up_screen(stage.display, watch)
             self._collect()
             self._check()
-            result = self._host.getCalibrationResult()
-            self._note(f"host calibration {result} {self._host.getCalibrationMessage() or ''}")
+            outcome = watch.outcome()
+            self._note(f"host calibration {outcome} {layout} {watch.message()}".strip())
             self._host.setOfflineMode()
-        # The host may have no verdict left to give. Our own validation follows in any case.
-        return result != _CALIBRATION_FAILED
+            self._read_mount()  # which can be changed on that screen
+        return outcome == "passed"
+
+    def head(self) -> Head | None:
+        """In remote mode and while recording, give the forehead sticker's place for both eyes."""
+        if not self._is_open or not (sticker := self._link.sticker()):
+            return None
+        if self._pylink.MISSING_DATA in sticker:
+            return Head(None, None, math.nan, math.nan)
+        x, y, distance_mm = sticker[0] / _PICTURE, sticker[1] / _PICTURE, sticker[2] / 10
+        near, far = self._range_mm or (math.nan, math.nan)
+        return Head((1 - x, y), (1 - x, y), (distance_mm - near) / (far - near), distance_mm)
+
+    def keys(self) -> list[Key]:
+        """Turn the host's Abort Trial into a pause, and the choice in its menu into our key."""
+        if not (self._is_open and self._link.is_aborted):
+            return []
+        command = self._link.take_choice()
+        if not command and self._is_recording and not self._has_paused:
+            command = Command.PAUSE
+        self._has_paused = True
+        return [Key(command.value, self.clock.now())] if command else []
 
     def start(self, trial: str | None) -> None:
         self._check()
@@ -110,20 +134,22 @@ class EyeLinkTracker(DeviceTracker):
             self._host.setOfflineMode()
             if trial is not None:
                 self._link.send(f"TRIALID {trial}")
-            self._trial = trial
+            self._trial, self._has_paused = trial, False
             status = re.sub(r"[^\w -]", "", f"Trial {trial}" if trial else "Validation", flags=re.A)
             self._try_command(f"record_status_message '{status[:60]}'")
             self._begin_stream(0)
             if code := self._host.startRecording(1, 1, 1, 1):
                 raise RuntimeError(f"it did not start recording, with error {code}")
+            self._link.start()
             self._await_stream(_MARGIN_MS)
             # The rate is known once a sample has been read, and can be changed on the host.
-            if (rate_hz := self._host.getSampleRate()) > 0:
+            if (rate_hz := self._link.rate_hz()) > 0:
                 self._interval_ms = 1000 / rate_hz
             self._note(f"recording at {rate_hz} Hz")
-            self._link.start()
 
     def show(self, view: View, flip_ms: float) -> float:
+        # A screen may have taken the pause key for something else, and gone on without gaze.
+        self._has_paused = False
         if self._trial is None or not self._is_open:
             return flip_ms
         was_reading, self._is_reading = self._is_reading, view.kind == "reading"
@@ -169,7 +195,7 @@ class EyeLinkTracker(DeviceTracker):
             self._command(f"active_eye = {settings.eyes.upper()}")
         if settings.rate_hz:
             self._command(f"sample_rate = {settings.rate_hz}")
-        rate_hz = self._read_setting("sample_rate")
+        rate_hz = next(iter(self._read_numbers("sample_rate")), None)
         if settings.rate_hz and rate_hz and rate_hz != settings.rate_hz:
             raise TrackerError(
                 f"The EyeLink stays at {rate_hz} Hz. Set tracker.eyelink.rate_hz to a rate that "
@@ -177,9 +203,9 @@ class EyeLinkTracker(DeviceTracker):
             )
 
         name = eyelink_file.fresh_name()
-        if code := host.openDataFile(name):
+        if refusal := self._refusal(host.openDataFile, name):
             raise TrackerError(
-                f"The EyeLink's host PC cannot make the file {name} (error {code}). Check that its "
+                f"The EyeLink's host PC cannot make the file {name} ({refusal}). Check that its "
                 "disk is not full."
             )
         self._file = name
@@ -195,10 +221,32 @@ class EyeLinkTracker(DeviceTracker):
             "edf_file": name,
         }
 
+    def _run_set_up_screen(self, display: Display, watch: CalibrationWatch) -> None:
+        with (
+            calibration_graphics(self._pylink, self._host, display, watch.on_target),
+            printing_to_stderr(),
+        ):
+            # Escape is one such refusal, and only leaves the screen.
+            if refusal := self._refusal(self._host.doTrackerSetup):
+                self._note(f"host set-up left: {refusal}")
+
+    def _refusal(self, call: Callable[..., int | None], *arguments: str) -> str | None:
+        """Return why a host that is still connected refused a call, or None if it did not.
+
+        pylink raises the same error for a refusal as for a broken link, and returns some as codes.
+        """
+        try:
+            code = call(*arguments)
+        except RuntimeError as error:
+            if not self._host.isConnected():
+                raise
+            return str(error).strip()
+        return f"error {code}" if code else None
+
     def _command(self, command: str) -> None:
-        if code := self._host.sendCommand(command):
+        if refusal := self._refusal(self._host.sendCommand, command):
             raise TrackerError(
-                f"The EyeLink refused `{command}` (error {code}). Check that its model and mount "
+                f"The EyeLink refused `{command}` ({refusal}). Check that its model and mount "
                 "allow what tracker.eyelink asks for in config.yaml."
             )
 
@@ -209,14 +257,24 @@ class EyeLinkTracker(DeviceTracker):
         except (TrackerError, RuntimeError):
             self._note(f"command refused: {command}")
 
-    def _read_setting(self, name: str) -> int | None:
+    def _read_mount(self) -> str:
+        """Return the host's name for its mount, and learn the distances that remote mode allows."""
+        mount = self._read_setting("elcl_select_configuration")
+        limits = self._read_numbers("remote_distance_warn_range") if is_remote(mount) else []
+        self._range_mm = limits if len(limits) == 2 and limits[0] < limits[1] else []
+        return mount
+
+    def _read_numbers(self, name: str) -> list[int]:
+        return [int(number) for number in re.findall(r"(\d+)(?:\.\d*)?", self._read_setting(name))]
+
+    def _read_setting(self, name: str) -> str:
+        """Return a setting as the host words it, or "" if it does not answer."""
         self._host.readRequest(name)
         for _ in range(_REPLY_WITHIN_MS // 10):
             if reply := self._host.readReply():
-                number = re.match(r"\s*\d+", reply)
-                return int(number[0]) if number else None
+                return reply
             self.clock.sleep(10)
-        return None
+        return ""
 
     @contextmanager
     def _recording_step(self) -> Iterator[None]:
@@ -229,14 +287,23 @@ class EyeLinkTracker(DeviceTracker):
 
     def _stop_recording(self, variables: Mapping[str, str]) -> None:
         with self._recording_step():
+            self._collect()
+            is_aborted = self._link.is_aborted
+            if is_aborted and variables.get("status") in ("complete", "practice"):
+                warn(
+                    f"Trial {self._trial} was aborted on the EyeLink's host, and has no gaze from "
+                    "then on. Leave it out, or show it again."
+                )
             self._link.flush()
             self._await_stream(_MARGIN_MS)
-            self._end_recording(variables, self._pylink.TRIAL_OK)
+            result = self._pylink.TRIAL_ERROR if is_aborted else self._pylink.TRIAL_OK
+            self._end_recording(variables, result)
 
     def _end_recording(self, variables: Mapping[str, str], result: int) -> None:
         self._link.stop()
         self._is_recording = self._is_reading = False
-        self._host.stopRecording()
+        if not self._link.is_aborted:  # it has stopped, and this would close its menu
+            self._host.stopRecording()
         self._collect()
         if self._trial is not None:
             self._trial = None
@@ -276,6 +343,9 @@ class EyeLinkTracker(DeviceTracker):
 
     def _read_clock_ms(self) -> float:
         return self._link.time_ms()
+
+    def _is_halted(self) -> bool:
+        return self._link.is_aborted
 
     def _remedy(self) -> str:
         return _CHECK

@@ -1,7 +1,7 @@
 """EyeLink's camera set-up and calibration, drawn in our window by SR Research's graphics."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -13,9 +13,12 @@ from relgaze.experiment.trackers.sdk import import_sdk
 
 
 @contextmanager
-def calibration_graphics(pylink: Any, host: Any, display: Display) -> Iterator[None]:
-    """Let the host draw on the display, and take its keys."""
+def calibration_graphics(
+    pylink: Any, host: Any, display: Display, on_target: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Let the host draw on the display, and take its keys. `on_target` follows each target."""
     graphics = make_graphics(host, display)
+    graphics.draw_cal_target = _followed_by(graphics.draw_cal_target, on_target)
     pylink.openGraphicsEx(graphics)
     try:
         yield
@@ -44,7 +47,17 @@ def make_graphics(host: Any, display: Display) -> Any:
     graphics.setCalibrationColors("black" if sum(levels) > 3 * 127 else "white", background)
     if window.size[0] == 2 * display.size_px[0]:
         graphics.fixMacRetinaDisplay()
+    # It draws its list of keys without a flip, which leaves the screen before it standing.
+    graphics.setup_cal_display = _followed_by(graphics.setup_cal_display, window.flip)
     return graphics
+
+
+def _followed_by(first: Callable[..., None], then: Callable[[], object]) -> Callable[..., None]:
+    def both(*arguments: object) -> None:
+        first(*arguments)
+        then()
+
+    return both
 
 
 class _Keyboard:

@@ -10,6 +10,7 @@ import numpy as np
 
 from relgaze.data.arrays import Floats
 from relgaze.experiment.clock import Clock
+from relgaze.experiment.loop import Command
 from relgaze.experiment.trackers.device import take_all
 from relgaze.experiment.trackers.eyelink_messages import legal
 
@@ -19,15 +20,23 @@ _PUMP_EVERY_S = 0.01
 # The host drops messages that come in a flood.
 _MESSAGES_A_PUMP = 4
 _BETWEEN_MESSAGES_MS = 2
+# The items of the host's abort menu: Setup, Repeat Trial, Next Trial and End Experiment.
+_ABORT_MENU = {1: Command.RECALIBRATE, 2: Command.REPEAT, 3: Command.SKIP, 4: Command.QUIT}
 
 
 class HostLink:
     """Empties pylink's short queue from a thread, however long the runner is busy elsewhere.
 
     pylink may not be thread-safe. Between `start` and `stop`, reach it only through these methods.
+
+    Attributes:
+        is_aborted: the recording was ended by the host's abort menu.
     """
 
     def __init__(self, pylink: Any, host: Any, clock: Clock, note: Callable[[str], None]) -> None:
+        self.is_aborted = False
+        self._is_menu_up = False
+        self._newest: Any = None
         self._fault: str | None = None
         self._pylink, self._host, self._clock, self._note = pylink, host, clock, note
         self._lock = threading.RLock()
@@ -37,6 +46,7 @@ class HostLink:
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        self.forget_abort()
         self._stopping.clear()
         self._thread = threading.Thread(target=self._pump, name="eyelink-link", daemon=True)
         self._thread.start()
@@ -45,7 +55,41 @@ class HostLink:
         self._stopping.set()
         if self._thread:
             self._thread.join()
-        self._thread = None
+        self._thread = self._newest = None
+
+    def forget_abort(self) -> None:
+        """Drop an abort, and any choice in its menu, once the host has been told to go on."""
+        self.is_aborted = self._is_menu_up = False
+        self._host.userMenuSelection()
+
+    def take_choice(self) -> Command | None:
+        """Return what was chosen in the abort menu, once, and close the menu. It does not wait."""
+        if not self._is_menu_up:
+            return None
+        with self._lock:
+            try:
+                choice = _ABORT_MENU.get(self._host.userMenuSelection())
+                # The host opens its set-up screen by itself.
+                if not choice and self._host.getCurrentMode() & self._pylink.IN_SETUP_MODE:
+                    choice = Command.RECALIBRATE
+                if choice:
+                    self._is_menu_up = False
+                    self._note(f"host chose {choice.name.lower()}")
+                    self._host.setOfflineMode()
+            except RuntimeError as error:
+                self._fault = self._fault or f"its link failed ({error})"
+                return None
+            return choice
+
+    def sticker(self) -> tuple[float, float, float] | None:
+        """Return the forehead sticker's newest x, y and distance in pylink's units, if any."""
+        if not ((sample := self._newest) and sample.isTarget()):
+            return None
+        return sample.getTargetX(), sample.getTargetY(), sample.getTargetDistance()
+
+    def rate_hz(self) -> float:
+        with self._lock:
+            return self._host.getSampleRate()
 
     def time_ms(self) -> float:
         with self._lock:
@@ -106,17 +150,23 @@ class HostLink:
                         self._note("lost data: the link's queue overflowed")
                     elif kind == self._pylink.SAMPLE_TYPE and (sample := self._host.getFloatData()):
                         self._rows.append(self._row(sample))
+                        self._newest = sample
             except Exception as error:
                 self._fault = self._fault or f"its link failed ({error})"
 
     def _find_fault(self) -> str | None:
-        try:
-            has_stopped = self._thread and self._host.isRecording() != self._pylink.TRIAL_OK
-        except RuntimeError:
-            has_stopped = True
         if not self._host.isConnected():
             return "its connection broke"
-        return "the recording was stopped on the host PC" if has_stopped else None
+        if not self._thread or self.is_aborted:
+            return None
+        # Not `isRecording`, which holds the interpreter lock for as long as the abort menu is up.
+        mode = self._host.getCurrentMode()
+        if mode & self._pylink.IN_USER_MENU:
+            self.is_aborted = self._is_menu_up = True
+            self._note("host aborted the recording")
+        elif not mode & self._pylink.IN_RECORD_MODE:
+            return "the recording was stopped on the host PC"
+        return None
 
     def _row(self, sample: Any) -> list[float]:
         time_ms = sample.getTime()

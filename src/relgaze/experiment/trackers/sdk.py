@@ -13,12 +13,18 @@ from relgaze.experiment.trackers.base import TrackerError
 _STDOUT, _STDERR = 1, 2
 
 
-def import_sdk(name: str, remedy: str) -> Any:
-    """Import a vendor's module, or raise a `TrackerError` that ends with the remedy."""
+def import_sdk(name: str, remedy: str, runtime: str | None = None) -> Any:
+    """Import a vendor's module, or raise a `TrackerError` that ends with the remedy.
+
+    `runtime` names what its libraries need on Windows, which installing it again would not bring.
+    """
     try:
         with printing_to_stderr():
             return importlib.import_module(name)
     except Exception as error:  # these packages load native libraries, and fail in many ways
+        # Python words this part itself, whatever the language of Windows.
+        if runtime and "DLL load failed" in str(error):
+            remedy = f"It is installed, but needs {runtime}. Install that, and try again."
         raise TrackerError(f"Cannot load {name}: {error}. {remedy}") from error
 
 

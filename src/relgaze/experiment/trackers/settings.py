@@ -1,6 +1,8 @@
 """The `tracker` section of config.yaml."""
 
+import os
 from ipaddress import IPv4Address
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
@@ -21,6 +23,11 @@ class TobiiSettings(Settings):
     )
     rate_hz: PositiveFloat | None = Field(
         default=None, description="The sampling rate. By default the tracker keeps its own."
+    )
+    license_file: _Text | None = Field(
+        default=None,
+        description="For a tracker that needs a licence, such as the 4C. A path from the study's "
+        "folder, or a full one.",
     )
 
     @model_validator(mode="after")
@@ -73,3 +80,11 @@ class TrackerSettings(Settings):
         # It is looked up only when used, so that a study opens where its plug-in is missing.
         name = name and name.strip().lower()
         return None if name in ("", "none") else name
+
+    def in_study(self, study: Path | str) -> "TrackerSettings":
+        """Return these settings with the full path of the file that they name, if any."""
+        if not (name := self.tobii.license_file):
+            return self
+        path = Path(study, os.path.expanduser(name)).absolute()  # noqa: PTH111  (it never raises)
+        tobii = self.tobii.model_copy(update={"license_file": str(path)})
+        return self.model_copy(update={"tobii": tobii})

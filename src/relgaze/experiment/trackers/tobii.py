@@ -2,13 +2,12 @@
 
 import math
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,15 @@ from relgaze.data.arrays import Floats
 from relgaze.data.screen import Screen
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.base import Display
-from relgaze.experiment.trackers.base import CalibrationScreen, TrackerError
+from relgaze.experiment.trackers.base import CalibrationScreen, Head, TrackerError
 from relgaze.experiment.trackers.device import DeviceTracker, take_all
 from relgaze.experiment.trackers.sdk import import_sdk
 from relgaze.experiment.trackers.settings import TobiiSettings
+from relgaze.experiment.trackers.tobii_calibration import TobiiCalibration
+from relgaze.experiment.trackers.tobii_calls import CHECK_CABLE, GIVE_LICENCE, ask
 
 __all__ = ["TobiiSettings", "TobiiTracker"]
 
-_ANSWER_WITHIN_S = 30.0
-_TRIES_A_POINT = 3
-_CHECK = "Check its power and its cable, and that Tobii Pro Eye Tracker Manager shows it."
 # What the tracker announces, and our word for it.
 _NOTICES = {
     "EYETRACKER_STREAM_ERRORS": "stream error",
@@ -36,6 +34,15 @@ _NOTICES = {
     "EYETRACKER_NOTIFICATION_DEVICE_FAULTS": "device faults",
     "EYETRACKER_NOTIFICATION_DEVICE_WARNINGS": "device warnings",
 }
+# Why the SDK gives no gaze: the cause, and its remedy.
+_REFUSALS = {
+    "stream_error_insufficient_license": ("it gives no gaze without a licence", GIVE_LICENCE),
+    "stream_error_too_many_subscribers": (
+        "too many programs use it",
+        "Close Tobii Pro Eye Tracker Manager, Pro Lab and any other experiment.",
+    ),
+}
+_EYES = ("left", "right")
 _EYE_KEYS = [
     (
         f"{eye}_gaze_point_on_display_area",
@@ -43,10 +50,8 @@ _EYE_KEYS = [
         f"{eye}_pupil_diameter",
         f"{eye}_pupil_validity",
     )
-    for eye in ("left", "right")
+    for eye in _EYES
 ]
-
-_Point = tuple[float, float]
 
 
 class TobiiTracker(DeviceTracker):
@@ -57,12 +62,17 @@ class TobiiTracker(DeviceTracker):
 
     source = "tobii"
     device_name = "Tobii"
+    guides_head = True
+    redoes_points = True
 
     def __init__(self, clock: Clock, screen: Screen, settings: TobiiSettings) -> None:
         super().__init__(clock, screen)
         self.settings = settings
         self._sdk: Any = None
         self._device: Any = None
+        self._calibration: TobiiCalibration
+        self._newest_gaze: dict[str, Any] = {}
+        self._newest_place: dict[str, Any] = {}
         self._gaze: deque[dict[str, Any]] = deque()
         self._notices: deque[tuple[str, dict[str, Any]]] = deque()
         self._subscriptions: list[tuple[str, Callable[..., None]]] = []
@@ -77,32 +87,34 @@ class TobiiTracker(DeviceTracker):
             "relgaze's folder.",
         )
         self._size_px = display.size_px
-        self._device = _ask("connect to", self._find)
+        self._device = ask("connect to", self._find)
+        self._calibration = TobiiCalibration(self._sdk, self._device, self._size_px, self._note)
         self._is_open = True
         try:
-            return _ask("set up", self._set_up)
+            facts = ask("set up", self._set_up)
+            self._check_notices()
         except BaseException:
             self.close()
             raise
+        return facts
 
     def calibrate(self, stage: CalibrationScreen) -> bool:
-        self._check()
-        width, height = self._size_px
-        # The SDK takes fractions of the screen.
-        targets = {(x / width, y / height): (x, y) for x, y in stage.points}
-        calibration = _ask("calibrate", self._enter_calibration)
-        try:
-            took_effect = self._collect_points(calibration, stage, targets)
-        except BaseException:
-            with suppress(TrackerError):
-                _ask("calibrate", calibration.leave_calibration_mode)
-            raise
-        _ask("calibrate", calibration.leave_calibration_mode)
-        return took_effect
+        self._check_notices()
+        return self._calibration.run(stage)
+
+    def recalibrate(self, stage: CalibrationScreen) -> bool:
+        self._check_notices()
+        return self._calibration.redo(stage)
+
+    def head(self) -> Head | None:
+        if not (self._is_open and self._newest_place) or self._fault:
+            return None
+        return _head(self._newest_place, self._newest_gaze)
 
     def start(self, trial: str | None) -> None:
-        self._check()
-        self._collect()
+        self._check_notices()
+        if trial is not None:  # after a validation, points may yet be redone
+            self._calibration.end()
         self._begin_stream(self._rate_hz)
 
     def close(self) -> None:
@@ -110,15 +122,23 @@ class TobiiTracker(DeviceTracker):
             return
         self._collect()
         self._is_open = self._is_recording = False
-        with suppress(TrackerError):  # nothing is left on the device, so nothing is at stake
-            _ask("disconnect from", self._unsubscribe)
+        # No data is left on the device, so nothing is at stake.
+        with suppress(TrackerError):
+            self._calibration.end()
+        with suppress(TrackerError):
+            ask("disconnect from", self._unsubscribe)
+
+    def _check_notices(self) -> None:
+        if self._is_open:
+            self._collect()
+        self._check()
 
     def _find(self) -> Any:
         if self.settings.address:
             return self._sdk.EyeTracker(self.settings.address)
         found = self._sdk.find_all_eyetrackers()
         if not found:
-            raise TrackerError(f"No Tobii was found. {_CHECK} Or set tracker.tobii.address.")
+            raise TrackerError(f"No Tobii was found. {CHECK_CABLE} Or set tracker.tobii.address.")
         serial = self.settings.serial_number
         # A tracker can be listed once for each of its addresses.
         by_serial = {device.serial_number: device for device in found}
@@ -130,6 +150,8 @@ class TobiiTracker(DeviceTracker):
 
     def _set_up(self) -> dict[str, str]:
         device, wanted_hz = self._device, self.settings.rate_hz
+        if self.settings.license_file:
+            self._apply_licence(Path(self.settings.license_file))
         if wanted_hz and wanted_hz != device.get_gaze_output_frequency():
             rates = device.get_all_gaze_output_frequencies()
             if wanted_hz not in rates:
@@ -143,6 +165,7 @@ class TobiiTracker(DeviceTracker):
         for name, word in _NOTICES.items():
             self._subscribe(getattr(self._sdk, name), partial(self._on_notice, word))
         self._subscribe(self._sdk.EYETRACKER_GAZE_DATA, self._on_gaze)
+        self._subscribe(self._sdk.EYETRACKER_USER_POSITION_GUIDE, self._on_place)
         return {
             "model": device.model,
             "serial_number": device.serial_number,
@@ -150,8 +173,24 @@ class TobiiTracker(DeviceTracker):
             "sdk": f"tobii_research {self._sdk.__version__}",
             "rate_hz": f"{self._rate_hz:g}",
             "pupil_measure": "diameter",
+            "pupil_unit": "mm",
             "display_area_cm": f"{area.width / 10:.1f}x{area.height / 10:.1f}",
         }
+
+    def _apply_licence(self, path: Path) -> None:
+        try:
+            key = path.read_bytes()
+        except OSError as error:
+            raise TrackerError(
+                f"Cannot read the Tobii's licence {path}: {error.strerror}. Correct "
+                "tracker.tobii.license_file in config.yaml."
+            ) from error
+        if failed := self._device.apply_licenses(key):
+            cause = failed[0].validation_result.removeprefix("license_").replace("_", " ")
+            raise TrackerError(
+                f"The Tobii {self._device.serial_number} refused the licence {path} ({cause}). "
+                f"{GIVE_LICENCE}"
+            )
 
     def _subscribe(self, stream: str, callback: Callable[..., None]) -> None:
         self._subscriptions.append((stream, callback))
@@ -162,10 +201,14 @@ class TobiiTracker(DeviceTracker):
             with suppress(Exception):
                 self._device.unsubscribe_from(*self._subscriptions.pop())
 
-    # The SDK calls these two under its lock, hides their errors, and drops samples if they linger.
+    # The SDK calls these under its lock, hides their errors, and drops samples if they linger.
     def _on_gaze(self, sample: dict[str, Any]) -> None:
+        self._newest_gaze = sample
         if self._is_recording:
             self._gaze.append(sample)
+
+    def _on_place(self, place: dict[str, Any]) -> None:
+        self._newest_place = place
 
     def _on_notice(self, word: str, details: dict[str, Any]) -> None:
         self._notices.append((word, details))
@@ -178,6 +221,10 @@ class TobiiTracker(DeviceTracker):
             is_lost = details.get("error") == self._sdk.STREAM_ERROR_CONNECTION_LOST
             if is_lost or word == "connection lost":
                 self._fail("its connection broke")
+            # A session can do without any other stream.
+            is_gaze = details.get("source") == self._sdk.STREAM_ERROR_SOURCE_SUBSCRIPTION_GAZE_DATA
+            if is_gaze and details["error"] in _REFUSALS:
+                self._fail(*_REFUSALS[details["error"]])
         rows = np.array([_row(sample) for sample in take_all(self._gaze)], float).reshape(-1, 8)
         rows[:, 2:] *= (*self._size_px, 1) * 2
         return rows
@@ -190,50 +237,7 @@ class TobiiTracker(DeviceTracker):
         return self._sdk.get_system_time_stamp() / 1000
 
     def _remedy(self) -> str:
-        return _CHECK
-
-    def _enter_calibration(self) -> Any:
-        calibration = self._sdk.ScreenBasedCalibration(self._device)
-        try:
-            calibration.enter_calibration_mode()
-        except self._sdk.EyeTrackerInvalidOperationError:
-            # A program that was killed has left it in that mode.
-            calibration.leave_calibration_mode()
-            calibration.enter_calibration_mode()
-        return calibration
-
-    def _collect_points(
-        self, calibration: Any, stage: CalibrationScreen, targets: dict[_Point, _Point]
-    ) -> bool:
-        """Show every target, then those again that gave no data or none that could be used."""
-        success = self._sdk.CALIBRATION_STATUS_SUCCESS
-        wanted = list(targets)
-        for attempt in range(_TRIES_A_POINT):
-            for point in wanted:
-                if attempt:
-                    _ask("calibrate", partial(calibration.discard_data, *point))
-                stage.settle_on(targets[point])
-                _ask("calibrate", partial(calibration.collect_data, *point))
-            result = _ask("calibrate", calibration.compute_and_apply)
-            used = self._used_points(result)
-            # The SDK hands the points back in single precision.
-            wanted = [p for p in targets if not any(math.dist(p, other) < 1e-3 for other in used)]
-            for point in wanted:
-                self._note("calibration point failed {:.0f} {:.0f}".format(*targets[point]))
-            if not wanted:
-                break
-        return result.status == success
-
-    def _used_points(self, result: Any) -> list[_Point]:
-        return [
-            point.position_on_display_area
-            for point in result.calibration_points
-            if any(
-                self._sdk.VALIDITY_VALID_AND_USED
-                in (each.left_eye.validity, each.right_eye.validity)
-                for each in point.calibration_samples
-            )
-        ]
+        return CHECK_CABLE
 
 
 def _row(sample: dict[str, Any]) -> list[float]:
@@ -247,23 +251,23 @@ def _row(sample: dict[str, Any]) -> list[float]:
     return row
 
 
-def _ask(doing: str, call: Callable[[], Any]) -> Any:
-    """Call the SDK, whose calls have no time-out, and whose errors share no base."""
-    answer: Future[Any] = Future()
+def _head(place: dict[str, Any], gaze: dict[str, Any]) -> Head:
+    """Join the SDK's position guide, whose x runs as the camera sees it, with the distance."""
+    seen = _valid(place, "user_position", "user_position_validity")
+    origins = _valid(gaze, "gaze_origin_in_user_coordinate_system", "gaze_origin_validity")
+    left, right = ((1 - seen[eye][0], seen[eye][1]) if eye in seen else None for eye in _EYES)
+    return Head(
+        left,
+        right,
+        depth=fmean(z for _, _, z in seen.values()) if seen else math.nan,
+        distance_mm=fmean(math.hypot(*at) for at in origins.values()) if origins else math.nan,
+    )
 
-    def run() -> None:
-        try:
-            answer.set_result(call())
-        except BaseException as error:
-            answer.set_exception(error)
 
-    # Not an executor, whose threads would keep the program from ending.
-    threading.Thread(target=run, name="tobii-call", daemon=True).start()
-    if not wait([answer], _ANSWER_WITHIN_S).done:
-        raise TrackerError(f"Cannot {doing} the Tobii: it does not answer. {_CHECK}")
-    try:
-        return answer.result()
-    except TrackerError:
-        raise
-    except Exception as error:
-        raise TrackerError(f"Cannot {doing} the Tobii: {error}. {_CHECK}") from error
+def _valid(data: dict[str, Any], point: str, validity: str) -> dict[str, tuple[float, ...]]:
+    """Return the point of each eye for which it is known."""
+    return {
+        eye: data[f"{eye}_{point}"]
+        for eye in _EYES
+        if data.get(f"{eye}_{validity}") and math.isfinite(sum(data[f"{eye}_{point}"]))
+    }

@@ -4,9 +4,9 @@ The fake reader looks at whatever target is shown, and otherwise at the screen's
 """
 
 import sys
-from contextlib import nullcontext
+from unittest.mock import Mock
 
-from relgaze.experiment.trackers import eyelink
+from relgaze.experiment.trackers import eyelink_graphics
 from relgaze.experiment.trackers.eyelink import EyeLinkSettings, EyeLinkTracker
 from relgaze.experiment.trackers.tobii import TobiiSettings, TobiiTracker
 from tests.experiment.trackers.fakes import pylink, tobii_research
@@ -25,7 +25,7 @@ def eyelink_on_fake(monkeypatch, clock, screen, **settings):
     host = pylink.Host(clock.now, screen.size_px)
     monkeypatch.setattr(pylink, "_host", host)
     monkeypatch.setitem(sys.modules, "pylink", pylink)
-    monkeypatch.setattr(eyelink, "calibration_graphics", lambda *_: nullcontext())
+    monkeypatch.setattr(eyelink_graphics, "make_graphics", lambda *_: Mock())
     settings = EyeLinkSettings(**{"address": host.address, **settings})
     return _watched(EyeLinkTracker(clock, screen, settings), host, screen)
 

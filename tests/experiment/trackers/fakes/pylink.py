@@ -14,7 +14,14 @@ STARTFIX = 7
 MISSING_DATA = -32768
 TRIAL_OK = 0
 TRIAL_ERROR = -1
-ABORT_EXPT = 3
+IN_IDLE_MODE = 1
+IN_SETUP_MODE = 2
+IN_RECORD_MODE = 4
+IN_USER_MENU = 64
+IN_DISCONNECT_MODE = 16384
+EL_SETUP_MENU_MODE = 3
+EL_CALIBRATE_MODE = 11
+EL_VALIDATE_MODE = 12
 SAMPLE_LEFT = 0x8000
 SAMPLE_RIGHT = 0x4000
 
@@ -32,7 +39,10 @@ class Host:
         self.gaze = (size_px[0] / 2, size_px[1] / 2)
         self.version = "EYELINK CL 5.15"
         self.settings = {"sample_rate": "1000", "binocular_enabled": "YES"}
-        self.refused = set()  # commands that give an error
+        self.settings |= {"elcl_select_configuration": "BTABLER"}
+        self.settings |= {"remote_distance_warn_range": "450 700"}
+        self.settings |= {"generate_default_targets": "NO"}  # as another experiment has left it
+        self.refused = set()  # commands that raise
         self.ignored = set()  # commands that give none, and do nothing
         self.latency_ms = 2
         self.drift = 0.0
@@ -42,7 +52,14 @@ class Host:
         self.is_recording = False
         self.is_silent = False
         self.start_code = 0
-        self.calibration_result = 0
+        # What the experimenter does on the set-up screen: a calibration's result, or another step.
+        self.at_setup = [0]
+        self.calibration_message = ""
+        self.targets = None  # the settings from which they were last worked out
+        self.raw_mode = EL_SETUP_MENU_MODE
+        self.menu = None  # the mode that Abort Trial has led to
+        self.selection = 0
+        self.sticker = (4000, 3000, 6000)  # in remote mode
         self.n_setups = 0
         self.fails_messages = False
         self.transfers = []  # how the next ones go wrong
@@ -74,7 +91,37 @@ class Host:
         self.catch_up()
         if self.is_recording:
             self.write(f"END\t{math.ceil(self._next_ms)} \tSAMPLES\tEVENTS")
-        self.is_recording = False
+        self.is_recording, self.menu = False, None
+
+    def abort_trial(self):
+        with self._lock:
+            self.catch_up()
+            self.write(f"END\t{math.ceil(self._next_ms)} \tSAMPLES\tEVENTS")
+            self.menu, self.is_recording = IN_USER_MENU, False
+
+    def choose(self, item):
+        assert self.menu == IN_USER_MENU, "the abort menu is not up"
+        if item == "setup":
+            self.menu = IN_SETUP_MODE
+        else:
+            self.selection = {"repeat": 2, "skip": 3, "end": 4}[item]
+
+    def set_up(self):
+        _graphics.setup_cal_display()
+        for step in self.at_setup:
+            if step == "escape":
+                raise RuntimeError("Escape key pressed")
+            if step == "unplug":
+                self.unplug()
+                self.reach()
+            self.raw_mode = EL_VALIDATE_MODE if step == "validate" else EL_CALIBRATE_MODE
+            _graphics.draw_cal_target(*self.gaze)
+            self.raw_mode = EL_SETUP_MENU_MODE
+            self.calibration_message = (
+                "validation_result: 0.31 0.12 -0.05"
+                if step == "validate"
+                else f"calibration_result: {step}"
+            )
 
     def catch_up(self):
         with self._lock:
@@ -109,6 +156,8 @@ class Host:
             return
         self.taken_ms.append((time_ms - 5e6) / (1 + self.drift))
         sample = {"time": float(int(time_ms)), "is_half": time_ms % 1 > 0}
+        if self.settings["elcl_select_configuration"].startswith("R"):
+            sample["sticker"] = self.sticker
         for spoilt in self.spoil(sample | {eye: values[eye] for eye in eyes}):
             if len(self.queue) < self.capacity:
                 self.queue.append(spoilt)
@@ -138,6 +187,18 @@ class Sample:
     def getFlags(self):
         eyes = SAMPLE_LEFT * ("LEFT" in self._values) | SAMPLE_RIGHT * ("RIGHT" in self._values)
         return eyes | 0x0002 * self._values["is_half"]
+
+    def isTarget(self):
+        return "sticker" in self._values
+
+    def getTargetX(self):
+        return self._values["sticker"][0] if self.isTarget() else MISSING_DATA
+
+    def getTargetY(self):
+        return self._values["sticker"][1] if self.isTarget() else MISSING_DATA
+
+    def getTargetDistance(self):
+        return self._values["sticker"][2] if self.isTarget() else MISSING_DATA
 
     def getLeftEye(self):
         return _made(SampleData, self._values["LEFT"]) if "LEFT" in self._values else None
@@ -170,17 +231,19 @@ class EyeLink:
         host = self._host.reach()
         name, value = re.fullmatch(r"(\w+)[ =]*(.*)", command_text).groups()
         if name in host.refused:
-            return -1
+            raise RuntimeError("Unknown Command")
         if name not in host.ignored:
             host.settings[name] = value
+        if name == "calibration_type":
+            host.targets = dict(host.settings)
         return 0
 
     def readRequest(self, text):
-        self._reply = [self._host.reach().settings[text], None]
+        self._reply = [self._host.reach().settings.get(text), None]
         return 0
 
     def readReply(self):
-        return self._reply.pop()
+        return self._reply.pop() if self._reply else None
 
     def sendMessage(self, message_text, offset=0):
         host = self._host.reach()
@@ -196,12 +259,26 @@ class EyeLink:
     def doTrackerSetup(self, width=None, height=None):
         self._host.reach().end()
         self._host.n_setups += 1
+        self._host.set_up()
 
     def getCalibrationResult(self):
-        return self._host.reach().calibration_result
+        return 1000  # no reply, since the set-up screen has used it up
 
     def getCalibrationMessage(self):
-        return "calibration_result: 0"
+        return self._host.calibration_message or None
+
+    def getTrackerMode(self):
+        return self._host.raw_mode
+
+    def getCurrentMode(self):
+        host = self._host
+        if not host.is_connected:
+            return IN_DISCONNECT_MODE
+        return IN_RECORD_MODE if host.is_recording else host.menu or IN_IDLE_MODE
+
+    def userMenuSelection(self):
+        selection, self._host.selection = self._host.selection, 0
+        return selection
 
     def startRecording(self, File_samples, File_events, Link_samples, Link_events):
         assert (File_samples, File_events, Link_samples) == (1, 1, 1)
@@ -213,7 +290,8 @@ class EyeLink:
         self._host.reach().end()
 
     def isRecording(self):
-        return TRIAL_OK if self._host.reach().is_recording else ABORT_EXPT
+        assert not self._host.menu, "this would freeze the program until the menu is left"
+        return TRIAL_OK if self._host.reach().is_recording else TRIAL_ERROR
 
     def getSampleRate(self):
         return int(self._host.settings["sample_rate"]) if self._item else MISSING_DATA
@@ -233,7 +311,7 @@ class EyeLink:
     def openDataFile(self, name):
         host = self._host.reach()
         if not re.fullmatch(r"[A-Z0-9_]{1,8}(\.EDF)?", name) or "open_data_file" in host.refused:
-            return -1
+            raise RuntimeError("Syntax error")
         host.open_file, host.files[name] = name, ["** CONVERTED FROM A FAKE"]
         return 0
 

@@ -7,6 +7,7 @@ import threading
 __version__ = "2.1.0"
 
 EYETRACKER_GAZE_DATA = "eyetracker_gaze_data"
+EYETRACKER_USER_POSITION_GUIDE = "eyetracker_user_position_guide"
 EYETRACKER_STREAM_ERRORS = "eyetracker_stream_errors"
 EYETRACKER_NOTIFICATION_CONNECTION_LOST = "eyetracker_notification_connection_lost"
 EYETRACKER_NOTIFICATION_CONNECTION_RESTORED = "eyetracker_notification_connection_restored"
@@ -14,6 +15,14 @@ EYETRACKER_NOTIFICATION_STREAM_BUFFER_OVERFLOW = "eyetracker_notification_stream
 EYETRACKER_NOTIFICATION_DEVICE_FAULTS = "eyetracker_notification_device_faults"
 EYETRACKER_NOTIFICATION_DEVICE_WARNINGS = "eyetracker_notification_device_warnings"
 STREAM_ERROR_CONNECTION_LOST = "stream_error_connection_lost"
+STREAM_ERROR_INSUFFICIENT_LICENSE = "stream_error_insufficient_license"
+STREAM_ERROR_TOO_MANY_SUBSCRIBERS = "stream_error_too_many_subscribers"
+STREAM_ERROR_NOT_SUPPORTED = "stream_error_not_supported"
+STREAM_ERROR_SOURCE_SUBSCRIPTION_GAZE_DATA = "stream_error_source_subscription_gaze_data"
+STREAM_ERROR_SOURCE_SUBSCRIPTION_USER_POSITION_GUIDE = (
+    "stream_error_source_subscription_user_position_guide"
+)
+LICENSE_INVALID_SERIAL_NUMBER = "license_invalid_serial_number"
 CALIBRATION_STATUS_SUCCESS = "calibration_status_success"
 CALIBRATION_STATUS_FAILURE = "calibration_status_failure"
 VALIDITY_VALID_AND_USED = "validity_valid_and_used"
@@ -30,6 +39,18 @@ class EyeTrackerInvalidOperationError(Exception):
     pass
 
 
+class EyeTrackerLicenseError(Exception):
+    def __init__(self, value):
+        self.value = value
+
+
+class FailedLicense:
+    validation_result = property(lambda self: self._result)
+
+    def __init__(self, key_string, validation_result):
+        self._result = {7: LICENSE_INVALID_SERIAL_NUMBER}[validation_result]
+
+
 class Device:
     """The hardware, and the faults that a test can give it."""
 
@@ -42,6 +63,10 @@ class Device:
         self.drift = 0.0  # of the SDK's clock against the session's
         self.is_connected = True
         self.is_silent = False
+        self.lacks_licence = None  # the key that it waits for
+        self.refusals = {}  # the stream error with which a stream stays silent
+        # As the camera sees them, so the reader's left is on the right. None is an eye not seen.
+        self.places = {"left": (0.6, 0.4, 0.5), "right": (0.45, 0.4, 0.6)}
         self.spoil = lambda sample: [sample]  # what is delivered in a sample's place
         self.taken_ms = []  # on the session's clock, for each sample
         self.callbacks = {}
@@ -64,6 +89,7 @@ class Device:
                     for sample in self.spoil(self.sample(self._next_ms)):
                         self.notify(EYETRACKER_GAZE_DATA, **sample)
                 self._next_ms += 1000 / self.rate_hz
+            self.notify(EYETRACKER_USER_POSITION_GUIDE, **self.position_guide())
             return now_ms
 
     def system_us(self, time_ms):
@@ -86,6 +112,18 @@ class Device:
                 f"{eye}_gaze_origin_validity": 1,
             }
         return sample
+
+    def position_guide(self):
+        guide = {}
+        for eye, place in self.places.items():
+            guide[f"{eye}_user_position"] = place or (math.nan,) * 3
+            guide[f"{eye}_user_position_validity"] = int(place is not None)
+        return guide
+
+    def refusal(self, stream):
+        if self.lacks_licence and stream == EYETRACKER_GAZE_DATA:
+            return STREAM_ERROR_INSUFFICIENT_LICENSE
+        return self.refusals.get(stream)
 
     def notify(self, stream, **details):
         for callback in self.callbacks.get(stream, ()):
@@ -126,6 +164,12 @@ class EyeTracker:
             raise EyeTrackerConnectionFailedError("The connection to the eye tracker failed")
         self._device = found[0].reach()
 
+    def apply_licenses(self, license_key_ring):
+        if license_key_ring != self._device.reach().lacks_licence:
+            return (FailedLicense(license_key_ring, 7),)
+        self._device.lacks_licence = None
+        return ()
+
     def get_all_gaze_output_frequencies(self):
         return (60.0, 300.0, 1200.0)
 
@@ -133,6 +177,8 @@ class EyeTracker:
         return self._device.reach().rate_hz
 
     def set_gaze_output_frequency(self, gaze_output_frequency):
+        if self._device.lacks_licence:
+            raise EyeTrackerLicenseError("Insufficient license level")
         self._device.reach().rate_hz = float(gaze_output_frequency)
 
     def get_display_area(self):
@@ -141,6 +187,10 @@ class EyeTracker:
     def subscribe_to(self, subscription_type, callback, as_dictionary=False):
         assert as_dictionary, "only dictionaries are faked"
         self._device.reach().catch_up()
+        if error := self._device.refusal(subscription_type):  # the call itself succeeds
+            source = subscription_type.replace("eyetracker", "stream_error_source_subscription")
+            self._device.notify(EYETRACKER_STREAM_ERRORS, error=error, source=source, message="")
+            return
         callbacks = self._device.callbacks.setdefault(subscription_type, [])
         if callback in callbacks:
             raise EyeTrackerInvalidOperationError("The operation is invalid in this context")
