@@ -10,7 +10,8 @@ BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(shell find csrc -t
 # Without its compiled files, Python takes several times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test setup lint sanitize windows dist test-wheel test-oldest config constraints clean
+.PHONY: demo test setup lint lint-workflows sanitize windows test-wine dist test-wheel test-oldest \
+	config constraints clean
 
 demo: $(VENV)/has-core
 	$(BIN)/relgaze demo
@@ -45,6 +46,13 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/default_config.py | diff config.yaml -
+
+lint-workflows: build/actionlint/bin/actionlint
+	$<
+
+build/actionlint/bin/actionlint:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/build/actionlint" \
+		--override-channels --channel conda-forge actionlint=1.7.12
 
 # The tests of the C, under address and undefined-behaviour sanitizers, with AVX-512 in software.
 # It needs GCC and SIMDe's headers. Python itself keeps memory at exit, so leaks are not sought.

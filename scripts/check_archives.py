@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 TEMPLATE = ("config.yaml", "data/README.md", "stimuli/")
-LEFT_OUT = (".ci/", ".gitignore")
+LEFT_OUT = (".ci/", ".github/", ".gitattributes", ".gitignore")
 
 
 def tracked_files() -> set[str]:
