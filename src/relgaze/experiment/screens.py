@@ -21,7 +21,7 @@ _FOOTER_EMS = 5.2
 # The empty response screen and the echo of each of ten lines, at 8 MB each in full HD.
 _KEPT_PAGES = 12
 # What echoes and a validation's figures need of the font.
-_IN_FIGURES = "0123456789ABCD.,_°±%?"
+_IN_FIGURES = "0123456789.,_°%?"
 _SMALLEST_PX = 6
 
 Box = tuple[float, float, float, float]

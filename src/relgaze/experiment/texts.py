@@ -140,7 +140,7 @@ class Texts(Settings):
     left_eye: str = Field(default="Left eye", description="Names its map and its figures.")
     right_eye: str = Field(default="Right eye", description="Likewise.")
     map_legend: str = Field(
-        default="A line leads from each target to the gaze on it. The figures are error ± spread.",
+        default="A line leads from each target to the gaze on it. Figures: error (spread).",
         description="Under the maps.",
     )
     eye_figures: Annotated[str, using("eye", "error", "worst", "precision", "loss")] = Field(

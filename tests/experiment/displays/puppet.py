@@ -10,6 +10,7 @@ from PIL import Image
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays import DisplaySettings, open_display
+from relgaze.experiment.displays.base import Mark
 from relgaze.stimuli.trial import Page
 
 BACKGROUND = (200, 210, 220)
@@ -25,12 +26,13 @@ def page(seed, size_px=None):
     return Page(Image.fromarray(noise(size_px or display.size_px, seed)))
 
 
-def reopen(size_px=None, speed=1, **settings):
+def reopen(size_px=None, speed=1, replay=False, **settings):
     global display, opened_with  # noqa: PLW0603
     if display:
         display.close()
     opened_with = (size_px, speed, settings)
-    display = open_display(DisplaySettings(**settings), size_px, Clock(speed), BACKGROUND, False)
+    window = DisplaySettings(**settings).for_replay() if replay else DisplaySettings(**settings)
+    display = open_display(window, size_px, Clock(speed), BACKGROUND, False)
     return display.size_px
 
 
@@ -40,6 +42,12 @@ def full_screen():
 
 def present(page, target=None):
     display.show(page, target)
+    return display.flip()
+
+
+def show_dot(x, y):
+    display.show(Page(Image.new("RGB", display.size_px, "white")))
+    display.mark([Mark("disc", x, y, 40, "black")])
     return display.flip()
 
 

@@ -118,6 +118,26 @@ def test_a_smaller_window_has_its_own_pixels_and_pointer(server, ask):
     server.xdotool("mousemove", 320, 240)
 
 
+@pytest.mark.parametrize(("full_screen", "zoom"), [(True, 0.5), (False, 0.45)])
+def test_a_replay_shrinks_to_fit_with_its_marks_in_place(server, ask, full_screen, zoom):
+    assert ask(f"reopen((1282, 600), replay=True, full_screen={full_screen})") == [1282, 600]
+    ask("show_dot(841, 200)")
+
+    def shown():
+        grey = server.screenshot()[..., 0].copy()
+        return grey if ((grey > 70) & (grey < 100)).any() else None
+
+    grey = wait_until(shown, "the mark was on the screen")
+    rows, columns = np.nonzero(grey == 255)
+    assert (np.ptp(columns) + 1, np.ptp(rows) + 1) == pytest.approx(
+        (1282 * zoom, 600 * zoom), abs=1
+    )
+    rows, columns = np.nonzero((grey > 70) & (grey < 100))
+    assert (columns.mean(), rows.mean()) == pytest.approx(
+        (320 + 200 * zoom, 240 - 100 * zoom), abs=1
+    )
+
+
 def test_flips_are_on_the_sessions_clock_and_do_not_spin(ask):
     # Xvfb never waits, like a synchronised window that is hidden. Load can only lengthen these.
     for vertical_sync in (False, True):

@@ -67,9 +67,9 @@ class AttendedCalibration:
             size = 1.6 * target_diameter(loop.display.size_px[1])
             still.append(Mark("target", *check.gaze_px, size, BAD))
         words = "\n\n".join([texts.drift_failed, found, texts.drift_keys])
-        top = 0.55 if 0.3 < self._settings.drift_target[1] <= 0.5 else 0.25
-        bottom = 0.45 if 0.5 < self._settings.drift_target[1] < 0.8 else min(top + 0.55, 1)
-        page = self._screens.panels((words, (0, top if bottom > 0.45 else 0, 1, bottom)))
+        down = self._settings.drift_target[1]
+        beside_target = (0, down + 0.1, 1, 1) if down < 0.5 else (0, 0, 1, down - 0.1)
+        page = self._screens.panels((words, beside_target))
         loop.present(View("message", page, target=check.target, notice=words))
         gaze, live = GazeMarks(loop.display.size_px), list[Mark]()
         try:

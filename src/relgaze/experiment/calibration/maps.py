@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from PIL import ImageDraw
 
 from relgaze.experiment.calibration.gaze import Point
-from relgaze.experiment.calibration.validation import EyeValidation, Validation
+from relgaze.experiment.calibration.validation import EyeValidation, TargetValidation, Validation
 from relgaze.experiment.displays.shapes import BAD, EYE_COLOURS, NEUTRAL
 from relgaze.experiment.screens import Screens
 from relgaze.stimuli.fonts import load_font
+from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page
 
 POINT_KEYS = "123456789abcd"
@@ -18,6 +19,7 @@ POINT_KEYS = "123456789abcd"
 # Shares of the screen. A map has the screen's own shape.
 _SIZE, _TOP, _LEFTS = 0.47, 0.13, {"left": 0.02, "right": 0.51}
 _BOTTOM = _TOP + _SIZE
+_WIDEST_SPREAD_DEG = 3
 
 
 class ValidationMap:
@@ -29,7 +31,7 @@ class ValidationMap:
         self.points = sorted(points, key=lambda point: point[::-1])
         self._screens, self._validation, self._scale = screens, validation, scale
         self._em = max(min(screens.size_px[0] // 100, screens.size_px[1] // 56), 8)
-        self._font = load_font(screens.style, self._em)
+        self._font = load_font(PageStyle(), self._em)  # a study's own may lack Latin figures
         texts = screens.texts
         keys = [texts.calibration_keys, texts.redo_keys if points else texts.validate_keys]
         self.words = "\n\n".join([texts.validated, validation.summary(texts), *keys])
@@ -70,35 +72,35 @@ class ValidationMap:
         return None
 
     def _draw_eye(self, draw: ImageDraw.ImageDraw, eye: EyeValidation) -> None:
-        size_px, ink, em = self._screens.size_px, self._screens.style.text_color, self._em
-        colour, (across, down) = EYE_COLOURS[eye.eye], self._scale
-        draw.rectangle((*self.place((0, 0), eye.eye), *self.place(size_px, eye.eye)), None, NEUTRAL)
-        if not eye.tracked:
-            return
-        for target in eye.targets:
+        corners = (*self.place((0, 0), eye.eye), *self.place(self._screens.size_px, eye.eye))
+        draw.rectangle(corners, outline=NEUTRAL)
+        ink, arm = self._screens.style.text_color, self._em / 3
+        for target in eye.targets if eye.tracked else ():
+            if target.samples_px:
+                self._draw_gaze(draw, target, eye.eye)
             x, y = self.place(target.point, eye.eye)
-            label = "?"
-            if not math.isnan(target.error_deg):
-                label = f"{target.error_deg:.2f}° ±{target.spread_deg:.2f}"
-                for sample in target.samples_px:
-                    draw.point(self.place(sample, eye.eye), colour)
-                at_x, at_y = self.place(target.gaze_px, eye.eye)
-                spread = min(target.spread_deg, 3) * _SIZE
-                wide, high = max(spread * across, 2), max(spread * down, 2)
-                draw.line((x, y, at_x, at_y), colour, 2)
-                draw.ellipse((at_x - wide, at_y - high, at_x + wide, at_y + high), None, colour, 2)
-            draw.line((x - em / 3, y, x + em / 3, y), ink)
-            draw.line((x, y - em / 3, x, y + em / 3), ink)
-            # On the side that gaze is not on, and away from the calibration points in the corners.
-            middle = self.place((size_px[0] / 2, 0), eye.eye)[0]
-            inward = (
-                0 if abs(x - middle) < 0.25 * _SIZE * size_px[0] else math.copysign(2, middle - x)
-            )
-            below = -1 if target.gaze_px[1] > target.point[1] else 1
-            at = (x + inward * em, y + below * 1.1 * em)
-            if target.is_poor(self._validation.settings):
-                left, top, right, bottom = draw.textbbox(at, label, self._font, anchor="mm")
-                draw.rectangle((left - 3, top - 3, right + 3, bottom + 3), BAD)
-                draw.text(at, label, "white", self._font, anchor="mm")
-            else:
-                draw.text(at, label, ink, self._font, anchor="mm")
+            draw.line((x - arm, y, x + arm, y), ink)
+            draw.line((x, y - arm, x, y + arm), ink)
+            self._draw_figures(draw, target, eye.eye)
+
+    def _draw_gaze(self, draw: ImageDraw.ImageDraw, target: TargetValidation, eye: str) -> None:
+        colour, (x, y) = EYE_COLOURS[eye], self.place(target.gaze_px, eye)
+        draw.point([self.place(sample, eye) for sample in target.samples_px], colour)
+        draw.line((*self.place(target.point, eye), x, y), colour, 2)
+        spread_deg = min(target.spread_deg, _WIDEST_SPREAD_DEG)
+        wide, high = (max(spread_deg * scale * _SIZE, 2) for scale in self._scale)
+        draw.ellipse((x - wide, y - high, x + wide, y + high), outline=colour, width=2)
+
+    def _draw_figures(self, draw: ImageDraw.ImageDraw, target: TargetValidation, eye: str) -> None:
+        """Write them on the side that gaze is not on, and clear of the squares in the corners."""
+        (x, y), em, ink = self.place(target.point, eye), self._em, self._screens.style.text_color
+        from_middle = target.point[0] / self._screens.size_px[0] - 0.5
+        if abs(from_middle) > 0.25:
+            x -= math.copysign(2.5 * em, from_middle)
+        y += -1.1 * em if target.gaze_px[1] > target.point[1] else 1.1 * em
+        label = f"{target.error_deg:.2f}° ({target.spread_deg:.2f}°)" if target.samples_px else "?"
+        if target.is_poor(self._validation.settings):
+            left, top, right, bottom = draw.textbbox((x, y), label, self._font, anchor="mm")
+            draw.rectangle((left - 3, top - 3, right + 3, bottom + 3), BAD)
+            ink = "white"
+        draw.text((x, y), label, ink, self._font, anchor="mm")
