@@ -331,7 +331,7 @@ texts:
   right_eye: "Right eye"
   # Under the maps.
   map_legend: >-
-    A line leads from each target to the gaze on it. The figures are error ± spread.
+    A line leads from each target to the gaze on it. Figures: error (spread).
   # An eye's result. May use each name that is in the English.
   eye_figures: >-
     {eye}: error {error} (worst {worst}), precision {precision}, data loss {loss}.
