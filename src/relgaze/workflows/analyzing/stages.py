@@ -199,7 +199,9 @@ def _on_drift_target(fixations: pd.DataFrame, recording: Recording) -> pd.Series
     if recording.format != RECORDED_FORMAT or not {"drift_deg", "start_ms"} <= set(trials):
         return pd.Series(False, fixations.index)
     onsets_ms = trials[trials["drift_deg"].notna()].set_index("trial")["start_ms"].astype(float)
-    return fixations["start_ms"] < fixations["trial"].map(onsets_ms) + QUICKEST_SACCADE_MS
+    # With no fixation at all, mapping would keep the type of the trials' names.
+    shown_ms = fixations["trial"].map(onsets_ms).astype(float)
+    return fixations["start_ms"] < shown_ms + QUICKEST_SACCADE_MS
 
 
 def _sharing(tables: RecordingTables) -> pd.DataFrame:
