@@ -115,6 +115,7 @@ class Board:
             is_lost = phase == "running" and moment.kind == "reading" and lost_s > LOST_S
             state["now"] = {
                 "turn": moment.turn,
+                "n_late": moment.n_late,
                 "kind": moment.kind,
                 "trial": moment.trial,
                 "picture": number if picture else None,
@@ -145,8 +146,8 @@ class Board:
             moment = self._moment
             if not moment or self._phase() != "running":
                 raise InputError("The session takes no keys just now.")
-            if press.turn != moment.turn or press.key not in _buttons(moment):
-                raise InputError("The session had moved on, so nothing was done. Press again.")
+            if press.key not in _buttons(moment):
+                raise InputError("That key is not on offer now, so nothing was done.")
             self._on_press(press)
 
     def _phase(self) -> str:
@@ -194,10 +195,9 @@ class Board:
 def _buttons(moment: Moment) -> Mapping[str, str]:
     """Return what each key does now. A question changes what the experimenter's keys mean."""
     if moment.question:
-        quit_key = Command.QUIT.value
-        return {**moment.question.choices} | {
-            quit_key: moment.question.choices.get(quit_key, _COMMANDS[quit_key])
-        }
+        buttons = dict(moment.question.choices)
+        buttons.setdefault(Command.QUIT.value, _COMMANDS[Command.QUIT.value])
+        return buttons
     return _COMMANDS
 
 

@@ -16,7 +16,7 @@ from typing import IO, TYPE_CHECKING
 
 from relgaze.errors import InputError, unexpected, warn
 from relgaze.experiment.displays.base import Key
-from relgaze.experiment.loop import FrameLoop, Question
+from relgaze.experiment.loop import Command, FrameLoop, Question
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.trackers.base import Samples, View
 from relgaze.stimuli.trial import Page
@@ -32,6 +32,7 @@ LAST_WORD_S = 5.0
 _TICK_S = 0.05
 _LONGEST_START_S = 120.0
 _MOST_FRAMES = 60
+_OF_ONE_TRIAL = (Command.SKIP.value, Command.REPEAT.value)
 # Copying a whole screen would keep the interpreter's lock for milliseconds.
 _STRIP_ROWS = 16
 
@@ -54,8 +55,8 @@ class Monitor:
         self._newest: tuple[Moment, View, Page | None] | None = None
         self._gaze = deque[tuple[float, ...]](maxlen=_MOST_FRAMES)
         self._presses = deque[Press]()
-        self._turn = 0
-        self._situation: tuple[Question | None, int] | None = None
+        self._turn = self._first_valid_turn = self._n_trials = self._n_late = 0
+        self._question: Question | None = None
 
     def __enter__(self) -> "Monitor":
         self._process = side_process.start(self._server)
@@ -92,18 +93,36 @@ class Monitor:
     def after_frame(self, loop: FrameLoop, samples: Samples) -> list[Key]:
         if len(samples):
             self._gaze.append(samples[-1].item())
-        if (situation := (loop.question, len(self._recorder.trials))) != self._situation:
-            self._situation, self._turn = situation, self._turn + 1
-        keys = []
-        if self._presses and (press := self._presses.popleft()).turn == self._turn:
-            keys.append(Key(press.key, loop.clock.now()))
-            self._turn += 1
-        view, head = loop.view, loop.tracker.head()
+        keys = [Key(name, loop.clock.now()) for name in self._pressed(loop.question)]
+        view = loop.view
         moment = Moment(
-            self._turn, view.kind, loop.trial, view.target, loop.question, head, loop.dropped_frames
+            self._turn,
+            self._n_late,
+            view.kind,
+            loop.trial,
+            view.target,
+            loop.question,
+            loop.tracker.head(),
+            loop.dropped_frames,
         )
         self._newest = moment, view, loop.page
         return keys
+
+    def _pressed(self, question: Question | None) -> list[str]:
+        """Return the next press's key, if it still means what its button said."""
+        if (n_trials := len(self._recorder.trials)) != self._n_trials:
+            self._n_trials, self._turn = n_trials, self._turn + 1
+        if question != self._question:
+            self._question = question
+            self._turn = self._first_valid_turn = self._turn + 1
+        if not self._presses:
+            return []
+        key, turn = self._presses.popleft()
+        if turn < (self._turn if key in _OF_ONE_TRIAL else self._first_valid_turn):
+            self._n_late += 1
+            return []
+        self._turn = self._first_valid_turn = self._turn + 1
+        return [key]
 
     def __exit__(self, *exception: object) -> None:
         try:

@@ -29,11 +29,13 @@ class Moment(NamedTuple):
 
     Attributes:
         turn: counts the changes in what a key would do. See `Press`.
+        n_late: the presses that came too late to count.
         kind: of the view.
         gaze: the last sample of each frame since the moment before, with the fields of `SAMPLE`.
     """
 
     turn: int
+    n_late: int
     kind: str
     trial: str | None
     target: tuple[float, float] | None
@@ -44,7 +46,7 @@ class Moment(NamedTuple):
 
 
 class Press(NamedTuple):
-    """A button's key. It counts only in the turn that the page showed.
+    """A button's key. It counts only if it still means what it did in the page's `turn`.
 
     Otherwise a late Skip would hit the next trial, and a second Quit would confirm the first.
     """

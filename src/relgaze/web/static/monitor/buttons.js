@@ -6,10 +6,13 @@ const REFUSAL_MS = 5000;
 
 let offered = "";
 let turn = null;
+let late = Infinity;
 let refusalTimer;
 
 export function showButtons(now, isTakingKeys) {
   turn = now?.turn;
+  if (now?.n_late > late) refuse("The session had moved on, so nothing was done. Press again.");
+  late = now?.n_late ?? late;
   const offer = JSON.stringify([now?.question, now?.buttons]);
   if (now && offer !== offered) {
     offered = offer;
