@@ -67,6 +67,18 @@ sanitize: setup
 windows:
 	scripts/cross-compile
 
+# The C kernels, the store, the journal, held files, killed sessions, text shaping and an EDF.
+WINE_TESTS ?= $(shell grep -rl --include='test_*.py' 'pytestmark.*c_core' tests) tests/data/store \
+	tests/data/test_files.py tests/data/test_held_files.py tests/experiment/test_recorder.py \
+	tests/experiment/test_crashes.py tests/stimuli/test_layouts.py \
+	tests/data/readers/eyelink/test_real_recordings.py::test_the_edf_agrees_with_its_asc
+
+# Without -B, pytest would leave compiled tests with Windows's paths for `make test-wheel` to find.
+test-wine: windows | $(BIN)/uv
+	timeout --foreground --verbose 600 scripts/set-up-wine $(BIN)/uv
+	scripts/wine-python -u scripts/smoke_test.py
+	scripts/wine-python -B -m pytest -p no:cacheprovider $(WINE_TESTS)
+
 # uv builds the wheel from the source archive, not from the checkout.
 dist: | $(BIN)/uv
 	rm -rf dist

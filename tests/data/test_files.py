@@ -5,10 +5,9 @@ import sys
 
 import pytest
 
+from relgaze.data.drafts import draft_beside, remove_dead_drafts
 from relgaze.data.files import LockHeldError, check_writable, holding_lock, replacing
 from relgaze.errors import InputError
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
 
 
 @pytest.fixture
@@ -62,7 +61,7 @@ def test_checking_writes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@posix_only
+@pytest.mark.posix
 def test_permissions_are_ordinary_or_those_of_the_old_file(old):
     write(old.with_name("other"))
     assert old.with_name("other").stat().st_mode == old.stat().st_mode
@@ -71,7 +70,7 @@ def test_permissions_are_ordinary_or_those_of_the_old_file(old):
     assert old.stat().st_mode & 0o777 == 0o600
 
 
-@posix_only
+@pytest.mark.posix
 def test_a_link_is_followed_and_a_pipe_is_left_alone(old):
     link, pipe = old.with_name("link"), old.with_name("pipe")
     link.symlink_to(old)
@@ -103,3 +102,14 @@ def test_a_lock_tells_a_live_process_from_a_killed_one(tmp_path):
         holder.wait()
         with holding_lock(tmp_path / "lock", wait=False):
             pass
+
+
+def test_an_ended_process_s_draft_is_removed_and_a_running_one_s_stays(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        pass
+    own = draft_beside(tmp_path / "a")
+    own.touch()
+    own.with_name(own.name.replace(f"-{os.getpid()}-", f"-{ended.pid}-")).touch()
+    assert len(list(tmp_path.iterdir())) == 2
+    remove_dead_drafts(tmp_path)
+    assert list(tmp_path.iterdir()) == [own]
