@@ -3,6 +3,8 @@
 A simulated reader does question trials on a headless full-HD display at 60 Hz. A frame's work is
 the time from one flip's return to the next flip, less the time inside the simulated tracker. The
 writer competes for the interpreter's lock, so its processor time is added in a second measure.
+
+With --monitor, the experimenter's page is open in Chromium throughout.
 """
 
 import argparse
@@ -11,7 +13,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, nullcontext, suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import ROOT, print_machine, print_table
+from benchmarks.report import opened
 from relgaze.data.screen import Screen
 from relgaze.data.store import Store
 from relgaze.experiment.clock import Clock
@@ -32,6 +35,8 @@ from relgaze.experiment.trackers.base import SAMPLE, Samples, View
 from relgaze.experiment.trackers.simulated import SimulatedTracker
 from relgaze.stimuli.lists import plan_trials
 from relgaze.workflows.config import Config
+from relgaze.workflows.monitoring.link import Monitor
+from relgaze.workflows.monitoring.messages import Heading
 
 RATE_HZ = 2000
 SCREEN = Screen(size_px=(1920, 1080), size_cm=(53, 30), distance_cm=65)
@@ -102,7 +107,7 @@ def resident_mb() -> float:
 
 
 def record(
-    store: Store, minutes: float, speed: float
+    store: Store, minutes: float, speed: float, monitor: Monitor | None
 ) -> tuple[WatchedTracker, WatchedDisplay, list[float]]:
     """Run trials until there is that much gaze. The list is the memory after each trial."""
     config, clock = Config(), Clock(speed)
@@ -121,8 +126,13 @@ def record(
     recorder = Recorder.begin(store, "P1", task="question", source="simulated", screen=SCREEN)
     with recorder, suppress(EnoughGaze):
         recorder.add_facts(tracker.open(display, recorder.folder))
+        loop = FrameLoop(display, tracker, clock, SCREEN, recorder)
+        if monitor:
+            session = store.session(recorder.session_id)
+            heading = Heading(store.study, session, len(showings), SCREEN.size_px, config)
+            monitor.follow(heading, loop, recorder, None)
         Runner(
-            FrameLoop(display, tracker, clock, SCREEN, recorder),
+            loop,
             recorder,
             Screens(display.size_px, config.page, config.texts),
             config.calibration,
@@ -147,11 +157,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="of gaze")
     parser.add_argument("--speed", type=float, default=1, help="times real time, or inf")
+    parser.add_argument("--monitor", action="store_true", help="with its page open")
     options = parser.parse_args()
     print_machine()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as browser:
         store = Store(Path(folder), create=True)
-        tracker, display, memory_mb = record(store, options.minutes, options.speed)
+        pages = []
+
+        def open_page(url: str) -> None:
+            pages.append(browser.enter_context(opened(url, 1600)))
+
+        serving = Monitor("relgaze.web.monitor", open_page) if options.monitor else nullcontext()
+        with serving as monitor:
+            tracker, display, memory_mb = record(store, options.minutes, options.speed, monitor)
+        for page in pages:
+            page.wait_for_selector("[data-phase=ended]")
+            print(f"Trials that the monitor's page drew: {page.locator('#loss rect').count()}")
         n_stored, digest = stored_gaze(store)
     is_identical = digest == tracker.digest.hexdigest()
     print(f"Speed {options.speed:g}. Load average at the end: {os.getloadavg()[1]:.1f}")

@@ -15,6 +15,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.loop import Question
+from relgaze.experiment.texts import Texts
 from relgaze.experiment.trackers.base import SAMPLE, Head, View
 from relgaze.web.monitor import monitor_page
 from relgaze.web.server import Site
@@ -84,6 +85,7 @@ def test_the_state_has_gaze_and_head_and_tells_of_lost_gaze(desk):
     desk.board.show(READING._replace(head=head, gaze=[(0, 0, 10.2, 20, 3, NAN, NAN, NAN)]))
     now = desk.client.get("/secret/state").json["now"]
     assert (now["gaze"], now["lost_s"]) == ({"left": [[10, 20]], "right": [None]}, None)
+    assert now["head"].pop("advice") == Texts().head_good
     assert now["head"] == {"left": [0.4, 0.5], "right": None, "depth": None, "distance_mm": 600}
     desk.now_s += 2
     desk.board.show(READING._replace(gaze=[(0, 0, *[NAN] * 6)]))

@@ -14,8 +14,10 @@ from typing import Any
 from PIL import Image
 
 from relgaze.errors import InputError
+from relgaze.experiment.calibration.head import advice
 from relgaze.experiment.loop import Command
-from relgaze.experiment.trackers.base import SAMPLE
+from relgaze.experiment.texts import Texts
+from relgaze.experiment.trackers.base import SAMPLE, Head
 from relgaze.workflows.live.final_estimates import in_words
 from relgaze.workflows.live.updates import Update
 from relgaze.workflows.monitoring.messages import Heading, Moment, Press, Row
@@ -28,6 +30,7 @@ LOST_S = 1.5
 _BUSY_S = 1.0
 _TRAIL_S = 0.7
 _PAGE_GONE_S = 2.0
+_TEXTS = Texts()
 _COMMANDS = {command.value: command.name.capitalize() for command in Command}
 
 
@@ -122,7 +125,7 @@ class Board:
                 "target": moment.target and [float(each) for each in moment.target],
                 "gaze": {eye: [_point(each, eye) for each in trail] for eye in ("left", "right")},
                 "lost_s": int(lost_s) if is_lost else None,
-                "head": moment.head and moment.head._asdict(),
+                "head": moment.head and _head(moment.head),
                 "question": moment.question and moment.question.title,
                 "buttons": list(_buttons(moment).items()),
                 "dropped_frames": moment.dropped_frames,
@@ -199,6 +202,11 @@ def _buttons(moment: Moment) -> Mapping[str, str]:
         buttons.setdefault(Command.QUIT.value, _COMMANDS[Command.QUIT.value])
         return buttons
     return _COMMANDS
+
+
+def _head(head: Head) -> dict[str, Any]:
+    """Add what the participant's guide would say, in the English of the page."""
+    return head._asdict() | {"advice": advice(head, _TEXTS)}
 
 
 def _point(sample: Mapping[str, float], eye: str) -> tuple[int, int] | None:

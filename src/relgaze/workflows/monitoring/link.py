@@ -18,7 +18,7 @@ from relgaze.errors import InputError, unexpected, warn
 from relgaze.experiment.displays.base import Key
 from relgaze.experiment.loop import Command, FrameLoop, Question
 from relgaze.experiment.recorder import Recorder
-from relgaze.experiment.trackers.base import Samples, View
+from relgaze.experiment.trackers.base import Head, Samples, View
 from relgaze.stimuli.trial import Page
 from relgaze.workflows import side_process
 from relgaze.workflows.monitoring.messages import Heading, Moment, Press
@@ -56,6 +56,8 @@ class Monitor:
         self._gaze = deque[tuple[float, ...]](maxlen=_MOST_FRAMES)
         self._presses = deque[Press]()
         self._turn = self._first_valid_turn = self._n_trials = self._n_late = 0
+        self._head: Head | None = None
+        self._head_due_at = 0.0
         self._question: Question | None = None
 
     def __enter__(self) -> "Monitor":
@@ -94,6 +96,8 @@ class Monitor:
         if len(samples):
             self._gaze.append(samples[-1].item())
         keys = [Key(name, loop.clock.now()) for name in self._pressed(loop.question)]
+        if (now := time.monotonic()) >= self._head_due_at:  # a tracker may have to ask its SDK
+            self._head, self._head_due_at = loop.tracker.head(), now + _TICK_S
         view = loop.view
         moment = Moment(
             self._turn,
@@ -102,7 +106,7 @@ class Monitor:
             loop.trial,
             view.target,
             loop.question,
-            loop.tracker.head(),
+            self._head,
             loop.dropped_frames,
         )
         self._newest = moment, view, loop.page

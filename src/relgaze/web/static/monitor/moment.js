@@ -5,8 +5,6 @@ import { fill, find, html, percent, svg } from "../review/elements.js";
 
 const EYES = ["left", "right"];
 const HEAD_BOX = [120, 80];
-// Of the tracker's range of distances, whose middle is best.
-const GOOD_DEPTHS = [0.3, 0.7];
 
 let picture = null;
 let estimate = "null";
@@ -40,16 +38,11 @@ function showHead(head) {
   fill(
     find("#head"),
     svg("rect", { width, height, class: "range" }),
-    svg("rect", { x: width / 4, y: height / 4, width: width / 2, height: height / 2, class: "best" }),
+    svg("path", { d: `M${width / 2},0V${height}M0,${height / 2}H${width}`, class: "middle" }),
     seen.map((eye) => svg("circle", { cx: head[eye][0] * width, cy: head[eye][1] * height, r, class: eye })),
   );
-  find("#distance").textContent = !head ? "Not reported." : seen.length ? distance(head) : "No eye is seen.";
-}
-
-function distance({ depth, distance_mm }) {
-  const [near, far] = GOOD_DEPTHS;
-  const advice = depth === null ? "" : depth < near ? "too near" : depth > far ? "too far" : "good";
-  return [distance_mm !== null && `${Math.round(distance_mm / 10)} cm`, advice].filter(Boolean).join(", ");
+  find("#distance").textContent = head?.distance_mm ? `${Math.round(head.distance_mm / 10)} cm` : "";
+  find("#advice").textContent = head?.advice ?? "Not reported.";
 }
 
 function showRelevance(relevance) {
