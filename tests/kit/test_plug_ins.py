@@ -14,6 +14,7 @@ from relgaze.data.store import Store
 from relgaze.data.store.sessions import of_participants
 from relgaze.errors import InputError, InputWarning
 from relgaze.experiment import hooks
+from relgaze.experiment.calibration.attended import AttendedCalibration
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays.headless import HeadlessDisplay
 from relgaze.experiment.loop import FrameLoop
@@ -86,7 +87,7 @@ def test_a_plugged_in_tracker_records_real_gaze_that_opens_without_it(
     monkeypatch.setattr(
         running, "open_display", lambda _, size, clock, *rest: HeadlessDisplay(clock, size)
     )
-    monkeypatch.setattr(running.Runner, "_confirm", lambda *given: None)
+    monkeypatch.setattr(AttendedCalibration, "_review", lambda *given: None)
     assert run_session(study, "P01").source == "acme"
     run_session(study, "S01", tracker="simulated", headless=True, speed=math.inf)
     assert [each.participant for each in of_participants(Store(study).sessions())] == ["P01"]

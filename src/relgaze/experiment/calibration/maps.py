@@ -75,9 +75,10 @@ class ValidationMap:
         corners = (*self.place((0, 0), eye.eye), *self.place(self._screens.size_px, eye.eye))
         draw.rectangle(corners, outline=NEUTRAL)
         ink, arm = self._screens.style.text_color, self._em / 3
-        for target in eye.targets if eye.tracked else ():
+        for target in eye.targets:
             if target.samples_px:
                 self._draw_gaze(draw, target, eye.eye)
+        for target in eye.targets if eye.tracked else ():
             x, y = self.place(target.point, eye.eye)
             draw.line((x - arm, y, x + arm, y), ink)
             draw.line((x, y - arm, x, y + arm), ink)
