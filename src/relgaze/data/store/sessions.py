@@ -11,6 +11,7 @@ import pandas as pd
 from relgaze.data.corrections import Correction
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
+from relgaze.data.store.annotations import ANNOTATIONS, with_annotation
 from relgaze.data.store.parts import TABLES, Part, PartFiles
 
 SOURCE_NAME = re.compile(r"[a-z][a-z0-9_-]*")
@@ -52,6 +53,16 @@ class Session:
     corrections: tuple[Correction, ...] = ()
 
     @property
+    def annotations(self) -> tuple[Part, ...]:
+        """The columns that were added to its trials and words later, the oldest first."""
+        return tuple(map(Part.model_validate, self.provenance.get(ANNOTATIONS, ())))
+
+    @property
+    def stored_parts(self) -> tuple[Part, ...]:
+        """All that it has in the store's files: its recording, additions and annotations."""
+        return (*self.parts, *filter(None, [self.additions]), *self.annotations)
+
+    @property
     def corrections_in_force(self) -> list[Correction]:
         """The corrections of its present trials that were not undone."""
         trials = set(self.trials)
@@ -81,11 +92,20 @@ class Session:
         return files.read(self.parts, self.selection, tables)
 
     def read(self, files: PartFiles, tables: Collection[str] = TABLES) -> Recording:
-        """Read the session's recording, with its additions joined."""
+        """Read the session's recording, with its additions and annotations joined."""
+        return self._annotated(self._with_additions(files, tables), files, tables)
+
+    def _with_additions(self, files: PartFiles, tables: Collection[str]) -> Recording:
         recording = self.read_raw(files, tables)
         if self.additions is None:
             return recording
         return with_additions(recording, files.read([self.additions], self.selection, tables))
+
+    def _annotated(
+        self, recording: Recording, files: PartFiles, tables: Collection[str]
+    ) -> Recording:
+        annotations = (files.read([part], self.trials, tables) for part in self.annotations)
+        return reduce(with_annotation, annotations, recording)
 
 
 def read_together(
@@ -95,8 +115,8 @@ def read_together(
     if len(sessions) == 1:
         return [sessions[0].read(files, tables)]
     every = tuple(trial for session in sessions for trial in session.trials)
-    whole = replace(sessions[0], selection=every).read(files, tables)
-    return [only_trials(whole, session.trials) for session in sessions]
+    whole = replace(sessions[0], selection=every)._with_additions(files, tables)
+    return [each._annotated(only_trials(whole, each.trials), files, tables) for each in sessions]
 
 
 def only_trials(recording: Recording, trials: Collection[str]) -> Recording:

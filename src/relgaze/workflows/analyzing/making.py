@@ -106,8 +106,7 @@ def _in_jobs(
     filling: dict[Hashable, tuple[list[SessionTables], float]] = {}
     for each in planned:
         session = each.session
-        parts = filter(None, [*session.parts, session.additions])
-        stored = [table for part in parts for table in part.tables.items()]
+        stored = [table for part in session.stored_parts for table in part.tables.items()]
         try:
             lengths |= {x: each.files.count_rows(*x) for x in stored if x not in lengths}
         except InputError as error:

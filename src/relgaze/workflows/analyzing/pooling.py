@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
+from relgaze.data.store.annotations import sentence_columns
 from relgaze.workflows.analyzing.stages import RecordingTables
 
 _POOLED = ("samples", "fixations", "blinks", "words", "trials")
@@ -26,7 +27,14 @@ def likeness(session: RecordingTables) -> Hashable:
     forms = [
         (table.empty, *table.columns, *(each.name for each in table.dtypes)) for table in tables
     ]
-    return recording.format, recording.screen, eyes, *session.made, *forms
+    return (
+        recording.format,
+        recording.screen,
+        eyes,
+        *sentence_columns(recording),
+        *session.made,
+        *forms,
+    )
 
 
 def pooled(sessions: Sequence[RecordingTables]) -> RecordingTables:

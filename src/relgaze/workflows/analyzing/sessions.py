@@ -44,7 +44,7 @@ class SessionTables:
     @classmethod
     def of(cls, session: Session, files: PartFiles, config: Config) -> "SessionTables":
         """Describe the tables of `session` under these settings. Nothing is read."""
-        parts = [*session.parts, *filter(None, [session.additions])]
+        parts = session.stored_parts
         screen = session.screen.outranking(config.screen)
         settings = config.model_dump(mode="json", include={"fixations", "lines", "measures"})
 

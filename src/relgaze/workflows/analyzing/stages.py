@@ -22,6 +22,7 @@ from relgaze.analysis.visits import measure_visits
 from relgaze.analysis.words import assign_words
 from relgaze.data.corrections import Correction, Kind
 from relgaze.data.recording import Recording, eye_prefixes
+from relgaze.data.store.annotations import sentence_columns
 from relgaze.data.store.journal.entries import RECORDED_FORMAT
 from relgaze.errors import warn
 from relgaze.workflows.analyzing.trials import exclusion_reasons, trials_table
@@ -222,7 +223,8 @@ def _sentences(tables: RecordingTables) -> pd.DataFrame:
     names = further_columns(tables.recording.words)
     if tables.recording.format != RECORDED_FORMAT:
         # An imported table's own columns describe words, and a sheet's describe sentences.
-        names = [name for name in names if name in LABEL_COLUMNS]
+        of_sentences = (*LABEL_COLUMNS, *sentence_columns(tables.recording))
+        names = [name for name in names if name in of_sentences]
     return with_variables(sentences, tables.scanpaths.text.table, names)
 
 
