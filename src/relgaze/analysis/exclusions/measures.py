@@ -8,6 +8,7 @@ import pandas as pd
 from relgaze.data.recording import Recording
 from relgaze.data.scrolling import in_document
 from relgaze.data.text.booleans import BOOLEAN_WORDS
+from relgaze.data.text.numbers import MISSING
 
 MEASURES = (
     *("validation_error_deg", "rms_s2s_deg", "data_loss"),
@@ -18,9 +19,13 @@ MEASURES = (
 # With fewer or less certain lines, an offset may as well be one to the neighbouring line.
 _FEWEST_PLACED = 10
 _LEAST_CONFIDENCE = 0.9
-_ANSWERS = BOOLEAN_WORDS | {"correct": True, "incorrect": False, "wrong": False}
-# What Experiment Builder and Data Viewer write for a variable that was not set.
-_NO_ANSWER = ("", ".", "undefined", "undefinednull")
+_ANSWERS = (
+    BOOLEAN_WORDS
+    | dict.fromkeys(("correct", "hit", "y", "t"), True)
+    | dict.fromkeys(("incorrect", "wrong", "error", "miss", "n", "f"), False)
+)
+# Experiment Builder has its own words for a variable that was not set.
+_NO_ANSWER = (*MISSING, "undefined", "undefinednull")
 
 
 def trial_measures(

@@ -13,6 +13,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import DamagedTableError
+from relgaze.data.variables import of_one_type
 from relgaze.workflows.analyzing.cache import KeptRows, KeptTable, code_version, take
 from relgaze.workflows.analyzing.stages import STAGES, RecordingTables, as_analyzed
 from relgaze.workflows.config import Config
@@ -47,6 +48,7 @@ class SessionTables:
         parts = session.stored_parts
         screen = session.screen.outranking(config.screen)
         settings = config.model_dump(mode="json", include={"fixations", "lines", "measures"})
+        settings["correct_column"] = config.exclusions.correct_column
 
         def state_of(read: str) -> object:
             if read == "screen":
@@ -155,4 +157,4 @@ def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """Join several sessions' rows, without the columns that are empty in all."""
     # An empty column would have a say in the joined one's type.
     filled = [table.dropna(axis=1, how="all") for table in tables if len(table)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    return pd.concat(of_one_type(filled), ignore_index=True) if filled else pd.DataFrame()

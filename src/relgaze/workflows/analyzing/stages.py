@@ -24,6 +24,7 @@ from relgaze.data.corrections import Correction, Kind
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.store.annotations import sentence_columns
 from relgaze.data.store.journal.entries import RECORDED_FORMAT
+from relgaze.data.variables import with_typed_variables
 from relgaze.errors import warn
 from relgaze.workflows.analyzing.trials import exclusion_reasons, trials_table
 from relgaze.workflows.config import Config
@@ -133,7 +134,8 @@ def cautions(
 
 
 def as_analyzed(recording: Recording, config: Config) -> Recording:
-    """Return the recording as the stages take it, with the geometry that is in force."""
+    """Return the recording as the stages take it, with its geometry and its variables' types."""
+    recording = with_typed_variables(recording, config.exclusions.correct_column)
     if recording.format == RECORDED_FORMAT:
         # A sheet's column that is named like a measure would be overwritten by it.
         taken = {entry.name: f"given_{entry.name}" for entry in WORD_MEASURES}
@@ -291,7 +293,8 @@ STAGES = {
     "visits": AnalysisStage(_visits, ("words", "samples"), ("measures",), ("fixations",)),
     "trials": AnalysisStage(
         _trials,
-        ("words", "trials"),
+        ("words", "trials", "fixations"),
+        ("correct_column",),
         follows=("quality", "detected", "fixations"),
         corrected_by=("exclude",),
     ),

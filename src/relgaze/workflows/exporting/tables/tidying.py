@@ -47,10 +47,6 @@ def participants_table(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trials(trials: pd.DataFrame, screens: pd.DataFrame, is_counted: bool) -> pd.DataFrame:
-    if "condition" not in trials:
-        # Experiment Builder's variables are often in capitals.
-        spelt = [name for name in trials if name.casefold() == "condition"]
-        trials = trials.assign(condition=trials[spelt[0]] if spelt else None)
     by_screen = screens.reindex(columns=["trial", *screens.columns.difference(_IDS, sort=False)])
     trials = _making_way(trials, [*SCREEN_MEASURES, "trial_label", "included"])
     trials = trials.rename(columns={"label": "trial_label"})
