@@ -6,6 +6,10 @@
 # is assumed, with a warning.
 encoding: null
 
+# The texts' language, such as en or de. With it, each word gets its zipf_frequency, which needs
+# relgaze[frequency].
+language: null
+
 # The screen. A real tracker needs both sizes and the distance.
 screen:
   # Width and height, such as [1920, 1080].

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from relgaze.analysis.exclusions import ExclusionSettings
 from relgaze.analysis.fixations import FixationSettings
+from relgaze.analysis.frequency import checked_language
 from relgaze.analysis.lines import LineSettings
 from relgaze.analysis.measures import MeasureSettings
 from relgaze.data.readers import ReaderSettings
@@ -38,6 +39,11 @@ class Config(Settings):
         description="The code page of text files that are not Unicode, this one included: cp1250 "
         "(Central European), cp1251 (Cyrillic), cp1252 (Western), cp1254 (Turkish), cp932 "
         "(Japanese) and so on. Unset, cp1252 is assumed, with a warning.",
+    )
+    language: Annotated[str, AfterValidator(checked_language)] | None = Field(
+        default=None,
+        description="The texts' language, such as en or de. With it, each word gets its "
+        "zipf_frequency, which needs relgaze[frequency].",
     )
     screen: Screen = Field(
         default=Screen(),
