@@ -10,6 +10,7 @@ import pandas as pd
 
 from relgaze import __version__
 from relgaze.analysis.fixations.scrolling import off_screen
+from relgaze.analysis.frequency import check_frequencies, with_frequencies
 from relgaze.analysis.measures.sentences import measure_sentences
 from relgaze.analysis.measures.words import measure_words
 from relgaze.analysis.separating import accepted_rows, of_one_eye
@@ -42,6 +43,7 @@ def measure_files(
 
     Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
     """
+    check_frequencies(config.language)
     with config.decoding():
         recording = _read(fixations_path, words_path, config)
     fixations, words = recording.fixations, recording.words
@@ -59,6 +61,7 @@ def measure_files(
     _warn_if_off_text(assigned[assigned["trial"].isin(words["trial"])], fixations_path, words_path)
     advance(2, _STEPS)
     by_word, by_sentence = made.measured(measure_words), made.measured(measure_sentences)
+    by_word = with_frequencies(by_word, config.language)
     advance(3, _STEPS)
 
     placed = assigned[["line", "word", "corrected_y", "line_confidence"]].reindex(fixations.index)

@@ -1,7 +1,7 @@
 """The plain tables: samples, fixations, words and trials.
 
-Times are milliseconds, and positions are screen pixels from the top left. Ids are text, and so are
-columns beyond the named ones, as they were written. Rows keep the file's order.
+Times are milliseconds, and positions are screen pixels from the top left. Ids are text. Further
+columns of words and trials are typed by `typed_variables`. Rows keep the file's order.
 """
 
 from pathlib import Path
@@ -17,7 +17,8 @@ from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.recording import EYES
 from relgaze.data.text import Column, Table, find_layout, read_head, read_table
 from relgaze.data.text.booleans import BOOLEAN_WORDS
-from relgaze.errors import InputError
+from relgaze.data.variables import nearly_numeric, typed_variables
+from relgaze.errors import InputError, warn
 
 _PARTICIPANT = Column("participant", required=False)
 _SAMPLE_IDS = ("trial", "participant", "item", "label")
@@ -99,7 +100,7 @@ def read_fixations(path: Path | str) -> pd.DataFrame:
     return fixations
 
 
-def read_words(path: Path | str) -> pd.DataFrame:
+def read_words(path: Path | str, *, as_written: bool = False) -> pd.DataFrame:
     """Read `trial, word, text, left, top, right, bottom [, line, sentence, label]`.
 
     A Data Viewer interest-area report will do too. `word` is int64, and `line` and `sentence` are
@@ -107,13 +108,14 @@ def read_words(path: Path | str) -> pd.DataFrame:
 
     Args:
         path: the file.
+        as_written: whether further columns stay text even if they hold numbers.
 
     Example:
         >>> read_words("words.csv")["word"].head(3).tolist()
         [1, 2, 3]
     """
     if dataviewer.is_area_report(read_head(path)):
-        return dataviewer.read_area_report(Path(path))
+        return _typed(dataviewer.read_area_report(Path(path)), path, as_written)
     table = read_table(path, WORD_COLUMNS)
     checks.require_rows(table, "words")
     rows = table.rows
@@ -122,14 +124,15 @@ def read_words(path: Path | str) -> pd.DataFrame:
             del rows[name]
         elif name != "label":
             rows[name] = checks.whole_numbers(table, name)
-    return checks.checked_words(table)
+    return _typed(checks.checked_words(table), path, as_written)
 
 
-def read_trials(path: Path | str) -> pd.DataFrame:
+def read_trials(path: Path | str, *, as_written: bool = False) -> pd.DataFrame:
     """Read `trial, participant, item [, label]`. Participants may use the same names for trials.
 
     Args:
         path: the file.
+        as_written: whether further columns stay text even if they hold numbers.
 
     Example:
         >>> read_trials("trials.csv")["participant"].tolist()
@@ -144,7 +147,19 @@ def read_trials(path: Path | str) -> pd.DataFrame:
         "is in an earlier row of this participant too. Keep one row for each trial.",
     )
     checks.respell_labels(table)
-    return checks.in_order(table.rows, [column.name for column in TRIAL_COLUMNS])
+    trials = checks.in_order(table.rows, [column.name for column in TRIAL_COLUMNS])
+    return _typed(trials, path, as_written)
+
+
+def _typed(rows: pd.DataFrame, path: Path | str, as_written: bool) -> pd.DataFrame:
+    typed = typed_variables(rows)
+    for name, cell in nearly_numeric(typed).items():
+        warn(
+            f"{path}, column {name}: {cell!r} is not plainly a number, so the column is text. If "
+            "it should be numbers, give each with one decimal mark and no thousands separator, "
+            "and leave missing ones empty."
+        )
+    return rows if as_written else typed
 
 
 def read_fixation_table(path: Path) -> pd.DataFrame:

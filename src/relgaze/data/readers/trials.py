@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BeforeValidator, Field, StringConstraints
 
+from relgaze.data.readers.eyetrack import screen_variables
 from relgaze.data.settings import Settings
 from relgaze.errors import InputError, unknown_choice
 
@@ -29,8 +30,6 @@ _VARIABLE = re.compile(r"(?:(?:!V\s+)?TRIAL_VAR|var)\s+(\S+)\s*(.*)", re.DOTALL)
 _VARIABLE_ROW = re.compile(r"(?:!V\s+)?TRIAL_VAR_(LABELS|DATA)\s+(.*)")
 # The word in a box is the stimulus's, and marks nothing.
 _WORD_BOX = re.compile(r"\s*!V\s+IAREA\s+(RECTANGLE|ELLIPSE|FREEHAND)\b", re.IGNORECASE)
-# EyeTrack packs the kind of trial, its condition, its item and its screen into the name.
-_EYETRACK_ID = re.compile(r"([A-Z])(\d+)I(\d+)D\d+")
 
 
 class TrialMessages(Settings):
@@ -264,10 +263,8 @@ def _variables(texts: list[str], marks: TrialMarks) -> dict[str, list[str | None
                 values[trial] = by_row[row]
         variables[name] = [None if value in ("", ".") else value for value in values]
 
-    packed = [_EYETRACK_ID.fullmatch(name) for name in marks.ids]
-    if any(packed):
-        variables.setdefault("item", [hit[1] + hit[3] if hit else None for hit in packed])
-        variables.setdefault("condition", [hit[2] if hit else None for hit in packed])
+    for name, values in screen_variables(marks.ids, marks.starts, texts).items():
+        variables.setdefault(name, values)
     return variables
 
 

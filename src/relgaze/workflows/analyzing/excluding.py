@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from relgaze.analysis.exclusions import ExclusionSettings, Verdicts, judge
 from relgaze.analysis.exclusions.measures import MEASURES
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import of_participants
-from relgaze.errors import InputError, did_you_mean
+from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.workflows.analyzing.results import SessionResult, study_rows
 from relgaze.workflows.analyzing.sessions import JUDGED
 from relgaze.workflows.config import CONFIG_NAME
@@ -50,6 +52,8 @@ def apply_rules(
         | {"session": int}
         | dict.fromkeys(MEASURES, float)
     )
+    if settings.trials.require_correct:
+        _warn_of_unknown_answers(rows, settings.correct_column)
     verdicts = judge(rows[list(types)].astype(types), settings)
     excluded = verdicts.trials[verdicts.trials["exclusion"] != ""]
     reasons: dict[tuple[str, int], dict[str, str]] = {}
@@ -60,3 +64,16 @@ def apply_rules(
         for each in results
     ]
     return marked, verdicts
+
+
+def _warn_of_unknown_answers(trials: pd.DataFrame, column: str) -> None:
+    """Another program's answers may be named or coded in a way that would exclude nothing."""
+    imported = trials[(trials["source"] == "imported") & (trials["status"] == "complete")]
+    answers = imported.groupby(["participant", "session"])["correct"].count()
+    if n_without := int((answers == 0).sum()):
+        participant, session = answers.idxmin()
+        warn(
+            f"require_correct is set, but {n_without:,} of {len(answers):,} imported sessions have "
+            f"no answers in a trial variable {column!r}, such as {participant}, session {session}. "
+            "Name the variable in exclusions.correct_column, and code it as 1 and 0."
+        )

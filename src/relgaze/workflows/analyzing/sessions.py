@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from relgaze.analysis.frequency import frequency_library
 from relgaze.data.arrays import Ints
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
@@ -48,6 +49,7 @@ class SessionTables:
         parts = session.stored_parts
         screen = session.screen.outranking(config.screen)
         settings = config.model_dump(mode="json", include={"fixations", "lines", "measures"})
+        settings["language"] = config.language, frequency_library(config.language)
         settings["correct_column"] = config.exclusions.correct_column
 
         def state_of(read: str) -> object:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
+from relgaze.analysis.frequency import check_frequencies, with_frequencies
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures.annotation import Scanpaths, annotate
 from relgaze.analysis.measures.columns import WORD_MEASURES
@@ -110,6 +111,7 @@ def analyze_recording(recording: Recording, config: Config | None = None) -> Tab
         True
     """
     tables = RecordingTables(recording, config or Config())
+    check_frequencies(tables.config.language)
     for name in STAGES:
         for message in cautions(name, recording, tables[name]):
             warn(message)
@@ -219,6 +221,10 @@ def _marked(measure: Callable[[Scanpaths], pd.DataFrame], tables: RecordingTable
     return table.assign(unreliable=table["trial"].isin(sharing["trial"][sharing["noisy"]]))
 
 
+def _words(tables: RecordingTables) -> pd.DataFrame:
+    return with_frequencies(_marked(measure_words, tables), tables.config.language)
+
+
 def _sentences(tables: RecordingTables) -> pd.DataFrame:
     if (sentences := _marked(measure_sentences, tables)).empty:
         return sentences
@@ -286,7 +292,7 @@ STAGES = {
         corrected_by=("move", "shift", "discard"),
     ),
     "sharing": AnalysisStage(_sharing, ("words", "samples"), ("measures",), ("fixations",)),
-    "words": AnalysisStage(partial(_marked, measure_words), ("words",), ("measures",), _MARKED),
+    "words": AnalysisStage(_words, ("words",), ("measures", "language"), _MARKED),
     "regions": AnalysisStage(partial(_marked, measure_regions), ("words",), ("measures",), _MARKED),
     "sentences": AnalysisStage(_sentences, ("words",), ("measures",), _MARKED),
     "screens": AnalysisStage(_screens, ("words",), ("measures",), ("fixations",)),

@@ -1,18 +1,20 @@
 """Bringing a study's results up to date, or making the same of recordings in memory."""
 
+import functools
 import os
 import threading
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from relgaze import __version__
+from relgaze.analysis.frequency import check_frequencies
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import holding_lock, make_folder
 from relgaze.data.recording import Recording
@@ -23,10 +25,12 @@ from relgaze.data.store.sessions import of_participants
 from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing.cache import kept_in, tidied
+from relgaze.workflows.analyzing.conditions import conditions_table
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
 from relgaze.workflows.analyzing.excluding import apply_rules, require_known_names
 from relgaze.workflows.analyzing.making import make_missing
 from relgaze.workflows.analyzing.results import (
+    OF_STUDY,
     RESULTS,
     SessionResult,
     distinct_trial_names,
@@ -57,15 +61,20 @@ class Analysis:
     exclusions: pd.DataFrame
     judged: pd.DataFrame
     config: Config
+    _conditions: Callable[[], pd.DataFrame] = field(default=pd.DataFrame, repr=False)
 
     def table(self, name: str) -> pd.DataFrame:
         """Return a table of the whole study, as results/NAME.csv has it."""
-        of_study = {"participants": self.participants, "exclusions": self.exclusions}
-        if name in of_study:
-            return of_study[name].copy()
+        if name in OF_STUDY:
+            return getattr(self, name).copy()
         if name not in RESULTS:
-            raise unknown_choice("table", name, [*RESULTS, *of_study])
+            raise unknown_choice("table", name, [*RESULTS, *OF_STUDY])
         return study_rows(self.sessions, name).reindex(columns=header(self.sessions, name))
+
+    @property
+    def conditions(self) -> pd.DataFrame:
+        """The mean of each measure by task, region and condition, with its interval."""
+        return self._conditions()
 
     @property
     def counted_ids(self) -> set[int]:
@@ -127,13 +136,14 @@ def analyzed(
         planned = [SessionTables.of(each, store.files, config) for each in sessions]
         analysis = _analysis(planned, folder, cache, n_jobs, scheduler, progress)
         with progress("Writing tables") as on_progress:
-            of_study = {name: analysis.table(name) for name in ("participants", "exclusions")}
-            of_study["corrections"] = corrections_table(analysis.sessions)
+            corrections = corrections_table(analysis.sessions)
+            of_study = {name: functools.partial(analysis.table, name) for name in OF_STUDY}
+            of_study["corrections"] = functools.partial(corrections.copy)
             record = write_results(
                 folder, analysis.sessions, of_study, dict(analysis.record), on_progress
             )
         _pass_on_warnings(analysis.sessions)
-        warn_of_stale(of_study["corrections"])
+        warn_of_stale(corrections)
         try:
             _open[key] = replace(analysis, record=record)
             yield _open[key]
@@ -182,6 +192,7 @@ def _analysis(
 ) -> Analysis:
     """Make the tables that the `cache` lacks, and apply the exclusion rules."""
     config = planned[0].config
+    check_frequencies(config.language)
     with progress("Analysing sessions") as on_progress:
         kept = kept_in(cache) if cache else {}
         planned = [each.finding(kept) for each in planned]
@@ -198,7 +209,9 @@ def _analysis(
         results.append(SessionResult(tables.finding(kept), trial_names, redone, failure))
     results, verdicts = apply_rules(results, config.exclusions)
     judged = verdicts.participants, verdicts.exclusions, verdicts.trials
-    return Analysis(folder, results, record_of(results, config), *judged, config)
+    # Made when first wanted, as it reads every word.
+    conditions = functools.cache(functools.partial(conditions_table, results))
+    return Analysis(folder, results, record_of(results, config), *judged, config, conditions)
 
 
 def _has_anything_to_analyze(session: Session) -> bool:

@@ -43,7 +43,7 @@ class Given:
         tables, table_of_trial = [], dict[str, str]()
         for given in words:
             with as_file(given, "words") as path:
-                tables.append(read_words(path))
+                tables.append(read_words(path, as_written=True))
             name = "a DataFrame" if isinstance(given, pd.DataFrame) else str(given)
             for trial in tables[-1]["trial"].unique():
                 if trial in table_of_trial:
@@ -55,7 +55,7 @@ class Given:
         listed_trials = pd.DataFrame()
         if trials is not None:
             with as_file(trials, "trials") as path:
-                listed_trials = read_trials(path)
+                listed_trials = read_trials(path, as_written=True)
         return cls(
             pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(),
             listed_trials,

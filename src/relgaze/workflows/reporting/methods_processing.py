@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from relgaze.analysis.fixations import FixationSettings
 from relgaze.analysis.fixations.scale import TYPICAL_PX_PER_DEGREE
+from relgaze.analysis.frequency import frequency_library
 from relgaze.data.screen import Screen
 from relgaze.data.wording import counted
 from relgaze.report.methods import Parts
@@ -46,6 +47,11 @@ def processing(config: Config, screens: Sequence[Screen], has_words: bool) -> It
         f"For the reading measures, each screen was treated {_LAYOUTS[config.measures.layout]}, "
         f"and the width of a letter was {letters}."
     ]
+    if library := frequency_library(config.language):
+        yield [
+            f"Word frequencies, on the Zipf scale, came from {library} (language code "
+            f"{config.language}). Words that it does not list had none."
+        ]
 
 
 def _detection(settings: FixationSettings) -> str:

@@ -1,5 +1,6 @@
 """The columns of each exported table. The reading measures are defined where they are made."""
 
+from relgaze.analysis.frequency import FREQUENCY
 from relgaze.analysis.measures.columns import SENTENCE_MEASURES, WORD_MEASURES
 from relgaze.data.codebook import Entry
 from relgaze.data.features import SCREEN_MEASURES
@@ -44,7 +45,8 @@ CONTEXT = (
     _TASK,
     Entry("source", "text", "", "where the gaze came from: a tracker's name, or imported; "
            "simulated and mouse are not real gaze, and replay repeats another session"),
-    Entry("status", "text", "", "complete, practice, skipped, interrupted, failed (the session "
+    Entry("status", "text", "", "complete, practice, instruction, question, skipped, interrupted, "
+           "failed (the session "
            "could not be analysed), or one from your trials table"),
     Entry("condition", "text", "", "the trial's condition, from your stimulus sheet, trials "
            "table or recording", "none was given"),
@@ -216,7 +218,7 @@ TABLES = {
 _OF_SOME_TASKS = {
     "trials": (*_LABEL_SOURCES, *OF_DESIGN),
     "sentences": _LABEL_SOURCES,
-    "words": (*_LABEL_SOURCES, _REGION),
+    "words": (*_LABEL_SOURCES, FREQUENCY, _REGION),
 }
 
 
