@@ -45,7 +45,7 @@ class Contents:
     """A study's results. Any table may be empty.
 
     Attributes:
-        trials, words, fixations, participants, exclusions: as `analyze` writes them.
+        trials, words, fixations, participants, exclusions, conditions: as `analyze` writes them.
         validations: `participant, session, mean_error_deg`, a row for each validation and eye.
         screens: width and height in pixels, where known, by participant and session.
         unusual: `participant, trial, score, flagged, oddities`, worst first.
@@ -70,3 +70,4 @@ class Contents:
     methods: Sequence[str | Gap] = ()
     failures: Sequence[str] = ()
     cautions: Sequence[str] = ()
+    conditions: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -20,7 +20,8 @@ from relgaze.errors import InputWarning
 from relgaze.models.evaluation.headings import OVER_ITEMS, OVER_SENTENCES
 from relgaze.models.named import MODELS
 from relgaze.report.colours import class_styles
-from relgaze.report.contents import Contents, TaskModels
+from relgaze.report.conditions import FIGURE, TABLES, conditions_figure, task_conditions
+from relgaze.report.contents import Contents
 from relgaze.report.figures import figure_file, inline_svg, save_figure
 from relgaze.report.html import render, write_page
 from relgaze.report.methods import Gap, as_text
@@ -54,7 +55,15 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         The figures' files, in figures/ beside the page, if a format is given for them.
     """
     figures = [model_figures(models) for models in contents.models]
-    stems = list(_stems(contents.models, figures))
+    stems = list(_stems([models.task for models in contents.models], figures))
+    conditions = list(task_conditions(contents.conditions, contents.trials))
+    figures += [{FIGURE: each} if each else {} for each in map(conditions_figure, conditions)]
+    stems += _stems([own.task for own in conditions], figures[len(stems) :])
+    charts = [
+        {name: _embedded(figure, own_stems[name]) for name, figure in own.items()}
+        for own, own_stems in zip(figures, stems, strict=True)
+    ]
+    of_conditions = [own.get(FIGURE) for own in charts[len(contents.models) :]]
     trials = shown_trials(contents)
     data = trial_data(contents, trials)
     styles = class_styles(_classes(data))
@@ -82,10 +91,9 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         drawn=list(_drawn(contents, [*flagged, *trials[:_MOST_DRAWN]])),
         colours=colours,
         class_styles=styles,
-        charts=[
-            {name: _embedded(figure, own_stems[name]) for name, figure in own.items()}
-            for own, own_stems in zip(figures, stems, strict=True)
-        ],
+        charts=charts,
+        by_condition=list(zip(conditions, of_conditions, strict=True)),
+        condition_tables=TABLES,
         scores_of=scores_of,
         score_tables=(OVER_SENTENCES, OVER_ITEMS),
         fewest_in_a_bin=FEWEST_IN_A_BIN,
@@ -109,7 +117,7 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
 
 def remove_old_figures(page: Path, current: Collection[Path]) -> None:
     """Delete the figures of earlier reports, which would pass for this one's. Other files stay."""
-    ours = rf"(\d+-[\w-]*-)?({'|'.join(FIGURES)})\.({'|'.join(FIGURE_FORMATS)})"
+    ours = rf"(\d+-[\w-]*-)?({'|'.join([*FIGURES, FIGURE])})\.({'|'.join(FIGURE_FORMATS)})"
     for file in (page.parent / _FIGURES_FOLDER).glob("*"):
         if file not in current and re.fullmatch(ours, file.name):
             try:
@@ -122,11 +130,11 @@ def remove_old_figures(page: Path, current: Collection[Path]) -> None:
 
 
 def _stems(
-    tasks: Sequence[TaskModels], figures: Sequence[Mapping[str, Figure]]
+    tasks: Sequence[str], figures: Sequence[Mapping[str, Figure]]
 ) -> Iterator[dict[str, str]]:
     """Yield each task's file names by figure. Tasks are numbered, as names may reduce to one."""
-    for number, (models, own) in enumerate(zip(tasks, figures, strict=True), start=1):
-        task = re.sub(r"\W+", "-", models.task)[:40].strip("-")
+    for number, (given, own) in enumerate(zip(tasks, figures, strict=True), start=1):
+        task = re.sub(r"\W+", "-", given)[:40].strip("-")
         yield {name: f"{number}-{task}-{name}" if len(tasks) > 1 else name for name in own}
 
 

@@ -44,8 +44,8 @@ def report(
 ) -> None:
     """Write report/index.html, one file that opens offline and can be sent on.
 
-    It has each participant's verdict, the unusual trials, every trial's scanpath and predictions,
-    a comparison of models, and a methods paragraph.
+    It has each participant's verdict, the measures by condition and region, the unusual trials,
+    every trial's scanpath and predictions, a comparison of models, and a methods paragraph.
 
     \b
     Example:

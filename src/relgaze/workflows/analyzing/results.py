@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +38,8 @@ RESULTS = (
     "quality",
     "rejected_fixations",
 )
+OF_STUDY = ("participants", "exclusions", "conditions")
+"""The tables that are made from all sessions together."""
 RECORD = "analysis.json"
 
 _ROWS_AT_ONCE = 2**14
@@ -173,14 +175,14 @@ def record_of(results: Sequence[SessionResult], config: Config) -> dict[str, Any
 def write_results(
     folder: Path,
     results: Sequence[SessionResult],
-    of_study: Mapping[str, pd.DataFrame],
+    of_study: Mapping[str, Callable[[], pd.DataFrame]],
     record: dict[str, Any],
     on_progress: OnProgress,
 ) -> dict[str, Any]:
     """Bring the CSV files and their record up to date, and return the record.
 
     Args:
-        of_study: further tables, by name, which follow from the results and the settings.
+        of_study: what makes each further table, by name. They follow from the results and the settings.
         record: as from `record_of`. It gains the `files`.
     """
     names = [*RESULTS, *of_study]
@@ -192,8 +194,8 @@ def write_results(
             on_progress(done, len(names))
             with replacing(folder / f"{name}.csv") as draft:
                 if name in of_study:
-                    write_csv(of_study[name], draft)
-                    rows = len(of_study[name])
+                    write_csv(table := of_study[name](), draft)
+                    rows = len(table)
                 else:
                     rows = _write_table(name, results, draft)
                 record["files"][f"{name}.csv"] = {"rows": rows, "sha256": _sha256(draft)}
@@ -215,7 +217,7 @@ def _own_columns(name: str, columns: Sequence[str]) -> dict[str, str]:
 
 def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int:
     columns = header(results, name)
-    pieces = (study_rows(each, name) for each in _in_batches(results, name))
+    pieces = (study_rows(each, name) for each in in_batches(results, name))
     batches = (rows.reindex(columns=columns) for rows in pieces if len(rows))
     first = next(batches, pd.DataFrame(columns=columns))
     write_csv(first, path)
@@ -236,7 +238,7 @@ def _write_table(name: str, results: Sequence[SessionResult], path: Path) -> int
     return n_rows
 
 
-def _in_batches(results: Sequence[SessionResult], name: str) -> Iterator[Sequence[SessionResult]]:
+def in_batches(results: Sequence[SessionResult], name: str) -> Iterator[Sequence[SessionResult]]:
     """Group small sessions, since writing has a cost for each column as well as for each row."""
     start = n_rows = 0
     for stop, result in enumerate(results, start=1):

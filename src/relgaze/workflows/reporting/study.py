@@ -72,7 +72,7 @@ def report_study(
         check_writable(study / REPORT)
         if analysis:
             with progress("Gathering results"):
-                contents = _contents(study, _of_task(study, analysis, task))
+                contents = _contents(study, analysis, task)
             if models:
                 found = study_predictions(
                     study,
@@ -122,7 +122,12 @@ def _of_task(study: Path, analysis: Analysis, task: str | None) -> Analysis:
     )
 
 
-def _contents(study: Path, analysis: Analysis) -> Contents:
+def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
+    analysis = _of_task(study, whole, task)
+    # Which sessions count is decided for the whole study.
+    conditions = whole.conditions
+    if task is not None:
+        conditions = conditions[conditions["task"] == task]
     results = analysis.sessions
     sound = [result for result in results if not result.failure]
     failures = [
@@ -139,6 +144,7 @@ def _contents(study: Path, analysis: Analysis) -> Contents:
         fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
         participants=analysis.participants,
         exclusions=analysis.exclusions,
+        conditions=conditions,
         rules=analysis.config.exclusions,
         validations=joined(map(_validations, sound)),
         screens={
