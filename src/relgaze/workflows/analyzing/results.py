@@ -182,7 +182,7 @@ def write_results(
     """Bring the CSV files and their record up to date, and return the record.
 
     Args:
-        of_study: what makes each further table, by name. They follow from the results and the settings.
+        of_study: what makes each further table from the results and the settings, by name.
         record: as from `record_of`. It gains the `files`.
     """
     names = [*RESULTS, *of_study]

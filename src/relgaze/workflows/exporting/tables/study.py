@@ -18,19 +18,27 @@ from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.exporting.tables.codebook import Survey, codebook_table, schema_of, typed
-from relgaze.workflows.exporting.tables.columns import CONTEXT, TABLES
+from relgaze.workflows.exporting.tables.codebook import (
+    USERS_OWN,
+    Survey,
+    codebook_table,
+    schema_of,
+    typed,
+)
+from relgaze.workflows.exporting.tables.columns import CONTEXT, OF_DESIGN, TABLES
 from relgaze.workflows.exporting.tables.formats import FORMATS, csv_files
 from relgaze.workflows.exporting.tables.tidying import participants_table, session_tables
 from relgaze.workflows.relevance.held_out import study_predictions
 
 MODELS_SCRIPT = "mixed_models.R"
 # R reads neither Parquet nor xlsx without further packages.
-_FOR_R = "words_for_r"
+_FOR_R = ("trials", "words", "regions", "sentences")
 _MODELLED = {
     *(column.name for column in CONTEXT),
     *("word", "sentence", "label", "word_length", "word_in_sentence"),
-    *("fixated", "skipped", "total_time_ms", "first_pass_ms"),
+    *(column.name for column in OF_DESIGN),
+    *("region", "word_count", "fixations_on_words", "zipf_frequency", "fixated", "skipped"),
+    *("total_time_ms", "first_fixation_ms", "first_pass_ms", "go_past_ms", "regressed_out"),
 }
 
 
@@ -121,8 +129,14 @@ def _write(
 ) -> dict[str, int]:
     codebook = codebook_table(columns)
     schemas = {name: schema_of(each) for name, each in columns.items()}
-    for_r = schema_of([column for column in columns["words"] if column.name in _MODELLED])
-    in_csv = {"codebook": codebook.schema} | ({} if format == "csv" else {_FOR_R: for_r})
+    for_r = {
+        f"{name}_for_r": schema_of(
+            [each for each in own if each.name in _MODELLED or USERS_OWN in each.meaning]
+        )
+        for name, own in columns.items()
+        if name in _FOR_R and format != "csv"
+    }
+    in_csv = {"codebook": codebook.schema} | for_r
     in_book = {"codebook": codebook.schema} if format == "xlsx" else {}
     counts = dict.fromkeys(columns, 0)
     with ExitStack() as stack:
@@ -135,8 +149,8 @@ def _write(
             table = typed(rows, schemas[name])
             append(name, table)
             counts[name] += len(table)
-            if name == "words" and _FOR_R in in_csv:
-                append_csv(_FOR_R, table.select(for_r.names))
+            if (stem := f"{name}_for_r") in for_r:
+                append_csv(stem, table.select(for_r[stem].names))
     return counts
 
 
