@@ -18,7 +18,7 @@ from relgaze.jobs import Progress, no_progress
 from relgaze.study.corpus import Corpus
 from relgaze.study.trial import Trial
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import RESULTS, SessionResult
+from relgaze.workflows.analyzing.results import OF_STUDY, RESULTS, SessionResult
 from relgaze.workflows.sources import Source, source_of
 
 _COUNTED = ("participant", "session", "trial")
@@ -99,6 +99,11 @@ class Study(Corpus):
         """A row for each participant and task, with the verdict of the exclusion rules."""
         return self.table("participants")
 
+    @property
+    def conditions(self) -> pd.DataFrame:
+        """A row for each measure by region and condition, with its interval over participants."""
+        return self.table("conditions")
+
     def table(self, name: str) -> pd.DataFrame:
         """Return any table of results/.
 
@@ -109,7 +114,7 @@ class Study(Corpus):
             >>> list(relgaze.Study("my-study").table("quality"))[:5]
             ['participant', 'session', 'item', 'trial', 'eye']
         """
-        if name not in (known := (*RESULTS, "participants", "exclusions")):
+        if name not in (known := (*RESULTS, *OF_STUDY)):
             raise unknown_choice("table", name, known)
         with self._analysis() as analysis:
             return self._table(analysis, name).copy()
