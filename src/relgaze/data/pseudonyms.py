@@ -29,5 +29,5 @@ def warn_of_alike_names(new: Iterable[str], known: Iterable[str]) -> None:
         warn(
             "Names that differ only in case, separators or leading zeros count as different "
             f"people: {first_few([listed(map(repr, names)) for names in alike])}. If they are one "
-            "person's, join them with 'relgaze study rename'."
+            "person's, join them with 'relgaze study rename OLD NEW --join'."
         )

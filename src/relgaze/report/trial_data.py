@@ -27,8 +27,9 @@ _NO_SENTENCE = -1
 
 
 def shown_trials(contents: Contents) -> list[Row]:
-    """Return the trials that the page shows: all but practice and those of failed sessions."""
+    """Return the trials that the page shows: no practice, failure or person excluded by hand."""
     trials = contents.trials.reindex(columns=_TRIAL_COLUMNS)
+    trials = trials[~trials["participant"].isin(list(contents.rules.by_hand))]
     return records(trials[~trials["status"].isin(["practice", "failed"])])
 
 

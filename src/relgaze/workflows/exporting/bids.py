@@ -1,7 +1,9 @@
 """A study as a BIDS data set. See docs/bids.md."""
 
 import shutil
+import warnings
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,13 +20,16 @@ from relgaze.data.readers.summary import rate_hz
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.data.store import PartFiles, Session, Store
+from relgaze.data.store.copies import note_copy
 from relgaze.data.store.journal.claims import recover
 from relgaze.data.store.parts import trial_names
 from relgaze.data.store.screens import read_screen, screen_path
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError, unknown_choice, warn
+from relgaze.data.wording import counted
+from relgaze.errors import InputError, InputWarning, unknown_choice, warn
 from relgaze.jobs import OnProgress
-from relgaze.workflows.config import load_config
+from relgaze.workflows.analyzing import analyzed
+from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.session.planning import ASSUMED_SCREEN
 
 RECORDED_EYES = (*EYES, "cyclopean")
@@ -40,12 +45,14 @@ class BidsExport:
         written: each session, and its first physio file from the data set's folder.
         left_out: each other session, and why.
         subjects, tasks: the BIDS label of each of the study's names.
+        excluded: each participant who is written though excluded, and why they are.
     """
 
     subjects: dict[str, str]
     tasks: dict[str, str]
     written: list[tuple[Session, Path]] = field(default_factory=list)
     left_out: list[tuple[Session, str]] = field(default_factory=list)
+    excluded: dict[str, str] = field(default_factory=dict)
 
 
 def export_bids(
@@ -53,12 +60,14 @@ def export_bids(
     out: Path,
     *,
     eye: str | None = None,
+    without_excluded: bool = False,
     on_progress: OnProgress = lambda done, total: None,
 ) -> BidsExport:
     """Write the study's sessions to the folder `out`, with one in memory at a time.
 
     Args:
         eye: one of `RECORDED_EYES`, for recordings that do not say which eye they hold.
+        without_excluded: leave out a participant's sessions of the tasks that exclude them.
     """
     if eye not in (None, *RECORDED_EYES):
         raise unknown_choice("--eye", str(eye), RECORDED_EYES)
@@ -74,6 +83,9 @@ def export_bids(
     anonymiser, origins = Anonymiser(), []
 
     def write(root: Path, session: Session) -> None:
+        if without_excluded and session.id in excluded:
+            export.left_out.append((session, f"It is excluded: {excluded[session.id]}."))
+            return
         recording = session.read(store.files)
         if reason := _reason_to_leave_out(session, recording):
             export.left_out.append((session, reason))
@@ -93,8 +105,11 @@ def export_bids(
         physio = write_run(root, *labels, recording, origin, screens, unnamed_eye)
         export.written.append((session, physio.relative_to(root)))
         origins.append(origin)
+        if session.id in excluded:
+            export.excluded[session.participant] = excluded[session.id]
 
     with new_dataset(out) as root:
+        excluded = _exclusions(study, config, sessions, must_know=without_excluded)
         for done, session in enumerate(sessions):
             on_progress(done, len(sessions))
             write(root, session)
@@ -108,10 +123,41 @@ def export_bids(
         settings = anonymiser.value(config.model_dump(mode="json", include=_ANALYSIS_SETTINGS))
         (root / "code").mkdir()
         (root / "code" / "config.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    note_copy(study, "BIDS export", out, (each.participant for each in origins))
     if pilots := Counter(each.source for each in origins if each.source in PILOT_SOURCES):
         counts = ", ".join(f"{count:,} {source}" for source, count in pilots.items())
         warn(f"These sessions are not real gaze, and the data set says so: {counts}.")
+    if export.excluded:
+        people = ", ".join(f"{name} ({why})" for name, why in export.excluded.items())
+        warn(
+            f"The data set holds {counted(len(export.excluded), 'excluded participant')}: "
+            f"{people}. To leave them out, export it again with --without-excluded."
+        )
     return export
+
+
+def _exclusions(
+    study: Path, config: Config, sessions: Sequence[Session], must_know: bool
+) -> dict[int, str]:
+    """Say, by a session's id, why its participant is excluded from its task."""
+    reasons = {
+        (each.participant, each.task): f"by hand: {why}"
+        for each in sessions
+        if (why := config.exclusions.by_hand.get(each.participant))
+    }
+    try:
+        if any(each.trials for each in sessions):
+            with warnings.catch_warnings():
+                # They are about measures, of which the data set has none.
+                warnings.simplefilter("ignore", InputWarning)
+                with analyzed(study, n_jobs=1) as analysis:
+                    people = analysis.participants[["participant", "task", "reasons"]]
+            reasons |= {(name, task): why for name, task, why in people.to_numpy(object) if why}
+    except InputError as error:
+        if must_know:
+            raise
+        warn(f"Whom the exclusion rules exclude is not known. {error}")
+    return {x.id: why for x in sessions if (why := reasons.get((x.participant, x.task)))}
 
 
 def _reason_to_leave_out(session: Session, recording: Recording) -> str | None:

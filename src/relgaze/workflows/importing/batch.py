@@ -9,11 +9,12 @@ from typing import Literal
 
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import DATABASE, text_name
+from relgaze.data.pseudonyms import warn_of_alike_names
 from relgaze.data.readers import bids, read_recordings
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
-from relgaze.errors import InputError, InputWarning, unexpected
+from relgaze.errors import InputError, InputWarning, unexpected, warn
 from relgaze.jobs import OnProgress
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.importing.additions import Given, checked_name
@@ -22,7 +23,8 @@ from relgaze.workflows.importing.identity import bare_name, file_sha256
 from relgaze.workflows.importing.one_file import Stated, Stored, store_file
 
 # What relgaze itself writes in a study. Some of it would pass for recordings.
-_OUR_FOLDERS = ("results", "report")
+_OUTPUTS = ("results", "report")
+_STORED = ("screens", "journals", "trackers")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ def import_files(
     participant, task = checked_name("--participant", participant), checked_name("--task", task)
     if study.exists() and not study.is_dir():
         raise InputError(f"--study {study} is a file. Name a folder, which need not exist yet.")
+    for path in named_paths:
+        _refuse_study(path, study)
     # A new study is made only once there is something to put in it.
     store = Store(study) if (study / DATABASE).exists() else None
     config = load_config(study) if study.exists() else Config()
@@ -119,6 +123,15 @@ def import_files(
     if any(outcome.sessions for outcome in outcomes):
         given.warn_of_unused_rows()
     if store:
+        warn_of_alike_names(
+            (
+                x.participant
+                for each in outcomes
+                if each.status != "unchanged"
+                for x in each.sessions
+            ),
+            (each.participant for each in store.sessions()),
+        )
         for folder in store.files.folder.iterdir():
             remove_dead_drafts(folder)
     return outcomes
@@ -133,10 +146,10 @@ def _described(path: str | Path) -> dict[str, str]:
 
 
 def files_in(path: Path, study: Path) -> list[Path]:
-    """A folder's files at any depth, without hidden ones and the study's own. Of BIDS, runs."""
+    """A folder's files at any depth, without hidden ones and any study's own. Of BIDS, runs."""
     if not path.is_dir():
         return [path]
-    ours = {(study / folder).resolve() for folder in _OUR_FOLDERS}
+    ours = {(study / folder).resolve() for folder in _OUTPUTS}
 
     def walk(folder: Path) -> Iterator[Path]:
         if bids.is_bids_folder(folder):
@@ -147,10 +160,50 @@ def files_in(path: Path, study: Path) -> list[Path]:
                 continue
             if not entry.is_dir():
                 yield entry
-            elif not (entry.is_symlink() or entry.resolve() in ours):
+            elif not (entry.is_symlink() or entry.resolve() in ours or _is_written_by_us(entry)):
+                if _is_study(entry) and entry.resolve() != study.resolve():
+                    warn(f"{entry} is a study, whose sessions were left out. {_merging(entry)}")
                 yield from walk(entry)
 
     return list(walk(path))
+
+
+def _refuse_study(path: Path, own: Path) -> None:
+    """Refuse another study, and any study's results. Recordings that are kept in one are fine."""
+    place = path.resolve()
+    for folder in (place, *place.parents):
+        if folder.name in _OUTPUTS and _is_study(folder.parent):
+            raise InputError(
+                f"{path} is among what relgaze made of the study {folder.parent}, and is no "
+                f"recording. {_merging(folder.parent)}"
+            )
+    if _is_written_by_us(place):
+        raise InputError(f"{path} is part of a study, and holds no new recordings. {_merging()}")
+    study = place.parent if place.name == DATABASE.parent.name else place
+    study = place.parent.parent if place.name == DATABASE.name else study
+    if _is_study(study) and study != own.resolve():
+        raise InputError(
+            f"{path} is {'a study' if study == place else 'the store of a study'}, and not a "
+            f"folder of recordings. {_merging(path if study == place else study)} To import "
+            "files that are kept in it, name those."
+        )
+
+
+def _is_study(folder: Path) -> bool:
+    return (folder / DATABASE).is_file()
+
+
+def _is_written_by_us(folder: Path) -> bool:
+    """Results are known by their files too, since they are often sent without their study."""
+    return (
+        (folder.name in _OUTPUTS and _is_study(folder.parent))
+        or (folder.name in _STORED and (folder.parent / DATABASE.name).is_file())
+        or all((folder / name).is_file() for name in ("analysis.json", "rejected_fixations.csv"))
+    )
+
+
+def _merging(study: Path | str = "OTHER") -> str:
+    return f"To bring in a study's sessions, use 'relgaze study merge {study}'."
 
 
 def converted_twin(path: Path) -> Path | None:

@@ -130,6 +130,10 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
         conditions = conditions[conditions["task"] == task]
     results = analysis.sessions
     sound = [result for result in results if not result.failure]
+    # The page is sent on, and they may have withdrawn their consent.
+    by_hand = list(analysis.config.exclusions.by_hand)
+    shown = [result for result in sound if result.session.participant not in by_hand]
+    unusual = unusual_trials(analysis).dropna(subset="score")
     failures = [
         f"{result.session.title} could not be analysed. {result.failure}"
         for result in results
@@ -140,8 +144,8 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
     return Contents(
         title=text_name(study.resolve()),
         trials=joined([study_rows(results, "trials")]),
-        words=joined(result.read("words").filter(WORD_COLUMNS) for result in sound),
-        fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in sound),
+        words=joined(result.read("words").filter(WORD_COLUMNS) for result in shown),
+        fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in shown),
         participants=analysis.participants,
         exclusions=analysis.exclusions,
         conditions=conditions,
@@ -151,7 +155,7 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
             (result.session.participant, result.session.number): result.tables.screen.size_px
             for result in sound
         },
-        unusual=unusual_trials(analysis).dropna(subset="score"),
+        unusual=unusual[~unusual["participant"].isin(by_hand)],
         methods=methods_paragraph(study, analysis) if len(analysis.participants) else [],
         failures=[_without_folders(failure, study) for failure in failures],
         cautions=[_without_folders(caution, study) for caution in _cautions(sound)],

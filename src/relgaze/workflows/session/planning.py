@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from relgaze.data.files import DATABASE
+from relgaze.data.pseudonyms import warn_of_alike_names
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session, Store
 from relgaze.data.store.journal.compaction import screen_of
@@ -123,6 +124,7 @@ def new_sitting(
     refuse_repeat(of_visit(visits, asked.visit))
     if visits and asked.visit > 1:
         participant = visits[-1].participant  # in the same letter case
+    warn_of_alike_names([participant], (each.participant for each in sessions))
     sheet = faultless_sheet(study, task, config.tasks)
     lists, groups = list_names(sheet.items), list(config.tasks.of(task).groups)
     others = counted_assignments(sessions, task, pilots=source in PILOT_SOURCES)

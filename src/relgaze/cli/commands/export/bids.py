@@ -18,6 +18,9 @@ def bids(
         str | None,
         typer.Option(metavar="NAME", help="left, right or cyclopean, for tables that name no eye."),
     ] = None,
+    without_excluded: Annotated[
+        bool, typer.Option("--without-excluded", help="Leave out participants who are excluded.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a study's gaze, trials and screens as a BIDS 1.11 data set, for sharing.
@@ -31,7 +34,9 @@ def bids(
     from relgaze.workflows.exporting.bids import export_bids
 
     with progress("Exporting sessions") as on_progress:
-        export = export_bids(study, out, eye=eye, on_progress=on_progress)
+        export = export_bids(
+            study, out, eye=eye, without_excluded=without_excluded, on_progress=on_progress
+        )
     sessions = [session for session, _ in export.written]
     totals = {
         "participants": len({each.participant for each in sessions}),
@@ -48,7 +53,8 @@ def bids(
             {"participant": s.participant, "session": s.number, "reason": reason}
             for s, reason in export.left_out
         ]
-        print_json(with_warnings({"out": str(out), **totals, "runs": runs, "left_out": left_out}))
+        listed = {"runs": runs, "left_out": left_out, "excluded": export.excluded}
+        print_json(with_warnings({"out": str(out), **totals, **listed}))
         return
     lines = [f"Wrote {out}: {counts_in_words(totals)}."]
     lines += [f"  {name} is {label}." for name, label in labels.items() if label != f"sub-{name}"]
