@@ -8,6 +8,8 @@ from types import ModuleType
 import pytest
 
 ROOT = Path(__file__).parent.parent
+# Made absolute now, since tests change the current folder, and on Windows its drive.
+_SHARED = Path(os.environ.get("RELGAZE_SHARED", ROOT.parent / "shared")).absolute()
 
 # The tests already fill the cores, and a pool of workers takes seconds to start. So the default is
 # one core, here and in child processes, and a test of parallel work names its number of jobs.
@@ -62,7 +64,7 @@ def no_real_trackers():
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real recordings, which are other people's and not in the repository."""
-    folder = Path(os.environ.get("RELGAZE_SHARED", ROOT.parent / "shared")) / "data"
+    folder = _SHARED / "data"
     if not folder.is_dir():
         skip_unless_in_ci(f"needs the real recordings in {folder}; set RELGAZE_SHARED")
     return folder
