@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from relgaze import __version__
+from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.frequency import check_frequencies, with_frequencies
 from relgaze.analysis.measures.sentences import measure_sentences
@@ -28,8 +29,6 @@ from relgaze.workflows.outputs import check_output
 _OUTPUTS = ("fixations.csv", "words.csv", "sentences.csv", "measures.json")
 _NAMES_SHOWN = 3
 _STEPS = 4
-# Readers glance at a question or a button now and then, but not for most of a trial.
-_LEAST_SHARE_ON_WORDS = 0.5
 
 
 def measure_files(
@@ -58,7 +57,7 @@ def measure_files(
     )
     made = RecordingTables(recording, config, known={"detected": fixations.assign(accepted=used)})
     assigned = made["fixations"].set_axis(fixations.index[used])
-    _warn_if_off_text(assigned[assigned["trial"].isin(words["trial"])], fixations_path, words_path)
+    _warn_of_misfit(made, fixations_path, words_path)
     advance(2, _STEPS)
     by_word, by_sentence = made.measured(measure_words), made.measured(measure_sentences)
     by_word = with_frequencies(by_word, config.language)
@@ -143,13 +142,13 @@ def _prepare(out: Path, fixations_path: Path, words_path: Path) -> None:
         check_output(out / name, **inputs)
 
 
-def _warn_if_off_text(assigned: pd.DataFrame, fixations_path: Path, words_path: Path) -> None:
-    on_words = int(assigned["word"].notna().sum())
-    if on_words < _LEAST_SHARE_ON_WORDS * len(assigned):
+def _warn_of_misfit(made: RecordingTables, fixations_path: Path, words_path: Path) -> None:
+    placed, words = made["fixations"], made.recording.words
+    if doubt := misfit(placed, words, made["sharing"]):
+        has_word = placed["word"][placed["trial"].isin(words["trial"])].notna()
         warn(
-            f"Only {on_words:,} of {len(assigned):,} fixations in {fixations_path} are on the "
-            f"words of {words_path}. Check that both are in pixels from the screen's top left, "
-            "and that the fixations have scroll_y if the text scrolled."
+            f"{doubt} Only {has_word.sum():,} of {len(has_word):,} fixations in {fixations_path} "
+            f"were put on the words of {words_path}."
         )
 
 

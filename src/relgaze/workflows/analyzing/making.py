@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.analysis.exclusions import trial_measures
+from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations.scale import UnknownScaleWarning
 from relgaze.data.files import CannotWriteError
 from relgaze.data.screen import Screen
@@ -166,12 +167,22 @@ def _make_pooled(
             raise InputError("A warning may be about one of these sessions only.")
         table, bounds = by_session(table, n_sessions)
         table, spans = with_own_names(table, n_sessions), {}
+        # The boxes are judged with this table, since it tells which gaze is too noisy to judge by.
+        placed = _own_rows(pool["fixations"], n_sessions) if name == "sharing" else None
         for (plan, own), (start, stop) in zip(members, pairwise(bounds.tolist()), strict=True):
             said = [str(each.message) for each in caught]
             said += cautions(name, own.recording, table, slice(start, stop))
+            if placed and (doubt := misfit(next(placed), own.recording.words, table[start:stop])):
+                said.append(doubt)
             spans[plan.keys[name]] = start, stop, said
         kept |= cache.keep(folder, name, table, spans)
     return kept
+
+
+def _own_rows(pooled_table: pd.DataFrame, n_sessions: int) -> Iterator[pd.DataFrame]:
+    table, bounds = by_session(pooled_table, n_sessions)
+    table = with_own_names(table, n_sessions)
+    return (table[start:stop] for start, stop in pairwise(bounds.tolist()))
 
 
 def _judged(

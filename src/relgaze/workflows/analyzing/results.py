@@ -165,7 +165,9 @@ def record_of(results: Sequence[SessionResult], config: Config) -> dict[str, Any
         "relgaze_version": __version__,
         "code_version": code_version(),
         "settings": config.model_dump(
-            mode="json", include={"screen", "fixations", "lines", "measures", "exclusions"}
+            mode="json",
+            include={"screen", "fixations", "lines", "measures", "exclusions"}
+            | ({"language"} if config.language else set()),
         ),
         "sessions": [_inputs(result) for result in results],
     }

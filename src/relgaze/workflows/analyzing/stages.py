@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import pandas as pd
 
 from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
+from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.frequency import check_frequencies, with_frequencies
 from relgaze.analysis.gaze import combine_eyes
@@ -115,6 +116,8 @@ def analyze_recording(recording: Recording, config: Config | None = None) -> Tab
     for name in STAGES:
         for message in cautions(name, recording, tables[name]):
             warn(message)
+    if doubt := misfit(tables["fixations"], recording.words, tables["sharing"]):
+        warn(doubt)
     return {name: tables[name] for name in STAGES}
 
 

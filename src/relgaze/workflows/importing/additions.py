@@ -16,6 +16,7 @@ from relgaze.data.screen import Screen
 from relgaze.data.store.parts import trial_names
 from relgaze.data.store.sessions import with_additions
 from relgaze.errors import InputError, warn
+from relgaze.workflows.importing.other_words import warn_of_other_words
 
 ADDITIONS_FORMAT = "additions"
 
@@ -79,6 +80,7 @@ class Given:
         trials = given_trials if len(given_trials) else _rows_of(earlier.trials, names)
         items = with_additions(recording, Recording(ADDITIONS_FORMAT, trials=trials)).trials
         new = Recording(ADDITIONS_FORMAT, words=self._own_words(names, items), screen=self.screen)
+        warn_of_other_words(recording.words, new.words)
         merged = with_additions(earlier, new)
         if lost := [trial for trial in _trials_in(earlier.words) if trial not in names]:
             warn(f"The recording no longer has trials {listed(lost)}. Give their words again.")
