@@ -40,7 +40,7 @@ PREDICTIONS = Path("results", "predictions.csv")
 MARKER = ".relgaze-demo"
 """Says that a demo made the folder, and is the lock of a demo that is running."""
 
-_STORE_FOLDERS = (*TABLES, "screens", "journals", "trackers")
+_STORE_FOLDERS = (*TABLES, "screens", "journals", "trackers", "sessions", "copies")
 # The analysis is so short that starting other processes would cost more than it saves.
 _JOBS = 1
 

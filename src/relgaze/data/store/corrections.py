@@ -2,8 +2,6 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, replace
 
 from pydantic import TypeAdapter, ValidationError
@@ -31,29 +29,23 @@ class CorrectionLog:
 
     def add(self, session_id: int, trial: str, change: Change, who: str, why: str) -> Correction:
         """Store a change to a trial, which is named as its session names it."""
-        with self._writing() as connection:
+        with self._database.writing() as connection:
             entry = {"session_id": session_id, "trial": trial, "change": asdict(change)}
             added = _append(connection, who, why, **entry)
             return _entries(connection)[added][1]
 
     def revoke(self, correction_id: int, who: str, why: str) -> Correction:
         """Take one correction out of force."""
-        with self._writing() as connection:
+        with self._database.writing() as connection:
             return _revoke(connection, correction_id, who, why)
 
     def undo(self, session_id: int, trial: str, who: str, why: str) -> Correction | None:
         """Revoke the trial's latest correction that is in force, if there is one."""
-        with self._writing() as connection:
+        with self._database.writing() as connection:
             for each in reversed(by_session(connection).get(session_id, ())):
                 if each.trial == trial and not each.undone:
                     return _revoke(connection, each.id, who, why)
             return None
-
-    @contextmanager
-    def _writing(self) -> Iterator[Connection]:
-        with self._database.writing() as connection:
-            schema.corrections.create(connection, checkfirst=True)
-            yield connection
 
 
 def by_session(connection: Connection) -> dict[int, tuple[Correction, ...]]:

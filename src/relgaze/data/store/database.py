@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from relgaze import __version__
 from relgaze.data.files import connect, execute_when_free
+from relgaze.data.store.manifests import Manifests
 from relgaze.errors import InputError
 
 FORMAT_VERSION = 1
@@ -26,6 +27,10 @@ _REMEDIES = {
 }
 
 
+class DamagedDatabaseError(InputError):
+    """SQLite cannot make sense of the file."""
+
+
 class Database:
     """A store's database, made or brought up to `FORMAT_VERSION` as it is opened.
 
@@ -34,6 +39,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.manifests = Manifests(path.parent)
         # A URL would read "?" and "%" in the path as syntax.
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
         with self.reading() as connection:
@@ -42,7 +48,7 @@ class Database:
             # In this mode, which the file remembers, readers and a writer never block each other.
             with self._transaction("PRAGMA journal_mode = WAL"):
                 pass
-            with self.writing() as connection:
+            with self._transaction("BEGIN IMMEDIATE") as connection:
                 if self._version(connection) < FORMAT_VERSION:
                     _migrate(connection)
 
@@ -57,7 +63,23 @@ class Database:
         """The one transaction that may write. Others wait, so what it reads stays true."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             self._version(connection)
-            yield connection
+            with self.manifests.watching(connection) as changed:
+                yield connection
+        if changed:
+            # The change is stored. Should its manifest fail, the next change writes that too.
+            with suppress(InputError), self.reading() as connection:
+                self.manifests.catch_up(connection)
+
+    def erase_deleted(self) -> None:
+        """Leave nothing of deleted rows in the file's free pages, or in its log."""
+        with self._explaining(), closing(self._connect()) as connection:
+            execute_when_free(connection, "VACUUM", time.monotonic() + _PATIENCE_SECONDS)
+            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise InputError(
+                f"Another program is reading {self.path}, so its log cannot be emptied. Close "
+                "that program, and run the command again."
+            )
 
     def _connect(self) -> sqlite3.Connection:
         connection = connect(self.path, timeout_s=5)
@@ -66,19 +88,24 @@ class Database:
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[Connection]:
+        with self._explaining(), self._engine.begin() as connection:
+            driver = connection.connection.driver_connection
+            assert driver is not None
+            execute_when_free(driver, opening, time.monotonic() + _PATIENCE_SECONDS)
+            yield connection
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with self._engine.begin() as connection:
-                driver = connection.connection.driver_connection
-                assert driver is not None
-                execute_when_free(driver, opening, time.monotonic() + _PATIENCE_SECONDS)
-                yield connection
+            yield
         except (DBAPIError, sqlite3.Error) as error:
             cause = str(getattr(error, "orig", error))
             remedy = next(
                 (remedy for sign, remedy in _REMEDIES.items() if sign in cause),
-                "Restore it from a copy.",
+                "Restore it from a copy. 'relgaze study verify --repair' may rebuild it.",
             )
-            raise InputError(
+            is_damaged = "malformed" in cause or "not a database" in cause
+            raise (DamagedDatabaseError if is_damaged else InputError)(
                 f"Cannot use the study store {self.path}: {cause}. {remedy}"
             ) from error
 

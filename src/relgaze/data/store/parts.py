@@ -3,7 +3,7 @@
 Nothing here touches the database, so a worker on another machine needs only the files.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
@@ -21,6 +21,7 @@ TABLES = (
     *("samples", "fixations", "saccades", "blinks", "messages"),
     *("blocks", "trials", "words", "calibrations"),
 )
+_FILE_NAME = "?" * 32 + ".parquet"
 
 
 class Part(BaseModel):
@@ -78,7 +79,7 @@ class PartFiles:
         """
         part = Part.of(recording)
         for name, digest in part.tables.items():
-            if not is_sound(path := self._path(name, digest)):
+            if not is_sound(path := self.path(name, digest)):
                 write_table(getattr(recording, name), path)
         return part
 
@@ -100,15 +101,24 @@ class PartFiles:
             **{
                 name: read_tables(paths, trials)
                 for name in tables
-                if (paths := [self._path(name, p.tables[name]) for p in parts if name in p.tables])
+                if (paths := [self.path(name, p.tables[name]) for p in parts if name in p.tables])
             },
         )
 
     def count_rows(self, table: str, digest: str) -> int:
         """Return a table's length quickly, or raise `InputError` if it is missing or cut short."""
-        return read_shape(self._path(table, digest))[0]
+        return read_shape(self.path(table, digest))[0]
 
-    def _path(self, table: str, digest: str) -> Path:
+    def paths(self, parts: Iterable[Part]) -> set[Path]:
+        """Return the files of these parts."""
+        return {self.path(*table) for part in parts for table in part.tables.items()}
+
+    def on_disk(self, tables: Collection[str] = TABLES) -> set[Path]:
+        """Return the files that there are, whether or not a session has them."""
+        return {path for name in tables for path in (self.folder / name).glob(_FILE_NAME)}
+
+    def path(self, table: str, digest: str) -> Path:
+        """Return where a table is kept."""
         return self.folder / table / f"{digest}.parquet"
 
 
