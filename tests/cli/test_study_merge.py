@@ -14,6 +14,7 @@ from relgaze.data.pseudonyms import plain_name
 from relgaze.data.settings_editing import with_entries
 from relgaze.data.store import Store
 from relgaze.data.store.copying import Copier
+from relgaze.workflows.reporting.study import report_study
 from tests import old_studies
 from tests.invented_readings import reading
 
@@ -62,10 +63,12 @@ def test_namesakes_are_refused_and_with_a_prefix_keep_their_measures(relgaze, re
 
     refused = relgaze("study merge b --study a")
     assert (refused.status, people("a")) == (2, [("P01", 1)])
-    assert "p01 (here P01)" in refused.err and "--prefix" in refused.err
+    assert "p01 (here P01)" in refused.err
+    assert "--prefix" in refused.err
     merged = relgaze("study merge b --study a --prefix B- --json").json()
     assert (merged["corrections"], merged["excluded"]) == (2, {"B-p01": "withdrew consent"})
-    assert contents("b") == before and "# Ours." in Path("a/config.yaml").read_text()
+    assert contents("b") == before
+    assert "# Ours." in Path("a/config.yaml").read_text()
     assert relgaze("analyze --study a --jobs 1").status == 0
     for name in ("fixations", "words", "quality", "trials", "corrections"):
         own, here = (pd.read_csv(f"{study}/results/{name}.csv") for study in "ba")
@@ -104,6 +107,19 @@ def test_merging_again_brings_only_what_is_new_and_overwrites_nothing(relgaze, r
     assert Store("a").sessions()[0].task == "ours"
 
 
+def test_someone_who_was_removed_does_not_come_back_unasked(relgaze, record):
+    record("b", "P01", 1)
+    record("b", "P02", 2)
+    Store("b").form.add_rater("P02", [["A title", "Another"]], n_choices=1)
+    relgaze("study merge b --study a")
+    assert relgaze("study remove --participant P02 --yes --study a").status == 0
+    record("b", "P03", 3)
+    assert "--restore" in relgaze("study merge b --study a").err
+    assert (people("a"), Store("a").form.raters()) == ([("P01", 1), ("P03", 1)], [])
+    relgaze("study merge b --study a --restore")
+    assert ("P02", 1) in people("a")
+
+
 def test_a_table_of_several_people_stays_theirs_and_other_texts_are_named(relgaze, record):
     write("trials.csv", "trial,participant,item\n1,P01,x\n2,P02,y\n")
     record("a", None, 1, "--trials", "trials.csv")
@@ -128,7 +144,7 @@ def test_a_released_study_arrives_whole_even_after_a_failure_midway(relgaze, mon
     assert relgaze("study merge old --study new").status == 0
     assert "nothing new" in relgaze("study merge old --study new").out
     kept = json.loads((old_studies.STUDIES / "format-1.json").read_text(encoding="utf-8"))
-    assert old_studies.stored("new") == kept.get("stored", kept)
+    assert old_studies.stored("new") == kept
     assert [path.name for path in Path("new/data/trackers").glob("*/own.edf")] == ["own.edf"]
     assert contents(old) == before
 
@@ -139,7 +155,8 @@ def test_import_takes_nothing_of_a_study_for_recordings(relgaze, record):
     shutil.copytree("labs/b/results", "sent")
     for path in ("labs/b", "labs/b/data", "labs/b/results/fixations.csv", "sent", "labs"):
         ran = relgaze("import --study a", path)
-        assert ran.status == 2 and "relgaze study merge" in ran.err, path
+        assert ran.status == 2
+        assert "relgaze study merge" in ran.err, path
     assert not Path("a").exists()
     assert "'P01' and 'p_1'" in record("labs/b", "p_1", 2).err
 
@@ -152,9 +169,10 @@ def test_an_excluded_participant_is_named_in_bids_and_not_drawn_in_the_report(re
     some = relgaze("export bids --study a --out some --without-excluded --json").json()
     assert (some["excluded"], [x["participant"] for x in some["left_out"]]) == ({}, ["P02"])
     assert "P02" not in str(contents("some"))
-    assert relgaze("report --study a --jobs 1").status == 0
+    report_study(Path("a"), models=(), n_jobs=1)
     page = Path("a/report/index.html").read_text(encoding="utf-8").replace(" ", "")
-    assert '"participant":"P01"' in page and '"participant":"P02"' not in page
+    assert '"participant":"P01"' in page
+    assert '"participant":"P02"' not in page
 
 
 def test_names_are_alike_only_by_case_separators_and_leading_zeros():
@@ -181,4 +199,5 @@ def test_an_exclusion_is_added_however_the_settings_are_written(text):
     expected = yaml.safe_load(text) or {}
     rules = expected["exclusions"] = expected.get("exclusions") or {}
     rules["by_hand"] = {**(rules.get("by_hand") or {}), "007": "née: #1"}
-    assert yaml.safe_load(edited) == expected and edited.count("# ") == text.count("# ")
+    assert yaml.safe_load(edited) == expected
+    assert edited.count("# ") == text.count("# ")

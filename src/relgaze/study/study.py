@@ -19,6 +19,8 @@ from relgaze.study.corpus import Corpus
 from relgaze.study.trial import Trial
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import OF_STUDY, RESULTS, SessionResult
+from relgaze.workflows.keeping.listing import list_sessions
+from relgaze.workflows.keeping.merging import Merged, merge_study
 from relgaze.workflows.sources import Source, source_of
 
 _COUNTED = ("participant", "session", "trial")
@@ -151,6 +153,33 @@ class Study(Corpus):
             own = self._having(self._table(analysis, "trials"), "item", str(item), "has no item")
             trials = self._trials(analysis, own[(own["status"] == "complete") & ~own["excluded"]])
             return [each for each in trials if each.facts["source"] != "replay"]
+
+    def sessions(self) -> pd.DataFrame:
+        """Return a row for each session, as `relgaze study list` does. Nothing is analysed.
+
+        Example:
+            >>> relgaze.Study("my-study").sessions()["participant"].tolist()
+            ['P01', 'P02']
+        """
+        return list_sessions(self.path)
+
+    def merge(
+        self, other: str | PathLike[str], *, prefix: str = "", restore: bool = False
+    ) -> Merged:
+        """Bring in what this study lacks of another, as `relgaze study merge` does.
+
+        Args:
+            other: the other study's folder, which is only read.
+            prefix: goes before the names of the people who are new here.
+            restore: bring back the sessions that were merged earlier, and then removed here.
+
+        Example:
+            >>> import shutil
+            >>> merged = relgaze.Study("my-study").merge(shutil.copytree("my-study", "its-copy"))
+            >>> len(merged.added), len(merged.unchanged)
+            (0, 2)
+        """
+        return merge_study(self.path, Path(other), prefix=prefix, restore=restore)
 
     @contextmanager
     def _analysis(self) -> Iterator[Analysis]:

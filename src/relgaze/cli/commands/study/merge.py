@@ -26,6 +26,9 @@ def merge(
             metavar="TEXT", show_default=False, help="Goes before the names of its people."
         ),
     ] = "",
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Bring back what was merged and then removed here.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Bring in another study's sessions, with their corrections, exclusions and ratings.
@@ -39,7 +42,7 @@ def merge(
     from relgaze.workflows.keeping.merging import merge_study
 
     with progress("Merging") as on_progress:
-        merged = merge_study(study, other, prefix=prefix, on_progress=on_progress)
+        merged = merge_study(study, other, prefix=prefix, restore=restore, on_progress=on_progress)
     groups = {"added": merged.added, "updated": merged.updated, "unchanged": merged.unchanged}
     if as_json:
         print_json(

@@ -22,8 +22,8 @@ def check_tables(sessions: Sequence[Session], theirs: PartFiles) -> None:
     for name, digest in _tables([part for each in sessions for part in each.stored_parts]):
         if not is_sound(path := theirs.path(name, digest)):
             raise InputError(
-                f"{path}, of {sessions[0].title}, is missing or damaged. Nothing was merged. Restore "
-                "it from a copy, or see what 'relgaze study verify' says of that study."
+                f"{path}, of {sessions[0].title}, is missing or damaged. Nothing was merged. "
+                "Restore it from a copy, or see what 'relgaze study verify' says of that study."
             )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import DATABASE, replacing
@@ -20,7 +21,14 @@ from relgaze.workflows.keeping.merging.differences import warn_of_items, warn_of
 from relgaze.workflows.keeping.merging.files import check_tables, copy_recording, copy_tracker_files
 from relgaze.workflows.keeping.merging.people import names_here
 from relgaze.workflows.keeping.merging.ratings import Ratings
-from relgaze.workflows.keeping.merging.recordings import MERGED, Match, lineage, matches, state
+from relgaze.workflows.keeping.merging.recordings import (
+    MERGED,
+    Match,
+    lineage,
+    matches,
+    merge_note,
+    with_removed,
+)
 
 
 @dataclass
@@ -48,9 +56,10 @@ class Merged:
 
 
 _UNFINISHED = "It is being recorded, or was killed. Analyse that study, and merge again."
+_REMOVED = "It was removed from this study after an earlier merge. To bring it back, add --restore."
 _CONFLICT = (
     "This study has the same recording with other words, trials, annotations or screen, and "
-    "keeps its own. To take theirs, remove it here and merge again."
+    "keeps its own. To take theirs, remove it here and merge with --restore."
 )
 
 
@@ -59,12 +68,14 @@ def merge_study(
     other: Path,
     *,
     prefix: str = "",
+    restore: bool = False,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Merged:
     """Bring into `study`, which is made if need be, what it lacks of `other`, which is only read.
 
     Args:
         prefix: goes before the names of people who are new here.
+        restore: bring back the sessions that were merged earlier, and then removed here.
         on_progress: is told the recordings copied, and their number.
     """
     _check(study, other, prefix)
@@ -76,7 +87,11 @@ def merge_study(
         theirs, ours = source.sessions(superseded=True), store.sessions(superseded=True)
         merged = Merged(left_out=[(x, _UNFINISHED) for x in theirs if x.status == "recording"])
         found = matches([x for x in theirs if x.status != "recording"], ours, their_config.screen)
-        brought, ratings = [each for each in found if each.is_brought], Ratings(source, store)
+        found = found if restore else with_removed(found, theirs)
+        brought = [each for each in found if each.is_brought]
+        gone = {x.participant for each in found if each.verdict == "removed" for x in each.theirs}
+        gone -= {x.participant for each in found for x, _ in each.pairs()}
+        ratings = Ratings(source, store, gone)
         merged.names = names_here(
             other,
             {x.participant for each in brought for x in each.theirs} | ratings.arriving,
@@ -93,8 +108,8 @@ def merge_study(
             own = copy_recording(
                 match.theirs, source.files, store.files, merged.names, their_config.screen
             )
-            states = {"theirs": state(match.theirs, their_config.screen), "ours": state(own)}
-            copies.append([_with_history(each, match, states) for each in own])
+            note = merge_note(match, own, theirs, their_config.screen)
+            copies.append([_with_history(each, match, note) for each in own])
 
         with copying(store) as copier:
             if copier.writer.sessions() != [x for x in ours if x.status != "superseded"]:
@@ -131,14 +146,14 @@ def _check(study: Path, other: Path, prefix: str) -> None:
         raise InputError(f"--prefix {prefix!r} cannot begin a name. Give one such as lab2-.")
 
 
-def _with_history(session: Session, match: Match, states: Mapping[str, str]) -> Session:
+def _with_history(session: Session, match: Match, note: Mapping[str, Any]) -> Session:
     """The ids under "replaces" must be this study's."""
     provenance = {key: fact for key, fact in session.provenance.items() if key != "replaces"}
     if match.ours:
         provenance["replaces"] = [each.id for each in match.ours]
     numbers = {each.participant: each.number for each in match.ours}
     number = numbers.get(session.participant, session.number)
-    return replace(session, provenance={**provenance, MERGED: states}, number=number)
+    return replace(session, provenance={**provenance, MERGED: note}, number=number)
 
 
 def _store_sessions(
@@ -155,8 +170,8 @@ def _store_sessions(
             pairs += zip(match.theirs, own, strict=True)
             continue
         pairs += match.pairs()
-        if match.verdict == "conflict":
-            merged.left_out += [(each, _CONFLICT) for each in match.theirs]
+        if reason := {"conflict": _CONFLICT, "removed": _REMOVED}.get(match.verdict):
+            merged.left_out += [(each, reason) for each in match.theirs]
         else:
             merged.unchanged += match.ours
     return pairs

@@ -1,6 +1,6 @@
 """Another study's ratings from the form and from imported tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from relgaze.data.store import Store
 from relgaze.data.store.copying import Copier, Row, form_rows, imported_tables
@@ -10,12 +10,15 @@ from relgaze.data.store.digests import digest_of
 class Ratings:
     """What both studies hold of ratings. A rater is known by their token, a table by its digest.
 
+    Args:
+        gone: their people who were removed here, and are not to come back.
+
     Attributes:
         arriving, same, taken: as for `names_here`.
     """
 
-    def __init__(self, theirs: Store, ours: Store) -> None:
-        self._raters = form_rows(theirs)
+    def __init__(self, theirs: Store, ours: Store, gone: Collection[str]) -> None:
+        self._raters = [each for each in form_rows(theirs) if each[0]["name"] not in gone]
         tokens = {rater.token: rater.name for rater in ours.form.raters()}
         self.same = [
             (x["name"], tokens[x["token"]]) for x, _ in self._raters if x["token"] in tokens
@@ -33,7 +36,8 @@ class Ratings:
         ]
         first = min(births, key=lambda birth: birth[1]) if births else None
         self._tables = []
-        for table, rows in given:
+        for table, every in given:
+            rows = [row for row in every if row["user"] not in gone]
             if (own := by_digest.get(table["digest"])) is not None:
                 self.same += _same_users(rows, own)
                 continue

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from relgaze.data.screen import Screen
 from relgaze.data.store import Session
 from relgaze.data.store.digests import digest_of
 
 MERGED = "merged"
-"""The entry of a session's provenance with the `state` of `theirs` and `ours` as it was merged."""
+"""The entry of a session's provenance that `merge_note` makes."""
 
-Verdict = Literal["new", "updated", "unchanged", "conflict"]
+Verdict = Literal["new", "updated", "unchanged", "conflict", "removed"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,46 @@ def matches(theirs: Sequence[Session], ours: Sequence[Session], screen: Screen) 
     return found
 
 
+def merge_note(
+    match: Match, copies: Sequence[Session], theirs: Sequence[Session], screen: Screen
+) -> dict[str, Any]:
+    """Note, without any name, what a later merge must know of how a recording was brought.
+
+    Returns:
+        theirs, ours: its `state` in each study.
+        origin: the `_origin` of its first session there.
+        last, pending: the other study's last id, and those that could not be brought yet.
+    """
+    return {
+        "theirs": state(match.theirs, screen),
+        "ours": state(copies),
+        "origin": _origin(match.theirs[0]),
+        "last": max(each.id for each in theirs),
+        "pending": [each.id for each in theirs if _is_to_come(each)],
+    }
+
+
+def with_removed(found: Sequence[Match], theirs: Sequence[Session]) -> list[Match]:
+    """Tell new recordings from those that an earlier merge brought, and that are gone since."""
+    by_id = {each.id: each for each in theirs}
+    histories = [[x for each in match.theirs for x in lineage(each, by_id)] for match in found]
+    # Ids mean something only in the study that a note was made of.
+    notes = [
+        note
+        for match, history in zip(found, histories, strict=True)
+        for note in (each.provenance.get(MERGED, {}) for each in match.ours)
+        if note.get("origin") in map(_origin, history)
+    ]
+    latest = max(notes, key=lambda x: (x["last"], -len(x["pending"])), default=None)
+    seen = {at for at in by_id if latest and at <= latest["last"] and at not in latest["pending"]}
+    return [
+        replace(match, verdict="removed")
+        if not match.ours and seen.intersection(each.id for each in history)
+        else match
+        for match, history in zip(found, histories, strict=True)
+    ]
+
+
 def state(sessions: Sequence[Session], screen: Screen | None = None) -> str:
     """Digest what an analysis takes from a recording's sessions, with the settings' `screen`."""
     return digest_of(
@@ -74,6 +114,15 @@ def lineage(session: Session, by_id: Mapping[int, Session]) -> list[Session]:
             found[each.id] = each
             waiting += [by_id[at] for at in each.provenance.get("replaces", ()) if at in by_id]
     return list(found.values())
+
+
+def _origin(session: Session) -> str:
+    """A merged copy has its original's date, and may have its id, but has a note of its own."""
+    return digest_of(session.id, session.created_at, session.provenance.get(MERGED))
+
+
+def _is_to_come(session: Session) -> bool:
+    return session.status == "recording" or (session.status == "interrupted" and not session.parts)
 
 
 def _recordings(sessions: Sequence[Session]) -> list[tuple[list[str], list[Session]]]:
