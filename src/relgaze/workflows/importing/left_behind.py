@@ -1,0 +1,40 @@
+"""Importing a recording again after damage, a removal or a renaming."""
+
+from collections.abc import Sequence
+
+from relgaze.data.recording import Recording
+from relgaze.data.store import Part, PartFiles, Session
+from relgaze.data.store.manifests import Manifests
+from relgaze.data.store.parquet import DamagedTableError, is_sound
+from relgaze.errors import InputError, warn
+from relgaze.workflows.importing.additions import Given
+
+OUTDATED_FILES = "outdated_contents"
+"""The entry of a session's provenance with the contents that it had before someone was taken out
+of its recording, or renamed in it."""
+
+
+def sound_additions(files: PartFiles, part: Part, given: Given) -> Recording:
+    """Read what was given beside a recording, without a damaged table that is `given` anew."""
+    damaged = [name for name in part.tables if not is_sound(files.path(name, part.tables[name]))]
+    if lacking := [name for name in damaged if getattr(given, name).empty]:
+        raise DamagedTableError(
+            f"{files.path(lacking[0], part.tables[lacking[0]])} is missing or damaged. It came "
+            f"from a table beside the recording, so import again with that table as --{lacking[0]}."
+        )
+    return files.read([part], tables=[name for name in part.tables if name not in damaged])
+
+
+def check_for_removed(files: PartFiles, earlier: Sequence[Session], contents: str) -> None:
+    """Warn if these contents were removed, and raise if the `earlier` keep only a part of them."""
+    if not earlier and Manifests(files.folder).was_removed(contents):
+        warn(
+            "It holds a recording that was removed from the study, and is now back. If its "
+            "participant withdrew, run 'relgaze study remove' again, and delete their data from it."
+        )
+    if any(contents in session.provenance.get(OUTDATED_FILES, ()) for session in earlier):
+        raise InputError(
+            "It holds a participant who has since been removed from the study, or renamed. Make "
+            "the same change in the file, and import it again. To add columns without the file, "
+            "use 'relgaze study annotate'."
+        )
