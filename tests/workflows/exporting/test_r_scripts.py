@@ -12,6 +12,7 @@ from scipy.optimize import minimize
 
 from relgaze.workflows.exporting.tables import export_tables
 from tests.conftest import skip_unless_in_ci
+from tests.invented_factorial import EFFECTS, factorial_study
 from tests.invented_readings import AWKWARD_TEXTS, add_session, awkward_reading, reading
 
 
@@ -68,7 +69,10 @@ def test_the_models_use_only_included_trials_and_agree_with_an_independent_fit(t
     assert "(1 | participant) + (1 | item)" in printed
     assert "singular fit" in printed
     estimates = pd.read_csv(tmp_path / "estimates.csv").set_index("outcome")
-    assert set(estimates.index) == {"log_total_time", "log_gaze_duration", "skipped"}
+    assert {unit: set(own.index) for unit, own in estimates.groupby("unit")} == {
+        "words": {"log_total_time", "log_gaze_duration", "skipped"},
+        "sentences": {"log_sentence_time", "log_sentence_first_pass"},
+    }
     assert set(estimates.loc["skipped", "words"]) == {3 * 3 * 12}
 
     words = pd.read_parquet(out / "words.parquet")
@@ -100,3 +104,39 @@ def test_one_participant_without_labels_is_modelled_and_r_reads_text_as_text(tmp
     # R's text connections take a carriage return for a line feed.
     expected = [text.replace("\r", "\n") for text in ["007", *AWKWARD_TEXTS]]
     assert ["".join(chr(int(code)) for code in each) for each in codes] == expected
+
+
+@pytest.mark.long
+def test_the_effects_of_a_factorial_study_are_recovered_and_the_rest_is_named(tmp_path):
+    def with_target_only(recording):
+        words = recording.words
+        words = words.assign(region=words["region"].where(words["region"] == "target"))
+        words["cloze"] = (words.index % 5 / 5).where(words["region"].notna())
+        words["twice zipf"] = 2 * words["zipf"]
+        trials = recording.trials.assign(topic="on " + recording.trials["item"])
+        return replace(recording, words=words, trials=trials)
+
+    factorial_study(tmp_path, 12, change=with_target_only)
+    export_tables(tmp_path, tmp_path / "out", format="parquet", n_jobs=1)
+    printed = rscript(tmp_path / "out" / "mixed_models.R", tmp_path / "estimates.csv")
+    for said in [
+        "The condition is fitted as syntax * prime.type.",
+        "Left out: RT (named like a response",
+        "Left out: topic (another name for the item)",
+        "Left out: cloze (missing in 8",
+        "Left out: twice.zipf (cannot be told apart",
+    ]:
+        assert said in printed
+    assert "Not fitted: the outcome" in printed
+    estimates = pd.read_csv(tmp_path / "estimates.csv").set_index(["outcome", "term"])
+    assert set(estimates["unit"]) == {"words", "regions", "sentences"}
+    for at, effect in {
+        ("log_total_time", "zipf"): EFFECTS["zipf"],
+        ("log_first_pass", "zipf"): EFFECTS["zipf"],
+        ("log_first_pass", "cloze"): 0,
+        ("log_first_pass", "syntaxgarden"): EFFECTS["ambiguous"],
+        ("log_first_pass", "prime.typeunrelated"): EFFECTS["unrelated"],
+        ("log_first_pass", "syntaxgarden:prime.typeunrelated"): EFFECTS["both"],
+    }.items():
+        estimate, error = estimates.loc[at, ["estimate", "std_error"]]
+        assert abs(estimate - effect) < 3 * error < (abs(effect) or 0.2), at
