@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -19,6 +19,7 @@ from relgaze.data.features import OWN_PREFIX
 from relgaze.data.files import replacing
 from relgaze.data.limits import MAX_MODEL_BYTES, check_file
 from relgaze.data.sequences import INDEX_COLUMNS, SequenceBatch
+from relgaze.data.store.copies import note_copy
 from relgaze.data.wording import counted, listed
 from relgaze.errors import InputError
 from relgaze.models.adaptation import AdaptedModel
@@ -64,6 +65,8 @@ class TrainedModel:
         other_data: what its models for other kinds of trial learnt from, if it has several.
         features: the columns of the words table that it reads.
         pool: pools an item's readers. Without one, the default does.
+        learnt_from: the participants of each source that it has just been trained on. The file does
+            not hold them, but saving it leaves a note in each study.
     """
 
     name: str
@@ -76,6 +79,7 @@ class TrainedModel:
     other_data: Sequence[TrainingData] = ()
     features: Sequence[str] = ()
     pool: Pool | None = None
+    learnt_from: Mapping[Path, Sequence[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<TrainedModel {self.name}: {'; '.join(self._facts().values())}>"
@@ -151,6 +155,8 @@ def save_model(trained: TrainedModel, path: str | PathLike[str]) -> None:
     ]
     with replacing(Path(path)) as draft:
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8", newline="\n")
+    for study, participants in trained.learnt_from.items():
+        note_copy(study, "model", Path(path), participants)
 
 
 def load_model(path: str | PathLike[str]) -> TrainedModel:

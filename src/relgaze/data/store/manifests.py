@@ -85,9 +85,18 @@ class Manifests:
             if at is not None and (key in listing.removed or at < listing.revisions.get(key, 0)):
                 delete(path)
 
-    def mark_removed(self, session_id: int, *, with_ratings: bool) -> None:
-        """Note that a session must never come back, and whether its reader's ratings went too."""
-        write_json(self.path(session_id, "removed"), {"with_ratings": with_ratings})
+    def mark_removed(self, session_id: int, contents: str | None, *, with_ratings: bool) -> None:
+        """Note that a session must never come back, and whether its reader's ratings went too.
+
+        Of the `contents` that an import knows it by, only a digest is kept.
+        """
+        note = {"with_ratings": with_ratings, "recording": contents and digest_of(contents)}
+        write_json(self.path(session_id, "removed"), note)
+
+    def was_removed(self, contents: str) -> bool:
+        """Whether a session with these contents was removed."""
+        notes = map(read_json, self.folder.glob("*-removed.json"))
+        return any(note.get("recording") == digest_of(contents) for note in notes)
 
     def went_with_ratings(self, session_id: int) -> bool:
         """Whether a session was removed with all else of its participant."""
@@ -133,7 +142,8 @@ class Manifests:
 def revisions(connection: Connection) -> dict[int, int]:
     """Return the revision of every session in the database."""
     has_table = inspect(connection).has_table(_REVISIONS.name)
-    raised = {key: at for key, at in connection.execute(select(_REVISIONS))} if has_table else {}
+    rows = connection.execute(select(_REVISIONS)) if has_table else ()
+    raised = {row.session_id: row.revision for row in rows}
     return {key: raised.get(key, 0) for key in connection.scalars(select(schema.sessions.c.id))}
 
 

@@ -148,6 +148,10 @@ class Writer:
         self.connection = connection
         self._files = files
 
+    def sessions_of(self, participant: str) -> list[Session]:
+        """Return one participant's sessions that are not superseded."""
+        return _sessions(self.connection, _IS_CURRENT, schema.sessions.c.participant == participant)
+
     def every_session(self) -> list[Session]:
         """Return the sessions with this block's changes, the superseded too."""
         return _sessions(self.connection)
@@ -183,6 +187,14 @@ class Writer:
             )
         if not participant.strip():
             raise InputError("A participant's name cannot be blank. Give a pseudonym, such as P01.")
+        if (
+            self._files
+            and read_json(self._files.folder / UNFINISHED).get("participant") == participant
+        ):
+            raise InputError(
+                f"{participant} is still being removed or renamed. Finish that with 'relgaze "
+                "study verify --repair', and try again."
+            )
         sessions = schema.sessions.c
         theirs = select(sessions.number).where(_IS_CURRENT, sessions.participant == participant)
         taken = set(self.connection.scalars(theirs))
@@ -235,6 +247,11 @@ class Writer:
             contents=part.model_dump(mode="json"),
         )
         self.connection.execute(row)
+
+    def set_provenance(self, session_id: int, provenance: Mapping[str, Any]) -> None:
+        """Replace a session's provenance, as adding an annotation does."""
+        change = schema.sessions.update().where(schema.sessions.c.id == session_id)
+        self.connection.execute(change.values(provenance=dict(provenance)))
 
     def set_status(self, session_id: int, status: SessionStatus) -> None:
         """End a session, or resume an interrupted one. A complete one can only be superseded."""

@@ -9,6 +9,7 @@ import pandas as pd
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
 from relgaze.data.store import Session, Store
+from relgaze.data.store.copies import note_copy
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.data.wording import tallied
 from relgaze.errors import InputError, warn
@@ -87,6 +88,7 @@ def export_ratings(study: Path, out: Path) -> pd.DataFrame:
     table = ratings.rename(columns={"liked": "rating", "rating": "original_rating"})
     table["text"] = table["item"].map(titles_if_any(study).set_index("item")["text"])
     write_csv(table, out)
+    note_copy(study, "ratings export", out, table["user"])
     return table
 
 

@@ -129,4 +129,8 @@ def _trained(
         base.training_data if base else None,
         base.other_data if base else (),
         own_columns(batch),
+        learnt_from={
+            part.path.absolute(): part.batch.index["participant"].dropna().unique().tolist()
+            for part in source.parts or [source]
+        },
     )

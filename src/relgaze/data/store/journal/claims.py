@@ -115,6 +115,25 @@ def recover(store: Store) -> list[Session]:
     return recovered
 
 
+@contextmanager
+def no_recording(store: Store) -> Iterator[None]:
+    """Let no session begin during the block. Raise if one is under way, or is not recovered."""
+    with _gate(store):
+        for folder in _folders(store):
+            try:
+                with holding_lock(folder / _LOCK, wait=False):
+                    if journals_in(folder):
+                        raise InputError(
+                            f"{folder} holds gaze that is not recovered yet. Run 'relgaze "
+                            "analyze', and do as it says."
+                        )
+            except LockHeldError:
+                raise InputError(
+                    "A session of this study is being recorded. Try again when it has ended."
+                ) from None
+        yield
+
+
 def _recover(store: Store, session: Session | None, folder: Path) -> list[Session]:
     recovered = []
     with holding_lock(folder / _LOCK, wait=False):
@@ -122,7 +141,10 @@ def _recover(store: Store, session: Session | None, folder: Path) -> list[Sessio
             patiently((folder / RESERVE).unlink)
         for journal in journals_in(folder):
             if session is None:
-                raise InputError("The database lacks that session. Restore a newer copy of it.")
+                raise InputError(
+                    "The database lacks that session. Restore a newer copy of it, or run "
+                    "'relgaze study verify --repair'."
+                )
             compact(store, session, journal)
         if session and store.session(session.id).status == "recording":
             with store.writing() as writer:

@@ -14,6 +14,7 @@ from relgaze import __version__
 from relgaze.data.bids.dataset import new_dataset
 from relgaze.data.codebook import Entry
 from relgaze.data.store import Store
+from relgaze.data.store.copies import note_copy
 from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
@@ -86,6 +87,7 @@ def export_tables(
         counts = _write(root, format, columns, pieces)
         _write_companions(root, analysis)
         written = sorted(path.name for path in root.iterdir())
+    note_copy(study, "tables export", out, (x.session.participant for x in analysis.sessions))
     for caution in _cautions(analysis):
         warn(caution)
     return TablesExport(counts, written)
