@@ -19,10 +19,11 @@ _MOST_OUTSIDE = 1 / 3
 # A few odd trials are the reader's doing, and drift displaces many.
 _LEAST_OFF_TRIALS = 1 / 3
 _MOST_DISPLACED_TRIALS = 1 / 2
-_EDGE_QUANTILES = (0.05, 0.95)
+# The gaze's edges leave out these shares of fixations, across and down.
+_STRAY = (0.03, 0.06)
 # Gaze is displaced if it passes one edge of the text by the first of these, and stops short of the
 # other by the second: across in widths of the text, and down in heights of a box.
-_ACROSS = (0.02, 0.12)
+_ACROSS = (0.03, 0.08)
 _DOWN = (2.0, 1.5)
 
 _MISFIT = (
@@ -72,7 +73,10 @@ def _faults(points: Floats, share_on_words: float, boxes: Floats) -> tuple[bool,
         return True, True
     if len(points) < _FEWEST_FOR_EDGES:
         return False, False
-    first, last = np.nanquantile(points, _EDGE_QUANTILES, axis=0)
+    first, last = np.transpose(
+        [np.nanquantile(axis, [q, 1 - q]) for axis, q in zip(points.T, _STRAY, strict=True)]
+    )
     is_before = (first < start - past) & (last < end - short)
-    is_after = (last > end + past) & (first > start + short)
+    # Readers often stop before a text's end, but seldom skip its start, so less is proof enough.
+    is_after = (last > end + past / 2) & (first > start + short)
     return False, bool((is_before | is_after).any())
