@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
 from relgaze.data.corrections import Change, Correction, Signature
 from relgaze.data.files import DATABASE, make_folder, replacing
-from relgaze.data.held_files import patiently
+from relgaze.data.held_files import patiently, temporary_folder
 from relgaze.data.store import schema
 from relgaze.data.store.manifests import Manifests, revisions
 from relgaze.data.store.parts import PartFiles
@@ -37,9 +36,9 @@ def untouched(study: Path) -> Iterator[Store]:
         found = (path.stat() for path in originals if path.exists())
         return [(each.st_size, each.st_mtime_ns) for each in found if each.st_size]
 
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         listing = Manifests(database.parent).listed()
-        copy, before = Path(folder) / DATABASE, stamps()
+        copy, before = folder / DATABASE, stamps()
         if not before:
             raise InputError(f"{database} is empty. Restore it from a copy.")
         copy.parent.mkdir()
