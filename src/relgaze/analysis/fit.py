@@ -77,6 +77,7 @@ def _faults(points: Floats, share_on_words: float, boxes: Floats) -> tuple[bool,
         [np.nanquantile(axis, [q, 1 - q]) for axis, q in zip(points.T, _STRAY, strict=True)]
     )
     is_before = (first < start - past) & (last < end - short)
-    # Readers often stop before a text's end, but seldom skip its start, so less is proof enough.
+    # Less is proof enough if every line's end is unread, or the text's start, which few skip.
+    is_before[0] |= first[0] < start[0] - past[0] / 2 and last[0] < end[0] - 2.5 * short[0]
     is_after = (last > end + past / 2) & (first > start + short)
     return False, bool((is_before | is_after).any())
