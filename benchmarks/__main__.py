@@ -51,6 +51,7 @@ SCRIPTS = {
     "ratings_accuracy": Script(5),
     "ratings_speed": Script(1),
     "recording": Script(10),
+    "region_agreement": Script(1),
     "report": Script(5),
     "report_pictures": Script(1, ("--demo", DEMO)),
     "retrieval": Script(5),

@@ -6,7 +6,7 @@ from typing import Any
 
 from relgaze.experiment.texts import Texts, fill
 from relgaze.experiment.trackers.replay import Replay, ReplayStep
-from relgaze.stimuli.trial import Line, Page, PlannedTrial
+from relgaze.stimuli.trial import Line, Page, PlannedTrial, Region
 
 # Cells that describe one run of a trial, which a replay does not take from its original.
 _OF_ONE_RUN = (
@@ -154,9 +154,14 @@ def plan_from_json(stored: Sequence[Mapping[str, Any]]) -> list[PlannedTrial]:
         PlannedTrial(
             **{
                 **trial,
-                "lines": tuple(Line(**line) for line in trial["lines"]),
+                "lines": tuple(map(_line_from_json, trial["lines"])),
                 "scale": tuple(trial.get("scale", ())),
             }
         )
         for trial in stored
     ]
+
+
+def _line_from_json(stored: Mapping[str, Any]) -> Line:
+    regions = tuple(Region(*each) for each in stored.get("regions", ()))
+    return Line(**{**stored, "regions": regions})

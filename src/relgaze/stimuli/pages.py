@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterable
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from relgaze.stimuli.layout import (
     page_runs_right_to_left,
 )
 from relgaze.stimuli.obstacles import unsegmented
+from relgaze.stimuli.regions import regions_of
 from relgaze.stimuli.rows import baseline, render_text
 from relgaze.stimuli.style import PageStyle
 from relgaze.stimuli.trial import Page, PlannedTrial
@@ -161,8 +163,8 @@ def _words_table(trial: PlannedTrial, layout: Typesetting) -> pd.DataFrame:
         words["sentence"] = words["sentence"].astype("Int64")
     if trial.layout != "list" or len(layout.lines) > len(trial.lines):
         words["layout"] = "passage" if trial.layout == "passage" else "list"
-    if any(word.region for word in layout.words):
-        words["region"] = [word.region for word in layout.words]
+    if any(regions := _regions(trial, layout)):
+        words["region"] = regions
     for name in dict.fromkeys(name for line in trial.lines for name in line.variables):
         if name in words:
             raise InputError(
@@ -170,6 +172,19 @@ def _words_table(trial: PlannedTrial, layout: Typesetting) -> pd.DataFrame:
             )
         words[name] = [line and line.variables.get(name) for line in owners]
     return words
+
+
+def _regions(trial: PlannedTrial, layout: Typesetting) -> list[str | None]:
+    """Name each word's region: the one that the sheet marks, or else its part of the screen."""
+    words = layout.words
+    names = [word.region for word in words]
+    of_texts = [at for at, word in enumerate(words) if word.region in (None, "snippet")]
+    for owner, group in groupby(of_texts, key=lambda at: words[at].owner):
+        if owner is not None and (line := trial.lines[owner]).regions:
+            own = list(group)
+            for at, name in zip(own, regions_of(line, [words[at].text for at in own]), strict=True):
+                names[at] = name or names[at]
+    return names
 
 
 def _sentence_numbers(

@@ -10,7 +10,8 @@ fixation_count fixations_on_words forward_letters given_response go_past_ms grou
 item label label_source landing_letters last_run_ms launch_letters layout left line line_confidence
 list look_back_ms look_from_ms mean_fixation_ms ms_per_line not_judged origin participant pass_count
 peak_ms_per_line position practice predicted prompt pupil read_share read_to_skimmed_ratio
-reader_label readers reading_share reasons refixated region regressed_in regressed_out
+reader_label readers reading_share reasons refixated region region_length
+regressed_in regressed_out
 regression_share regressions_in_count regressions_out_count rereading_ms rereading_share response
 response_ms right right_bounded_ms rms_s2s_deg rms_s2s_px run_count sampling_rate_hz screen screens
 scroll_y second_run_ms seen_before sentence sentence_length session sessions sheet_label shift_x

@@ -40,6 +40,10 @@ class Task(Settings):
         default=None, description="An item's rows. If unset, all but a passage's are shuffled."
     )
     keep_prompt: bool = Field(default=False, description="The prompt stays above the text.")
+    region_marks: bool | None = Field(
+        default=None,
+        description="[These words]{name} in a text are a region. If unset, not in a preset.",
+    )
     response: ResponseName = Field(default="choose", description="What follows the reading.")
     scale: Annotated[tuple[str, ...], BeforeValidator(scale_points)] = Field(
         default=(), description="The answers of a rating, the lowest first: a list, or 1 to 5."

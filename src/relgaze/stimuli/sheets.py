@@ -1,20 +1,23 @@
 """Read a task's stimulus sheet, and note each row that cannot be used as it stands."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from relgaze.data.text import Column
 from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.data.text.spreadsheet import Rows, read_whole_rows
-from relgaze.errors import InputError, did_you_mean
+from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.stimuli.columns import further_columns, sheet_columns
 from relgaze.stimuli.designs import check_versions
 from relgaze.stimuli.findings import Finding
 from relgaze.stimuli.items import CHOICES, LABELS, Item, read_items, variables
+from relgaze.stimuli.regions import MARK, without_marks
 from relgaze.stimuli.settings import TASKS, Task, TaskSettings
-from relgaze.stimuli.trial import Line
+from relgaze.stimuli.trial import Line, Region
 
 __all__ = ["LABELS", "Item", "Sheet", "Title", "read_sheet", "sheet_path"]
 
@@ -28,6 +31,7 @@ _SPELLINGS = {
     | {"y": "yes", "x": "yes", "practice": "yes", "n": "no"},
 }
 _SHOWN = ("text", "prompt", "heading")
+_Regions = Mapping[int, tuple[Region, ...]]
 
 
 @dataclass(frozen=True)
@@ -92,12 +96,14 @@ def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
     for column in _SPELLINGS if task in TASKS else ["practice"]:
         if column in known:
             _respell(sheet, rows, column)
+    regions = _take_marks(sheet, rows, task, own)
     if task == "titles":
-        _add_titles(sheet, rows)
+        _add_titles(sheet, rows, regions)
     else:
         if task not in TASKS:
             _respell_own_labels(rows, own)
-        sheet.items.extend(read_items(rows, sheet.further, task, own, sheet.add_fault))
+        items = read_items(rows, sheet.further, task, own, sheet.add_fault)
+        sheet.items.extend(_with_regions(item, regions) for item in items)
         check_versions(sheet.items, sheet.add_fault)
     _check_blocks(sheet, task, own)
     sheet.faults.sort(key=lambda fault: fault.row or 0)
@@ -121,6 +127,29 @@ def _read_rows(path: Path, task: str, own: Task) -> Rows:
         for row, cells in rows.items()
         if any(cells.get(column.name) for column in columns)
     }
+
+
+def _take_marks(sheet: Sheet, rows: Rows, task: str, own: Task) -> _Regions:
+    """Take the marks of regions out of the texts, and return each row's regions."""
+    regions = {}
+    if own.region_marks or (own.region_marks is None and task not in TASKS):
+        for row, cells in rows.items():
+            add_fault = partial(sheet.add_fault, "region", row)
+            text, regions[row] = without_marks(cells["text"], add_fault)
+            cells["text"] = re.sub(" {2,}", " ", text).strip(" ")
+    elif own.region_marks is None:
+        for row in [row for row, cells in rows.items() if MARK.search(cells["text"])][:1]:
+            warn(
+                f"{sheet.path}, row {row}: the brackets are shown as they stand. If they "
+                f"mark a region, set tasks.{task}.region_marks to true in config.yaml."
+            )
+    return regions
+
+
+def _with_regions(item: Item, regions: _Regions) -> Item:
+    lines = zip(item.trial.lines, item.rows, strict=True)
+    marked = tuple(replace(line, regions=regions.get(row, ())) for line, row in lines)
+    return replace(item, trial=replace(item.trial, lines=marked))
 
 
 def _respell(sheet: Sheet, rows: Rows, column: str) -> None:
@@ -158,7 +187,7 @@ def _check_blocks(sheet: Sheet, task: str, own: Task) -> None:
             sheet.faults.append(Finding("block", message, sheet.path))
 
 
-def _add_titles(sheet: Sheet, rows: Rows) -> None:
+def _add_titles(sheet: Sheet, rows: Rows, regions: _Regions) -> None:
     has_topics = any(cells.get("topic") for cells in rows.values())
     for number, (row, cells) in enumerate(rows.items(), start=1):
         topic = unicodedata.normalize("NFKC", cells.get("topic", "")).casefold().strip(".") or None
@@ -169,4 +198,5 @@ def _add_titles(sheet: Sheet, rows: Rows) -> None:
         if has_topics and not topic and not practice:
             sheet.add_fault("empty", row, "The title has no topic, though others do. Give it one.")
         line = Line(number, cells["text"], variables=variables(cells, sheet.further))
+        line = replace(line, regions=regions.get(row, ()))
         sheet.titles.append(Title(line, row, topic, practice))

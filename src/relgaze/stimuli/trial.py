@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 from PIL.Image import Image
 
 LayoutName = Literal["list", "passage", "results"]
 ResponseName = Literal["choose", "rate", "rate_each", "none"]
+
+
+class Region(NamedTuple):
+    """A named stretch of a text. Its ends count the characters that are no spaces, from 0."""
+
+    name: str
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,7 @@ class Line:
         text: a line break in it is kept.
         heading, source: shown above a search result's text.
         variables: further cells of its row, which become columns of its words.
+        regions: those that the sheet marks in its text.
     """
 
     sentence: int
@@ -28,6 +37,7 @@ class Line:
     heading: str = ""
     source: str = ""
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    regions: tuple[Region, ...] = ()
 
 
 @dataclass(frozen=True)

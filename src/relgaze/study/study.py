@@ -1,7 +1,7 @@
 """A study as tables, trials and models."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,7 @@ import pandas as pd
 
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.data.cards import card
+from relgaze.data.frames import TableOrPath
 from relgaze.data.store import Store
 from relgaze.data.wording import counted, first_few
 from relgaze.errors import InputError, InputWarning, did_you_mean, unknown_choice
@@ -19,8 +20,11 @@ from relgaze.study.corpus import Corpus
 from relgaze.study.trial import Trial
 from relgaze.workflows.analyzing import Analysis, analyzed
 from relgaze.workflows.analyzing.results import OF_STUDY, RESULTS, SessionResult
+from relgaze.workflows.keeping.annotating import Annotated, annotate_study
 from relgaze.workflows.keeping.listing import list_sessions
 from relgaze.workflows.keeping.merging import Merged, merge_study
+from relgaze.workflows.keeping.removing import Erased, remove, rename
+from relgaze.workflows.keeping.verifying import Verification, verify
 from relgaze.workflows.sources import Source, source_of
 
 _COUNTED = ("participant", "session", "trial")
@@ -163,6 +167,32 @@ class Study(Corpus):
         """
         return list_sessions(self.path)
 
+    def annotate(
+        self,
+        table: TableOrPath,
+        *,
+        by: str | Sequence[str] = (),
+        erase: bool = False,
+        dry_run: bool = False,
+    ) -> Annotated:
+        """Add or replace columns of the trials or words, as `relgaze study annotate` does.
+
+        Args:
+            table: a file or a DataFrame, with keys and the columns to add.
+            by: the keys. By default, those of participant, session, task, item, trial, sentence,
+                word and text that the table has.
+            erase: an empty cell takes the study's value away. By default, that is kept.
+            dry_run: only say what would change.
+
+        Example:
+            >>> ages = pd.DataFrame({"participant": ["P01", "P02"], "age": [23, 41]})
+            >>> done = relgaze.Study("my-study").annotate(ages, dry_run=True)
+            >>> done.keys, done.sessions_changed
+            (['participant'], 2)
+        """
+        keys = [by] if isinstance(by, str) else by
+        return annotate_study(self._folder(), table, by=keys, erase=erase, dry_run=dry_run)
+
     def merge(
         self, other: str | PathLike[str], *, prefix: str = "", restore: bool = False
     ) -> Merged:
@@ -180,6 +210,52 @@ class Study(Corpus):
             (0, 2)
         """
         return merge_study(self.path, Path(other), prefix=prefix, restore=restore)
+
+    def remove(self, participant: str | None = None, *, session: int | None = None) -> Erased:
+        """Delete a participant or a session for good, as `relgaze study remove --yes` does.
+
+        Args:
+            participant: whose data go.
+            session: only this one, by its id or, with `participant`, by its number.
+
+        Example:
+            >>> import shutil
+            >>> study = relgaze.Study(shutil.copytree("my-study", "without-P02"))
+            >>> [session.title for session in study.remove("P02").sessions]
+            ['P02, session 1']
+        """
+        return remove(self._folder(), participant, session)
+
+    def rename(self, old: str, new: str, *, join: bool = False) -> Erased:
+        """Give a participant another name, as `relgaze study rename` does.
+
+        Args:
+            old, new: their present name, and the one that takes its place.
+            join: `new` is in the study already, and is the same person.
+
+        Example:
+            >>> import shutil
+            >>> study = relgaze.Study(shutil.copytree("my-study", "with-P20"))
+            >>> len(study.rename("P02", "P20").sessions)
+            1
+        """
+        return rename(self._folder(), old, new, join=join)
+
+    def verify(self, *, repair: bool = False) -> Verification:
+        """Read all that is stored and list the faults, as `relgaze study verify` does.
+
+        Args:
+            repair: first bring back what the database has lost.
+
+        Example:
+            >>> relgaze.Study("my-study").verify().faults
+            ()
+        """
+        return verify(self._folder(), repair=repair)
+
+    def _folder(self) -> Path:
+        """Return the folder that is to be changed."""
+        return self.path
 
     @contextmanager
     def _analysis(self) -> Iterator[Analysis]:

@@ -12,6 +12,7 @@ from relgaze import __version__
 from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.frequency import check_frequencies, with_frequencies
+from relgaze.analysis.measures.regions import measure_regions
 from relgaze.analysis.measures.sentences import measure_sentences
 from relgaze.analysis.measures.words import measure_words
 from relgaze.analysis.separating import accepted_rows, of_one_eye
@@ -26,7 +27,8 @@ from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
 from relgaze.workflows.outputs import check_output
 
-_OUTPUTS = ("fixations.csv", "words.csv", "sentences.csv", "measures.json")
+_OUTPUTS = ("fixations.csv", "words.csv", "sentences.csv", "regions.csv", "measures.json")
+_NO_REGIONS = pd.DataFrame(columns=["trial", "region"])
 _NAMES_SHOWN = 3
 _STEPS = 4
 
@@ -38,7 +40,7 @@ def measure_files(
     config: Config,
     advance: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """Write the three tables into `out`, and beside them the summary that is returned.
+    """Write the tables into `out`, and beside them the summary that is returned.
 
     Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
     """
@@ -61,6 +63,7 @@ def measure_files(
     advance(2, _STEPS)
     by_word, by_sentence = made.measured(measure_words), made.measured(measure_sentences)
     by_word = with_frequencies(by_word, config.language)
+    by_region = made.measured(measure_regions)
     advance(3, _STEPS)
 
     placed = assigned[["line", "word", "corrected_y", "line_confidence"]].reindex(fixations.index)
@@ -76,12 +79,16 @@ def measure_files(
         "words": len(by_word),
         "words_fixated": int(by_word["fixated"].sum()),
         "sentences": len(by_sentence),
+        "regions": len(by_region),
         **unmatched,
     }
     tables = fixations.assign(**placed), by_word, by_sentence
     with replacing_together(out / _OUTPUTS[-1]):
         for name, table in zip(_OUTPUTS, tables, strict=False):
             write_csv(table, out / name)
+        # An earlier run's regions must not stay beside these words.
+        if len(by_region) or (out / "regions.csv").exists():
+            write_csv(by_region if len(by_region) else _NO_REGIONS, out / "regions.csv")
         with replacing(out / _OUTPUTS[-1]) as draft:
             draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
     return summary

@@ -76,13 +76,16 @@ def measures(
         print_json({"out": str(out), **summary})
         return
     layouts = {f"as a {name}": count for name, count in summary["layouts"].items() if count}
+    has_regions = bool(summary["regions"])
     console().print(
         f"Trials: {counts_in_words(layouts)}",
         f"Fixations: {summary['fixations']:,}, of which {summary['fixations_on_words']:,} on words "
         f"(lines: {summary['settings']['lines']['method']})",
         f"Words: {summary['words']:,}, of which {summary['words_fixated']:,} fixated",
         f"Sentences: {summary['sentences']:,}",
-        f"Wrote fixations.csv, words.csv, sentences.csv and measures.json in {out}",
+        *[f"Regions: {summary['regions']:,}"] * has_regions,
+        f"Wrote fixations.csv, words.csv, sentences.csv{', regions.csv' * has_regions} and "
+        f"measures.json in {out}",
         sep="\n",
         soft_wrap=True,
     )

@@ -10,6 +10,7 @@ from dataclasses import replace
 import pandas as pd
 
 from relgaze.data.recording import Recording
+from relgaze.data.text.booleans import BOOLEAN_WORDS
 
 ANNOTATIONS_FORMAT = "annotations"
 ANNOTATIONS = "annotations"
@@ -68,5 +69,16 @@ def _overlaid(table: pd.DataFrame, annotated: pd.DataFrame, keys: list[str]) -> 
         column = as_text(given)
         if name in table:
             column = column.where(given.notna(), as_text(table[name]))
-        columns[str(name)] = pd.to_numeric(column).astype("Int64") if name == "sentence" else column
+        columns[str(name)] = _typed_like(column, table.get(name), str(name))
     return table.assign(**columns)
+
+
+def _typed_like(column: pd.Series, old: pd.Series | None, name: str) -> pd.Series:
+    """The user's columns are typed later, from text. Sentences and answers have types already."""
+    if name == "sentence":
+        return pd.to_numeric(column).astype("Int64")
+    if old is not None and pd.api.types.infer_dtype(old) == "boolean":
+        answers = column.astype("string").str.lower().map(BOOLEAN_WORDS)
+        if answers.count() == column.count():
+            return answers.astype("boolean")
+    return column.astype("string")

@@ -8,10 +8,16 @@ from typing import Any
 from relgaze.data.files import text_name
 from relgaze.data.recording import Recording
 from relgaze.data.store import Part, PartFiles, Session, Store, Writer
+from relgaze.data.store.annotations import ANNOTATIONS
 from relgaze.data.store.sessions import with_additions
 from relgaze.errors import warn
 from relgaze.workflows.importing import identity
 from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
+from relgaze.workflows.importing.earlier import (
+    inherited_annotations,
+    warn_of_annotations,
+    warn_of_dropped_columns,
+)
 from relgaze.workflows.importing.scrolling import warn_of_misplaced_scroll
 
 DEFAULT_TASK = "reading"
@@ -103,7 +109,8 @@ class _Import:
                 f"It begins with the same gaze as {twins[0].title}, but differs elsewhere, so "
                 "both are kept. If one is a copy of the other, its trials now count twice."
             )
-        additions = given.additions(self.recording, additions, origin["name"], people)
+        before = additions
+        additions = given.additions(self.recording, before, origin["name"], people)
         warn_of_misplaced_scroll(with_additions(self.recording, additions))
         groups = trials_by_participant(self.recording, additions, origin["name"])
         added = self.files.write(additions)
@@ -112,15 +119,20 @@ class _Import:
         if changes == []:
             return Stored(earlier, changes)
 
+        warn_of_dropped_columns(before, additions)
+        warn_of_annotations(earlier, self.files, with_additions(self.recording, additions))
         for session in earlier:
             self.writer.set_status(session.id, "superseded")
         numbers = {session.participant: session.number for session in earlier}
         for participant, trials in groups.items():
+            provenance = {key: entry for key, entry in origin.items() if key != ANNOTATIONS}
+            if annotations := inherited_annotations(earlier, trials):
+                provenance[ANNOTATIONS] = annotations
             session_id = self.writer.begin(
                 participant,
                 source=self.stated.source,
                 task=task,
-                provenance=origin,
+                provenance=provenance,
                 number=numbers.get(participant, self.stated.number),
                 selection=trials if len(groups) > 1 else None,
                 additions=added,

@@ -167,6 +167,22 @@ _WORDS = (
     _UNRELIABLE,
 )
 
+_REGIONS = (
+    Entry("region", "text", "", "the name that its words share"),
+    Entry("word", "integer", "", "its first word's number in the trial"),
+    Entry("line", "integer", "", "its first word's line"),
+    Entry("sentence", "integer", "", "its first word's sentence", "that is in no sentence"),
+    Entry("word_count", "integer", "words", "its words"),
+    Entry("text", "text", "", "its words, joined by spaces", "they have no text"),
+    Entry("label", "text", "", f"the label that its words share: {_LABELS}",
+           "they have none, or differ"),
+    Entry("region_length", "integer", "letters",
+           "its letters and digits, without spaces, punctuation or combining marks",
+           "it has no text"),
+    *WORD_MEASURES,
+    _UNRELIABLE,
+)
+
 _FIXATIONS = (
     Entry("fixation", "integer", "", "its place among its trial's accepted fixations, from 1"),
     Entry("start_ms", "number", "ms", "its start, on the tracker's clock"),
@@ -212,12 +228,14 @@ TABLES = {
     "trials": (*CONTEXT, *_TRIALS),
     "sentences": (*CONTEXT, _SENTENCE, *SENTENCE_MEASURES, _UNRELIABLE),
     "words": (*CONTEXT, *_WORDS),
+    "regions": (*CONTEXT, *_REGIONS),
     "fixations": (*CONTEXT, *_FIXATIONS),
     "predictions": (*CONTEXT, *_PREDICTIONS),
 }
 _OF_SOME_TASKS = {
     "trials": (*_LABEL_SOURCES, *OF_DESIGN),
     "sentences": _LABEL_SOURCES,
+    "regions": _LABEL_SOURCES,
     "words": (*_LABEL_SOURCES, FREQUENCY, _REGION),
 }
 

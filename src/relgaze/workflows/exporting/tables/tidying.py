@@ -31,6 +31,7 @@ def session_tables(
     parts = {
         "sentences": result.read("sentences"),
         "words": _words(words),
+        "regions": _regions(result.read("regions")),
         "fixations": _fixations(result.read("fixations"), words),
     }
     if predictions is not None:
@@ -67,6 +68,13 @@ def _words(words: pd.DataFrame) -> pd.DataFrame:
         "sentence_length": sentences.transform("size"),
     }
     return _making_way(words, added).assign(**added)
+
+
+def _regions(regions: pd.DataFrame) -> pd.DataFrame:
+    if regions.empty:
+        return regions
+    added = {"region_length": regions["text"].astype(object).map(_letter_count)}
+    return _making_way(regions, added).assign(**added)
 
 
 def _letter_count(text: object) -> int | None:
