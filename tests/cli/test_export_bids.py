@@ -60,9 +60,10 @@ def sessions_of(study):
     }
 
 
-def assert_round_trip(relgaze, study, options=""):
+def assert_round_trip(relgaze, study, options="", warnings=()):
     relgaze(f"export bids --study {study} --out bids {options} --json").json()
-    assert relgaze("import bids --study back --json").err.count("Warning") == 0
+    given = relgaze("import bids --study back --json").json()["warnings"]
+    assert all(part in whole for part, whole in zip(warnings, given, strict=True))
     before, after = sessions_of(study), sessions_of("back")
     assert list(before) == list(after)
     for key, recording in before.items():
@@ -165,7 +166,7 @@ def test_awkward_names_and_text_survive(relgaze):
         pd.DataFrame(trials).to_csv("trials.csv", index=False)
         options = f"--study s {GEOMETRY} --words words.csv --trials trials.csv --json --task"
         relgaze(f"import {seed}.csv {options}", "free reading_2").json()
-    assert_round_trip(relgaze, "s", "--eye left")
+    assert_round_trip(relgaze, "s", "--eye left", ["'P-1', 'P1', 'P_1' and 'p1'"])
     assert validator_errors("bids") == []
     labels = [each.name for each in Path("bids").glob("sub-*")]
     assert len({label.lower() for label in labels}) == len(people)
@@ -194,8 +195,9 @@ def test_local_folders_and_replaced_names_stay_private(relgaze):
 def test_gaze_of_no_named_eye_is_exported_with_a_warning_and_a_note(relgaze):
     write_samples("p.csv")
     relgaze("import p.csv --study s --screen-px 1920x1080 --screen-cm 53x30 --distance-cm 65")
-    (warning,) = relgaze("export bids --study s --out bids --json").json()["warnings"]
+    warning, excluded = relgaze("export bids --study s --out bids --json").json()["warnings"]
     assert "--eye left" in warning
+    assert "1 excluded participant: p (RMS noise" in excluded
     sidecar = json.loads(next(Path("bids").rglob("*_physio.json")).read_text())
     assert (sidecar["RecordedEye"], "no eye" in sidecar["RecordedEyeNote"]) == ("cyclopean", True)
 

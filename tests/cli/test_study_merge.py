@@ -116,8 +116,10 @@ def test_someone_who_was_removed_does_not_come_back_unasked(relgaze, record):
     record("b", "P03", 3)
     assert "--restore" in relgaze("study merge b --study a").err
     assert (people("a"), Store("a").form.raters()) == ([("P01", 1), ("P03", 1)], [])
+    assert relgaze("study rename P01 Q01 --study a").status == 0
+    record("b", "P01", 4)
     relgaze("study merge b --study a --restore")
-    assert ("P02", 1) in people("a")
+    assert people("a") == [("P02", 1), ("P03", 1), ("Q01", 1), ("Q01", 2)]
 
 
 def test_a_table_of_several_people_stays_theirs_and_other_texts_are_named(relgaze, record):

@@ -80,7 +80,8 @@ def export_bids(
         safe_labels(each.participant for each in sessions),
         safe_labels(each.task for each in sessions),
     )
-    anonymiser, origins = Anonymiser(), []
+    anonymiser = Anonymiser()
+    origins: list[Origin] = []
 
     def write(root: Path, session: Session) -> None:
         if without_excluded and session.id in excluded:

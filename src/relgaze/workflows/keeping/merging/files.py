@@ -1,5 +1,6 @@
 """The files that come with another study's sessions: tables, screens and the tracker's own."""
 
+import filecmp
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -77,7 +78,8 @@ def copy_tracker_files(
 
     here = found(held, ours)
     for name, path in found(given, theirs).items():
-        if name not in here:
+        # A file is renamed with its participant.
+        if name not in here and not any(filecmp.cmp(path, own, False) for own in here.values()):
             copy_file(path, ours.folder / "trackers" / str(held[0].id) / name)
 
 

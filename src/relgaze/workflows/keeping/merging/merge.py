@@ -160,7 +160,8 @@ def _store_sessions(
     copier: Copier, found: Sequence[Match], copies: Sequence[Sequence[Session]], merged: Merged
 ) -> list[tuple[Session, Session]]:
     """Store the `copies` of those that are brought. Return each of their sessions with ours."""
-    pairs, waiting = [], iter(copies)
+    pairs: list[tuple[Session, Session]] = []
+    waiting = iter(copies)
     for match in found:
         if match.is_brought:
             for earlier in match.ours:
@@ -188,9 +189,12 @@ def _exclude(study: Path, ours: Config, theirs: Config, names: Mapping[str, str]
         path = study / CONFIG_NAME
         with ours.decoding():
             text = b"".join(read_chunks(path)) if path.exists() and path.stat().st_size else b""
-        edited = with_entries(text.decode("utf-8"), ("exclusions", "by_hand"), excluded)
+        edited = with_entries(
+            text.decode("utf-8").replace("\r\n", "\n"), ("exclusions", "by_hand"), excluded
+        )
         with replacing(path) as draft:
-            draft.write_text(edited, encoding="utf-8")
+            # The mark outranks any code page that the file names.
+            draft.write_text(edited, encoding="utf-8" if edited.isascii() else "utf-8-sig")
     return excluded
 
 
