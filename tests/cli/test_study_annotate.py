@@ -38,8 +38,9 @@ def study(relgaze):
     trials.to_csv("bare.csv", index=False)
     trials.assign(correct=[1, 0, 1]).to_csv("trials.csv", index=False)
     relgaze("import gaze.csv --words words.csv --trials trials.csv --study s")
-    with open("s/config.yaml", "w", encoding="utf-8") as file:
-        file.write("lines: {method: none}\nexclusions: {trials: {require_correct: true}}\n")
+    Path("s/config.yaml").write_text(
+        "lines: {method: none}\nexclusions: {trials: {require_correct: true}}\n", "utf-8"
+    )
     return package.Study("s", n_jobs=1)
 
 
@@ -49,13 +50,12 @@ def table(header, *rows):
 
 def test_trials_get_columns_and_keep_the_rest(study, relgaze):
     assert study.trials["excluded"].tolist()[1:] == [True, False]
-    with open("late.csv", "w", encoding="utf-8") as file:
-        file.write("Subject;Item;Correct;rt\nA;x;;1,5\nA;y;1;2\nC;x;0;3\n")
+    Path("late.csv").write_text("Subject;Item;Correct;rt\nA;x;;1,5\nA;y;1;2\nC;x;0;3\n", "utf-8")
     assert relgaze("study annotate late.csv --study s --dry-run --json").json()["rows_matched"] == 2
     assert "rt" not in study.trials
     ran = relgaze("study annotate late.csv --study s")
-    assert "correct, of trials: 1 replaced, 1 kept" in ran.stdout
-    assert "line 4 (participant 'C', item 'x')" in ran.stderr
+    assert "correct, of trials: 1 replaced, 1 kept" in ran.out
+    assert "line 4 (participant 'C', item 'x')" in ran.err
     trials = study.trials
     assert trials["rt"].fillna(0).tolist() == [1.5, 2, 0]
     assert not trials["excluded"].any()
@@ -94,7 +94,7 @@ def test_annotations_outlast_an_import_which_says_what_it_drops(study, relgaze):
     study.annotate(table("word region", (2, "two"), (3, "three")))
     boxes([*TEXTS[:2], "woman", *TEXTS[3:]]).to_csv("words.csv", index=False)
     said = " ".join(
-        relgaze("import gaze.csv --words words.csv --trials bare.csv --study s").stderr.split()
+        relgaze("import gaze.csv --words words.csv --trials bare.csv --study s").err.split()
     )
     assert "3 trials no longer have its correct" in said
     assert "no longer has 3 words that had annotations" in said
@@ -116,6 +116,7 @@ def test_what_is_unclear_is_refused_and_nothing_is_stored(study):
     assert not any(each.annotations for each in Store("s").sessions())
 
 
+@pytest.mark.long
 def test_a_study_of_the_first_format_is_annotated_whatever_its_sessions_source(relgaze):
     study = package.Study(old_studies.unpacked(1, Path("old")), n_jobs=1)
     before, corrections = study.words, Path("old/results/corrections.csv").read_bytes()
