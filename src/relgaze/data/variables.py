@@ -42,7 +42,7 @@ def typed_variables(table: pd.DataFrame) -> pd.DataFrame:
 
     Whole numbers become Int64, and others float64. The decimal mark may be a comma. Ids and
     categories stay text, and so does a column with a code such as 007, or with a comma that may
-    mark thousands. R's NA is missing, except in relgaze's own names and words.
+    mark thousands. R's NA is missing among numbers and categories. In other text it may be a word.
     """
     cells = {
         name: pd.factorize(column)
@@ -59,8 +59,7 @@ def typed_variables(table: pd.DataFrame) -> pd.DataFrame:
     for name, (codes, values) in cells.items():
         if name in numerals and _is_unambiguous(numerals[name], has_decimal_comma):
             changed[name] = _numbers(numerals[name], codes).set_axis(table.index)
-        # Beside one other condition, NA is rather the second, such as "not ambiguous".
-        elif _R_MISSING in values and (str(name).casefold() != "condition" or len(values) > 2):
+        elif _R_MISSING in values and _may_lack_category(str(name).casefold(), len(values)):
             changed[name] = table[name].mask(codes == values.get_loc(_R_MISSING))
     if changed:
         table = table.copy(deep=False)
@@ -153,6 +152,11 @@ def _filled(trials: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
         else:
             columns[name] = given
     return pd.DataFrame(columns)
+
+
+def _may_lack_category(name: str, n_values: int) -> bool:
+    """Beside one other condition, NA is rather the second, such as "not ambiguous"."""
+    return name in _CATEGORIES and (name != "condition" or n_values > 2)
 
 
 def _plain(value: object) -> str:
