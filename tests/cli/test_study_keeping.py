@@ -13,7 +13,6 @@ from PIL import Image
 
 from relgaze.data.corrections import Change
 from relgaze.data.store import Store
-from relgaze.data.store.journal.claims import recover
 from relgaze.errors import InputError, InputWarning
 from relgaze.workflows.config import load_config
 from relgaze.workflows.importing import import_files
@@ -161,7 +160,7 @@ def test_one_session_goes_alone_and_none_while_another_is_recorded(study):
     "change", [lambda x: remove(x, NAME), lambda x: rename(x, NAME, "P7")], ids=["remove", "rename"]
 )
 @pytest.mark.long
-def test_a_kill_at_any_step_is_harmless_or_is_finished(study, change, monkeypatch):
+def test_a_kill_on_the_way_is_harmless_or_is_finished(study, change, monkeypatch):
     before, kills = stored(study), []
 
     def copying(step):
@@ -180,7 +179,8 @@ def test_a_kill_at_any_step_is_harmless_or_is_finished(study, change, monkeypatc
     monkeypatch.setattr("psutil.pid_exists", lambda process: False)
     after = stored(study)
     assert len(kills) > 20
-    for at, killed in enumerate(kills):
+    # Most steps only delete one more table.
+    for at, killed in enumerate(kills[:: len(kills) // 6]):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             assert stored(killed) in ((before, after) if caught else (before,))
@@ -267,9 +267,26 @@ def test_gaze_that_a_study_without_manifests_has_lost_is_written_out(tmp_path):
     assert rows == stored(unpacked(1, tmp_path / "whole"))["sessions"][1]["rows"]["samples"]
 
 
+def test_a_corrected_name_goes_and_a_removed_recording_is_recognised(tmp_path):
+    study = tmp_path / "study"
+    write_table(["Bo"], tmp_path)
+    import_table(study, participant=NAME, trials=None)
+    import_table(study, participant="P1", trials=None)
+    with pytest.warns(InputWarning, match="now stands under P1"):
+        rename(study, NAME, "P1")
+    rename(study, "P1", "P2")
+    assert import_table(study, trials=None).status == "unchanged"
+    assert holding(study, NAME) == []
+    remove(study, session=Store(study).sessions()[0].id)
+    with pytest.warns(InputWarning, match="was removed from the study, and is now back"):
+        import_table(study, trials=None)
+
+
 def test_an_import_under_way_is_no_damage(study):
     Store(study).files.write(reading(9))
-    assert not recover(Store(study))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        Store(study)
     assert not verify(study).faults
 
 

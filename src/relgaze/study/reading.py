@@ -93,6 +93,9 @@ class _InMemory(Study):
     def _analysis(self) -> Iterator[Analysis]:
         yield self._held
 
+    def _folder(self) -> Path:
+        raise InputError("These recordings are stored in no study. Import them into one first.")
+
     def _sessions(self) -> list[tuple[str, str, int]]:
         return self._listed
 

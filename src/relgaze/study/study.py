@@ -165,7 +165,7 @@ class Study(Corpus):
             >>> relgaze.Study("my-study").sessions()["participant"].tolist()
             ['P01', 'P02']
         """
-        return list_sessions(self.path)
+        return list_sessions(self._folder())
 
     def annotate(
         self,
@@ -209,7 +209,7 @@ class Study(Corpus):
             >>> len(merged.added), len(merged.unchanged)
             (0, 2)
         """
-        return merge_study(self.path, Path(other), prefix=prefix, restore=restore)
+        return merge_study(self._folder(), Path(other), prefix=prefix, restore=restore)
 
     def remove(self, participant: str | None = None, *, session: int | None = None) -> Erased:
         """Delete a participant or a session for good, as `relgaze study remove --yes` does.
@@ -254,7 +254,7 @@ class Study(Corpus):
         return verify(self._folder(), repair=repair)
 
     def _folder(self) -> Path:
-        """Return the folder that is to be changed."""
+        """Return the folder, for what needs the store and not its analysis."""
         return self.path
 
     @contextmanager

@@ -18,6 +18,7 @@ from relgaze.workflows.importing.earlier import (
     warn_of_annotations,
     warn_of_dropped_columns,
 )
+from relgaze.workflows.importing.left_behind import check_for_removed, sound_additions
 from relgaze.workflows.importing.scrolling import warn_of_misplaced_scroll
 
 DEFAULT_TASK = "reading"
@@ -96,6 +97,7 @@ class _Import:
         earlier = self.writer.sessions(contents=contents) or self.writer.sessions(
             sha256=origin["sha256"], position=origin["position"]
         )
+        check_for_removed(self.files, earlier, contents)
         part, additions = self.part, Recording(ADDITIONS_FORMAT)
         if earlier:
             first = earlier[0]
@@ -103,7 +105,8 @@ class _Import:
             origin = {**first.provenance, **origin, "name": first.provenance["name"]}
             origin["replaces"] = [session.id for session in earlier]
             part = self._best_part(first, contents)
-            additions = self.files.read([first.additions]) if first.additions else additions
+            if first.additions:
+                additions = sound_additions(self.files, first.additions, given)
         elif origin["opening"] and (twins := self.writer.sessions(opening=origin["opening"])):
             warn(
                 f"It begins with the same gaze as {twins[0].title}, but differs elsewhere, so "

@@ -61,7 +61,7 @@ def rename(study: Path, old: str, new: str, *, join: bool = False) -> Erased:
         known = _require_known(store, erasure.participant)
         if new == erasure.participant:
             raise InputError(f"{new} has that name already. Give another as NEW.")
-        if new in known and not join:
+        if {erasure.participant, new} <= known and not join:
             raise InputError(
                 f"The study has a participant {new} already. Choose another name or, if the two "
                 "are one person, add --join."
