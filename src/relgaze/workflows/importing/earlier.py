@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from relgaze.analysis.measures.text import describe_text
 from relgaze.data.recording import Recording
 from relgaze.data.store import PartFiles, Session
-from relgaze.data.store.annotations import ANNOTATIONS, KEYS, as_text, rows_in, with_annotation
+from relgaze.data.store.annotations import ANNOTATIONS, KEYS, as_text, with_annotation
 from relgaze.data.wording import counted, first_few
 from relgaze.errors import warn
 
@@ -42,26 +43,43 @@ def warn_of_dropped_columns(earlier: Recording, additions: Recording) -> None:
             )
 
 
+def warn_of_changed_layouts(before: pd.DataFrame, now: pd.DataFrame) -> None:
+    """Warn if words that are given again with labels make a list of a passage, or the reverse."""
+    if before.empty or "label" not in now or before.equals(now):
+        return
+    old, new, unlabelled = (
+        describe_text(words).table.groupby("trial")["layout"].first()
+        for words in (before, now, now.drop(columns="label"))
+    )
+    old = old.reindex(new.index)
+    if n_changed := int(((old == unlabelled) & (old != new)).sum()):
+        warn(
+            f"With these labels, {counted(n_changed, 'screen')} would be taken for a list and no "
+            "longer for a passage, which changes measures. To keep the passages, give the "
+            "words a column layout, or add the labels with 'relgaze study annotate' instead."
+        )
+
+
 def warn_of_annotations(earlier: Sequence[Session], files: PartFiles, now: Recording) -> None:
     """Warn of annotations that no longer apply, and of new cells that annotations outrank.
 
     Args:
         now: the recording, with its new additions.
     """
-    lost, outranked = 0, set[str]()
+    lost, outranked = set[tuple[object, ...]](), set[str]()
+    shown = _places(now.words) if any(session.annotations for session in earlier) else set()
     for session in earlier:
         if not (parts := session.annotations):
             continue
         annotations = [files.read([part], session.trials) for part in parts]
         for words in (each.words for each in annotations if len(each.words)):
-            is_gone = rows_in(now.words, words, KEYS["words"]) < 0 if len(now.words) else [True]
-            lost = max(lost, sum(is_gone))
+            lost |= _places(words) - shown
         annotated = reduce(with_annotation, annotations, now)
         for name, keys in KEYS.items():
             outranked |= _differing(getattr(now, name), getattr(annotated, name), keys)
     if lost:
         warn(
-            f"It no longer has {counted(lost, 'word')} that had annotations, under the same "
+            f"It no longer has {counted(len(lost), 'word')} that had annotations, under the same "
             "number and text. Give those to 'relgaze study annotate' again."
         )
     if outranked:
@@ -69,6 +87,10 @@ def warn_of_annotations(earlier: Sequence[Session], files: PartFiles, now: Recor
             f"Its annotations of {first_few(sorted(outranked), 8)} stay in force, and differ from "
             "what is imported now. To change them, use 'relgaze study annotate'."
         )
+
+
+def _places(words: pd.DataFrame) -> set[tuple[object, ...]]:
+    return set(words.reindex(columns=KEYS["words"]).itertuples(index=False, name=None))
 
 
 def _differing(imported: pd.DataFrame, annotated: pd.DataFrame, keys: list[str]) -> set[str]:

@@ -16,6 +16,7 @@ from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trial
 from relgaze.workflows.importing.earlier import (
     inherited_annotations,
     warn_of_annotations,
+    warn_of_changed_layouts,
     warn_of_dropped_columns,
 )
 from relgaze.workflows.importing.left_behind import check_for_removed, sound_additions
@@ -123,7 +124,10 @@ class _Import:
             return Stored(earlier, changes)
 
         warn_of_dropped_columns(before, additions)
-        warn_of_annotations(earlier, self.files, with_additions(self.recording, additions))
+        was, now = (with_additions(self.recording, each) for each in (before, additions))
+        if earlier:
+            warn_of_changed_layouts(was.words, now.words)
+        warn_of_annotations(earlier, self.files, now)
         for session in earlier:
             self.writer.set_status(session.id, "superseded")
         numbers = {session.participant: session.number for session in earlier}
