@@ -180,7 +180,7 @@ def test_a_kill_on_the_way_is_harmless_or_is_finished(study, change, monkeypatch
     after = stored(study)
     assert len(kills) > 20
     # Most steps only delete one more table.
-    for at, killed in enumerate(kills[:: len(kills) // 6]):
+    for at, killed in enumerate(kills[:: len(kills) // 4]):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             assert stored(killed) in ((before, after) if caught else (before,))

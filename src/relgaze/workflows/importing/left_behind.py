@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from relgaze.data.recording import Recording
-from relgaze.data.store import Part, PartFiles, Session
+from relgaze.data.store import Part, PartFiles, Session, Writer
 from relgaze.data.store.manifests import Manifests
 from relgaze.data.store.parquet import DamagedTableError, is_sound
 from relgaze.errors import InputError, warn
@@ -23,6 +23,15 @@ def sound_additions(files: PartFiles, part: Part, given: Given) -> Recording:
             f"from a table beside the recording, so import again with that table as --{lacking[0]}."
         )
     return files.read([part], tables=[name for name in part.tables if name not in damaged])
+
+
+def rewritten_sessions(writer: Writer, opening: str) -> list[Session]:
+    """Find the sessions of a recording that begins so, and whose file needed a change by hand.
+
+    The changed file need not read exactly as the rewritten tables do.
+    """
+    alike = writer.sessions(opening=opening) if opening else []
+    return [session for session in alike if OUTDATED_FILES in session.provenance]
 
 
 def check_for_removed(files: PartFiles, earlier: Sequence[Session], contents: str) -> None:

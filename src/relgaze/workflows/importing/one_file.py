@@ -19,7 +19,11 @@ from relgaze.workflows.importing.earlier import (
     warn_of_changed_layouts,
     warn_of_dropped_columns,
 )
-from relgaze.workflows.importing.left_behind import check_for_removed, sound_additions
+from relgaze.workflows.importing.left_behind import (
+    check_for_removed,
+    rewritten_sessions,
+    sound_additions,
+)
 from relgaze.workflows.importing.scrolling import warn_of_misplaced_scroll
 
 DEFAULT_TASK = "reading"
@@ -98,6 +102,7 @@ class _Import:
         earlier = self.writer.sessions(contents=contents) or self.writer.sessions(
             sha256=origin["sha256"], position=origin["position"]
         )
+        earlier = earlier or rewritten_sessions(self.writer, origin["opening"])
         check_for_removed(self.files, earlier, contents)
         part, additions = self.part, Recording(ADDITIONS_FORMAT)
         if earlier:
