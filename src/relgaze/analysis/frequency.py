@@ -55,7 +55,7 @@ def check_frequencies(language: str | None) -> None:
             f"remove language, or choose from: {', '.join(known)}."
         )
     try:
-        wordfreq.tokenize("a", language)
+        wordfreq.zipf_frequency("a", _LISTED_AS.get(language, language))
     except ImportError:
         raise InputError(
             f"wordfreq needs a further library to split the language {language!r} into words. "

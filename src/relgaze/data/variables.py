@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from relgaze.data.arrays import Ints
 from relgaze.data.recording import Recording
 from relgaze.data.text.numbers import MISSING
 
@@ -185,7 +186,7 @@ def _is_unambiguous(numerals: list[str], has_decimal_comma: bool) -> bool:
     return "," not in marks or (marks == {","} and has_decimal_comma)
 
 
-def _numbers(numerals: list[str], codes: np.ndarray) -> pd.Series:
+def _numbers(numerals: list[str], codes: Ints) -> pd.Series:
     # The code of a missing cell is -1, which picks the last.
     values = np.array([float(cell.replace(",", ".") or "nan") for cell in [*numerals, ""]])
     is_whole = all(cell.lstrip("+-").isdigit() for cell in numerals if cell)
