@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from relgaze.data.text.spreadsheet import Rows
 from relgaze.stimuli.columns import holds_for_whole_items
 from relgaze.stimuli.settings import RATINGS, TASKS, Task
-from relgaze.stimuli.trial import Line, PlannedTrial
+from relgaze.stimuli.trial import Line, PlannedTrial, Region
 
 LABELS = ("C", "R", "I")
 CHOICES = {
@@ -65,7 +65,12 @@ def variables(cells: Mapping[str, str], names: Mapping[str, str]) -> dict[str, s
 
 
 def read_items(
-    rows: Rows, further: Mapping[str, str], task: str, settings: Task, add_fault: AddFault
+    rows: Rows,
+    further: Mapping[str, str],
+    regions: Mapping[int, tuple[Region, ...]],
+    task: str,
+    settings: Task,
+    add_fault: AddFault,
 ) -> list[Item]:
     """Make an item of each group of rows that belong together, and report what is wrong."""
     named = _rows_by_item(rows, add_fault, may_be_unnamed=task in TASKS)
@@ -93,8 +98,9 @@ def read_items(
                 number,
                 **{x: cells[x] for x in shown if x == "text" or cells.get(x)},
                 variables=variables(cells, of_words),
+                regions=regions.get(row, ()),
             )
-            for number, cells in enumerate(filled.values(), start=1)
+            for number, (row, cells) in enumerate(filled.items(), start=1)
         )
         if "paragraph" not in further:
             lines = _in_paragraphs(lines, [cells.get("paragraph", "") for cells in filled.values()])

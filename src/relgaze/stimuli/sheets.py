@@ -102,8 +102,7 @@ def read_sheet(study: Path | str, task: str, settings: TaskSettings) -> Sheet:
     else:
         if task not in TASKS:
             _respell_own_labels(rows, own)
-        items = read_items(rows, sheet.further, task, own, sheet.add_fault)
-        sheet.items.extend(_with_regions(item, regions) for item in items)
+        sheet.items.extend(read_items(rows, sheet.further, regions, task, own, sheet.add_fault))
         check_versions(sheet.items, sheet.add_fault)
     _check_blocks(sheet, task, own)
     sheet.faults.sort(key=lambda fault: fault.row or 0)
@@ -144,12 +143,6 @@ def _take_marks(sheet: Sheet, rows: Rows, task: str, own: Task) -> _Regions:
                 f"mark a region, set tasks.{task}.region_marks to true in config.yaml."
             )
     return regions
-
-
-def _with_regions(item: Item, regions: _Regions) -> Item:
-    lines = zip(item.trial.lines, item.rows, strict=True)
-    marked = tuple(replace(line, regions=regions.get(row, ())) for line, row in lines)
-    return replace(item, trial=replace(item.trial, lines=marked))
 
 
 def _respell(sheet: Sheet, rows: Rows, column: str) -> None:

@@ -104,7 +104,7 @@ def annotate_study(
     if not (sessions := [each for each in store.sessions() if each.trials]):
         raise InputError(f"The study {study} has no trials. Import or record some first.")
     with progress("Reading sessions") as on_progress:
-        recordings = []
+        recordings: list[Recording] = []
         for each in sessions:
             on_progress(len(recordings), len(sessions))
             recordings.append(each.read(store.files, KEYS))
@@ -132,7 +132,7 @@ def annotate_study(
         )
     if not dry_run:
         _store(store, list(changed.values()))
-    columns = [ColumnChanges(*column, **found) for column, found in counts.items()]
+    columns = [ColumnChanges(name, unit, **found) for (name, unit), found in counts.items()]
     return replace(matched, columns=columns, sessions_changed=len(changed))
 
 
