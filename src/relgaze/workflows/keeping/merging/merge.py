@@ -56,7 +56,7 @@ class Merged:
 
 
 _UNFINISHED = "It is being recorded, or was killed. Analyse that study, and merge again."
-_REMOVED = "It was removed from this study after an earlier merge. To bring it back, add --restore."
+_REMOVED = "It was removed from this study. To bring it back, add --restore."
 _CONFLICT = (
     "This study has the same recording with other words, trials, annotations or screen, and "
     "keeps its own. To take theirs, remove it here and merge with --restore."
@@ -87,7 +87,7 @@ def merge_study(
         theirs, ours = source.sessions(superseded=True), store.sessions(superseded=True)
         merged = Merged(left_out=[(x, _UNFINISHED) for x in theirs if x.status == "recording"])
         found = matches([x for x in theirs if x.status != "recording"], ours, their_config.screen)
-        found = found if restore else with_removed(found, theirs)
+        found = found if restore else with_removed(found, theirs, store)
         brought = [each for each in found if each.is_brought]
         gone = {x.participant for each in found if each.verdict == "removed" for x in each.theirs}
         gone -= {x.participant for each in found for x, _ in each.pairs()}

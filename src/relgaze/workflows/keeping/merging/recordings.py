@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from relgaze.data.screen import Screen
-from relgaze.data.store import Session
+from relgaze.data.store import Session, Store
 from relgaze.data.store.digests import digest_of
 
 MERGED = "merged"
@@ -71,8 +71,8 @@ def merge_note(
     }
 
 
-def with_removed(found: Sequence[Match], theirs: Sequence[Session]) -> list[Match]:
-    """Tell new recordings from those that an earlier merge brought, and that are gone since."""
+def with_removed(found: Sequence[Match], theirs: Sequence[Session], here: Store) -> list[Match]:
+    """Tell new recordings from those that were `here`, and have been removed."""
     by_id = {each.id: each for each in theirs}
     histories = [[x for each in match.theirs for x in lineage(each, by_id)] for match in found]
     # Ids mean something only in the study that a note was made of.
@@ -84,6 +84,10 @@ def with_removed(found: Sequence[Match], theirs: Sequence[Session]) -> list[Matc
     ]
     latest = max(notes, key=lambda x: (x["last"], -len(x["pending"])), default=None)
     seen = {at for at in by_id if latest and at <= latest["last"] and at not in latest["pending"]}
+    was_removed = here.database.manifests.was_removed
+    seen |= {
+        x.id for x in theirs if "contents" in x.provenance and was_removed(x.provenance["contents"])
+    }
     return [
         replace(match, verdict="removed")
         if not match.ours and seen.intersection(each.id for each in history)
