@@ -9,6 +9,7 @@ def test_predictions_are_exported_once_the_study_has_some(relgaze, tmp_path):
     add_session(tmp_path / "study", "a", reading(trials=("1",)))
     command = "export tables --study study --out out --jobs 1 --json"
     rows = {"participants": 1, "trials": 1, "sentences": 3, "words": WORDS, "fixations": WORDS}
+    rows["regions"] = 0
     assert relgaze(command).json()["rows"] == rows
     assert relgaze(command, "--predictions").json()["rows"] == rows | {"predictions": 3}
     assert "predictions.csv" in relgaze(command).json()["files"]

@@ -49,3 +49,9 @@ def test_a_region_that_is_entered_on_a_later_line_has_no_landing_position():
 
 def test_without_regions_the_table_is_empty():
     assert read([1, 2], {}).regions.empty
+
+
+def test_a_region_goes_over_a_line_break_and_a_move_back_within_it_is_no_regression():
+    regions = read([9, 10, 11, 10, 8, 11, 12], dict.fromkeys([10, 11], "wrapped")).regions
+    columns = ["first_pass_ms", "go_past_ms", "right_bounded_ms", "regressions_out_count"]
+    assert regions[columns].to_numpy().tolist() == [[900, 2000, 1500, 1]]

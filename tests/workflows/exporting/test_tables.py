@@ -38,7 +38,8 @@ def mixed(tmp_path_factory):
     """Every kind of trial, and no column of a user's own. Nobody looks at the last line."""
     study = tmp_path_factory.mktemp("mixed")
     whole = reading(status=["practice", "complete"], condition=["easy", "hard"])
-    recording = replace(whole, samples=whole.samples[whole.samples["y"] < 300])
+    words = whole.words.assign(region=whole.words["word"].map({2: "target", 3: "target"}))
+    recording = replace(whole, samples=whole.samples[whole.samples["y"] < 300], words=words)
     for name, source in ("a", "tobii"), ("b", "tobii"), ("c", "replay"), ("d", "simulated"):
         add_session(study, name, recording, source)
     with begin(Store(study), "e") as recorder:
@@ -58,7 +59,7 @@ def test_the_codebook_defines_every_column_that_the_analysis_makes(mixed):
         assert len(table)
         assert list(table) == own.index.tolist()
         assert table[own.index[own["empty_means"] == "never empty"]].notna().all(axis=None)
-    for name in "participants", "trials", "sentences", "words", "fixations":
+    for name in "participants", "trials", "sentences", "words", "regions", "fixations":
         made = set(pd.read_csv(mixed.parent / "results" / f"{name}.csv", nrows=0))
         assert made - set(entries.loc[name].index) == ({"label"} if name == "trials" else set())
 
