@@ -196,7 +196,8 @@ def test_a_kill_at_any_step_of_a_compaction_loses_and_doubles_nothing(store, tmp
         for name in ("replace", "unlink"):
             patch.setattr(Path, name, copying_first(getattr(Path, name)))
         recorder.finish_trial(end_ms=READING_MS)
-    assert [len(copy.sessions()[0].parts) for copy in copies] == [0, 0, 0, 1]
+    # Three tables, the manifest and the journal.
+    assert [len(copy.sessions()[0].parts) for copy in copies] == [0, 0, 0, 1, 1]
     for copy in copies:
         assert journals(copy)
         recover(copy)
@@ -280,6 +281,13 @@ def test_a_disk_that_fills_at_any_write_loses_no_finished_trial(
                 patch.undo()
                 recorder.close()
                 break
+            if copy.sessions()[0].trials == ("1", "2"):
+                # Only the manifest was refused, and the next change writes it.
+                patch.undo()
+                recorder.close()
+                ((key, revision),) = copy.database.manifests.listed().revisions.items()
+                assert len(copy.database.manifests.read(key, revision)["parts"]) == 2
+                continue
             with pytest.raises(RecordingError, match=r"P1, session 1 has stopped.*Free some space"):
                 recorder.check()
             if room_at_close:
