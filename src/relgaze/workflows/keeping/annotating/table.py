@@ -175,6 +175,14 @@ def _check_given(table: Table, given: list[str]) -> None:
     if "label" in given:
         rows["label"] = rows["label"].mask(rows["label"] == "NA")
         checks.respell_labels(table)
+    for name in checks.present(rows[given], "condition", "region"):
+        names = rows[name].dropna().drop_duplicates().astype("string")
+        plain = names.str.normalize("NFKC").str.casefold().str.removesuffix(".")
+        if len(twins := names[plain.duplicated()]):
+            warn(
+                f"{table.path}, line {twins.index[0]}: the {name} {twins.iloc[0]!r} is spelled "
+                "nearly as an earlier one, and counts as another. If it is not, spell them alike."
+            )
     if "sentence" in given:
         rows["sentence"] = _counts(table, "sentence")
     if "layout" in given:
@@ -185,7 +193,7 @@ def _check_given(table: Table, given: list[str]) -> None:
 
 
 def _counts(table: Table, name: str) -> pd.Series:
-    cells = table.rows[name].astype("string").replace("NA", None)
-    is_wrong = cells.notna() & ~cells.str.fullmatch(r"\d{1,9}([.,]0+)?").fillna(False)
+    cells = table.rows[name].astype("string").replace("NA", None).str.normalize("NFKC")
+    is_wrong = cells.notna() & ~cells.str.fullmatch(r"[0-9]{1,9}([.,]0+)?").fillna(False)
     table.refuse(is_wrong, name, "is not a count such as 1, 2 or 3. Correct it.")
     return pd.to_numeric(cells.str.replace(r"[.,]0+", "", regex=True)).astype("Int64")
