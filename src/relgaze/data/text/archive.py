@@ -1,7 +1,9 @@
-"""Look through a workbook's zip archive, in little memory, before openpyxl loads it whole."""
+"""Look through a workbook's zip archive, in little memory, before openpyxl loads it."""
 
 import zipfile
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from xml.parsers import expat
 
@@ -14,6 +16,18 @@ LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 _BLOCK_BYTES = 2**16
 
 
+@dataclass
+class Part:
+    """What a member of the archive holds that its rows, read one at a time, do not show.
+
+    Attributes:
+        merged_with_above: by row number, the columns, from 0, whose cell goes on from the last row.
+    """
+
+    has_formulas: bool = False
+    merged_with_above: dict[int, list[int]] = field(default_factory=dict)
+
+
 def is_workbook(path: Path) -> bool:
     """Tell whether a file is a zip archive, as xlsx files are.
 
@@ -22,31 +36,41 @@ def is_workbook(path: Path) -> bool:
     return path.is_file() and zipfile.is_zipfile(path)
 
 
-def check_archive(path: Path) -> None:
-    """Raise `InputError` if a workbook would unpack beyond a limit.
+def check_archive(path: Path, max_bytes: int | None = None) -> dict[str, Part]:
+    """Return a workbook's parts by name, or raise `InputError` if it would unpack beyond a limit.
 
     A damaged archive raises whatever zipfile does.
+
+    Args:
+        max_bytes: a higher limit, for worksheets that will be read a row at a time.
     """
-    limits.check_file(path, limits.MAX_WORKBOOK_BYTES)
+    max_bytes = max_bytes or limits.MAX_WORKBOOK_BYTES
+    limits.check_file(path, max_bytes)
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        limits.check_size(
-            path,
-            sum(member.file_size for member in members),
-            path.stat().st_size,
-            limits.MAX_WORKBOOK_BYTES,
-            limits.WORKBOOK_CHECKED_FROM_BYTES,
-        )
+    held = [member for member in members if not member.filename.startswith("xl/worksheets/")]
+    for some, most in ((members, max_bytes), (held, limits.MAX_WORKBOOK_BYTES)):
+        size = sum(member.file_size for member in some)
+        limits.check_size(path, size, path.stat().st_size, most, limits.WORKBOOK_CHECKED_FROM_BYTES)
+    return _inspect(path, tuple((member.filename, member.CRC) for member in members))
+
+
+@lru_cache(maxsize=1)
+def _inspect(path: Path, _checksums: tuple[tuple[str, int], ...]) -> dict[str, Part]:
+    """Look at each part. The result is cached, since a reader opens its file several times."""
+    parts = {}
+    with zipfile.ZipFile(path) as archive:
         inspection = _Inspection(path)
-        for member in members:
+        for member in archive.infolist():
             # The other methods cannot be unpacked a block at a time.
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise zipfile.BadZipFile("it is not compressed as workbooks are")
-            inspection.begin()
+            parts[member.filename] = inspection.begin()
             # Reading to the end shows up, by its checksum, a member that understates its size.
             with archive.open(member) as file:
                 while block := file.read(_BLOCK_BYTES):
                     inspection.feed(block)
+    return parts
 
 
 class _Inspection:
@@ -56,12 +80,14 @@ class _Inspection:
         self._path = path
         self._n_spread = 0
 
-    def begin(self) -> None:
+    def begin(self) -> Part:
+        self._part = Part()
         self._depth = 0
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._open
         self._parser.EndElementHandler = self._close
         self._parser.EntityDeclHandler = self._refuse_entity
+        return self._part
 
     def feed(self, block: bytes) -> None:
         # Pictures are no XML, and openpyxl reports XML that is damaged.
@@ -72,13 +98,19 @@ class _Inspection:
         self._depth += 1
         if self._depth > limits.MAX_XML_DEPTH:
             raise self._foreign(f"is nested over {limits.MAX_XML_DEPTH} deep")
-        if "ref" in attributes and name.endswith(_SPREADING):
-            self._n_spread += _n_cells(attributes["ref"])
+        if name == "f" or name.endswith(":f"):
+            self._part.has_formulas = True
+        elif "ref" in attributes and name.endswith(_SPREADING):
+            left, top, right, bottom = _bounds(attributes["ref"])
+            self._n_spread += (abs(right - left) + 1) * (abs(bottom - top) + 1)
             if self._n_spread > limits.MAX_MERGED_CELLS:
                 raise InputError(
                     f"{self._path} has over {limits.MAX_MERGED_CELLS:,} cells that are merged or "
                     f"linked, such as {attributes['ref'][:30]}. Unmerge them, or save it as CSV."
                 )
+            if name.endswith("mergeCell"):
+                for row in range(top + 1, bottom + 1):
+                    self._part.merged_with_above.setdefault(row, []).append(left - 1)
 
     def _close(self, _name: str) -> None:
         self._depth -= 1
@@ -90,9 +122,8 @@ class _Inspection:
         return InputError(f"{self._path} {fault}, unlike any workbook. Save it again as xlsx.")
 
 
-def _n_cells(cell_range: str) -> int:
+def _bounds(cell_range: str) -> tuple[int, int, int, int]:
     from openpyxl.utils.cell import range_boundaries
 
     left, top, right, bottom = range_boundaries(cell_range.rpartition("!")[2])
-    width, height = (right or _LAST_COLUMN) - (left or 1), (bottom or LAST_ROW) - (top or 1)
-    return int((abs(width) + 1) * (abs(height) + 1))
+    return left or 1, top or 1, right or _LAST_COLUMN, bottom or LAST_ROW

@@ -14,6 +14,7 @@ from pathlib import Path
 from relgaze.data.limits import MAX_LINE_BYTES, MAX_TEXT_BYTES, check_file, check_size, in_units
 from relgaze.data.text.binary import describe_binary
 from relgaze.data.text.encoding import AS_WINDOWS_1252, current_decoding
+from relgaze.data.text.worksheets import csv_blocks, is_xlsx
 from relgaze.errors import InputError, InputWarning
 
 # No more than MAX_LINE_BYTES, so that only a line that spans blocks can be too long.
@@ -31,6 +32,8 @@ def read_chunks(
     path: Path | str, *, max_bytes: int = MAX_TEXT_BYTES
 ) -> Generator[bytes, None, None]:
     """Yield a text file, gzipped or not, as valid UTF-8 in chunks of about a megabyte.
+
+    A workbook's table comes as CSV.
 
     A chunk is whole lines, each ending in a line feed; only the file's last line may lack it.
     Where the file is known to be cut off (gzip ends early, or a crash left zeros at its end), the
@@ -67,8 +70,14 @@ class _FilePass:
         self._is_utf8 = True
         self._has_utf8_mark = False
         self._example = ""
+        self._other_worksheets: list[str] = []
 
     def doubts(self) -> Iterator[str]:
+        if self._other_worksheets:
+            yield (
+                f"has worksheets with other tables, which were not read: "
+                f"{', '.join(self._other_worksheets)}. To read one, move it to the front."
+            )
         if self._is_cut_off:
             yield "is cut off. Its whole lines were read. Copy it again if the original is whole."
         if self._example and self._path not in self._decoding.warned_of:
@@ -82,6 +91,10 @@ class _FilePass:
     def chunks(self) -> Generator[bytes, None, None]:
         try:
             check_file(self._path, self._max_bytes)
+            if is_xlsx(self._path):
+                sizes = self._max_bytes, self._block_bytes
+                yield from filter(None, csv_blocks(self._path, *sizes, self._other_worksheets))
+                return
             with self._path.open("rb") as file:
                 for lines in self._whole_lines(self._narrowed(self._blocks(file))):
                     if chunk := self._normalised(lines):
