@@ -1,6 +1,6 @@
 """Read a table by the columns wanted, and point at its cells when they are wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +66,7 @@ def read_table(
     missing: tuple[str, ...] = (),
     decimal: str | None = None,
     max_bytes: int = MAX_TEXT_BYTES,
+    sift: Callable[[bytes], bytes] = bytes,
 ) -> Table:
     """Read the table whose header names `columns`. It may have no rows.
 
@@ -80,6 +81,7 @@ def read_table(
             left out, with the warning, if its last cell seems cut short.
         missing: what stands for an empty cell in the other columns.
         decimal: "." or ",", if known. It settles numbers such as 1,234.
+        sift: is given each chunk of lines first, and may empty those that are no rows.
 
     Raises:
         InputError: with the file, and the line and column where there is one.
@@ -98,7 +100,7 @@ def read_table(
     all_lines = GrowingArray(np.int32)
     try:
         with closing(read_chunks(path, max_bytes=max_bytes)) as chunks:
-            for batch, lines in parser.batches(chunks):
+            for batch, lines in parser.batches(map(sift, chunks)):
                 all_lines.extend(lines)
                 cells_at = dict(zip(positions, batch, strict=True))
                 for at, column in wanted:
