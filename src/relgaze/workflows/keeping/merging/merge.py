@@ -6,17 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from relgaze.data.drafts import remove_dead_drafts
-from relgaze.data.files import DATABASE, replacing
+from relgaze.data.files import DATABASE
 from relgaze.data.pseudonyms import warn_of_alike_names
-from relgaze.data.settings_editing import with_entries
 from relgaze.data.store import Session, Store
 from relgaze.data.store.copying import Copier, copying, untouched
-from relgaze.data.text import read_chunks
 from relgaze.data.wording import first_few
 from relgaze.errors import InputError, warn
 from relgaze.jobs import OnProgress
 from relgaze.workflows.analyzing.excluding import require_known_names
-from relgaze.workflows.config import CONFIG_NAME, Config, load_config
+from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.keeping.merging.differences import warn_of_items, warn_of_settings
 from relgaze.workflows.keeping.merging.files import check_tables, copy_recording, copy_tracker_files
 from relgaze.workflows.keeping.merging.people import names_here
@@ -29,6 +27,7 @@ from relgaze.workflows.keeping.merging.recordings import (
     merge_note,
     with_removed,
 )
+from relgaze.workflows.keeping.named_settings import save_settings, settings_excluding
 
 
 @dataclass
@@ -185,16 +184,8 @@ def _exclude(study: Path, ours: Config, theirs: Config, names: Mapping[str, str]
         for name, why in theirs.exclusions.by_hand.items()
         if name in names and names[name] not in ours.exclusions.by_hand
     }
-    if excluded:
-        path = study / CONFIG_NAME
-        with ours.decoding():
-            text = b"".join(read_chunks(path)) if path.exists() and path.stat().st_size else b""
-        edited = with_entries(
-            text.decode("utf-8").replace("\r\n", "\n"), ("exclusions", "by_hand"), excluded
-        )
-        with replacing(path) as draft:
-            # The mark outranks any code page that the file names.
-            draft.write_text(edited, encoding="utf-8" if edited.isascii() else "utf-8-sig")
+    if settings := settings_excluding(study, ours, excluded):
+        save_settings(study, settings)
     return excluded
 
 
