@@ -89,16 +89,26 @@ def test_labels_change_neither_layout_nor_measures(study):
     assert own[["label", "difficulty"]].to_numpy().tolist() == [["R", 0], ["I", 3.5]]
 
 
+def test_nor_do_labels_that_come_with_a_second_import(study, relgaze):
+    before = study.words
+    boxes(TEXTS).assign(label=[*"RRRRIIII"] * 3).to_csv("words.csv", index=False)
+    again = "import gaze.csv --words words.csv --study s"
+    assert "3 screens would be taken for another layout" in " ".join(relgaze(again).err.split())
+    assert study.words["label"].tolist() == [*"RRRRIIII"] * 3
+    pd.testing.assert_frame_equal(study.words[before.columns], before)
+    stored = Store("s").sessions()
+    relgaze(again)
+    assert Store("s").sessions() == stored
+
+
 def test_annotations_outlast_an_import_which_says_what_it_drops(study, relgaze):
     study.annotate(table("participant age", ("A", 20), ("B", 30)))
     study.annotate(table("word region", (2, "two"), (3, "three")))
-    words = boxes([*TEXTS[:2], "woman", *TEXTS[3:]])
-    words.assign(label=[*"RRRRIIII"] * 3).to_csv("words.csv", index=False)
+    boxes([*TEXTS[:2], "woman", *TEXTS[3:]]).to_csv("words.csv", index=False)
     said = " ".join(
         relgaze("import gaze.csv --words words.csv --trials bare.csv --study s").err.split()
     )
     assert "3 trials no longer have its correct" in said
-    assert "3 screens would be taken for a list" in said
     assert "no longer has 3 words that had annotations" in said
     assert study.trials["age"].tolist() == [20, 20, 30]
     assert study.regions["region"].tolist() == ["two"] * 3

@@ -1,17 +1,18 @@
 """What importing a recording again does to the columns that it was given before."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import pandas as pd
 
-from relgaze.analysis.measures.text import describe_text
 from relgaze.data.recording import Recording
 from relgaze.data.store import PartFiles, Session
 from relgaze.data.store.annotations import ANNOTATIONS, KEYS, as_text, with_annotation
 from relgaze.data.wording import counted, first_few
 from relgaze.errors import warn
+from relgaze.workflows.importing.layouts import layouts_of, stating
 
 
 def inherited_annotations(earlier: Sequence[Session], trials: Collection[str]) -> list[Any]:
@@ -43,21 +44,19 @@ def warn_of_dropped_columns(earlier: Recording, additions: Recording) -> None:
             )
 
 
-def warn_of_changed_layouts(before: pd.DataFrame, now: pd.DataFrame) -> None:
-    """Warn if words that are given again with labels make a list of a passage, or the reverse."""
-    if before.empty or "label" not in now or before.equals(now):
-        return
-    old, new, unlabelled = (
-        describe_text(words).table.groupby("trial")["layout"].first()
-        for words in (before, now, now.drop(columns="label"))
-    )
-    old = old.reindex(new.index)
-    if n_changed := int(((old == unlabelled) & (old != new)).sum()):
-        warn(
-            f"With these labels, {counted(n_changed, 'screen')} would be taken for a list and no "
-            "longer for a passage, which changes measures. To keep the passages, give the "
-            "words a column layout, or add the labels with 'relgaze study annotate' instead."
-        )
+def keeping_layouts(before: pd.DataFrame, additions: Recording) -> tuple[Recording, int]:
+    """State the layout of the screens that only their new labels would change, and count them.
+
+    Args:
+        before: the words that the recording had.
+    """
+    words = additions.words
+    if before.empty or "label" not in words:
+        return additions, 0
+    new, unlabelled = layouts_of(words), layouts_of(words.drop(columns="label"))
+    old = layouts_of(before).reindex(new.index)
+    kept = old[(old == unlabelled) & (old != new)]
+    return replace(additions, words=stating(words, kept)), len(kept)
 
 
 def warn_of_annotations(earlier: Sequence[Session], files: PartFiles, now: Recording) -> None:

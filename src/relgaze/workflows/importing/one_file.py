@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from relgaze.data.files import text_name
 from relgaze.data.recording import Recording
 from relgaze.data.store import Part, PartFiles, Session, Store, Writer
@@ -15,10 +17,11 @@ from relgaze.workflows.importing import identity
 from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
 from relgaze.workflows.importing.earlier import (
     inherited_annotations,
+    keeping_layouts,
     warn_of_annotations,
-    warn_of_changed_layouts,
     warn_of_dropped_columns,
 )
+from relgaze.workflows.importing.layouts import warn_of_kept_layouts
 from relgaze.workflows.importing.left_behind import (
     check_for_removed,
     rewritten_sessions,
@@ -120,6 +123,8 @@ class _Import:
             )
         before = additions
         additions = given.additions(self.recording, before, origin["name"], people)
+        had = with_additions(self.recording, before).words if earlier else pd.DataFrame()
+        additions, n_kept = keeping_layouts(had, additions)
         warn_of_misplaced_scroll(with_additions(self.recording, additions))
         groups = trials_by_participant(self.recording, additions, origin["name"])
         added = self.files.write(additions)
@@ -129,10 +134,8 @@ class _Import:
             return Stored(earlier, changes)
 
         warn_of_dropped_columns(before, additions)
-        was, now = (with_additions(self.recording, each) for each in (before, additions))
-        if earlier:
-            warn_of_changed_layouts(was.words, now.words)
-        warn_of_annotations(earlier, self.files, now)
+        warn_of_kept_layouts(n_kept)
+        warn_of_annotations(earlier, self.files, with_additions(self.recording, additions))
         for session in earlier:
             self.writer.set_status(session.id, "superseded")
         numbers = {session.participant: session.number for session in earlier}

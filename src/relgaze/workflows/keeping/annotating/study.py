@@ -31,6 +31,7 @@ from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing.results import distinct_trial_names
 from relgaze.workflows.analyzing.trials import screen_items
 from relgaze.workflows.config import Config, load_config
+from relgaze.workflows.importing.layouts import layouts_of, stating, warn_of_kept_layouts
 from relgaze.workflows.keeping.annotating.matching import (
     LINE,
     PLACE,
@@ -124,12 +125,7 @@ def annotate_study(
         annotation, n_pinned = _keeping_layouts(recording, annotation)
         if _count_changes(recording, annotation, own, config, counts):
             changed[session.id], pinned = (session, annotation), pinned + n_pinned
-    if pinned:
-        warn(
-            f"By these labels, {counted(pinned, 'screen')} would be taken for another layout. "
-            "Labels change no measure, so each keeps the one that it had. To change that, "
-            "annotate a column layout with list or passage."
-        )
+    warn_of_kept_layouts(pinned)
     if not dry_run:
         _store(store, list(changed.values()))
     columns = [ColumnChanges(name, unit, **found) for (name, unit), found in counts.items()]
@@ -282,13 +278,9 @@ def _keeping_layouts(recording: Recording, annotation: Recording) -> tuple[Recor
     if "label" not in (cells := annotation.words):
         return annotation, 0
     unlabelled = replace(annotation, words=cells.drop(columns="label"))
-    texts = (describe_text(with_annotation(recording, x).words) for x in (unlabelled, annotation))
-    before, after = (text.table.groupby("trial")["layout"].first() for text in texts)
-    if (layouts := before[before != after]).empty:
-        return annotation, 0
-    stated = cells["trial"].map(layouts).astype("string")
-    cells = cells.assign(layout=stated.fillna(cells["layout"]) if "layout" in cells else stated)
-    return replace(annotation, words=cells), len(layouts)
+    old, new = (layouts_of(with_annotation(recording, x).words) for x in (unlabelled, annotation))
+    kept = old[old != new]
+    return replace(annotation, words=stating(cells, kept)), len(kept)
 
 
 def _count_changes(
