@@ -7,6 +7,7 @@ yield measures. They are judged here by where the fixations were before that.
 import numpy as np
 import pandas as pd
 
+from relgaze.analysis.corrections import shifted
 from relgaze.analysis.sharing.sentences import NOISY_LINES
 from relgaze.data.arrays import Floats
 from relgaze.data.scrolling import in_document
@@ -40,7 +41,7 @@ def misfit(fixations: pd.DataFrame, words: pd.DataFrame, sharing: pd.DataFrame) 
     Gaze that is too noisy to be put on lines, as a webcam's is, tells nothing of the boxes.
 
     Args:
-        fixations: as from `assign_words`, after any shift by hand.
+        fixations: as from `assign_words`. Any shift by hand that they state is applied.
         sharing: as from `shared_gaze`, for each trial's noise.
     """
     if fixations.empty or words.empty:
@@ -48,6 +49,7 @@ def misfit(fixations: pd.DataFrame, words: pd.DataFrame, sharing: pd.DataFrame) 
     noisy = set(
         sharing["trial"][sharing["gaze_error_lines"] >= NOISY_LINES] if len(sharing) else ()
     )
+    fixations = shifted(fixations) if "shift_x" in fixations else fixations
     points = in_document(fixations)[["x", "y"]].to_numpy(float)
     has_word = fixations["word"].notna().to_numpy()
     boxes = words[["left", "top", "right", "bottom"]].to_numpy(float)
@@ -58,6 +60,7 @@ def misfit(fixations: pd.DataFrame, words: pd.DataFrame, sharing: pd.DataFrame) 
         else _faults(points[at], has_word[at].mean(), boxes[shown[trial]])
         for trial, at in fixations.groupby("trial", observed=True).indices.items()
         if trial in shown and len(at) >= _FEWEST_FIXATIONS
+        if np.isfinite(points[at].sum(axis=1)).any() and np.isfinite(boxes[shown[trial]]).any()
     ]
     off, displaced = np.mean(faults or [(False, False)], axis=0)
     return _MISFIT if off >= _LEAST_OFF_TRIALS or displaced > _MOST_DISPLACED_TRIALS else None
