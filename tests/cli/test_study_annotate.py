@@ -67,7 +67,7 @@ def test_trials_get_columns_and_keep_the_rest(study, relgaze):
 
 
 def test_a_text_names_words_and_phrases_which_become_regions(study):
-    lexicon = table("word zipf", ("the", 7), ("us", 6), ("US", 5), ("map", 4))
+    lexicon = table("word zipf", ("the", 7), ("us", 6), ("US", 5), ("map", 4), ("total", 3))
     study.annotate(lexicon)
     study.annotate(table("item text region cloze", ("x", "man left us", "target", 0.5)))
     assert study.words["zipf"].fillna(0).tolist() == [7, 0, 0, 0, 6, 7, 5, 4] * 3
@@ -119,6 +119,8 @@ def test_what_is_unclear_is_refused_and_nothing_is_stored(study):
         (table("item label", ("x", "R"), ("x", "I")), "gives the same trial 'R'"),
         (table("item label", ("z", "R")), "under item the study has 'x', 'y'"),
         (table("item label", ("x", "R"), (None, "I")), "is empty"),
+        (table("text count", ("the", 7), ("man", 2), ("Total", 9)), "sums up the rows above"),
+        (table("item rt", ("x", 1.0), ("y", 2.333), ("Mean", 1.67)), "sums up the rows above"),
         (table("name colour", ("x", "red")), "says what its rows are about"),
         (table("word first_pass_ms", (1, 5)), "relgaze itself makes first_pass_ms"),
         (table("item region", ("x", "target")), "does not say to which words"),

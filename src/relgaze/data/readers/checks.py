@@ -12,7 +12,7 @@ from relgaze.errors import InputError, warn
 
 BOX = ("left", "top", "right", "bottom")
 
-_SUMS = ("total", "totals", "sum", "mean", "average")
+SUMS = ("total", "totals", "sum", "mean", "average")
 
 
 def require_rows(table: Table, what: str) -> None:
@@ -22,7 +22,7 @@ def require_rows(table: Table, what: str) -> None:
             f"{table.path} has a header, but no {what}. Check that it is the right file, and whole."
         )
     trials = table.rows.get("trial", pd.Series())
-    is_sum = len(trials) > 1 and str(trials.iloc[-1]).casefold() in _SUMS
+    is_sum = len(trials) > 1 and str(trials.iloc[-1]).casefold() in SUMS
     if is_sum and trials.iloc[-2] != trials.iloc[-1]:
         raise table.error(table.rows.index[-1], "trial", "is no trial. Remove this row.")
 
@@ -75,13 +75,13 @@ def checked_fixations(table: Table) -> pd.DataFrame:
     return in_order(rows, ("trial", "start_ms", "end_ms", "x", "y"))
 
 
-def checked_words(table: Table) -> pd.DataFrame:
+def checked_words(table: Table, has_boxes: bool = True) -> pd.DataFrame:
     """Check a table of words, and return its rows in the file's order.
 
     `text` is "" for a region without words.
     """
     rows = table.rows
-    require_cells(table, "trial", "word", *BOX)
+    require_cells(table, "trial", "word", *(BOX if has_boxes else ()))
     rows["word"] = whole_numbers(table, "word").astype("int64")
     table.refuse(rows["right"] < rows["left"], "right", "is left of the box's left. Correct it.")
     table.refuse(

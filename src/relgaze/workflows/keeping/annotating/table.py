@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from relgaze.data.readers import checks
@@ -86,6 +87,7 @@ def read_annotations(
     _check_keys(table, keys)
     _check_given(table, given)
     typed = typed_variables(rows[given])
+    _refuse_sums(table, keys, typed)
     for name, cell in nearly_numeric(typed).items():
         warn(f"{path}: the column {name} stays text, because {cell!r} is not plainly a number.")
     cells = {name: as_text(typed[name] if name in given else rows[name]) for name in keys + given}
@@ -168,6 +170,19 @@ def _check_keys(table: Table, keys: list[str]) -> None:
     may_be_empty = {"sentence", "text"} if "word" in keys else set()
     may_be_empty |= {"item", "condition"} if "trial" in keys else set()
     checks.require_cells(table, *(name for name in keys if name not in may_be_empty))
+
+
+def _refuse_sums(table: Table, keys: list[str], given: pd.DataFrame) -> None:
+    """Refuse a spreadsheet's last row of sums. Only its numbers tell it from the word "total"."""
+    last, numbers = table.rows.iloc[-1], given.select_dtypes("number").astype(float)
+    named = [key for key in keys if str(last[key]).casefold().rstrip(":") in checks.SUMS]
+    above = numbers.iloc[:-1]
+    if not named or len(above) < 2:
+        return
+    # A sheet may show a mean rounded.
+    if np.isclose([above.sum(), above.mean()], numbers.iloc[-1], rtol=0.005).any():
+        cause = "sums up the rows above it. Remove this row or, if it is a real one, move it up."
+        raise table.error(table.rows.index[-1], named[0], cause)
 
 
 def _check_given(table: Table, given: list[str]) -> None:
