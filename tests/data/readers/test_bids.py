@@ -146,3 +146,40 @@ def test_a_folder_gives_a_session_for_each_run_of_eye_tracking(tmp_path):
     write(second, [(5005 + 10 * at, 110, 210) for at in range(100)])
     with pytest.raises(InputError, match="different moments"):
         read_recordings(second)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_eye2bids_writes(tmp_path):
+    drafted = {"SampleCoordinateUnits": "pixel", "EnvironmentCoordinates": "top-left"}
+    drafted |= {f"{axis}_coordinate": {"Units": "a.u."} for axis in "xy"}
+    path = data_set(tmp_path, shown={"ScreenOrigin": None}, StartTime=[5000], **drafted)
+    (tmp_path / f"{RUN}_events.tsv").unlink()
+    columns = ["onset", "duration", "trial_type", "blink", "message"]
+    write(tmp_path / "physioevents.json", {"Columns": columns, "ForeignIndexColumn": "timestamp"})
+    rows = [(5010, "n/a", "n/a", "n/a", "TRIALID 7"), (5200, 100, "fixation", 0, "n/a")]
+    write(tmp_path / f"{RUN}_recording-eye1_physioevents.tsv.gz", rows)
+    (recording,) = read_recordings(path)
+    assert recording.fixations.to_numpy().tolist() == [["7", 5200, 5300, "left", 100, 200]]
+
+
+@pytest.mark.parametrize(
+    ("onsets", "start", "key", "doubt"),
+    [
+        ((5.1, 5.5), 0, "OnsetSource", None),
+        # By the standard these would meet the samples too, 200 ms later.
+        ((5.1, 5.5), 4.8, "OnsetSource", None),
+        ((5100, 5500), 0, "OnsetSource", None),
+        ((5.1, 5.5), 5000, "ForeignIndexColumn", None),
+        ((5.1, 5.5), 0, "Other", "device's clock"),
+        ((0.1, 0.5), [5000], "Other", "from the first sample"),
+    ],
+)
+def test_onsets_on_other_clocks(tmp_path, recwarn, onsets, start, key, doubt):
+    path = data_set(tmp_path, StartTime=start)
+    write(tmp_path / f"{RUN}_events.json", {key: "timestamp"})
+    write(tmp_path / f"{RUN}_events.tsv", [("onset", "duration"), *((at, 0.2) for at in onsets)])
+    (recording,) = read_recordings(path)
+    spans = recording.trials[["start_ms", "end_ms"]]
+    assert spans.to_numpy().tolist() == [[5100, 5300], [5500, 5700]]
+    doubts = [str(each.message) for each in recwarn if each.category is InputWarning]
+    assert [doubt in each for each in doubts] == [True] * bool(doubt)

@@ -46,6 +46,9 @@ def read_run(physio: Path, marks: TrialMessages, screen: Screen) -> Run:
         recording, origin = own_export.restore(eyes, notes, stated), notes.origin
     else:
         corner = presentation.get("ScreenOrigin")
+        # eye2bids states it as the standard's drafts did: "top-left".
+        if corner is None and isinstance(named := first.sidecar.get("EnvironmentCoordinates"), str):
+            corner = named.split("-") if "-" in named else [named, named]
         recording = standard.interpret(eyes, corner, stated.completed_by(screen), marks)
         recording = replace(recording, screen=stated)
     participant = origin.participant if origin else labels.get("sub")

@@ -11,7 +11,7 @@ import pandas as pd
 from relgaze.data.bids.notes import EVENT_TYPES, EYE_COLUMNS
 from relgaze.data.bids.tsv import MISSING
 from relgaze.data.readers import assembly
-from relgaze.data.readers.bids import units
+from relgaze.data.readers.bids import onsets, units
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of
 from relgaze.data.readers.timing import with_rising_time
 from relgaze.data.readers.trials import TrialMessages, distinct_names, label_trials, middles_ms
@@ -65,7 +65,8 @@ def interpret(
     recording = Recording(
         "bids", samples, blocks=assembly.blocks_of(samples), facts=facts, **tables
     )
-    recording = _in_trials(recording, first, signals[0].index[0], marks)
+    clock = units.Clock(signals[0].index[0], samples["time_ms"].iloc[-1], power)
+    recording = _in_trials(recording, first, clock, marks)
     labelled: dict[str, Any] = {
         name: table.assign(trial=np.asarray(label_trials(middles_ms(table), recording.trials)))
         for name, table in tables.items()
@@ -132,7 +133,7 @@ def _physioevents(
     """Messages, fixations, saccades and blinks, each table with its time first."""
     if not (file := physioevents_of(physio.path)):
         return []
-    if file.sidecar.get("OnsetSource") != "timestamp":
+    if not onsets.are_time_stamps(file):
         warn(f'{file.path} is left out, since its OnsetSource is not "timestamp".')
         return []
     cells = file.read()
@@ -149,7 +150,9 @@ def _physioevents(
         stated = units.time_power(file, "duration")
         typical = duration[kinds.isin(["fixation", "saccade", "blink"])].median()
         if stated is None and power < 3 and typical > _LONGEST_TYPICAL_EVENT_S:
-            warn(f"{file.path}: durations are too long for seconds, and get the onsets' unit.")
+            # eye2bids, which follows the standard's drafts, always writes them so.
+            if "OnsetSource" in file.sidecar:
+                warn(f"{file.path}: durations are too long for seconds, and get the onsets' unit.")
             stated = power
         end_ms = start_ms + units.in_ms(duration, 3 if stated is None else stated)
         spans = pd.DataFrame({"start_ms": start_ms, "end_ms": end_ms})
@@ -180,13 +183,13 @@ def _positions(name: str, events: pd.DataFrame, samples: pd.DataFrame) -> dict[s
 
 
 def _in_trials(
-    recording: Recording, physio: Described, first_ms: float, marks: TrialMessages
+    recording: Recording, physio: Described, clock: units.Clock, marks: TrialMessages
 ) -> Recording:
     """Trials come from the events file, unless the settings name messages or it has none."""
     path = events_of(physio.path)
     trials = pd.DataFrame()
     if path and marks.is_default("start"):
-        trials = _trials(path, physio, first_ms)
+        trials = _trials(path, physio, clock)
     if trials.empty and (marked := assembly.with_marked_trials(recording, marks)):
         return marked
     recording = assembly.with_trials(recording, trials)
@@ -198,12 +201,10 @@ def _in_trials(
     return recording
 
 
-def _trials(path: Path, physio: Described, first_ms: float) -> pd.DataFrame:
+def _trials(path: Path, physio: Described, clock: units.Clock) -> pd.DataFrame:
     # People edit this table in a spreadsheet, unlike those of samples.
     events = read_table(path, _EVENT_COLUMNS, missing=(MISSING,)).rows
-    if not units.is_number(start_s := physio.sidecar.get("StartTime")):
-        raise physio.error("has no StartTime, which places the events. Add it, in seconds.")
-    start_ms = (first_ms + (events.pop("onset") - start_s) * 1000).round(6)
+    start_ms = onsets.onsets_ms(path, events.pop("onset"), events["duration"], physio, clock)
     spans = pd.DataFrame({"start_ms": start_ms})
     spans["end_ms"] = (start_ms + events.pop("duration") * 1000).round(6)
     own = ("start_ms", "end_ms", "participant", "status")

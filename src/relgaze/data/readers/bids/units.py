@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,14 @@ _PIXELS = ("pixel", "pixels", "px", "pix")
 _CM_IN = {"m": 100, "cm": 1, "mm": 0.1}
 # Rates are misstated by a factor of two or so, and units differ by a thousand.
 _MOST_RATE_ERROR = 10
+
+
+class Clock(NamedTuple):
+    """The times of a run's first and last sample, and the power of ten that made its stamps ms."""
+
+    first_ms: float
+    last_ms: float
+    power: int
 
 
 def time_power(table: Described, heading: str) -> int | None:
@@ -67,7 +75,7 @@ def stated_screen(physio: Described, presentation: Mapping[str, Any]) -> Screen:
 
     def numbers(key: str, count: int, most: float) -> list[float] | None:
         value = presentation.get(key, "n/a")
-        if value == "n/a":
+        if value in ("n/a", None):
             return None
         values = value if isinstance(value, list) else [value]
         if key == "ScreenDistance" and len(values) == 3 and all(map(is_number, values)):
@@ -101,6 +109,9 @@ def in_pixels(
         )
     heading, at = f"{axis}_coordinate", "xy".index(axis)
     unit = physio.about(heading, "Units").lower()
+    if unit in ("", "a.u."):
+        # eye2bids states the unit as the standard's drafts did.
+        unit = str(physio.sidecar.get("SampleCoordinateUnits") or unit).lower()
     if unit not in (*_PIXELS, *_CM_IN):
         has = f"gives {heading} in {unit!r}" if unit else f"has no Units for {heading}"
         raise physio.error(f"{has}. Positions must be stated in pixel, m, cm or mm.")
