@@ -180,3 +180,37 @@ def ratings():
         (f"u{user}", f"i{item}", 1 + user * item % 5) for user in range(6) for item in range(1, 6)
     ]
     return [("user", "item", "rating"), *rows]
+
+
+def tobii_workbook():
+    rows = [["Recording timestamp", "Sensor", "Gaze point X", "Gaze point Y"]]
+    rows += [[8333 * at, "Eye Tracker", 400 + at, 300.5] for at in range(20)]
+    return {"gaze.xlsx": workbook(rows, merged=["B3:B4"])}
+
+
+def _jspsych_trials():
+    box = {"left": 100, "top": 200, "right": 180, "bottom": 240}
+    page = {
+        "stimulus": '<p><span id="w1">One</span></p>',
+        "webgazer_data": [{"x": 140 + at % 3, "y": 220, "t": 34 * at} for at in range(12)],
+        "webgazer_targets": {"#w1": box},
+    }
+    trials = [
+        {"trial_type": "browser-check", "width": 1280, "height": 1024},
+        {"trial_type": "webgazer-validate", "average_offset": [{"x": 30, "y": 40, "r": 9}]},
+        page,
+        page,
+    ]
+    return [
+        {"subject": "p1", "trial_index": at, "time_elapsed": 900 * at, **trial}
+        for at, trial in enumerate(trials)
+    ]
+
+
+def jspsych_json():
+    return {"gaze.json": json.dumps(_jspsych_trials())}
+
+
+def jspsych_table():
+    table = pd.DataFrame(_jspsych_trials())
+    return {"gaze.csv": csv(table.map(lambda x: json.dumps(x) if type(x) in (list, dict) else x))}

@@ -178,6 +178,9 @@ TARGETS = {
     # Without the commands, several times as many cases fit into the same time.
     "asc-reader": Target(samples.asc, lambda: read_recordings("gaze.asc")),
     "tobii-reader": Target(samples.tobii_export, lambda: read_recordings("gaze.tsv")),
+    "tobii-xlsx": Target(samples.tobii_workbook, lambda: read_recordings("gaze.xlsx")),
+    "jspsych-csv": _recording(samples.jspsych_table, "gaze.csv"),
+    "jspsych-json": _recording(samples.jspsych_json, "gaze.json"),
     "fixations": Target(_tables, _MEASURE),
     "data-viewer": Target(samples.data_viewer, _MEASURE),
     "study": Target(_study_tables, commands(_IMPORT, "analyze --jobs 1 --json"), _screen),

@@ -13,6 +13,7 @@ MAX_PASCAL_BYTES = GB  # The training set has under 2 MB.
 MAX_MODEL_BYTES = 256 * MB
 MAX_WORKBOOK_BYTES = 256 * MB  # A full worksheet of ratings has about half.
 MAX_STREAMED_WORKBOOK_BYTES = 4 * GB  # A million of Pro Lab's rows, read one at a time.
+MAX_JSON_BYTES = 512 * MB  # About 160 hours of WebGazer's gaze.
 MAX_FONT_BYTES = 256 * MB
 MAX_DOWNLOAD_BYTES = 32 * MB
 MAX_BOX_FILE_BYTES = 16 * MB

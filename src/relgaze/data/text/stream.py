@@ -3,11 +3,12 @@
 import codecs
 import gzip
 import json
+import re
 import warnings
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from io import BufferedReader
+from io import SEEK_END, BufferedReader
 from itertools import chain
 from pathlib import Path
 
@@ -22,6 +23,8 @@ BLOCK_BYTES = 2**20
 HEAD_BYTES = 2**18
 _SNIFFED_BYTES = 2**13
 _QUOTED_BYTES = 24
+_SPOT_CHECKS = 1024
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
 
 
 class NotTextError(InputError):
@@ -49,10 +52,25 @@ def read_chunks(
         warnings.warn(f"{path} {doubt}", InputWarning, stacklevel=2)
 
 
+def read_whole(path: Path, max_bytes: int) -> str:
+    """Return all that `read_chunks` would yield, though a line be of any length, as in JSON."""
+    source = _FilePass(path, max_bytes, BLOCK_BYTES)
+    text = b"".join(source.chunks(lambda blocks: [b"".join(blocks)])).decode("utf-8")
+    for doubt in source.doubts():
+        warnings.warn(f"{path} {doubt}", InputWarning, stacklevel=2)
+    return text
+
+
+def is_json(head: str) -> bool:
+    """Tell whether a file starts with a JSON object, or with an array of them."""
+    return bool(_JSON_START.match(head[:_SNIFFED_BYTES].encode("utf-8")))
+
+
 def read_head(path: Path | str) -> str:
     """Return a file's first lines, `HEAD_BYTES` or more, to tell formats apart. Never warn."""
     head = b""
-    with closing(_FilePass(Path(path), MAX_TEXT_BYTES, HEAD_BYTES).chunks()) as chunks:
+    source = _FilePass(Path(path), MAX_TEXT_BYTES, HEAD_BYTES)
+    with closing(source.chunks(source.lines_or_json)) as chunks:
         while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
     return head.decode("utf-8")
@@ -88,7 +106,17 @@ class _FilePass:
                 "`encoding: cp1250`, or `encoding: cp1252` if that is right. Or save it as UTF-8."
             )
 
-    def chunks(self) -> Generator[bytes, None, None]:
+    def lines_or_json(self, blocks: Iterator[bytes]) -> Iterable[bytes]:
+        """Return whole lines, or only the first block of JSON, which may be one long line."""
+        first = next(blocks, b"")
+        if _JSON_START.match(first):
+            return [first.decode("utf-8", "ignore").encode("utf-8")]
+        return self._whole_lines(chain([first], blocks))
+
+    def chunks(
+        self, pieces: Callable[[Iterator[bytes]], Iterable[bytes]] | None = None
+    ) -> Generator[bytes, None, None]:
+        pieces = pieces or self._whole_lines
         try:
             check_file(self._path, self._max_bytes)
             if is_xlsx(self._path):
@@ -96,7 +124,7 @@ class _FilePass:
                 yield from filter(None, csv_blocks(self._path, *sizes, self._other_worksheets))
                 return
             with self._path.open("rb") as file:
-                for lines in self._whole_lines(self._narrowed(self._blocks(file))):
+                for lines in pieces(self._narrowed(self._blocks(file))):
                     if chunk := self._normalised(lines):
                         yield chunk
         except (gzip.BadGzipFile, zlib.error) as error:
@@ -113,7 +141,11 @@ class _FilePass:
 
     def _blocks(self, file: BufferedReader) -> Iterator[bytes]:
         if not file.peek(2).startswith(b"\x1f\x8b"):
-            yield from iter(lambda: file.read(self._block_bytes), b"")
+            zeros = bytes(self._block_bytes)
+            for stored in iter(lambda: file.read(self._block_bytes), b""):
+                yield stored
+                if stored == zeros and _only_zeros_follow(file):
+                    return
             return
         block = bytearray()
         size = 0
@@ -207,6 +239,20 @@ class _FilePass:
                 f"{_words_at(error).decode(code_page, 'replace')!r}. Correct `encoding` in "
                 "config.yaml, or save the file as UTF-8."
             ) from None
+
+
+def _only_zeros_follow(file: BufferedReader) -> bool:
+    """Tell by spot checks whether the rest of a file is zeros, of which a crash leaves gigabytes."""
+    start, end = file.tell(), file.seek(0, SEEK_END)
+    stride = max((end - start) // _SPOT_CHECKS, _SNIFFED_BYTES)
+    try:
+        for at in (max(end - _SNIFFED_BYTES, start), *range(start, end, stride)):
+            file.seek(at)
+            if (spot := file.read(_SNIFFED_BYTES)) != bytes(len(spot)):
+                return False
+        return True
+    finally:
+        file.seek(start)
 
 
 def _words_at(error: UnicodeDecodeError) -> bytes:
