@@ -6,6 +6,7 @@ import pandas as pd
 from relgaze.analysis.lines.layout import Layout, layouts_by_trial, numeric_columns
 from relgaze.analysis.lines.nearest import is_near_a_line
 from relgaze.data.arrays import Bools, Floats
+from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import in_document
 
 _OF_TEXT = (
@@ -45,19 +46,20 @@ def describe_trials(
     layouts = layouts_by_trial(words)
     columns = ["start_ms", "end_ms", "x", "y", "line"]
     fixations = in_document(fixations)
-    values = numeric_columns(fixations.reindex(columns=columns), columns, "fixations")
+    known = fixations.reindex(columns=[*columns, "duration_ms"])
+    values = np.vstack([numeric_columns(known, columns, "fixations"), durations_ms(known)])
     rows_of = fixations.groupby("trial", observed=True).indices if len(fixations) else {}
     rows = []
     choices = trials.reindex(columns=["chosen"])["chosen"].astype("string").fillna("")
     for trial, chosen in zip(trials["trial"], choices, strict=True):
-        start_ms, end_ms, x, y, line = values[:, rows_of.get(trial, [])]
+        start_ms, end_ms, x, y, line, duration_ms = values[:, rows_of.get(trial, [])]
         row = {}
         if layout := layouts.get(trial):
             row = _on_text(x, y, line, layout) | _of_choice(chosen, line, layout)
         if len(x):
             row["span_ms"] = end_ms.max() - start_ms.min()
         if len(x) >= _FEWEST_FIXATIONS:
-            row["fixation_ms"] = float(np.median(end_ms - start_ms))
+            row["fixation_ms"] = float(np.median(duration_ms))
         rows.append(row)
     found = pd.DataFrame(rows, trials.index, ["span_ms", "fixation_ms", *_OF_TEXT], dtype=float)
 
@@ -85,7 +87,7 @@ def _on_text(x: Floats, y: Floats, line: Floats, layout: Layout) -> dict[str, fl
     }
     if len(x) >= _FEWEST_FIXATIONS:
         row["stray_share"] = 1 - placed.mean()
-    if len(at) >= _FEWEST_FIXATIONS:
+    if len(at) >= _FEWEST_FIXATIONS and not np.isnan(x + y)[placed].any():
         down_px = float(np.median(y[placed] - layout.line_y[at]))
         row["down_lines"] = down_px / layout.spacing + _whole_lines(x, y - down_px, layout)
         if layout.right_to_left:

@@ -8,6 +8,12 @@ import pandas as pd
 from relgaze.data.screen import Screen
 
 EYES = ("left", "right")
+AREA = "interest_area"
+"""A column of fixations: the number of the word that the tracker's software put each on."""
+AREA_LABEL = "CURRENT_FIX_INTEREST_AREA_LABEL"
+"""A column of fixations: that word's text."""
+FIXATED_ONLY = "fixated_only"
+"""A column of words: true where the trial's words are known only as far as they were fixated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +31,8 @@ class Recording:
             Time rises within a trial, but may start again in the next. `scroll_y`, here or in
             `fixations`, says that the text scrolled, and that `words` are in the document's pixels.
         fixations: the tracker's own: `trial, start_ms, end_ms, x, y [, eye, pupil]`. Their
-            duration is `end_ms - start_ms`.
+            duration is `end_ms - start_ms`. A report may lack the times, and then has `duration_ms`
+            and its rows in time order. It may lack the positions, and then has `interest_area`.
         saccades: the tracker's own: `trial, start_ms, end_ms, start_x, start_y, end_x, end_y
             [, eye]`.
         blinks: the tracker's own: `trial, start_ms, end_ms [, eye]`.
@@ -62,3 +69,26 @@ def eye_prefixes(samples: pd.DataFrame) -> dict[str, str]:
     """Return the prefix of each tracked eye's columns. Bare columns are the eye "unknown"."""
     named = {eye: f"{eye}_" for eye in EYES if f"{eye}_x" in samples}
     return named or ({"unknown": ""} if "x" in samples else {})
+
+
+def durations_ms(fixations: pd.DataFrame) -> pd.Series:
+    """Return how long each fixation lasted: by its times, or without any by its `duration_ms`."""
+    start_ms, end_ms = fixations["start_ms"].astype(float), fixations["end_ms"].astype(float)
+    if "duration_ms" not in fixations:
+        return end_ms - start_ms
+    stated = pd.to_numeric(fixations["duration_ms"], errors="coerce").astype(float)
+    return (end_ms - start_ms).where(start_ms.notna() | end_ms.notna(), stated)
+
+
+def lacks_position(fixations: pd.DataFrame) -> pd.Series:
+    """Mark the fixations that are nowhere. In a trial without positions, areas stand for them."""
+    is_lost = fixations.filter(["x", "y"]).isna().any(axis=1)
+    if AREA not in fixations:
+        return is_lost
+    trials = pd.factorize(fixations["trial"])[0]
+    return is_lost & ~is_lost.groupby(trials).transform("all").astype(bool)
+
+
+def is_fixated_only(words: pd.DataFrame) -> pd.Series:
+    """Mark the words of the trials whose unfixated words are not known."""
+    return words.reindex(columns=[FIXATED_ONLY])[FIXATED_ONLY].isin([True])

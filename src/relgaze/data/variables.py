@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
-from relgaze.data.recording import Recording
+from relgaze.data.recording import AREA, FIXATED_ONLY, Recording
 from relgaze.data.text.numbers import MISSING
 
 # Whatever they hold, these name things. A condition 2 is not twice a condition 1.
@@ -35,6 +35,7 @@ _DATA_VIEWERS_OWN = re.compile(r"IA_|IP_|EYE_|(CURRENT|NEXT|PREVIOUS|LAST)_(FIX|
 _OF_ROWS = {
     *("participant", "trial", "label", "status", "start_ms", "end_ms", "x", "y", "pupil", "eye"),
     *("word", "text", "left", "top", "right", "bottom", "line", "sentence", "region", "scroll_y"),
+    *("duration_ms", AREA, FIXATED_ONLY),
 }
 
 
@@ -117,7 +118,7 @@ def with_typed_variables(recording: Recording, correct_column: str = "correct") 
             or (is_report and name not in _OF_ROWS and not _DATA_VIEWERS_OWN.match(name))
         ]
         if names and len(rows) and len(trials):
-            trials = _filled(trials, _of_whole_trials(rows, names))
+            trials = _filled(trials, of_whole_trials(rows, names))
     for role in _ROLES:
         for name in [name for name in trials if name != role and name.casefold() == role]:
             trials = _filled(trials, trials.set_index("trial")[[name]].set_axis([role], axis=1))
@@ -129,7 +130,7 @@ def with_typed_variables(recording: Recording, correct_column: str = "correct") 
     )
 
 
-def _of_whole_trials(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def of_whole_trials(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Return, by trial, those of the columns that never vary within a trial."""
     groups = rows[names].groupby(rows["trial"].astype(object), sort=False)
     counts = groups.nunique().max()

@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import in_document
 from relgaze.study.trial import Trial
 
-_PLACED = ["start_ms", "end_ms", "x", "y"]
+_MEASURED = ["start_ms", "end_ms", "duration_ms", "x", "y"]
 
 
 def fixations_of(trial: Trial) -> pd.DataFrame:
     """Return the fixations that have a place, with `line`, `corrected_x` and `corrected_y`."""
-    fixations = _numbers(trial.fixations, [*_PLACED, "line", "corrected_y", "shift_x"])
+    fixations = _numbers(trial.fixations, [*_MEASURED, "line", "corrected_y", "shift_x"])
     fixations["corrected_x"] = fixations["x"] + fixations["shift_x"].fillna(0)
-    return fixations.dropna(subset=_PLACED).sort_values("start_ms", kind="stable")
+    fixations["duration_ms"] = durations_ms(fixations)
+    return fixations.dropna(subset=["duration_ms", "x", "y"]).sort_values("start_ms", kind="stable")
 
 
 def samples_of(trial: Trial) -> pd.DataFrame:

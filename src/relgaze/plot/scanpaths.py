@@ -158,7 +158,7 @@ def _draw_path(axes: Axes, fixations: pd.DataFrame, positions: str, page_px: flo
         label="saccades",
     )
     axes.add_collection(saccades)
-    durations_ms = (kept["end_ms"] - kept["start_ms"]).to_numpy()
+    durations_ms = kept["duration_ms"].to_numpy()
     _draw_discs(axes, points, durations_ms, colours, _diameter(fixations, page_px)).set_label(
         "fixations"
     )

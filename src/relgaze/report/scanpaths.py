@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Floats
+from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import in_document
 
 EDGES = ["left", "top", "right", "bottom"]
@@ -63,13 +64,13 @@ def trimmed(boxes: pd.DataFrame) -> pd.DataFrame:
 def draw_scanpath(fixations: pd.DataFrame, area: Area | None) -> ScanpathShapes:
     """Return the fixations' circles, in a frame that holds them and the text's `area`."""
     fixations = in_document(fixations)
-    values = fixations[["start_ms", "end_ms", "x", "y"]].to_numpy(float, na_value=np.nan)
+    timed = fixations.assign(ms=durations_ms(fixations)).sort_values("start_ms", kind="stable")
+    values = timed[["x", "y", "ms"]].to_numpy(float, na_value=np.nan)
     values = values[np.isfinite(values).all(axis=1)]
-    values = values[values[:, 0].argsort()]
-    points, durations_ms = values[:, 2:], (values[:, 1] - values[:, 0]).clip(0)
+    points, lengths_ms = values[:, :2], values[:, 2].clip(0)
     frame = _frame(points, area)
     radius = _RADIUS * frame.width
-    radii = (radius * np.sqrt(durations_ms / _TYPICAL_FIXATION_MS)).clip(1)
+    radii = (radius * np.sqrt(lengths_ms / _TYPICAL_FIXATION_MS)).clip(1)
     circles = np.column_stack([points, radii]).round().astype(int).tolist()
     return ScanpathShapes(frame, [tuple(circle) for circle in circles], max(1, round(radius)))
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
+from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import SCROLL, in_document
 from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.report.contents import Contents
@@ -17,7 +18,7 @@ from relgaze.report.trials import Row, records
 
 TRIAL = ["participant", "trial"]
 WORD_COLUMNS = [*SESSION, "trial", "text", *EDGES, "sentence", "label", "total_time_ms"]
-FIXATION_COLUMNS = [*TRIAL, "start_ms", "end_ms", "x", "y", SCROLL, "corrected_y"]
+FIXATION_COLUMNS = [*TRIAL, "start_ms", "end_ms", "duration_ms", "x", "y", SCROLL, "corrected_y"]
 
 _TRIAL_COLUMNS = [
     *(*SESSION, "task", "source", "trial", "item", "status", "prompt", "label"),
@@ -153,13 +154,13 @@ class _PackedWords:
 
 class _PackedGaze:
     def __init__(self, fixations: pd.DataFrame) -> None:
-        placed = fixations.reindex(columns=FIXATION_COLUMNS).dropna(subset=["start_ms", "x", "y"])
+        placed = fixations.reindex(columns=FIXATION_COLUMNS).dropna(subset=["x", "y"])
         placed = placed.sort_values("start_ms", kind="stable")
         self._at = _positions(placed)
         self._scroll = placed[SCROLL].to_numpy(float, na_value=np.nan)
         placed = in_document(placed)
         shown = placed[["x", "y"]].assign(
-            ms=placed["end_ms"] - placed["start_ms"], moved=placed["corrected_y"] - placed["y"]
+            ms=durations_ms(placed), moved=placed["corrected_y"] - placed["y"]
         )
         self._values = _whole(shown)
 

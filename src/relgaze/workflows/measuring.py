@@ -19,11 +19,12 @@ from relgaze.analysis.separating import accepted_rows, of_one_eye
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import make_folder, replacing, replacing_together
 from relgaze.data.readers import eyelink, read_recordings
+from relgaze.data.readers.dataviewer import fixated_areas
 from relgaze.data.readers.plain import read_fixations, read_words
-from relgaze.data.recording import Recording
+from relgaze.data.recording import Recording, is_fixated_only
 from relgaze.data.text import read_head
 from relgaze.errors import InputError, warn
-from relgaze.workflows.analyzing.stages import RecordingTables
+from relgaze.workflows.analyzing.stages import ONLY_FIXATED_WORDS, RecordingTables
 from relgaze.workflows.config import Config
 from relgaze.workflows.outputs import check_output
 
@@ -42,7 +43,8 @@ def measure_files(
 ) -> dict[str, Any]:
     """Write the tables into `out`, and beside them the summary that is returned.
 
-    Without `words_path`, the fixations must be in an EyeLink file that has word boxes.
+    Without `words_path`, the fixations must be in an EyeLink file that has word boxes, or
+    in a report that names their interest areas.
     """
     check_frequencies(config.language)
     with config.decoding():
@@ -103,13 +105,16 @@ def _read(path: Path, words_path: Path | None, config: Config) -> Recording:
                 "'relgaze fixations', and give the table that it writes."
             )
     else:
-        recording = Recording("fixations", fixations=read_fixations(path))
+        fixations = read_fixations(path)
+        recording = Recording("fixations", fixations=fixations, words=fixated_areas(fixations))
     words = recording.words if words_path is None else read_words(words_path)
     if words.empty:
         raise InputError(
             f"{path} has no word boxes. Name a words table, or Data Viewer's interest-area "
             "report, with --words."
         )
+    if is_fixated_only(words).any():
+        warn(ONLY_FIXATED_WORDS)
     return replace(recording, fixations=recording.fixations.reset_index(drop=True), words=words)
 
 

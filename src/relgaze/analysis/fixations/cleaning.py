@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from relgaze.analysis.fixations.scale import working_scale
 from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.fixations.settings import FixationSettings
+from relgaze.data.recording import durations_ms, lacks_position
 from relgaze.data.screen import Screen
 from relgaze.data.scrolling import SCROLL, in_document
-
-_MEASURED = ["start_ms", "end_ms", "x", "y"]
 
 
 def mark_fixations(
@@ -28,10 +27,10 @@ def mark_fixations(
     marked = fixations.reset_index(drop=True).assign(reason=None)
     if settings.merge_below_ms and len(marked):
         marked = _with_merges(marked, working_scale(screen), settings)
-    duration = (marked["end_ms"] - marked["start_ms"]).round(6)
+    duration = durations_ms(marked).round(6)
     faults = {
         "merged": marked["reason"].notna(),
-        "no position": marked[_MEASURED].isna().any(axis=1),
+        "no position": duration.isna() | lacks_position(marked),
         "too short": duration < settings.min_duration_ms,
         "too long": duration > (settings.max_duration_ms or math.inf),
         "off screen": off_screen(marked, screen),
@@ -41,6 +40,22 @@ def mark_fixations(
         duration_ms=duration,
         accepted=fault < 0,
         reason=pd.Series(np.array([*faults, None], dtype=object)[fault], dtype="string"),
+    )
+
+
+def nearly_all_rejected(marked: pd.DataFrame) -> str | None:
+    """Say why and what mends it, if `mark_fixations` accepted hardly any of these fixations."""
+    reasons = marked.get("reason", pd.Series(dtype="string")).dropna()
+    counts = reasons[reasons.isin(_REMEDIES)].value_counts()
+    n_rejected = counts.sum()
+    if n_rejected < _FEWEST_TO_JUDGE_BY:
+        return None
+    total = n_rejected + marked["accepted"].sum()
+    if n_rejected < _NEARLY_ALL * total:
+        return None
+    return (
+        f"{n_rejected:,} of {total:,} fixations were rejected, mostly as '{counts.index[0]}'. "
+        f"{_REMEDIES[counts.index[0]]}"
     )
 
 

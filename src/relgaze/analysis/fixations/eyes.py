@@ -3,7 +3,7 @@
 import pandas as pd
 
 from relgaze.analysis.gaze import Floats, gaze_columns
-from relgaze.data.recording import Recording, eye_prefixes
+from relgaze.data.recording import Recording, durations_ms, eye_prefixes, lacks_position
 from relgaze.errors import InputError
 
 
@@ -45,7 +45,7 @@ def _in_trials(events: pd.DataFrame) -> pd.DataFrame:
 
 def better_eyes(fixations: pd.DataFrame) -> pd.Series:
     """Return the eye that each trial takes, by the rule of `own_events`."""
-    durations = (fixations["end_ms"] - fixations["start_ms"]).where(fixations["x"].notna(), 0)
+    durations = durations_ms(fixations).mask(lacks_position(fixations), 0)
     by_trial_and_eye = durations.groupby([fixations["trial"], fixations["eye"].astype(object)])
     time_ms = by_trial_and_eye.sum().unstack(fill_value=0)
     overall = time_ms.sum().idxmax()

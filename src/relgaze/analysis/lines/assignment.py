@@ -15,7 +15,9 @@ from relgaze.analysis.lines.layout import (
     trial_codes,
 )
 from relgaze.analysis.lines.nearest import containing_word, nearest_line, nearest_word
+from relgaze.analysis.lines.reported import reported_places
 from relgaze.data.arrays import Floats
+from relgaze.data.recording import AREA
 from relgaze.data.scrolling import in_document, scroll_of
 from relgaze.data.settings import Settings
 
@@ -79,10 +81,14 @@ def placed_columns(
             scanpaths = trials * (len(known) + 1) + eyes
         order = np.lexsort((start_ms, scanpaths))
         order = order[((trials >= 0) & ~np.isnan(x + y))[order]]
+        by_position = []
         for run in runs(scanpaths[order]):
             rows = order[run]
             if layout := layouts.get(names[trials[rows[0]]]):
                 placed[:, rows] = place(x[rows], y[rows], layout, settings, scroll[rows])
+                by_position.append(trials[rows[0]])
+        if AREA in fixations and len(words) and (rest := ~np.isin(trials, by_position)).any():
+            placed[0, rest], placed[-1, rest] = reported_places(fixations[rest], words)
     return {
         name: pd.array(values, dtype="Int64") if name in ("line", "word") else values
         for name, values in zip(Placement._fields, placed, strict=True)

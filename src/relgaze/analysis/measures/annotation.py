@@ -10,11 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.analysis.lines.layout import numeric_columns, trial_codes
-from relgaze.analysis.measures.groups import changes, look_up, previous, running_count, running_max
+from relgaze.analysis.measures.groups import (
+    Groups,
+    changes,
+    look_up,
+    previous,
+    running_count,
+    running_max,
+)
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.text import DescribedText, describe_text
 from relgaze.analysis.separating import accepted_rows, by_participant, of_one_eye
 from relgaze.data.arrays import Bools, Floats, Ints
+from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import in_document
 from relgaze.errors import InputError
 
@@ -27,6 +35,7 @@ class Scanpaths:
         input_rows: where each fixation stood in the input.
         trial: numbered as in `text`.
         word: the position in `text` of the word fixated, or -1.
+        start_ms: NaN, like `end_ms`, where a report gives only durations and their order.
         y: as recorded, in the document. `corrected_y` is free of drift, where lines were assigned.
     """
 
@@ -36,16 +45,13 @@ class Scanpaths:
     word: Ints
     start_ms: Floats
     end_ms: Floats
+    duration_ms: Floats
     x: Floats
     y: Floats
     corrected_y: Floats
 
     def __len__(self) -> int:
         return len(self.trial)
-
-    @cached_property
-    def duration_ms(self) -> Floats:
-        return self.end_ms - self.start_ms
 
     @cached_property
     def begins_trial(self) -> Bools:
@@ -128,6 +134,14 @@ class Scanpaths:
         """The gaze came here from a later word."""
         return (self.word < self.previous_word) & ~(self.in_list & self.begins_pass)
 
+    @cached_property
+    def has_geometry(self) -> Bools:
+        """For each word: its trial has boxes, and positions unless it has no fixations."""
+        text, size = self.text, len(self.text.trial_names)
+        fixations = Groups(self.trial, size)
+        placed = fixations.where(~np.isnan(self.x + self.y)).any() | ~fixations.any()
+        return (placed & Groups(text.trial, size).where(~np.isnan(text.left)).any())[text.trial]
+
     def of_screen(self, by_word: NDArray[Any]) -> NDArray[Any]:
         """For each fixation, a value that all the words of its trial share."""
         return by_word[changes(self.text.trial)][self.trial]
@@ -166,17 +180,18 @@ def annotate(
         (corrected_y,) = numeric_columns(fixations, ["corrected_y"], "fixations")
         corrected_y = np.where(np.isnan(corrected_y), y, corrected_y)
 
+    duration_ms = durations_ms(fixations).to_numpy()
     used = (trial >= 0) & accepted_rows(fixations)
     rows = np.lexsort((end_ms, start_ms, trial))
     rows = rows[used[rows]]
-    if (untimed := ~(end_ms >= start_ms)[rows]).any():
+    if (untimed := ~(np.isfinite(duration_ms) & (duration_ms >= 0))[rows]).any():
         raise InputError(
             f"Row {rows[untimed].min() + 1} of the fixations table lacks a time, or ends before it "
             "starts. Correct start_ms and end_ms, or delete the row."
         )
     trial = trial[rows]
     word = _positions(text, trial, number[rows], rows)
-    timed = (values[rows] for values in (start_ms, end_ms, x, y, corrected_y))
+    timed = (values[rows] for values in (start_ms, end_ms, duration_ms, x, y, corrected_y))
     return Scanpaths(text, rows, trial, word, *timed)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from relgaze.analysis.measures.annotation import Scanpaths, measured
-from relgaze.analysis.measures.columns import amounts, ratio
+from relgaze.analysis.measures.columns import amounts, counts, ratio
 from relgaze.analysis.measures.groups import Groups, look_up, running_max
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.sweeps import classify_sweeps
@@ -38,9 +38,10 @@ def measure_sentences(paths: Scanpaths) -> pd.DataFrame:
     """Return the table of `sentence_measures` for fixations that are already annotated."""
     text = paths.text
     on_sentence = Groups(paths.sentence, text.sentences.size)
+    sizes = text.sentences.count()
     return text.sentence_table.assign(
         text=text.sentence_texts,
-        word_count=text.sentences.count(),
+        word_count=sizes if text.is_whole.all() else counts(sizes, text.is_whole),
         **_pass_measures(paths, on_sentence),
         **_sweep_measures(paths, on_sentence),
     )
@@ -90,10 +91,12 @@ def _sweep_measures(paths: Scanpaths, on_sentence: Groups) -> dict[str, object]:
     whole = amounts(text.sentences.sum(width), text.sentences.first(text.letter_px) > 0)
     read = ratio(text.sentences.sum(width * sweeps.read), whole)
     skimmed = ratio(text.sentences.sum(width * sweeps.skimmed), whole)
-    return {
+    is_known = text.sentences.where(paths.has_geometry).any()
+    measures = {
         "thorough_reading_ms": thorough_ms,
         "thorough_reading_share": ratio(thorough_ms, on_sentence.sum(paths.duration_ms)),
         "read_share": read,
         "skimmed_share": skimmed,
         "read_to_skimmed_ratio": ratio(read, read + skimmed),
     }
+    return {name: amounts(values, is_known) for name, values in measures.items()}

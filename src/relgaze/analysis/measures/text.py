@@ -35,6 +35,7 @@ from relgaze.analysis.measures.segmentation import (
 )
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.data.arrays import Bools, Floats, Ints
+from relgaze.data.recording import is_fixated_only
 from relgaze.errors import InputError, InputWarning
 
 
@@ -80,6 +81,11 @@ class DescribedText:
         return Groups(self.sentence)
 
     @cached_property
+    def is_whole(self) -> Bools:
+        """For each sentence: its unfixated words are known too."""
+        return ~self.sentences.where(is_fixated_only(self.table).to_numpy()).any()
+
+    @cached_property
     def layouts(self) -> dict[str, Layout]:
         """The lines and boxes of each trial that has any, by the trial's name."""
         return layouts_by_trial(self.table)
@@ -95,13 +101,13 @@ class DescribedText:
 
     @cached_property
     def sentence_texts(self) -> list[str | None]:
-        """Each sentence's words with spaces between them, or None if it has no text."""
+        """Each sentence's words with spaces between them, or None if its text is not known."""
         spellings = self.spelling[np.argsort(self.sentence, kind="stable")].tolist()
         sizes = self.sentences.count()
         stops = np.cumsum(sizes) + np.count_nonzero(self.sentence < 0)
         return [
-            " ".join(filter(None, spellings[stop - size : stop])) or None
-            for size, stop in zip(sizes.tolist(), stops.tolist(), strict=True)
+            " ".join(filter(None, spellings[stop - size : stop])) or None if is_whole else None
+            for size, stop, is_whole in zip(sizes, stops, self.is_whole, strict=True)
         ]
 
     @cached_property

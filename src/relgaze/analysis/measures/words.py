@@ -8,6 +8,7 @@ from relgaze.analysis.measures.columns import amounts, counts, flags
 from relgaze.analysis.measures.groups import Groups, look_up, previous
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.data.arrays import Bools, Floats
+from relgaze.data.recording import is_fixated_only
 
 
 def word_measures(
@@ -54,11 +55,13 @@ def by_word(paths: Scanpaths) -> dict[str, object]:
     regressions_in = on_word.where(paths.is_regression).count()
     regressions_out = Groups(paths.previous_word, len(paths.text)).where(paths.is_regression)
     landing, launch = _entry_in_letters(paths)
+    # Among the fixated words alone, skips would give a false rate.
+    is_whole = ~is_fixated_only(paths.text.table).to_numpy()
     return {
         "fixated": fixated,
         "fixation_count": on_word.count(),
         "total_time_ms": on_word.sum(duration),
-        "skipped": ~passed,
+        "skipped": ~passed if is_whole.all() else flags(~passed, is_whole),
         "first_run_ms": on_word.where(paths.run_number == 1).sum(duration),
         "first_fixation_ms": first_fixation,
         "single_fixation_ms": amounts(first_fixation, first_pass_count == 1),

@@ -8,6 +8,7 @@ import pandas as pd
 from relgaze.analysis.gaze import combine_eyes, in_document, stretches
 from relgaze.analysis.lines.layout import Layout, numeric_columns, runs
 from relgaze.analysis.measures.annotation import Scanpaths, measured
+from relgaze.analysis.measures.columns import amounts
 from relgaze.analysis.measures.groups import Groups, changes, look_up, running_count
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.analysis.measures.text import DescribedText
@@ -73,12 +74,14 @@ def describe_sentences(text: DescribedText) -> pd.DataFrame:
     table, trial = text.sentence_table, text.trial[text.sentences.first_index()]
     downward = np.lexsort((table["line"].to_numpy(float, na_value=np.inf), trial))
     position = running_count(np.ones(len(trial), bool), trial)[np.argsort(downward)]
+    has_boxes = text.sentences.where(~np.isnan(text.left)).any()
+    lines = text.sentences.where(changes(text.line) | changes(text.sentence)).count()
     return table.assign(
         position=position,
         text=text.sentence_texts,
-        line_count=text.sentences.where(changes(text.line) | changes(text.sentence)).count(),
-        size=_sizes(text, trial),
-        width_px=text.sentences.sum(np.nan_to_num(text.right - text.left)),
+        line_count=lines if has_boxes.all() else amounts(lines.astype(float), has_boxes),
+        size=amounts(_sizes(text, trial), text.is_whole),
+        width_px=amounts(text.sentences.sum(np.nan_to_num(text.right - text.left)), has_boxes),
     )
 
 

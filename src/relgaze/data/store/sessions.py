@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from relgaze.data.corrections import Correction
-from relgaze.data.recording import Recording
+from relgaze.data.recording import Recording, is_fixated_only
 from relgaze.data.screen import Screen
 from relgaze.data.store.annotations import ANNOTATIONS, with_annotation
 from relgaze.data.store.parts import TABLES, Part, PartFiles
@@ -139,6 +139,9 @@ def with_additions(recording: Recording, additions: Recording) -> Recording:
     """What is added wins: a trial's words as a whole, and each filled cell of its trials row."""
     words, trials = recording.words, recording.trials
     if len(additions.words):
+        if is_fixated_only(words).any():
+            # They only stood in for a table of words.
+            words = pd.DataFrame()
         kept = words[~words["trial"].isin(additions.words["trial"])] if len(words) else words
         words = (
             pd.concat([kept, additions.words], ignore_index=True) if len(kept) else additions.words

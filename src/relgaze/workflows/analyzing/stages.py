@@ -9,6 +9,7 @@ import pandas as pd
 from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
 from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
+from relgaze.analysis.fixations.cleaning import nearly_all_rejected
 from relgaze.analysis.frequency import check_frequencies, with_frequencies
 from relgaze.analysis.gaze import combine_eyes
 from relgaze.analysis.measures.annotation import Scanpaths, annotate
@@ -23,11 +24,11 @@ from relgaze.analysis.sharing.sentences import share_gaze
 from relgaze.analysis.visits import measure_visits
 from relgaze.analysis.words import assign_words
 from relgaze.data.corrections import Correction, Kind
-from relgaze.data.recording import Recording, eye_prefixes
+from relgaze.data.recording import AREA, Recording, eye_prefixes, is_fixated_only
 from relgaze.data.store.annotations import sentence_columns
 from relgaze.data.store.journal.entries import RECORDED_FORMAT
 from relgaze.data.variables import with_typed_variables
-from relgaze.errors import warn
+from relgaze.errors import InputError, warn
 from relgaze.workflows.analyzing.trials import exclusion_reasons, trials_table
 from relgaze.workflows.config import Config
 
@@ -36,6 +37,11 @@ Tables = Mapping[str, pd.DataFrame]
 
 # No saccade toward a new text lands sooner than this.
 QUICKEST_SACCADE_MS = 80
+ONLY_FIXATED_WORDS = (
+    "The words are the interest areas that the fixation report names, so unfixated words have no "
+    "rows. Skipping, sentences, lines, items and all that needs a box cannot be had, and each "
+    "trial counts as one sentence. For those, give the interest-area report with --words."
+)
 _SAMPLES_AT_ONCE = 2**18
 
 
@@ -130,6 +136,10 @@ def cautions(
             "There are no word boxes, so only fixations and quality were found. To add them, "
             "import the recording again with --words."
         )
+    if stage == "fixations" and is_fixated_only(recording.words).any():
+        yield ONLY_FIXATED_WORDS
+    if stage == "detected" and (doubt := nearly_all_rejected(table.iloc[rows])):
+        yield doubt
     if stage == "sharing" and len(table) and table["noisy"].iloc[rows].any():
         yield (
             "Some gaze is too noisy to be put on words. Its word and sentence measures are marked "
@@ -191,6 +201,12 @@ def _fixations(tables: RecordingTables) -> pd.DataFrame:
 
 
 def _placed(accepted: pd.DataFrame, recording: Recording, config: Config) -> pd.DataFrame:
+    if len(recording.words) and recording.words["left"].isna().all() and AREA not in accepted:
+        raise InputError(
+            "The words have no boxes, and the fixations name no interest areas, so none can be put "
+            "on a word. Export IA_LEFT, IA_TOP, IA_RIGHT and IA_BOTTOM with the interest areas, or "
+            "CURRENT_FIX_INTEREST_AREA_ID with the fixations."
+        )
     on_target = _on_drift_target(accepted, recording)
     if not on_target.any():
         return assign_words(accepted, recording.words, config.lines)

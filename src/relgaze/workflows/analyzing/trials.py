@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from relgaze.data.corrections import Correction
-from relgaze.data.recording import Recording
+from relgaze.data.recording import Recording, is_fixated_only
 from relgaze.data.store.digests import digest_of
 
 _MEAN_OF_EYES = (
@@ -31,6 +31,7 @@ def trials_table(
         trials = table["trial"].astype(object) if len(table) else pd.Series(dtype=object)
         return trials.value_counts().reindex(names, fill_value=0)
 
+    partly_known = recording.words[is_fixated_only(recording.words)].get("trial", ())
     own = pd.DataFrame(
         {
             "item": text("item").fillna(pd.Series(screen_items(recording.words), dtype="string")),
@@ -39,7 +40,7 @@ def trials_table(
             **quality.groupby("trial")[list(_MEAN_OF_EYES)].mean().astype(float).reindex(names),
             "fixation_count": counts(fixations),
             "fixations_on_words": counts(fixations[fixations["word"].notna()]),
-            "word_count": counts(recording.words),
+            "word_count": counts(recording.words).mask(pd.Index(names).isin(partly_known)),
             "excluded_by_reviewer": pd.Series(None, names, dtype="string"),
         },
         index=names,
@@ -66,6 +67,8 @@ def screen_items(words: pd.DataFrame) -> dict[str, str]:
     Order and position are left out, since participants may see one item's sentences shuffled.
     Regions without words have only their boxes to go by.
     """
+    # The words that one reader fixated do not tell which screen it was.
+    words = words[~is_fixated_only(words)]
     if words.empty:
         return {}
     items = {}

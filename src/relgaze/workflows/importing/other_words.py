@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from relgaze.data.recording import is_fixated_only
 from relgaze.errors import warn
 
 _SHOWN_CHARACTERS = 40
@@ -13,7 +14,7 @@ def warn_of_other_words(own: pd.DataFrame, given: pd.DataFrame) -> None:
     Only letters and digits count, so the same text may be cut into other boxes. Boxes that name no
     words on either side are not compared.
     """
-    if own.empty or given.empty:
+    if own.empty or given.empty or is_fixated_only(own).any():
         return
     shown, replacing = _texts(own), _texts(given)
     trials = [
