@@ -1,6 +1,7 @@
 """`relgaze inspect`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,40 +10,64 @@ from rich.table import Table
 
 from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, print_json, progress
+from relgaze.errors import InputError
 
 _FORMATS = {
     "bids": "BIDS eye tracking",
     "eyelink-asc": "EyeLink ASC",
     "eyelink-edf": "EyeLink EDF",
     "dataviewer-fixations": "Data Viewer fixation report",
+    "dataviewer-samples": "Data Viewer sample report",
     "dataviewer-interest-areas": "Data Viewer interest-area report",
     "tobii-pro-lab": "Tobii Pro Lab export",
     "tobii-studio": "Tobii Studio export",
     "tobii-sdk": "Tobii SDK samples",
+    "jspsych-webgazer": "jsPsych data with WebGazer's gaze",
     "plain-samples": "Plain table of samples",
     "plain-fixations": "Plain table of fixations",
     "mapped-samples": "Table of samples, by readers.columns",
+    "mapped-fixations": "Table of fixations, by readers.columns",
 }
 _SHOWN_RECORDINGS = 20
 
 
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or a BIDS folder.")],
+    mapping: Annotated[
+        bool,
+        typer.Option(
+            "--mapping", help="Print the mapping that recognises the file, or a guess at one."
+        ),
+    ] = False,
     study: StudyOption = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Say what a recording holds: its format, samples, eyes, trials and words.
 
+    For a table that it does not know, it prints a mapping for config.yaml to start from.
+
     \b
     Example:
       relgaze inspect p01.asc
+      relgaze inspect p01_samples.txt --mapping
     """
+    from relgaze.data.readers.refusal import UnknownTableError
     from relgaze.data.readers.summary import summarise_file
     from relgaze.workflows.config import load_config
 
     config = load_config(study)
-    with progress("Reading"), config.decoding():
-        summary = summarise_file(file, config.readers, config.screen)
+    with config.decoding():
+        if mapping:
+            _print_mapping(file, as_json)
+            return
+        try:
+            with progress("Reading"):
+                summary = summarise_file(file, config.readers, config.screen)
+        except UnknownTableError:
+            if not as_json:
+                with suppress(InputError):
+                    _print_mapping(file, as_json)
+            raise
     if as_json:
         print_json(summary)
         return
@@ -58,8 +83,30 @@ def inspect(
         out.print("", _recordings(summary["recordings"]))
 
 
+def _print_mapping(file: Path, as_json: bool) -> None:
+    from relgaze.data.readers.mappings.proposal import proposed_mapping
+    from relgaze.data.readers.mappings.shipped import recognise, shipped_mappings
+    from relgaze.data.text import read_head
+
+    head = read_head(file)
+    format, _ = recognise(head) or (None, None)
+    text = shipped_mappings()[format].text if format else proposed_mapping(head)
+    if text is None:
+        raise InputError(
+            f"{file} is no table with columns that could be time, x and y. Check the name, or "
+            "write the mapping by hand under readers.columns in config.yaml."
+        )
+    if as_json:
+        print_json({"file": str(file), "format": format, "mapping": text})
+    else:
+        print(text, end="", flush=True)
+
+
 def _facts(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    yield "Format", _FORMATS.get(summary["format"], summary["format"])
+    from relgaze.data.readers.mappings.shipped import shipped_mappings
+
+    titles = _FORMATS | {format: each.title for format, each in shipped_mappings().items()}
+    yield "Format", titles.get(summary["format"], summary["format"])
     if len(summary["recordings"]) > 1:
         yield "Recordings", f"{len(summary['recordings']):,}"
     elif summary["participants"]:

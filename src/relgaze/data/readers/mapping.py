@@ -1,127 +1,95 @@
-"""Any tracker's table of samples, through settings that say which column is which."""
+"""Read any tracker's table by a mapping, which says which column is which."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
+import numpy as np
 import pandas as pd
-from pydantic import ConfigDict, Field, model_validator
 
-from relgaze.data.limits import MAX_NUMBER
 from relgaze.data.readers import assembly, checks
-from relgaze.data.readers.plain import checked_samples
-from relgaze.data.readers.scroll_column import SCROLL_COLUMN, with_whole_scroll
-from relgaze.data.readers.trials import TrialMessages
+from relgaze.data.readers.mappings.log_lines import Asides, Sifter
+from relgaze.data.readers.mappings.matching import Match, as_number, mapped_columns, match
+from relgaze.data.readers.mappings.preamble import stated_participant, stated_screen
+from relgaze.data.readers.mappings.settings import IDS, PREFIXES, ColumnMapping
+from relgaze.data.readers.plain import checked_samples, eye_names
+from relgaze.data.readers.scroll_column import with_whole_scroll
+from relgaze.data.readers.trials import (
+    TrialMessages,
+    find_trials,
+    label_trials,
+    mark_trials,
+    middles_ms,
+)
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
-from relgaze.data.settings import Settings
-from relgaze.data.text import Column, Table, read_table
+from relgaze.data.text import Table, read_head, read_table
 from relgaze.data.text.booleans import BOOLEAN_WORDS
 from relgaze.errors import InputError, warn
 
-PREFIXES = ("", "left_", "right_")
+__all__ = [
+    "ColumnMapping",
+    "UnknownScreenError",
+    "mapped_columns",
+    "read_mapped",
+    "read_matched",
+    "recordings_of",
+    "require_size",
+]
 
 _MS_PER = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
-_IDS = ("trial", "participant", "item")
+# Long enough that no fixation spans two recordings whose clocks were joined.
+_PAUSE_MS = 1000
 
 
 class UnknownScreenError(InputError):
     """The positions can be had in pixels only if the screen's size is given."""
 
 
-class ColumnMapping(Settings):
-    """The headings of a tracker's own table. Name x and y, or those of either eye or both."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    time: str = Field(default="time_ms", description="The column of time stamps.")
-    time_unit: Literal["s", "ms", "us", "ns"] = Field(default="ms", description="Their unit.")
-    x: str | None = Field(default=None, description="Gaze across, where the file names no eye.")
-    y: str | None = Field(default=None, description="Gaze up and down.")
-    pupil: str | None = Field(default=None, description="Pupil size, in any unit.")
-    validity: str | None = Field(default=None, description="Says whether x and y are valid.")
-    left_x: str | None = Field(default=None, description="As x, for the left eye.")
-    left_y: str | None = Field(default=None, description="As y, for the left eye.")
-    left_pupil: str | None = Field(default=None, description="As pupil, for the left eye.")
-    left_validity: str | None = Field(default=None, description="As validity, for the left eye.")
-    right_x: str | None = Field(default=None, description="As x, for the right eye.")
-    right_y: str | None = Field(default=None, description="As y, for the right eye.")
-    right_pupil: str | None = Field(default=None, description="As pupil, for the right eye.")
-    right_validity: str | None = Field(default=None, description="As validity, for the right eye.")
-    valid: tuple[str, ...] = Field(
-        default=("1", "true", "valid"),
-        description="What a validity column holds for a good sample.",
-    )
-    missing: tuple[str, ...] = Field(
-        default=(),
-        description="Codes for a lost position or pupil. 0 counts only in x and y at once.",
-    )
-    coordinates: Literal["pixels", "normalised"] = Field(
-        default="pixels",
-        description="Normalised is 0 to 1 from a corner, or -1 to 1 around the centre.",
-    )
-    origin: Literal["top-left", "bottom-left", "centre"] = Field(
-        default="top-left",
-        description="Where x and y are 0. From the bottom or the centre, y is upward.",
-    )
-    scroll_y: str | None = Field(
-        default=None,
-        description="The column of a document's pixels above the screen's top, if not scroll_y.",
-    )
-    trial: str | None = Field(default=None, description="The column that names the trial.")
-    participant: str | None = Field(
-        default=None, description="The column that names the participant."
-    )
-    item: str | None = Field(default=None, description="The column that names what was shown.")
-    message: str | None = Field(
-        default=None, description="The column of messages, which may mark trials."
-    )
-
-    @model_validator(mode="after")
-    def _names_whole_eyes(self) -> "ColumnMapping":
-        parts = ("x", "y", "pupil", "validity")
-        named = [eye for eye in PREFIXES if any(getattr(self, eye + part) for part in parts)]
-        for eye in named or [""]:
-            if not (getattr(self, f"{eye}x") and getattr(self, f"{eye}y")):
-                raise ValueError(f"name the columns of both {eye}x and {eye}y")
-        if "" in named and len(named) > 1:
-            raise ValueError("name either x and y, or the columns of the left and right eye")
-        return self
-
-
-def mapped_columns(mapping: ColumnMapping) -> list[Column]:
-    numbers = [eye + part for eye in PREFIXES for part in ("x", "y", "pupil")]
-    texts = [*(f"{eye}validity" for eye in PREFIXES), *_IDS, "message"]
-    # An ordinary number is lost only as `_mask_lost` decides.
-    words = tuple(
-        code
-        for code in mapping.missing
-        if (number := _as_number(code)) is None or abs(number) > MAX_NUMBER
-    )
-    columns = [Column("time_ms", number=True, aliases=(mapping.time,), by_name=False)]
-    for name in (*numbers, *texts):
-        if heading := getattr(mapping, name):
-            column = Column(name, aliases=(heading,), by_name=False)
-            is_number = name in numbers
-            missing = words if is_number or name in ("trial", "message") else ()
-            columns.append(
-                replace(column, number=is_number, compact=not is_number, missing=missing)
-            )
-    scroll = replace(
-        SCROLL_COLUMN, missing=tuple(code for code in mapping.missing if _as_number(code) != 0)
-    )
-    if mapping.scroll_y:
-        scroll = replace(scroll, aliases=(mapping.scroll_y,), by_name=False, required=True)
-    return [*columns, scroll]
-
-
 def read_mapped(
     path: Path, mapping: ColumnMapping, trials: TrialMessages, screen: Screen
 ) -> list[Recording]:
+    """Read a file by a lab's own mapping."""
+    if found := match(read_head(path), mapping):
+        return read_matched(path, found, trials, screen)
+    raise InputError(f"{path} is not the table that readers.columns describes. Correct that.")
+
+
+def read_matched(
+    path: Path, found: Match, trials: TrialMessages, screen: Screen, format: str | None = None
+) -> list[Recording]:
+    """Read a file by a mapping that fits it. `format` names one that comes with relgaze."""
+    mapping, head = found.mapping, read_head(path)
+    stated = stated_screen(head, found)
+    screen = stated.completed_by(screen)
     if mapping.coordinates != "pixels" or mapping.origin != "top-left":
         require_size(path, screen)
-    table = read_table(path, mapped_columns(mapping), keep_others=False, may_be_cut_off=True)
-    return recordings_of("mapped-samples", table, mapping, trials, screen)
+    sifter = Sifter(found)
+    table = read_table(
+        path,
+        found.columns,
+        layout=found.layout,
+        keep_others=False,
+        # A row that says it is gaze may omit what follows.
+        short_rows=bool(mapping.gaze_rows) and "row_type" in found.positions(),
+        may_be_cut_off=True,
+        sift=sifter,
+    )
+    if "row_type" in table.rows:
+        del table.rows["row_type"]
+        if table.rows.empty and (others := sorted(sifter.asides.other_types)):
+            raise InputError(
+                f"{path} has no row of the type {' or '.join(mapping.gaze_rows)}, but has "
+                f"{', '.join(map(repr, others))}. Correct readers.columns.gaze_rows."
+            )
+    if mapping.warning:
+        warn(f"{path}: {mapping.warning}")
+    format = format or ("mapped-fixations" if mapping.has_fixations else "mapped-samples")
+    recordings = recordings_of(format, table, mapping, trials, screen, sifter.asides)
+    participant = stated_participant(head, found)
+    return [
+        replace(each, screen=stated, participant=each.participant or participant)
+        for each in recordings
+    ]
 
 
 def require_size(path: Path, screen: Screen) -> None:
@@ -134,32 +102,30 @@ def require_size(path: Path, screen: Screen) -> None:
 
 
 def recordings_of(
-    format: str, table: Table, mapping: ColumnMapping, trials: TrialMessages, screen: Screen
+    format: str,
+    table: Table,
+    mapping: ColumnMapping,
+    trials: TrialMessages,
+    screen: Screen,
+    asides: Asides | None = None,
 ) -> list[Recording]:
     """Recordings from a table whose columns bear the mapping's names, and are in its units."""
+    asides = asides or Asides()
     checks.require_cells(table, "time_ms")
-    rows = table.rows
-    rows["time_ms"] *= _MS_PER[mapping.time_unit]
-    eyes = [eye for eye in PREFIXES if f"{eye}x" in rows]
-    messages = None
-    if "message" in rows:
-        text = rows.pop("message")
-        has_gaze = rows[[f"{eye}x" for eye in eyes]].notna().any(axis=1)
-        # Some trackers repeat the last message on every sample.
-        is_new = text.notna() & ((text.cat.codes.diff() != 0) | ~has_gaze)
-        messages = rows.loc[is_new, checks.present(rows, "time_ms", "participant")]
-        messages = messages.assign(text=text[is_new].astype(str))
-        if (is_message_only := is_new & ~has_gaze).any():
-            # A message's row may be the only one that logs a scroll.
-            table = with_whole_scroll(table)
-            is_sample = ~is_message_only.loc[table.rows.index].to_numpy()
-            table = replace(table, rows=checks.taken(table.rows, is_sample))
-    for eye in eyes:
-        _mask_lost(table, eye, mapping)
-        _convert_to_pixels(table.rows, eye, mapping, screen)
+    table.rows["time_ms"] *= _MS_PER[mapping.time_unit]
+    table, messages = _without_messages(table, mapping, asides)
+    for eye in PREFIXES:
+        if f"{eye}x" in table.rows:
+            _mask_lost(table, eye, mapping)
+            _convert_to_pixels(table.rows, eye, mapping, screen)
 
     names_trials = "trial" in table.rows
-    recordings = assembly.of_samples(format, checked_samples(table))
+    if asides.headers:
+        _join_clocks(table.rows, messages, asides.headers)
+    if mapping.has_fixations:
+        recordings = assembly.of_fixations(format, _checked_fixations(table, mapping))
+    else:
+        recordings = assembly.of_samples(format, checked_samples(table))
     if messages is None:
         return recordings
     for at, recording in enumerate(recordings):
@@ -167,18 +133,109 @@ def recordings_of(
         if "participant" in messages:
             own = messages[messages["participant"] == recording.participant]
         told = replace(recording, messages=own[["time_ms", "text"]].reset_index(drop=True))
-        recordings[at] = told if names_trials else assembly.with_marked_trials(told, trials) or told
+        # Messages can mark trials only on one clock.
+        is_marked = not names_trials or (mapping.prefer_messages and _has_one_clock(told))
+        recordings[at] = _in_marked_trials(told, trials) if is_marked else told
     return recordings
+
+
+def _without_messages(
+    table: Table, mapping: ColumnMapping, asides: Asides
+) -> tuple[Table, pd.DataFrame | None]:
+    """Part the gaze from the messages, which are `time_ms, text [, participant]` by line."""
+    rows, parts = table.rows, []
+    if asides.messages and len(rows):
+        aside = pd.DataFrame(asides.messages, columns=["line", "time_ms", "text"]).set_index("line")
+        aside["time_ms"] *= _MS_PER[mapping.time_unit]
+        if "participant" in rows:
+            following = np.minimum(rows.index.searchsorted(aside.index), len(rows) - 1)
+            aside["participant"] = rows["participant"].array[following]
+        parts.append(aside)
+    if "message" in rows:
+        text = rows.pop("message")
+        has_gaze = rows[checks.present(rows, *(f"{eye}x" for eye in PREFIXES))].notna().any(axis=1)
+        # Some trackers repeat the last message on every sample.
+        is_new = text.notna() & ((text.cat.codes.diff() != 0) | ~has_gaze)
+        inline = rows.loc[is_new, checks.present(rows, "time_ms", "participant")]
+        if len(inline) or not parts:
+            parts.append(inline.assign(text=text[is_new].astype(str)))
+        if (is_message_only := is_new & ~has_gaze).any():
+            # A message's row may be the only one that logs a scroll.
+            table = with_whole_scroll(table)
+            is_sample = ~is_message_only.loc[table.rows.index].to_numpy()
+            table = replace(table, rows=checks.taken(table.rows, is_sample))
+    if not parts:
+        return table, None
+    messages = pd.concat(parts).sort_index()
+    if mapping.message_prefix and len(messages):
+        messages["text"] = messages["text"].str.removeprefix(mapping.message_prefix).str.strip()
+    return table, messages
+
+
+def _join_clocks(rows: pd.DataFrame, messages: pd.DataFrame | None, headers: list[int]) -> None:
+    """Put the recordings that repeated headers begin on one clock, each as a trial."""
+    tables = [each for each in (rows, messages) if each is not None and len(each)]
+    if not tables:
+        return
+    time = pd.concat([each["time_ms"] for each in tables])
+    spans = time.groupby(np.searchsorted(headers, time.index)).agg(["min", "max"])
+    shifts = (spans["max"].shift() + _PAUSE_MS - spans["min"]).fillna(0).cumsum()
+    for each in tables:
+        each["time_ms"] += shifts.loc[np.searchsorted(headers, each.index)].to_numpy()
+    if "trial" not in rows:
+        codes, found = pd.factorize(np.searchsorted(headers, rows.index))
+        rows["trial"] = pd.Categorical.from_codes(codes, [str(at + 1) for at in range(len(found))])
+
+
+def _checked_fixations(table: Table, mapping: ColumnMapping) -> pd.DataFrame:
+    checks.require_rows(table, "fixations")
+    rows = table.rows
+    rows["start_ms"] = rows.pop("time_ms")
+    if mapping.end:
+        rows["end_ms"] = rows.pop("end") * _MS_PER[mapping.time_unit]
+    else:
+        table.refuse(rows["duration"] < 0, "duration", "is negative. Correct it.")
+        duration_ms = rows.pop("duration") * _MS_PER[mapping.duration_unit or mapping.time_unit]
+        rows["end_ms"] = rows["start_ms"] + duration_ms
+    for name in checks.present(rows, *IDS, "eye"):
+        rows[name] = rows[name].astype(object).infer_objects()
+    if "eye" in rows:
+        rows["eye"] = eye_names(rows["eye"])
+    if "trial" not in rows:
+        rows["trial"] = "1"
+    headings = table.headings
+    times = {"start_ms": headings["time_ms"], "end_ms": headings.get("end") or headings["duration"]}
+    table = replace(table, headings=headings | times)
+    return checks.checked_fixations(with_whole_scroll(table))
+
+
+def _has_one_clock(recording: Recording) -> bool:
+    time = recording.samples["time_ms"] if len(recording.samples) else recording.fixations.start_ms
+    return bool(time.is_monotonic_increasing)
+
+
+def _in_marked_trials(recording: Recording, settings: TrialMessages) -> Recording:
+    if len(recording.samples):
+        return assembly.with_marked_trials(recording, settings) or recording
+    if settings.is_default("start") and not mark_trials(recording.messages, settings).starts:
+        return recording
+    fixations = recording.fixations
+    span_ms = fixations["start_ms"].min(), fixations["end_ms"].max()
+    trials = find_trials(recording.messages, settings, span_ms)
+    labels = pd.Series(label_trials(middles_ms(fixations), trials)).astype(object).infer_objects()
+    return replace(recording, fixations=fixations.assign(trial=labels), trials=trials)
 
 
 def _mask_lost(table: Table, eye: str, mapping: ColumnMapping) -> None:
     rows = table.rows
     x, y, pupil = (eye + part for part in ("x", "y", "pupil"))
-    codes = [code for code in map(_as_number, mapping.missing) if code is not None]
+    codes = [code for code in map(as_number, mapping.missing) if code is not None]
     is_lost = rows[x].isin(codes) & rows[y].isin(codes)
     for axis in (x, y):
         is_lost |= rows[axis].isna() | rows[axis].isin([code for code in codes if code])
-    if f"{eye}validity" in rows:
+    if f"{eye}validity" in rows and mapping.min_validity is not None:
+        is_lost |= ~(rows.pop(f"{eye}validity") >= mapping.min_validity)
+    elif f"{eye}validity" in rows:
         validity = rows.pop(f"{eye}validity")
         wanted = set(map(_code_key, mapping.valid))
         found = list(validity.cat.categories)
@@ -200,26 +257,20 @@ def _convert_to_pixels(
         return
     x, y = f"{eye}x", f"{eye}y"
     width, height = screen.size_px
+    is_central = mapping.origin.startswith("centre")
     if mapping.coordinates == "normalised":
-        extent = 2 if mapping.origin == "centre" else 1
+        extent = 2 if is_central else 1
         rows[x] *= width / extent
         rows[y] *= height / extent
-    if mapping.origin == "centre":
+    if is_central:
         rows[x] += width / 2
-        rows[y] = height / 2 - rows[y]
-    elif mapping.origin == "bottom-left":
+        rows[y] += height / 2
+    if mapping.origin in ("bottom-left", "centre"):
         rows[y] = height - rows[y]
-
-
-def _as_number(code: str) -> float | None:
-    try:
-        return float(code.replace(",", "."))
-    except ValueError:
-        return None
 
 
 def _code_key(code: str) -> float | str:
     """Return a key that is the same for 1 and 1.0, Valid and VALID, or true and WAHR."""
-    number = _as_number(code)
+    number = as_number(code)
     word = code.casefold()
     return str(BOOLEAN_WORDS.get(word, word)) if number is None else number

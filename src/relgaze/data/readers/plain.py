@@ -4,6 +4,7 @@ Times are milliseconds, and positions are screen pixels from the top left. Ids a
 columns of words and trials are typed by `typed_variables`. Rows keep the file's order.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.readers import checks, dataviewer
+from relgaze.data.readers.plausibility import questioned_fixations
 from relgaze.data.readers.scroll_column import SCROLL_COLUMN, with_whole_scroll
-from relgaze.data.readers.timing import with_rising_time
+from relgaze.data.readers.timing import with_rising_time, without_stray_times
 from relgaze.data.recording import EYES
 from relgaze.data.text import Column, Table, find_layout, read_head, read_table
 from relgaze.data.text.booleans import BOOLEAN_WORDS
@@ -21,7 +23,8 @@ from relgaze.data.variables import nearly_numeric, typed_variables
 from relgaze.errors import InputError, warn
 
 _PARTICIPANT = Column("participant", required=False)
-_SAMPLE_IDS = ("trial", "participant", "item", "label")
+_LABEL = Column("label", required=False, missing=checks.NO_LABEL)
+_SAMPLE_IDS = ("trial", "participant", "item")
 _EYE_NAMES = {"l": "left", "r": "right"}
 
 FIXATION_COLUMNS = (
@@ -38,13 +41,13 @@ WORD_COLUMNS = (
     Column("text"),
     *(Column(side, number=True) for side in checks.BOX),
     *(Column(name, number=True, required=False) for name in ("line", "sentence")),
-    Column("label", required=False),
+    _LABEL,
 )
 TRIAL_COLUMNS = (
     Column("trial"),
     Column("participant"),
     Column("item"),
-    Column("label", required=False),
+    _LABEL,
 )
 
 
@@ -63,6 +66,7 @@ def sample_columns(head: str) -> list[Column]:
         *(column for prefix in eyes or [""] for column in gaze(prefix)),
         SCROLL_COLUMN,
         *(Column(name, required=False, compact=True) for name in (*_SAMPLE_IDS, "eye", "block")),
+        replace(_LABEL, compact=True),
     ]
 
 
@@ -88,8 +92,8 @@ def read_fixations(path: Path | str) -> pd.DataFrame:
         ['trial', 'start_ms', 'end_ms', 'x', 'y']
     """
     if dataviewer.is_fixation_report(read_head(path)):
-        return dataviewer.read_fixation_report(Path(path))
-    fixations = read_fixation_table(Path(path))
+        return questioned_fixations(Path(path), dataviewer.read_fixation_report(Path(path)))
+    fixations = questioned_fixations(Path(path), read_fixation_table(Path(path)))
     if "participant" in fixations:
         pairs = fixations[["trial", "participant"]].dropna().drop_duplicates()
         if len(shared := pairs[pairs["trial"].duplicated()]):
@@ -168,7 +172,7 @@ def read_fixation_table(path: Path) -> pd.DataFrame:
     checks.require_rows(table, "fixations")
     rows = table.rows
     if "eye" in rows:
-        rows["eye"] = rows["eye"].str.lower().replace(_EYE_NAMES)
+        rows["eye"] = eye_names(rows["eye"])
     if "accepted" in rows:
         answers = rows["accepted"].str.lower().map(BOOLEAN_WORDS)
         table.refuse(answers.isna(), "accepted", "is neither true nor false. Correct it.")
@@ -176,10 +180,16 @@ def read_fixation_table(path: Path) -> pd.DataFrame:
     return checks.checked_fixations(with_whole_scroll(table))
 
 
+def eye_names(cells: pd.Series) -> pd.Series:
+    """Spell each eye as "left" or "right", however a table abbreviates it."""
+    return cells.str.lower().replace(_EYE_NAMES)
+
+
 def checked_samples(table: Table) -> pd.DataFrame:
     """A table of samples whose ids are categorical, in the form that `read_samples` gives."""
     checks.require_rows(table, "samples")
-    checks.require_cells(table, "time_ms", *checks.present(table.rows, "participant"))
+    table = without_stray_times(table)
+    checks.require_cells(table, *checks.present(table.rows, "participant"))
     table = with_whole_scroll(table)
     rows = table.rows
     if "trial" not in rows or rows["trial"].isna().all():
