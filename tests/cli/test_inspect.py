@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 SDK = "device_time_stamp;left_gaze_point_on_display_area\n0;(0.1, 0.2)\n10000;(nan, nan)\n"
 
 
@@ -49,3 +51,22 @@ def test_an_interest_area_report_has_words_and_no_gaze(relgaze):
     found = relgaze("inspect ia.txt --json").json()
     assert (found["words"], found["trials"], found["samples"]) == (1, 1, 0)
     assert "no gaze" in found["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("Frame,Seconds_Time,MouseX,GazeX,GazeY,Valid\n", "{n},{s},1,400,300,ok\n", "unknown"),
+        ("made today\nstamp;frame;L X;L Y\n", "{us};1;400,5;300,5\n", "left"),
+        ("clock,right_gaze\n", "{s},(0.4, 0.5)\n", "right"),
+        ("", "{us} 400 300\n", "unknown"),
+    ],
+)
+def test_the_mapping_for_an_unknown_table_works_when_pasted(relgaze, header, row, expected):
+    save("t.txt", header + "".join(row.format(n=n, s=n / 50, us=n * 20_000) for n in range(5)))
+    refused = relgaze("inspect t.txt")
+    assert refused.status == 2
+    assert relgaze("inspect t.txt --mapping --json").json()["mapping"] == refused.out
+    save("config.yaml", refused.out)
+    found = relgaze("inspect t.txt --json").json()
+    assert (found["sampling_rate_hz"], found["valid_samples"]) == (50, {expected: 5})

@@ -111,7 +111,7 @@ def recordings_of(
 ) -> list[Recording]:
     """Recordings from a table whose columns bear the mapping's names, and are in its units."""
     asides = asides or Asides()
-    checks.require_cells(table, "time_ms")
+    table = table.without(table.rows["time_ms"].isna(), "time_ms", "is empty. Fill it in.")
     table.rows["time_ms"] *= _MS_PER[mapping.time_unit]
     table, messages = _without_messages(table, mapping, asides)
     for eye in PREFIXES:
@@ -200,7 +200,8 @@ def _checked_fixations(table: Table, mapping: ColumnMapping) -> pd.DataFrame:
     for name in checks.present(rows, *IDS, "eye"):
         rows[name] = rows[name].astype(object).infer_objects()
     if "eye" in rows:
-        rows["eye"] = eye_names(rows["eye"])
+        # The eye may end a row's type, as in "Fixation L".
+        rows["eye"] = eye_names(rows["eye"].str.split().str[-1])
     if "trial" not in rows:
         rows["trial"] = "1"
     headings = table.headings
@@ -210,8 +211,9 @@ def _checked_fixations(table: Table, mapping: ColumnMapping) -> pd.DataFrame:
 
 
 def _has_one_clock(recording: Recording) -> bool:
-    time = recording.samples["time_ms"] if len(recording.samples) else recording.fixations.start_ms
-    return bool(time.is_monotonic_increasing)
+    """Tell whether the trials follow one another in time, as against each starting anew."""
+    starts, ends = (recording.trials[name].to_numpy() for name in ("start_ms", "end_ms"))
+    return bool((starts[1:] > (starts[:-1] + ends[:-1]) / 2).all())
 
 
 def _in_marked_trials(recording: Recording, settings: TrialMessages) -> Recording:

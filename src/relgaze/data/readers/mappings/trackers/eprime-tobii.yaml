@@ -12,7 +12,7 @@ readers:
     right_validity: ValidityRightEye
     right_pupil: DiameterPupilRightEye
     valid: [0]
-    missing: [-1]
+    missing: [-1, "1.#INF", "-1.#INF", "1.#IND", "-1.#IND", "-1.#IND0", "1.#QNAN", "-1.#QNAN"]
     coordinates: normalised
     trial: TrialId
     participant: Subject
