@@ -36,6 +36,8 @@ MAX_IMPLIED_CELLS = 1_000_000
 """The empty cells that a file leaves out, beyond `USUALLY_OMITTED_CELLS` a row."""
 USUALLY_OMITTED_CELLS = 100
 MAX_MERGED_CELLS = 200_000
+MAX_EMPTY_ROWS = 50_000
+"""Above the last filled row of a worksheet."""
 MAX_XML_DEPTH = 100
 
 MAX_SETTINGS_VALUES = 20_000

@@ -47,8 +47,8 @@ def test_cells_are_read_as_meant_and_keep_their_row_numbers(tmp_path):
 
 
 def test_a_worksheet_that_is_not_read_is_named(tmp_path):
-    path = saved(tmp_path / "a.xlsx", [["trial", "x"], [1, 2]], [["notes"]])
-    with pytest.warns(InputWarning, match="not read: Sheet2"):
+    path = saved(tmp_path / "a.xlsx", [["notes"]], [["trial", "x"], [1, 2]])
+    with pytest.warns(InputWarning, match="not read: Sheet1"):
         assert len(read_table(path, COLUMNS).rows) == 1
 
 

@@ -25,6 +25,9 @@ class Part:
     """
 
     has_formulas: bool = False
+    is_out_of_order: bool = False
+    last_filled_row: int = 0
+    n_filled_rows: int = 0
     merged_with_above: dict[int, list[int]] = field(default_factory=dict)
 
 
@@ -82,7 +85,7 @@ class _Inspection:
 
     def begin(self) -> Part:
         self._part = Part()
-        self._depth = 0
+        self._depth = self._row = 0
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._open
         self._parser.EndElementHandler = self._close
@@ -98,8 +101,16 @@ class _Inspection:
         self._depth += 1
         if self._depth > limits.MAX_XML_DEPTH:
             raise self._foreign(f"is nested over {limits.MAX_XML_DEPTH} deep")
-        if name == "f" or name.endswith(":f"):
-            self._part.has_formulas = True
+        name = name.rpartition(":")[2]
+        if name == "row":
+            number = attributes.get("r", "")
+            self._row = int(number[:20]) if number.isdecimal() else self._row + 1
+        elif name in ("v", "is", "f"):
+            part = self._part
+            part.has_formulas |= name == "f"
+            if self._row != part.last_filled_row:
+                part.is_out_of_order |= self._row < part.last_filled_row
+                part.last_filled_row, part.n_filled_rows = self._row, part.n_filled_rows + 1
         elif "ref" in attributes and name.endswith(_SPREADING):
             left, top, right, bottom = _bounds(attributes["ref"])
             self._n_spread += (abs(right - left) + 1) * (abs(bottom - top) + 1)
@@ -108,7 +119,7 @@ class _Inspection:
                     f"{self._path} has over {limits.MAX_MERGED_CELLS:,} cells that are merged or "
                     f"linked, such as {attributes['ref'][:30]}. Unmerge them, or save it as CSV."
                 )
-            if name.endswith("mergeCell"):
+            if name == "mergeCell":
                 for row in range(top + 1, bottom + 1):
                     self._part.merged_with_above.setdefault(row, []).append(left - 1)
 

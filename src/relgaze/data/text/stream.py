@@ -94,7 +94,7 @@ class _FilePass:
         if self._other_worksheets:
             yield (
                 f"has worksheets with other tables, which were not read: "
-                f"{', '.join(self._other_worksheets)}. To read one, move it to the front."
+                f"{', '.join(self._other_worksheets)}. To read one, save it as CSV."
             )
         if self._is_cut_off:
             yield "is cut off. Its whole lines were read. Copy it again if the original is whole."
@@ -242,7 +242,7 @@ class _FilePass:
 
 
 def _only_zeros_follow(file: BufferedReader) -> bool:
-    """Tell by spot checks whether the rest of a file is zeros, of which a crash leaves gigabytes."""
+    """Tell by spot checks whether the rest of a file is zeros: a crash may leave gigabytes."""
     start, end = file.tell(), file.seek(0, SEEK_END)
     stride = max((end - start) // _SPOT_CHECKS, _SNIFFED_BYTES)
     try:

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -35,8 +35,8 @@ def csv_blocks(
 ) -> Generator[bytes, None, None]:
     """Yield a workbook's table as CSV in UTF-8, with a line for each row.
 
-    The table is on the first visible worksheet that is not empty, and goes on in those that start
-    with the same row. The titles of other worksheets are added to `left_out`.
+    The table is on the longest visible worksheet, and on all that start with the same
+    row. The titles of other worksheets are added to `left_out`.
     """
     text, size, stored = io.StringIO(), 0, path.stat().st_size
     writer = csv.writer(text, lineterminator="\n")
@@ -67,21 +67,25 @@ def _rows(path: Path, left_out: list[str]) -> Generator[list[str], None, None]:
         typed = None
         if any(part.has_formulas for part in parts.values()):
             typed = _open(stack.enter_context(path.open("rb")), data_only=False)
-        header: list[str] | None = None
-        for sheet in book.worksheets:
-            if sheet.sheet_state != "visible":
+        shown = {
+            sheet.title: parts[sheet._worksheet_path]
+            for sheet in book.worksheets
+            if sheet.sheet_state == "visible" and parts[sheet._worksheet_path].n_filled_rows
+        }
+
+        def rows_of(title: str) -> Iterator[list[str]]:
+            return _texts(path, book[title], typed[title] if typed else None, shown[title])
+
+        if not shown:
+            return
+        longest = max(shown, key=lambda title: shown[title].n_filled_rows)
+        top = list(islice(rows_of(longest), limits.MAX_PREAMBLE_LINES))
+        header, width = next(filter(None, top), None), max(map(len, top), default=0)
+        for title in shown:
+            if title != longest and next(filter(None, rows_of(title)), None) != header:
+                left_out.append(title)
                 continue
-            part = parts[sheet._worksheet_path]
-            rows = _texts(path, sheet, typed[sheet.title] if typed else None, part)
-            top = list(islice(rows, limits.MAX_PREAMBLE_LINES))
-            if not (first := next(filter(None, top), None)):
-                continue
-            if header is None:
-                header, width = first, max(map(len, top))
-            elif first != header:
-                left_out.append(sheet.title)
-                continue
-            for row in chain(top, rows):
+            for row in rows_of(title):
                 yield row + [""] * (width - len(row)) if row else row
 
 
@@ -102,13 +106,17 @@ def _texts(path: Path, sheet: Any, as_typed: Any, part: Part) -> Iterator[list[s
     """Yield a worksheet's rows, without their last empty cells."""
     above: list[str] = []
     n_cells, stored = 0, path.stat().st_size
+    last = part.last_filled_row
+    if last > LAST_ROW or part.is_out_of_order:
+        raise InputError(f"{path} is damaged: it has a row that no worksheet has. Save it again.")
+    if last - part.n_filled_rows > limits.MAX_EMPTY_ROWS:
+        raise InputError(
+            f"{path}, row {last}: over {limits.MAX_EMPTY_ROWS:,} empty rows lie above it. Delete "
+            "them, or this row."
+        )
     formulas = as_typed.rows if as_typed else repeat(())
-    rows = zip(sheet.rows, formulas, strict=False)
+    rows = zip(islice(sheet.rows, last), formulas, strict=False)
     for number, (cells, typed) in enumerate(_quietly(rows), start=1):
-        if number > LAST_ROW:
-            raise InputError(
-                f"{path} is damaged: it has a row that no worksheet has. Save it again."
-            )
         n_cells += len(cells)
         limits.check_size(path, n_cells, stored, limits.MAX_STREAMED_WORKBOOK_BYTES)
         for cell, source in zip(cells, typed, strict=False):

@@ -14,12 +14,13 @@ from relgaze.data.text.stream import is_json, read_whole
 from relgaze.errors import InputError, warn
 
 GAZE, TARGETS, INDEX = "webgazer_data", "webgazer_targets", "trial_index"
+OFFSETS = "average_offset"
 
 _COLUMNS = (
     Column(GAZE),
     *(
         Column(name, required=False)
-        for name in (TARGETS, INDEX, "trial_type", "time_elapsed", "stimulus", "item", "label")
+        for name in (TARGETS, INDEX, OFFSETS, "trial_type", "time_elapsed", "stimulus", "item")
     ),
 )
 _OWN_KEY = re.compile(r'"(webgazer_data|trial_index)"\s*:')
@@ -52,19 +53,24 @@ class Trial:
     def text(self, name: str) -> str | None:
         """Return a value as jsPsych's CSV has it."""
         value = self.cells.get(name)
-        if value is None or isinstance(value, str):
-            return value and value.strip()
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        if not (value is None or isinstance(value, str)):
+            value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return value and storable(value.strip())
 
     def number(self, name: str) -> float | None:
         """Return a value if it is a number that is not negative."""
         text = self.text(name) or ""
-        return float(text) if re.fullmatch(r"\d{1,15}(\.\d+)?", text) else None
+        return float(text) if re.fullmatch(r"\d{1,15}(\.\d+)?([eE]\+?0?\d)?", text) else None
 
     def nested(self, name: str) -> Any:
         """Return a list or an object. Raise `ValueError` or `RecursionError` if it is damaged."""
         value = self.cells.get(name)
         return json.loads(value) if isinstance(value, str) else value
+
+
+def storable(text: str) -> str:
+    """Replace half an emoji, which JavaScript leaves where it cuts a string."""
+    return text.encode("utf-8", "replace").decode("utf-8")
 
 
 def is_jspsych(head: str) -> bool:
@@ -132,7 +138,8 @@ def runs_of(trials: list[Trial]) -> list[tuple[str | None, list[Trial]]]:
 
 
 def _trial(place: str, cells: dict[str, Any], result: int = 0) -> Trial:
-    return Trial(place, {name: cell for name, cell in cells.items() if cell not in _EMPTY}, result)
+    filled = {storable(name): cell for name, cell in cells.items() if cell not in _EMPTY}
+    return Trial(place, filled, result)
 
 
 def _values(trials: list[Trial], name: str) -> list[str]:

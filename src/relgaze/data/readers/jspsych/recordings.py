@@ -13,7 +13,15 @@ import pandas as pd
 from relgaze.data.arrays import Floats
 from relgaze.data.readers import assembly
 from relgaze.data.readers.bids.units import is_number
-from relgaze.data.readers.jspsych.files import GAZE, INDEX, TARGETS, Trial, read_trials, runs_of
+from relgaze.data.readers.jspsych.files import (
+    GAZE,
+    INDEX,
+    OFFSETS,
+    TARGETS,
+    Trial,
+    read_trials,
+    runs_of,
+)
 from relgaze.data.readers.jspsych.targets import words_of
 from relgaze.data.readers.refusal import NoRecordingError
 from relgaze.data.readers.timing import last_interval_ms
@@ -22,7 +30,6 @@ from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen, believable_screen
 from relgaze.errors import warn
 
-_OFFSETS = "average_offset"
 _NO_VARIABLES = (GAZE, TARGETS, "stimulus", "raw_gaze")
 _OWN_COLUMNS = ("trial", "start_ms", "end_ms", "status", "screen")
 _LONGEST_ITEM = 100
@@ -59,10 +66,10 @@ def _recording(run: list[Trial], screen: Screen) -> Recording | None:
     signals, rows, words, validations = [], [], [], []
     tracked = [trial for trial in run if GAZE in trial.cells]
     given = (trial.text(INDEX) or str(at) for at, trial in enumerate(tracked, start=1))
-    names = iter(distinct_names(given))
+    names = iter(distinct_names(name.removesuffix(".0") for name in given))
     end_ms, accuracy = 0.0, {}
     for trial in run:
-        if _OFFSETS in trial.cells and (errors := _or_none(trial, _OFFSETS, _offsets)):
+        if OFFSETS in trial.cells and (errors := _or_none(trial, OFFSETS, _offsets)):
             validations.append(_validation(end_ms, errors, screen))
             accuracy = {"validation_error_px": f"{validations[-1]['mean_error_px']:.1f}"}
         if GAZE not in trial.cells:
@@ -115,6 +122,8 @@ def _gaze(trial: Trial) -> Floats:
     if not (isinstance(points, list) and all(isinstance(point, dict) for point in points)):
         raise ValueError("it is no list of samples")
     cells = [point.get(key) for point in points for key in "txy"]
+    # Experiments round with toFixed, which gives text.
+    cells = [float(cell) if isinstance(cell, str) else cell for cell in cells]
     if not all(cell is None or is_number(cell) for cell in cells):
         raise ValueError("a sample's t, x or y is no number")
     gaze = np.array(cells, dtype=float).reshape(-1, 3)
@@ -138,7 +147,7 @@ def _variables(trial: Trial) -> dict[str, Any]:
     if stimulus := trial.text("stimulus"):
         # Whoever saw the same page must get the same item.
         words = " ".join(stimulus.split())
-        digest = hashlib.sha256(words.encode(errors="replace")).hexdigest()[:8]
+        digest = hashlib.sha256(words.encode()).hexdigest()[:8]
         is_name = len(words) <= _LONGEST_ITEM and "<" not in words
         cells["stimulus" if "item" in cells else "item"] = words if is_name else f"page-{digest}"
     return cells
@@ -146,7 +155,7 @@ def _variables(trial: Trial) -> dict[str, Any]:
 
 def _offsets(trial: Trial) -> list[tuple[float, float]]:
     """Return the mean offset of gaze, in pixels, from each validation point that got gaze."""
-    offsets = trial.nested(_OFFSETS)
+    offsets = trial.nested(OFFSETS)
     if not (isinstance(offsets, list) and all(isinstance(each, dict) for each in offsets)):
         raise ValueError("it is no list of offsets")
     # A point without gaze has the offset 0, 0, and no radius.

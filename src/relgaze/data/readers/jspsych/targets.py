@@ -8,7 +8,7 @@ import numpy as np
 from relgaze.data.limits import MAX_SCREEN_CHARACTERS, MAX_XML_DEPTH
 from relgaze.data.readers.bids.units import is_number
 from relgaze.data.readers.checks import BOX
-from relgaze.data.readers.jspsych.files import TARGETS, Trial
+from relgaze.data.readers.jspsych.files import TARGETS, Trial, storable
 
 _VOID = ("br", "hr", "img", "input", "wbr")
 
@@ -30,7 +30,7 @@ def words_of(trial: Trial) -> list[dict[str, Any]]:
         if not (isinstance(box, dict) and all(is_number(box.get(edge)) for edge in BOX)):
             raise ValueError(f"{selector[:40]!r} lacks an edge")
         if box["right"] > box["left"] and box["bottom"] > box["top"]:
-            boxes[selector] = {edge: float(box[edge]) for edge in BOX}
+            boxes[storable(selector)] = {edge: float(box[edge]) for edge in BOX}
     # With these signs, a box lies within another if none of its numbers is smaller.
     inward = np.array([list(box.values()) for box in boxes.values()]).reshape(-1, 4) * (
         1,
@@ -44,6 +44,8 @@ def words_of(trial: Trial) -> list[dict[str, Any]]:
         if not ((inward >= own).all(axis=1) & (inward > own).any(axis=1)).any()
     ]
     texts = _Texts((trial.text("stimulus") or "") if innermost else "")
+    if all(selector in texts.spans for selector in innermost):
+        innermost.sort(key=lambda selector: texts.spans[selector][0])
     return [
         {"word": number, "text": texts.of(selector), **boxes[selector], "target": selector}
         for number, selector in enumerate(innermost, start=1)
@@ -56,16 +58,16 @@ class _Texts(HTMLParser):
     def __init__(self, html: str) -> None:
         super().__init__()
         self._pieces: list[str] = []
-        self._spans: dict[str, list[int]] = {}
+        self.spans: dict[str, list[int]] = {}
         self._open: list[tuple[str, list[int]]] = []
         try:
             self.feed(html)
             self.close()
         except AssertionError:  # Its way of refusing a malformed declaration.
-            self._spans.clear()
+            self.spans.clear()
 
     def of(self, selector: str) -> str:
-        start, *stop = self._spans.get(selector, [0, 0])
+        start, *stop = self.spans.get(selector, [0, 0])
         return " ".join("".join(self._pieces[start : stop[0] if stop else None]).split())
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -76,7 +78,7 @@ class _Texts(HTMLParser):
             self._open.append((tag, span))
             for mark, names in (("#", named.get("id")), (".", named.get("class"))):
                 for name in (names or "").split():
-                    self._spans.setdefault(mark + name, span)
+                    self.spans.setdefault(mark + name, span)
 
     def handle_endtag(self, tag: str) -> None:
         while any(tag == name for name, _ in self._open):
