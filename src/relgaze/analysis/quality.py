@@ -66,16 +66,37 @@ def measure_quality(recording: Recording, screen: Screen) -> pd.DataFrame:
     for trial, rows in stretches(samples):
         if trial is not None:
             by_trial[trial].append(take(columns, rows))
+    tracked = _tracked_eyes(recording)
     measured = [
         (trial, eye, *astuple(_measure(parts, prefix, screen.scale())))
         for trial, parts in by_trial.items()
         for eye, prefix in eye_prefixes(samples).items()
+        if eye in tracked[trial]
     ]
     names = [field.name for field in fields(_Quality)]
     quality = pd.DataFrame(measured, columns=["trial", "eye", *names])
     if "trial" in recording.blinks and len(recording.blinks):
         quality["blinks"] = _own_blinks(recording.blinks, quality)
     return quality.astype(dict.fromkeys(names, float) | {"samples": int, "blinks": "Int64"})
+
+
+def _tracked_eyes(recording: Recording) -> defaultdict[str, set[str]]:
+    """Return each trial's tracked eyes: those that its blocks name, or else any that was seen.
+
+    An export may have columns for an eye that was never tracked, and that is no loss of data.
+    """
+    samples, blocks = recording.samples, recording.blocks
+    prefixes = eye_prefixes(samples)
+    seen = {eye for eye, prefix in prefixes.items() if samples[f"{prefix}x"].count()}
+    seen |= set(recording.blinks.get("eye", ())) & set(prefixes)
+    tracked: defaultdict[str, set[str]] = defaultdict(lambda: seen or set(prefixes))
+    if "eyes" in blocks and "block" in samples:
+        of_block = dict(zip(blocks["block"], blocks["eyes"].astype(str), strict=True))
+        named = defaultdict(set)
+        for trial, rows in stretches(samples):
+            named[trial].add(of_block.get(samples["block"].iloc[rows.start], "both"))
+        tracked.update({t: eyes for t, eyes in named.items() if t and eyes <= set(prefixes)})
+    return tracked
 
 
 def _measure(parts: list[Columns], prefix: str, scale: tuple[float, float] | None) -> _Quality:

@@ -8,6 +8,11 @@ Floats = NDArray[np.float64]
 # Readers make five saccades a second, so most windows of twice this length would hold one.
 _WINDOW_MS = 50
 _FEWEST_STEPS_IN_WINDOW = 3
+# Long steps are a habit of the clock only if they are this common, and no longer than this.
+_FEWEST_LONG_STEPS = 8
+_LEAST_LONG_SHARE = 0.02
+_LONGEST_UNEVEN_MS = 120
+_MAX_WANDER = 0.2
 
 
 def skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool_]]:
@@ -18,8 +23,29 @@ def skipped_rows(steps: Floats, usual_ms: float) -> tuple[float, NDArray[np.bool
     """
     low, middle = np.quantile(steps[steps >= 0], [0.01, 0.5])
     middle = middle if middle > usual_ms / 2 else steps[steps > 0].min()
-    skips = steps > 1.5 * middle + (middle - low)
+    skips = steps > longest_step_ms(steps, 1.5 * middle + (middle - low))
     return float(steps[(steps >= 0) & ~skips].mean()), skips
+
+
+def longest_step_ms(steps: Floats, even_ms: float) -> float:
+    """Return the longest step between time stamps that loses no sample.
+
+    That is `even_ms`, unless longer steps are made up for by short ones, as when a clock is coarse
+    or samples are stamped in bunches. Losses come by chance, so the time that k rows take varies k
+    times as much as one step does. With uneven stamps it hardly varies more for many than for one.
+    """
+    long = steps[(steps > even_ms) & (steps <= _LONGEST_UNEVEN_MS)]
+    if len(long) < max(_FEWEST_LONG_STEPS, _LEAST_LONG_SHARE * len(steps)):
+        return even_ms
+    # True holes may lie among the long steps, and would hide their regularity.
+    for longest_ms in (1.25 * np.quantile(long, share) for share in (1, 0.9, 0.5)):
+        kept = steps[(steps >= 0) & (steps <= longest_ms)]
+        excess = kept[kept > even_ms] - kept.mean()
+        k = max(min(16 * len(kept) // len(excess), len(kept) // 8), 1)
+        time_ms = kept.cumsum()
+        if np.var(time_ms[k:] - time_ms[:-k]) < _MAX_WANDER * k * (excess @ excess) / len(kept):
+            return float(longest_ms)
+    return even_ms
 
 
 def mean_squared_steps(

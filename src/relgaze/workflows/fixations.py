@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from relgaze.analysis.fixations import find_saccades
+from relgaze.analysis.fixations.cleaning import nearly_all_rejected
 from relgaze.analysis.fixations.detection import uses_own_events
 from relgaze.data.readers import read_recordings
 from relgaze.data.screen import Screen
-from relgaze.errors import InputError
+from relgaze.errors import InputError, warn
 from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
 
@@ -49,6 +50,8 @@ def events_in_file(
                 tables[1] = find_saccades(stated, tables[0], made.recording.screen, settings)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+        if doubt := nearly_all_rejected(tables[0]):
+            warn(f"{path}: {doubt}")
         results.append(tables)
 
     own = all(uses_own_events(recording, settings) for recording in recordings)

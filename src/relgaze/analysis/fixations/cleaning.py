@@ -13,6 +13,16 @@ from relgaze.data.recording import durations_ms, lacks_position
 from relgaze.data.screen import Screen
 from relgaze.data.scrolling import SCROLL, in_document
 
+_FEWEST_TO_JUDGE_BY = 5
+_NEARLY_ALL = 0.9
+_REMEDIES = {
+    "too short": "Check that the times are milliseconds and not seconds, and that the tracker's "
+    "filter was not Raw. Or lower fixations.min_duration_ms.",
+    "too long": "Check that the times are milliseconds, or raise fixations.max_duration_ms.",
+    "no position": "Check that the file has positions in pixels, and try another fixations.eye.",
+    "off screen": "Check screen.size_px, and that positions count from the screen's top left.",
+}
+
 
 def mark_fixations(
     fixations: pd.DataFrame, screen: Screen, settings: FixationSettings

@@ -21,6 +21,7 @@ import pyarrow.csv
 from relgaze.data.bids.notes import ColumnNote, ColumnNotes
 from relgaze.data.limits import MAX_COLUMNS, MAX_NUMBER, TOO_LARGE
 from relgaze.data.text import read_chunks
+from relgaze.data.text.damage import DamagedRows
 from relgaze.data.text.formulas import guarded, unguarded
 from relgaze.errors import InputError
 
@@ -28,6 +29,7 @@ MISSING = "n/a"
 _ROWS_AT_ONCE = 2**16
 _NEEDS_QUOTES = re.compile(r'\A(n/a|(?i:nan))?\Z|["\x00-\x1f]|\A\s|\s\Z')
 _NO_NUMBER = pa.array([MISSING, "", "nan", "NaN", "NA"])
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 _TEXTS = ("text", "string", "category")
 
 
@@ -184,9 +186,17 @@ class Cells:
         )
 
 
-def read_tsv(path: Path, headings: Sequence[str] | None = None) -> Cells:
-    """Read a BIDS table as text cells. Without `headings`, its first line has them."""
-    tables, first_line = [], 1
+def read_tsv(
+    path: Path, headings: Sequence[str] | None = None, signals: Collection[str] = ()
+) -> Cells:
+    """Read a BIDS table as text cells. Without `headings`, its first line has them.
+
+    Args:
+        signals: the columns of numbers, in a table of samples. A few damaged rows of such a table
+            are left out, with a warning.
+    """
+    tables: list[pa.Table] = []
+    first_line, damaged = 1, DamagedRows(are_tolerated=bool(signals))
     with closing(read_chunks(path)) as chunks:
         for at, chunk in enumerate(chunks):
             rows = chunk
@@ -201,15 +211,36 @@ def read_tsv(path: Path, headings: Sequence[str] | None = None) -> Cells:
                 # A spreadsheet leaves rows of empty cells.
                 rows = re.sub(rb"(?m)^[ \t]+$", b"", rows)
             if rows.strip():
-                tables.append(_parsed(path, rows, headings or ()))
+                line_number = first_line + sum(map(len, tables))
+                tables.append(_parsed(path, rows, headings or (), line_number, damaged))
     if not headings or len(set(headings)) < len(headings):
         raise InputError(f"{path} needs a name for each column, and each name once. Correct it.")
     empty = pa.table({heading: pa.array([], pa.string()) for heading in headings})
     table = pa.concat_tables([empty, *tables])
-    return Cells(path, table, pa.array(pd.RangeIndex(first_line, first_line + len(table))))
+    cells = Cells(path, table, pa.array(pd.RangeIndex(first_line, first_line + len(table))))
+    return _without_damage(cells, signals, damaged)
 
 
-def _parsed(path: Path, rows: bytes, headings: Sequence[str]) -> pa.Table:
+def _without_damage(cells: Cells, signals: Collection[str], damaged: DamagedRows) -> Cells:
+    for heading in filter(cells.__contains__, signals):
+        try:
+            cells.numbers(heading)
+        except InputError as error:
+            texts = pc.utf8_trim(cells.table[heading].combine_chunks(), ' "')
+            is_sound = pc.or_(pc.is_in(texts, _NO_NUMBER), pc.match_substring_regex(texts, _NUMBER))
+            if not (lines := cells.lines.filter(pc.invert(is_sound)).to_pylist()):
+                raise
+            damaged.add(lines, error)
+    if not damaged.lines:
+        return cells
+    damaged.settle(len(cells) - len(damaged.lines))
+    return cells.take(np.flatnonzero(~np.isin(cells.lines, list(damaged.lines))))
+
+
+def _parsed(
+    path: Path, rows: bytes, headings: Sequence[str], first_line: int, damaged: DamagedRows
+) -> pa.Table:
+    """Parse whole rows. One with too few or too many cells is noted, and its cells are empty."""
     # Quotes are heeded only if they hide a tab, since a stray one would swallow the next rows.
     for quote in (False, '"'):
         try:
@@ -223,11 +254,20 @@ def _parsed(path: Path, rows: bytes, headings: Sequence[str]) -> pa.Table:
             continue
         if len(table) == sum(map(bool, rows.split(b"\n"))):
             return table
-    wrong = (row for row in rows.split(b"\n") if row and row.count(b"\t") + 1 != len(headings))
-    raise InputError(
-        f"{path}: the row {next(wrong, b'').decode()[:60]!r} does not have the {len(headings)} "
-        f"cells {', '.join(headings)}, between tabs. Correct the row, or the list of columns."
+    lines = [row for row in rows.split(b"\n") if row]
+    wrong = [at for at, row in enumerate(lines) if row.count(b"\t") + 1 != len(headings)]
+    at = wrong[0] if wrong else 0
+    error = InputError(
+        f"{path}, line {first_line + at}: the row {lines[at].decode()[:60]!r} does not have the "
+        f"{len(headings)} cells {', '.join(headings)}, between tabs. Correct the row, or the list "
+        "of columns."
     )
+    if not wrong:
+        raise error
+    damaged.add((first_line + at for at in wrong), error)
+    for at in wrong:
+        lines[at] = "\t".join([MISSING] * len(headings)).encode()
+    return _parsed(path, b"\n".join([*lines, b""]), headings, first_line, damaged)
 
 
 def _guarded(column: pd.Series) -> pd.Series:

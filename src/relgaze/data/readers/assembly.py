@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from relgaze.data.arrays import Ints
 from relgaze.data.readers import checks
-from relgaze.data.readers.timing import last_interval_ms, typical_interval_ms
+from relgaze.data.readers.timing import last_interval_ms
 from relgaze.data.readers.trials import (
     TrialMessages,
     find_trials,
@@ -17,13 +16,7 @@ from relgaze.data.readers.trials import (
     mark_trials,
     middles_ms,
 )
-from relgaze.data.recording import Recording, eye_prefixes
-from relgaze.errors import InputError, warn
-
-_FASTEST_RATE_HZ = 12_000
-_SLOWEST_RATE_HZ = 5
-_SAMPLES_TO_JUDGE_BY = 30
-_SAMPLES_LOOKED_AT = 20_000
+from relgaze.data.recording import Recording
 
 
 def of_fixations(format: str, fixations: pd.DataFrame) -> list[Recording]:
@@ -74,25 +67,6 @@ def blocks_of(samples: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def check_units(path: Path, samples: pd.DataFrame) -> None:
-    """Refuse fractions of the screen that pass for pixels, and doubt a rate that no tracker has."""
-    remedy = "Convert them, or say so under readers.columns in config.yaml."
-    spread = samples.iloc[:: len(samples) // _SAMPLES_LOOKED_AT + 1]
-    columns = [prefix + axis for prefix in eye_prefixes(samples).values() for axis in "xy"]
-    values = spread[columns].to_numpy().ravel()
-    values = values[~np.isnan(values)]
-    if (values % 1 != 0).sum() >= _SAMPLES_TO_JUDGE_BY and (np.abs(values) > 2).mean() < 0.05:
-        raise InputError(f"{path}: the positions are fractions of the screen, not pixels. {remedy}")
-    time = samples["time_ms"].to_numpy()[:_SAMPLES_LOOKED_AT]
-    if len(time) >= _SAMPLES_TO_JUDGE_BY and (interval := typical_interval_ms(np.diff(time))):
-        rate = 1000 / interval
-        if not _SLOWEST_RATE_HZ <= rate <= _FASTEST_RATE_HZ:
-            warn(
-                f"{path}: the samples come at {rate:,.1f} Hz, so their times may be in another "
-                f"unit than was assumed. {remedy}"
-            )
-
-
 def with_marked_trials(recording: Recording, settings: TrialMessages) -> Recording | None:
     """Return the recording in the trials that its messages mark, or None if they mark none."""
     if settings.is_default("start") and not mark_trials(recording.messages, settings).starts:
@@ -123,7 +97,8 @@ def with_trials(recording: Recording, trials: pd.DataFrame) -> Recording:
 
 def _span(recording: Recording) -> tuple[float, float]:
     time = recording.samples["time_ms"].to_numpy()
-    return time[0], time[-1] + last_interval_ms(time)
+    ends_ms = recording.fixations.get("end_ms", ())
+    return time[0], max([time[-1] + last_interval_ms(time), *ends_ms])
 
 
 def _ends_of_runs(samples: pd.DataFrame) -> Ints:

@@ -11,6 +11,10 @@ from relgaze.data.text import Table
 from relgaze.errors import InputError, warn
 
 BOX = ("left", "top", "right", "bottom")
+NO_LABEL = ("NA", "#N/A", "<NA>", "NaN", "nan")
+"""What R, spreadsheets and pandas write where a label is missing."""
+
+_EMPTY = "is empty. Fill it in, or remove the row."
 
 SUMS = ("total", "totals", "sum", "mean", "average")
 
@@ -29,7 +33,7 @@ def require_rows(table: Table, what: str) -> None:
 
 def require_cells(table: Table, *columns: str) -> None:
     for column in columns:
-        table.refuse(table.rows[column].isna(), column, "is empty. Fill it in, or remove the row.")
+        table.refuse(table.rows[column].isna(), column, _EMPTY)
 
 
 def whole_numbers(table: Table, column: str) -> pd.Series:
@@ -55,13 +59,14 @@ def checked_fixations(table: Table) -> pd.DataFrame:
 
     A fixation may lack its position, but not its times.
     """
-    rows = table.rows
-    require_cells(table, "trial", "start_ms", "end_ms")
-    table.refuse(
-        rows["end_ms"] < rows["start_ms"],
+    for column in ("trial", "start_ms", "end_ms"):
+        table = table.without(table.rows[column].isna(), column, _EMPTY)
+    table = table.without(
+        table.rows["end_ms"] < table.rows["start_ms"],
         "end_ms",
         "is before the fixation's start. Give the time at which it ended, not its duration.",
     )
+    rows = table.rows
     by_time = rows.sort_values("start_ms", kind="stable")
     eyes = by_time.groupby(present(rows, "participant", "trial", "eye"), dropna=False)
     overlaps = by_time["start_ms"] < eyes["end_ms"].shift()
@@ -101,13 +106,14 @@ def checked_words(table: Table, has_boxes: bool = True) -> pd.DataFrame:
 
 
 def respell_labels(table: Table) -> None:
-    """Turn the labels i, r and c into capitals.
+    """Turn the labels i, r and c into capitals, and R's NA into no label.
 
     Other classes stay as they are, since their case may matter.
     """
     rows = table.rows
     if "label" not in rows:
         return
+    rows["label"] = rows["label"].mask(rows["label"].isin(NO_LABEL))
     labels = rows["label"].dropna().drop_duplicates()
     if labels.empty:
         return

@@ -12,7 +12,7 @@ from relgaze.data.readers import bids, dataviewer, eyelink
 from relgaze.data.readers.formats import ReaderSettings, read_recordings
 from relgaze.data.readers.mapping import UnknownScreenError
 from relgaze.data.readers.refusal import NoRecordingError
-from relgaze.data.readers.timing import typical_interval_ms
+from relgaze.data.readers.timing import RATE_TOLERANCE, stated_rates_hz, typical_interval_ms
 from relgaze.data.recording import EYES, Recording, eye_prefixes
 from relgaze.data.screen import Screen
 from relgaze.data.scrolling import SCROLL, scroll_of
@@ -21,9 +21,8 @@ from relgaze.data.text.stream import NotTextError
 from relgaze.errors import warn
 
 _COUNTED = ("samples", "blocks", "fixations", "saccades", "blinks", "messages", "trials", "words")
-# A stated rate within this share of the measured one is right.
-_RATE_TOLERANCE = 0.03
-_STEPS_LOOKED_AT = 500_000
+_RUNS_LOOKED_AT = 50
+_STEPS_IN_RUN = 10_000
 
 
 def summarise_file(path: Path, settings: ReaderSettings, screen: Screen) -> dict[str, Any]:
@@ -124,17 +123,17 @@ def _in_order(eyes: Iterable[str]) -> list[str]:
 
 def rate_hz(recording: Recording) -> float | None:
     """Return the rate that the file states, unless its samples show another."""
-    blocks, measured = recording.blocks, None
+    stated, measured = stated_rates_hz(recording.blocks), None
     if len(recording.samples):
         time = recording.samples["time_ms"].to_numpy()
-        stride = len(time) // _STEPS_LOOKED_AT * 2 + 1
-        interval = typical_interval_ms(time[1::stride] - time[:-1:stride])
+        # Runs of steps from all over the recording, since a stride would pick from uneven ones.
+        firsts = range(0, len(time), max(len(time) // _RUNS_LOOKED_AT, _STEPS_IN_RUN))
+        steps = np.concatenate([np.diff(time[at : at + _STEPS_IN_RUN + 1]) for at in firsts])
+        interval = typical_interval_ms(steps)
         measured = round(1000 / interval, 1) if interval else None
-    if "rate_hz" not in blocks or blocks["rate_hz"].isna().all():
+    if not len(stated):
         return measured
-    spans = (blocks["end_ms"] - blocks["start_ms"]) * blocks["rate_hz"]
-    stated = spans.groupby(blocks["rate_hz"]).sum().sort_values(ascending=False).index.to_numpy()
-    if measured is None or np.isclose(stated, measured, rtol=_RATE_TOLERANCE).any():
+    if measured is None or np.isclose(stated, measured, rtol=RATE_TOLERANCE).any():
         return float(stated[0])
     return measured
 

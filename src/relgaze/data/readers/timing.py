@@ -8,14 +8,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.arrays import Floats
+from relgaze.data.precision import longest_step_ms
 from relgaze.data.readers.checks import taken
 from relgaze.data.text import Table
 from relgaze.errors import warn
+
+RATE_TOLERANCE = 0.03
+"""A stated rate within this share of the measured one is right."""
 
 # A sample that comes later than this is no late packet: the clock has started again.
 _MAX_LATE_INTERVALS = 10
 # 2000 Hz in stamps rounded to 10 ms.
 _MAX_REPEATS = 20
+_STAMPS_LOOKED_AT = 10_000
 _RESTARTED = (
     "is earlier than the time before it. If the clock starts again here, give these rows a trial "
     "or a file of their own. Otherwise sort the rows by time."
@@ -81,8 +86,34 @@ def typical_interval_ms(steps: Floats) -> float | None:
     median = np.median(steps)
     # A step of twice the median is a lost sample, unless the stamps are too coarse to tell.
     is_coarse = median <= 2 and bool((steps == steps.round()).all())
-    usual = steps[steps <= (median + 1 if is_coarse and median == 1 else 1.6 * median)]
-    return float(usual.mean())
+    even_ms = median + 1 if is_coarse and median == 1 else 1.6 * median
+    return float(steps[steps <= longest_step_ms(steps, even_ms)].mean())
+
+
+def stated_rates_hz(blocks: pd.DataFrame) -> Floats:
+    """Return the rates that a recording's blocks state, that of the most samples first."""
+    if "rate_hz" not in blocks:
+        return np.empty(0)
+    counts = (blocks["end_ms"] - blocks["start_ms"]) * blocks["rate_hz"]
+    by_rate = counts.groupby(blocks["rate_hz"]).sum().sort_values(ascending=False)
+    return by_rate.index.to_numpy(float)
+
+
+def without_stray_times(table: Table) -> Table:
+    """Leave out the few samples whose time is empty, or far from that of both their neighbours."""
+    table = table.without(table.rows["time_ms"].isna(), "time_ms", "is empty. Fill it in.")
+    time = table.rows["time_ms"].to_numpy()
+    back = np.flatnonzero(time[1:] < time[:-1])
+    if not len(back):
+        return table
+    near_ms = _MAX_LATE_INTERVALS * (typical_interval_ms(np.diff(time[:_STAMPS_LOOKED_AT])) or 0)
+    at = np.union1d(back, back + 1)
+    at = at[(at > 0) & (at < len(time) - 1)]
+    before, after = time[at - 1], time[at + 1]
+    is_bridged = (before <= after) & (after - before <= near_ms)
+    is_stray = np.zeros(len(time), bool)
+    is_stray[at] = is_bridged & ((time[at] < before - near_ms) | (time[at] > after + near_ms))
+    return table.without(is_stray, "time_ms", "is far from the times around it. Correct it.")
 
 
 def last_interval_ms(time: Floats) -> float:

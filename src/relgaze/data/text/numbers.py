@@ -1,7 +1,7 @@
 """Turn text cells into numbers, with a decimal point or comma, and never guess between them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,8 @@ class NumberColumn:
         """For each mark that occurs, its first cell."""
         self.proven: set[str] = set()
         """The marks that occur where no thousands separator could."""
+        self.on_damage: Callable[[Ints, BadNumberError], None] | None = None
+        """If set, it takes the lines of cells that are no numbers, which are then missing."""
 
     def convert(self, cells: pa.Array, lines: Ints) -> Floats:
         """Convert a batch of cells to numbers. NaN is a missing value."""
@@ -71,7 +73,14 @@ class NumberColumn:
             values = pc.cast(pointed, pa.float64()).to_numpy(zero_copy_only=False)
         except pa.ArrowInvalid:
             is_number = pc.match_substring_regex(numbers, _NUMBER)
-            raise self._not_a_number(cells, lines, pc.index(is_number, False).as_py()) from None
+            is_bad = pc.invert(is_number).fill_null(False)
+            error = self._not_a_number(cells, lines, pc.index(is_bad, True).as_py())
+            # Thousands separators are a way of writing, and leave out just the large numbers.
+            is_grouped = pc.match_substring_regex(cells.filter(is_bad), _GROUPED)
+            if self.on_damage is None or pc.any(is_grouped).as_py():
+                raise error from None
+            self.on_damage(lines[is_bad.to_numpy(zero_copy_only=False)], error)
+            return self.convert(pc.if_else(is_bad, "", cells), lines)
         is_huge = np.abs(values) > MAX_NUMBER
         # Some trackers write the largest float for a lost sample.
         if is_huge.any() and (is_huge := is_huge & ~np.isin(values, self._codes)).any():

@@ -18,6 +18,7 @@ from pyarrow import csv
 from relgaze.data.arrays import Ints
 from relgaze.data.limits import MAX_CELL_CHARACTERS, MAX_IMPLIED_CELLS, USUALLY_OMITTED_CELLS
 from relgaze.data.text.cells import WHITESPACE, Row, split_line, split_plainly, split_row
+from relgaze.data.text.damage import DamagedRows
 from relgaze.data.text.layout import TableLayout
 from relgaze.errors import InputError, InputWarning
 
@@ -31,8 +32,14 @@ class RowParser:
     """One pass over the rows of a table."""
 
     def __init__(
-        self, path: Path, layout: TableLayout, wanted: Sequence[int], short_rows: bool
+        self,
+        path: Path,
+        layout: TableLayout,
+        wanted: Sequence[int],
+        short_rows: bool,
+        damaged: DamagedRows | None = None,
     ) -> None:
+        self._damaged = damaged or DamagedRows(are_tolerated=False)
         self._path = path
         self._layout = layout
         self._wanted = [str(position) for position in wanted]
@@ -147,8 +154,11 @@ class RowParser:
                     cells, end, is_open = self._settle_quotes(text, start, Row(cells, end, is_open))
                 if end == len(text) and self._is_cut_off(cells, is_open):
                     break
-                rows.append(self._join(self._fit(cells, is_open), quote in line))
-                lines.append(self._line)
+                try:
+                    rows.append(self._join(self._fit(cells, is_open), quote in line))
+                    lines.append(self._line)
+                except InputError as error:
+                    self._damaged.add([self._line], error)
                 self._line += text.count("\n", start, end)
             self._line += 1
             start = end + 1

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from relgaze.data.arrays import Ints
 from relgaze.data.limits import MAX_COLUMNS, MAX_TEXT_BYTES
 from relgaze.data.text.columns import GrowingArray, NumberGatherer, gatherer
+from relgaze.data.text.damage import DamagedRows
 from relgaze.data.text.formulas import unguarded
 from relgaze.data.text.layout import Column, TableLayout, check_layout, find_layout
 from relgaze.data.text.numbers import BadNumberError, check_decimal_marks
@@ -54,6 +56,16 @@ class Table:
             more = f" The same holds for {len(lines) - 1:,} more." if len(lines) > 1 else ""
             raise self.error(lines.min(), column, problem + more)
 
+    def without(self, is_wrong: ArrayLike, column: str, problem: str) -> "Table":
+        """Return the table without a few damaged rows, with a warning. Refuse more than a few."""
+        is_wrong = np.asarray(is_wrong, dtype=bool)
+        if not len(lines := self.rows.index[is_wrong]):
+            return self
+        damaged = DamagedRows()
+        damaged.add(lines, self.error(lines[0], column, problem))
+        damaged.settle(len(self.rows) - len(lines))
+        return replace(self, rows=_kept(self.rows, ~is_wrong))
+
 
 def read_table(
     path: Path | str,
@@ -78,7 +90,8 @@ def read_table(
         keep_others: whether to read the other columns too, as text under their own headings.
         short_rows: whether a row may omit its last cells, which are then empty.
         may_be_cut_off: for what a program wrote as it went. A last row without a line end is also
-            left out, with the warning, if its last cell seems cut short.
+            left out, with the warning, if its last cell seems cut short. So are a few rows
+            with too few or too many cells, or with a cell that is no number.
         missing: what stands for an empty cell in the other columns.
         decimal: "." or ",", if known. It settles numbers such as 1,234.
         sift: is given each chunk of lines first, and may empty those that are no rows.
@@ -95,7 +108,18 @@ def read_table(
     headings = {column.name: layout.headings[at] or column.name for at, column in wanted}
     gatherers = {column.name: gatherer(column) for _, column in wanted}
     positions = sorted({at for at, _ in wanted})
-    parser = RowParser(path, layout, positions, short_rows)
+    damaged = DamagedRows(are_tolerated=may_be_cut_off)
+    parser = RowParser(path, layout, positions, short_rows, damaged)
+
+    def error_of(bad: BadNumberError) -> InputError:
+        return _cell_error(path, bad.cell.line, headings[bad.column], bad.cell.text, bad.problem)
+
+    def note_damage(lines: Ints, bad: BadNumberError) -> None:
+        damaged.add(lines.tolist(), error_of(bad))
+
+    numbers = [each.converter for each in gatherers.values() if isinstance(each, NumberGatherer)]
+    for converter in numbers:
+        converter.on_damage = note_damage
 
     all_lines = GrowingArray(np.int32)
     try:
@@ -105,13 +129,9 @@ def read_table(
                 cells_at = dict(zip(positions, batch, strict=True))
                 for at, column in wanted:
                     gatherers[column.name].add(cells_at[at], lines)
-        numbers = [
-            each.converter for each in gatherers.values() if isinstance(each, NumberGatherer)
-        ]
         check_decimal_marks(numbers, layout.separator, decimal)
     except BadNumberError as bad:
-        line, text = bad.cell
-        raise _cell_error(path, line, headings[bad.column], text, bad.problem) from None
+        raise error_of(bad) from None
 
     joined = {name: gatherers.pop(name).values() for name in headings}
     for at, column in wanted:
@@ -119,6 +139,9 @@ def read_table(
             del joined[column.name], headings[column.name]
     rows = pd.DataFrame(joined, copy=False)
     rows.index = pd.Index(all_lines.values(), copy=False)
+    if damaged.lines:
+        rows = _kept(rows, ~rows.index.isin(damaged.lines))
+        damaged.settle(len(rows))
     last = [column.name for at, column in wanted if at == len(layout.headings) - 1]
     if may_be_cut_off and parser.lacks_final_line_end:
         is_cut = (_seems_cut_short(rows[name]) for name in last if name in rows)
@@ -145,6 +168,14 @@ def wanted_columns(
             wanted.append((at, Column(name, missing=missing)))
             taken.add(name)
     return sorted(wanted, key=lambda pair: pair[0])
+
+
+def _kept(rows: pd.DataFrame, is_kept: NDArray[np.bool_]) -> pd.DataFrame:
+    """Return some rows, without the categories that only the others had."""
+    rows = rows.take(np.flatnonzero(is_kept))
+    for name in rows.select_dtypes("category"):
+        rows[name] = rows[name].cat.remove_unused_categories()
+    return rows
 
 
 def _seems_cut_short(cells: pd.Series) -> bool:

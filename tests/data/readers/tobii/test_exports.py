@@ -138,7 +138,7 @@ def test_a_cut_off_export_yields_its_whole_rows(read):
     ("change", "message"),
     [
         (lambda rows: rows.rename(columns={c: f"{c} (MCSnorm)" for c in GAZE}), "gaze in pixels"),
-        (lambda rows: rows.replace("Invalid", "Perhaps"), "'Perhaps' is none of Tobii's codes"),
+        (lambda rows: rows.replace("Valid", "Perhaps"), "'Perhaps' is none of Tobii's codes"),
         (lambda rows: rows[rows["Sensor"] != "Eye Tracker"], "without samples"),
         (lambda rows: rows.loc[:, ~rows.columns.str.contains("timestamp")], "without time stamps"),
     ],

@@ -25,11 +25,11 @@ class Described:
     path: Path
     sidecar: dict[str, Any]
 
-    def read(self) -> Cells:
+    def read(self, signals: tuple[str, ...] = ()) -> Cells:
         headings = self.sidecar.get("Columns")
         if not (isinstance(headings, list) and all(isinstance(each, str) for each in headings)):
             raise self.error("has no list Columns. Add the names of the table's columns.")
-        return read_tsv(self.path, headings)
+        return read_tsv(self.path, headings, signals)
 
     def about(self, heading: str, key: str) -> str:
         """Return what the sidecar states of a column, such as its Units, or else ""."""

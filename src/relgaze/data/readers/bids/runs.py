@@ -8,6 +8,7 @@ from relgaze.data.bids.notes import KEY, Origin
 from relgaze.data.readers.bids import own_export, standard
 from relgaze.data.readers.bids.finding import eyes_of, root_of, sidecar_of
 from relgaze.data.readers.bids.units import stated_screen
+from relgaze.data.readers.plausibility import questioned
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
@@ -50,7 +51,7 @@ def read_run(physio: Path, marks: TrialMessages, screen: Screen) -> Run:
         if corner is None and isinstance(named := first.sidecar.get("EnvironmentCoordinates"), str):
             corner = named.split("-") if "-" in named else [named, named]
         recording = standard.interpret(eyes, corner, stated.completed_by(screen), marks)
-        recording = replace(recording, screen=stated)
+        recording = questioned(first.path, replace(recording, screen=stated), screen)
     participant = origin.participant if origin else labels.get("sub")
     recording = replace(recording, participant=participant, name=run_name(physio))
     task = origin.task if origin else labels.get("task")

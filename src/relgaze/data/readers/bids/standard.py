@@ -13,7 +13,7 @@ from relgaze.data.bids.tsv import MISSING
 from relgaze.data.readers import assembly
 from relgaze.data.readers.bids import onsets, units
 from relgaze.data.readers.bids.finding import Described, events_of, physioevents_of
-from relgaze.data.readers.timing import with_rising_time
+from relgaze.data.readers.timing import with_rising_time, without_stray_times
 from relgaze.data.readers.trials import TrialMessages, distinct_names, label_trials, middles_ms
 from relgaze.data.recording import EYES, Recording
 from relgaze.data.screen import Screen
@@ -52,7 +52,6 @@ def interpret(
     if scrolls:
         samples[SCROLL] = samples["time_ms"].map(pd.concat(scrolls).groupby(level=0).first())
         samples[SCROLL] = scroll_of(samples)
-    assembly.check_units(first.path, samples)
     tables: dict[str, Any] = {
         name: pd.concat([table for kind, table in found if kind == name], ignore_index=True)
         for name in dict(found)
@@ -93,7 +92,7 @@ def _by_eye(eyes: Sequence[Described]) -> dict[str, Described]:
 
 def _samples(physio: Described, origin: Any, screen: Screen) -> tuple[pd.DataFrame, int]:
     """`time_ms, x, y [, pupil, scroll_y]`, and the power of ten that made the stamps ms."""
-    cells = physio.read()
+    cells = physio.read(signals=("timestamp", *EYE_COLUMNS.values()))
     for heading in ("timestamp", "x_coordinate", "y_coordinate"):
         if heading not in cells:
             raise physio.error(f"has no {heading} among its Columns. BIDS 1.11 requires it.")
@@ -108,7 +107,9 @@ def _samples(physio: Described, origin: Any, screen: Screen) -> tuple[pd.DataFra
     rows.insert(0, "time_ms", cells.numbers("timestamp"))
     rows.index = pd.Index(cells.lines.to_numpy())
     table = Table(physio.path, rows, {"time_ms": "timestamp"})
-    table.refuse(~np.isfinite(rows["time_ms"]), "time_ms", "has no time. Remove the row.")
+    table = table.without(~np.isfinite(rows["time_ms"]), "time_ms", "has no time. Remove the row.")
+    table = without_stray_times(table)
+    rows = table.rows
     power = units.clock_power(physio, rows["time_ms"])
     rows["time_ms"] = units.in_ms(rows["time_ms"], power)
     return with_rising_time(table, np.zeros(len(rows), np.int8)), power

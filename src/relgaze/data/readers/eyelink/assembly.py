@@ -12,6 +12,7 @@ import pandas as pd
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.readers.eyelink.events import events_table
+from relgaze.data.readers.eyelink.lost_messages import doubt_of_lost_messages
 from relgaze.data.readers.eyelink.messages import (
     ScreenEdges,
     calibrations_table,
@@ -66,8 +67,11 @@ def assemble(
         trials.append(find_trials(messages[rows], settings, span_ms))
     names = iter(distinct_names(name for table in trials for name in table["trial"]))
     words = WordFinder(path, settings)
-    for table, (_, _, rows) in zip(trials, clocks, strict=True):
+    for table, (first_run, stop_run, rows) in zip(trials, clocks, strict=True):
         table["trial"] = [next(names) for _ in range(len(table))]
+        own_blocks = [run.block for run in runs[first_run:stop_run]]
+        if doubt := doubt_of_lost_messages(messages[rows], table, own_blocks):
+            warn(doubt)
         words.add(messages[rows], table)
     words.report(warn)
 

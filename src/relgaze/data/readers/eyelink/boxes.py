@@ -13,13 +13,16 @@ from relgaze.data.text.cells import split_line
 from relgaze.errors import InputError
 
 _EDGES = rf"({NUMBER})\s+({NUMBER})\s+({NUMBER})\s+({NUMBER})"
+# A script that counts in floats writes 1.0.
+_ID = r"(\d{1,9})(?:\.0+)?"
 # In a file, the shape may follow the times at which it is shown, or be left out.
 _RECTANGLE = re.compile(
-    rf"(?:(?:[-+]?\d+\s+){{0,2}}(?:RECTANGLE|ELLIPSE)\s+)?(\d{{1,9}})\s+{_EDGES}(?:\s+(.*))?$",
+    rf"(?:(?:[-+]?\d+\s+){{0,2}}(?:RECTANGLE|ELLIPSE)\s+)?{_ID}\s+{_EDGES}(?:\s+(.*))?$",
     re.IGNORECASE | re.ASCII,  # A no-break space groups thousands, and parts no numbers.
 )
 _FREEHAND = re.compile(
-    r"(?:[-+]?\d+\s+){0,2}FREEHAND\s+(\d{1,9})((?:\s+-?\d+(?:\.\d+)?,\s*-?\d+(?:\.\d+)?){3,})\s*(.*)",
+    rf"(?:[-+]?\d+\s+){{0,2}}FREEHAND\s+{_ID}"
+    r"((?:\s+-?\d+(?:\.\d+)?,\s*-?\d+(?:\.\d+)?){3,})\s*(.*)",
     re.IGNORECASE,
 )
 _LETTER = re.compile(rf"REGION CHAR\s+(\d{{1,9}})\s+\d+\s+(?:(\S+)\s+)?{_EDGES}\s*$")

@@ -113,13 +113,16 @@ _TELLING = re.compile(
     r"gazepoint(left|right)?[xy](left|right|[adcsm]+(px|mm|norm)|px)?|validity(left|right)"
     r"|(mapped)?fixationpoint[xy].*|(recording|eyetracker)timestamp.*|eyemovementtype"
 )
+# PyGaze borrows Studio's headings, but not its validity codes. Neither program writes these.
+_OF_SCRIPTS = {f"pupilvalidity{eye}" for eye in EYES}
 
 
 def is_export(head: str) -> bool:
     layout = find_layout(head, _KNOWN)
     if layout is None or layout.separator == " " or layout.positions([Column("time_ms")]):
         return False
-    return sum(bool(_TELLING.fullmatch(heading_key(name))) for name in layout.headings) >= 2
+    keys = [heading_key(name) for name in layout.headings]
+    return sum(bool(_TELLING.fullmatch(key)) for key in keys) >= 2 and _OF_SCRIPTS.isdisjoint(keys)
 
 
 def export_layout(head: str) -> TableLayout:
@@ -169,6 +172,6 @@ def is_on_media(heading: str) -> bool:
 
 def stated_units_per_ms(heading: str) -> float | None:
     key = heading_key(heading)
-    if key.endswith(tuple(map(heading_key, _MICROSECONDS))):
+    if key.startswith("microsecond") or key.endswith(tuple(map(heading_key, _MICROSECONDS))):
         return 1000.0
     return 1.0 if key.endswith("ms") else None

@@ -8,7 +8,7 @@ import pandas as pd
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.readers import checks
 from relgaze.data.readers.timing import last_interval_ms
-from relgaze.data.readers.tobii.columns import EVENTS
+from relgaze.data.readers.tobii.columns import EVENTS, stated_units_per_ms
 from relgaze.data.recording import eye_prefixes
 
 _STIMULUS_EVENT = re.compile(
@@ -17,6 +17,8 @@ _STIMULUS_EVENT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NO_STIMULUS = ("no media", "eyetracker calibration", "eye tracker calibration")
+# Durations that are this many times what their samples span are in microseconds.
+_FINER_UNIT_RATIO = 200
 _TRIAL_COLUMNS = ["start_ms", "end_ms", "item"]
 
 
@@ -36,7 +38,7 @@ def pop_messages(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"time_ms": time.to_numpy()[at], "text": text})
 
 
-def own_fixations(rows: pd.DataFrame) -> pd.DataFrame:
+def own_fixations(rows: pd.DataFrame, duration_heading: str = "") -> pd.DataFrame:
     """Return `start_ms, end_ms, x, y` of each fixation that Tobii marked on the samples.
 
     The position is Tobii's if that was exported, and else the mean of the gaze.
@@ -49,10 +51,13 @@ def own_fixations(rows: pd.DataFrame) -> pd.DataFrame:
     durations = time[lasts] - time[firsts] + interval
     if "duration" in rows:
         stated = rows["duration"].to_numpy()[firsts].astype(float)
-        for candidate in (stated, stated / 1000):
-            # Where an export begins or ends within a fixation, the stated duration is the whole's.
-            fits = np.abs(candidate - durations) <= 2 * interval + 1
-            durations = np.where(fits, candidate.round(3), durations)
+        is_finer = (stated > _FINER_UNIT_RATIO * durations).mean() > 0.5
+        stated /= stated_units_per_ms(duration_heading) or (1000 if is_finer else 1)
+        # Where an export begins or ends within a fixation, the stated duration is the whole's.
+        fits = np.abs(stated - durations) <= 2 * interval + 1
+        if (firsts == lasts).all() and not eye_prefixes(rows):
+            fits = stated > 0  # The rows are fixations, and not samples.
+        durations = np.where(fits, stated.round(3), durations)
     fixations = pd.DataFrame({"start_ms": time[firsts], "end_ms": time[firsts] + durations})
     for axis in "xy":
         fixations[axis] = _mean_gaze(rows, axis, firsts, lasts)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from relgaze.data.readers import assembly, checks
-from relgaze.data.readers.timing import with_rising_time
+from relgaze.data.readers.timing import with_rising_time, without_stray_times
 from relgaze.data.readers.tobii import clock, columns, events
 from relgaze.data.readers.trials import TrialMessages
 from relgaze.data.recording import EYES, Recording, eye_prefixes
@@ -23,11 +23,14 @@ _INVALID = ("invalid", "1", "2", "3", "4")
 # A lost eye is at -1 in fractions of the screen, so at minus its size in pixels.
 _SMALLEST_SCREEN = (640, 480)
 _RESTART_MS = 1000
+_GAZE = ("x", "left_x", "right_x")
+# Only the tracker's rows have these.
+_PROOFS = ("fine", "left_validity", "right_validity")
 _PREAMBLE = {
     "participant": "Participant",
     "recording": "Recording name",
     "date": "Recording date",
-    "resolution": "Recording resolution",
+    "resolution": "(?:Recording|Screen) resolution",
     "filter": "Fixation filter",
 }
 _FACTS = {"date": "date", "filter": "fixation filter"}
@@ -46,18 +49,21 @@ def read_export(path: Path, trials: TrialMessages) -> list[Recording]:
         short_rows=program == columns.STUDIO,
         may_be_cut_off=True,
     )
+    is_told = bool(checks.present(table.rows, "sensor", *_PROOFS))
     is_sample = _is_sample(table.rows)
     if not is_sample.any():
         raise InputError(f"{path} is a Tobii export without samples. Export it again with gaze.")
-    table.refuse(is_sample & table.rows["time_ms"].isna(), "time_ms", "is empty. Export it again.")
-    table.rows["time_ms"] /= columns.stated_units_per_ms(
-        table.headings["time_ms"]
-    ) or clock.units_per_ms(table.rows["time_ms"].to_numpy()[is_sample], default=1)
+    table.rows["time_ms"] /= _units_per_ms(table, program, is_sample)
+    if not is_told and eye_prefixes(table.rows):
+        at = np.flatnonzero(is_sample & table.rows["time_ms"].notna())
+        has_gaze = _has_any(table.rows, *_GAZE)[at]
+        is_sample[at] = clock.on_the_beat(table.rows["time_ms"].to_numpy()[at], has_gaze)
     messages = events.pop_messages(table.rows)
     at = np.searchsorted(table.rows.index, messages.index)
     for key in checks.present(table.rows, "participant", "recording"):
         messages[key] = table.rows[key].array[at]
-    table = replace(table, rows=checks.taken(table.rows, is_sample))
+    table = without_stray_times(replace(table, rows=checks.taken(table.rows, is_sample)))
+    table = _with_known_codes(table)
     _mask_lost(table)
     _move_onto_screen(table)
 
@@ -74,33 +80,62 @@ def _is_sample(rows: pd.DataFrame) -> NDArray[np.bool_]:
         sensors = rows.pop("sensor")
         trackers = [name for name in sensors.cat.categories if "eye" in name.casefold()]
         return sensors.isin(trackers).to_numpy()
-
-    def has_any(*names: str) -> NDArray[np.bool_]:
-        found = np.zeros(len(rows), bool)
-        for name in checks.present(rows, *names):
-            found |= rows[name].notna().to_numpy()
-        return found
-
-    proofs = checks.present(rows, "fine", "left_validity", "right_validity")
-    is_sample = has_any(*proofs, "x", "left_x", "right_x")
-    if proofs:
+    is_sample = _has_any(rows, *_PROOFS, *_GAZE)
+    if checks.present(rows, *_PROOFS):
         return is_sample
-    is_other = has_any("mouse", *(column.name for kind in columns.EVENTS for column in kind))
-    return is_sample | (~is_other & has_any("time_ms"))
+    is_other = _has_any(rows, "mouse", *(each.name for kind in columns.EVENTS for each in kind))
+    return is_sample | (~is_other & _has_any(rows, "time_ms"))
+
+
+def _has_any(rows: pd.DataFrame, *names: str) -> NDArray[np.bool_]:
+    found = np.zeros(len(rows), bool)
+    for name in checks.present(rows, *names):
+        found |= rows[name].notna().to_numpy()
+    return found
+
+
+def _units_per_ms(table: Table, program: str, is_sample: NDArray[np.bool_]) -> float:
+    """Return the clock's unit. Only where the export leaves it open does the spacing decide."""
+    rows, heading = table.rows, table.headings["time_ms"]
+    if stated := columns.stated_units_per_ms(heading):
+        return stated
+    # Studio writes milliseconds. Scripts that borrow its headings mark no fixations.
+    is_studios = program == columns.STUDIO and checks.present(rows, "index", "fixation_x")
+    if (is_studios and "tracker" not in heading.casefold()) or clock.lists_events_in_ms(rows):
+        return 1.0
+    return clock.units_per_ms(rows["time_ms"].to_numpy()[is_sample], default=1)
+
+
+def _has_code(codes: pd.Series, meanings: tuple[str, ...]) -> pd.Series:
+    spellings = codes.cat.categories
+    return codes.isin([c for c in spellings if re.sub(r"[.,]0+$", "", c.casefold()) in meanings])
+
+
+def _with_known_codes(table: Table) -> Table:
+    """Return the table with only validity codes that mean what they do in Tobii's programs."""
+    names = checks.present(table.rows, "left_validity", "right_validity")
+    for name in names:
+        codes = table.rows[name]
+        is_unknown = codes.notna() & ~_has_code(codes, _VALID + _INVALID)
+        table = table.without(is_unknown, name, "is none of Tobii's codes. Export it again.")
+    codes = [table.rows[name] for name in names]
+    # Studio's 1 is a guess at which single eye it sees, so it never gives it to both.
+    is_boolean = len(codes) == 2 and not any(_has_code(c, ("2", "3", "4")).any() for c in codes)
+    if is_boolean and (_has_code(codes[0], ("1",)) & _has_code(codes[1], ("1",))).any():
+        raise InputError(
+            f"{table.path} has Tobii Studio's headings, but not its validity codes: 1 seems to "
+            "mean valid. Name its columns under readers.columns in config.yaml, with `valid: [1]`."
+        )
+    return table
 
 
 def _mask_lost(table: Table) -> None:
     rows = table.rows
-    is_valid = {}
-    for eye in EYES:
-        if (name := f"{eye}_validity") in rows:
-            codes = rows[name]
-            meanings = {
-                code: re.sub(r"[.,]0+$", "", code.casefold()) for code in codes.cat.categories
-            }
-            unknown = [code for code, key in meanings.items() if key not in _VALID + _INVALID]
-            table.refuse(codes.isin(unknown), name, "is none of Tobii's codes. Export it again.")
-            is_valid[eye] = rows.pop(name).isin([c for c, key in meanings.items() if key in _VALID])
+    is_valid = {
+        eye: _has_code(rows.pop(f"{eye}_validity"), _VALID)
+        for eye in EYES
+        if f"{eye}_validity" in rows
+    }
     for eye in EYES:
         if (pupil := f"{eye}_pupil") in rows:
             rows[pupil] = rows[pupil].where((rows[pupil] > 0) & is_valid.get(eye, True))
@@ -212,7 +247,7 @@ def _recording(
         rows["time_ms"] = clock.refined(rows["time_ms"].to_numpy(), rows.pop("fine").to_numpy())
     rows = with_rising_time(table, np.zeros(len(rows), np.int8))
     gaze = [prefix + part for prefix in eye_prefixes(rows).values() for part in ("x", "y", "pupil")]
-    fixations = events.own_fixations(rows)
+    fixations = events.own_fixations(rows, table.headings.get("duration", ""))
     if not gaze and fixations.empty:
         raise InputError(
             f"{table.path}, from line {rows.index[0]}: the export has neither gaze points nor "
