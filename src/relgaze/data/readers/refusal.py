@@ -17,8 +17,8 @@ from relgaze.errors import InputError
 WHAT_IS_READ = (
     "The recordings that relgaze reads are EyeLink's ASC, EDF and Data Viewer reports; Tobii's Pro"
     " Lab, Studio and SDK files; those of PyGaze, SMI, Gazepoint, E-Prime, Titta and Pupil Labs; "
-    "BIDS physio files; and tables of samples (time_ms, x, y) or of fixations (trial, start_ms, "
-    "end_ms, x, y)."
+    "jsPsych's WebGazer data; BIDS physio files; and tables of samples (time_ms, x, y) or of "
+    "fixations (trial, start_ms, end_ms, x, y)."
 )
 _MAP_IT = (
     "For another tracker's table, name its columns under readers.columns in config.yaml: "
