@@ -247,6 +247,8 @@ def test_an_older_database_does_not_bring_back_someone_removed(study):
     (study / "data/study.sqlite").write_bytes(older)
     with pytest.warns(InputWarning, match="still lists 4 removed sessions"):
         Store(study)
+    # No table is reported missing, with the advice to import the removed person again.
+    assert {fault.kind for fault in verify(study).faults} == {"removed", "lost"}
     assert not verify(study, repair=True).faults
     assert Store(study).sessions(superseded=True) == after
     assert holding(study, NAME) == []

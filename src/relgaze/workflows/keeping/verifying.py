@@ -67,9 +67,12 @@ def verify(
         store = Store(study, check=False)
     if repair:
         repaired += _repair(store)
-    sessions = store.sessions()
+    lost, unreadable, back, _ = _compare(store)
+    # An outdated row may name tables that were rightly deleted, as by a removal.
+    sessions = [each for each in store.sessions() if each.id not in {*lost, *back}]
     tables = store.files.paths(part for each in sessions for part in each.stored_parts)
-    faults = (*_mismatches(store), *_damaged_files(store, sessions, on_progress))
+    mismatches = _mismatches(store, lost, unreadable, back)
+    faults = (*mismatches, *_damaged_files(store, sessions, on_progress))
     return Verification(len(sessions), len(tables), faults, tuple(repaired))
 
 
@@ -111,8 +114,9 @@ def _title(rows: Rows) -> str:
     return f"{rows['session']['participant']}, session {rows['session']['number']}"
 
 
-def _mismatches(store: Store) -> Iterator[Fault]:
-    lost, unreadable, back, _ = _compare(store)
+def _mismatches(
+    store: Store, lost: dict[int, tuple[int, Rows]], unreadable: list[Path], back: list[int]
+) -> Iterator[Fault]:
     if (store.files.folder / UNFINISHED).exists():
         yield Fault("unfinished", "A 'study remove' or 'study rename' has not finished.")
     elif back:
