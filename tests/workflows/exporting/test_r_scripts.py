@@ -10,6 +10,7 @@ import pytest
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
+from relgaze.errors import InputWarning
 from relgaze.workflows.exporting.tables import export_tables
 from tests.conftest import skip_unless_in_ci
 from tests.invented_factorial import EFFECTS, factorial_study
@@ -64,7 +65,8 @@ def test_the_models_use_only_included_trials_and_agree_with_an_independent_fit(t
         f"exclusions: {{by_hand: {{excluded: slept}}, trials: {limits}, participants: {limits}}}"
     )
     out = tmp_path / "my tables"
-    export_tables(tmp_path, out, format="parquet", n_jobs=1)
+    with pytest.warns(InputWarning, match="excluded by hand"):
+        export_tables(tmp_path, out, format="parquet", n_jobs=1)
     printed = rscript(out / "mixed_models.R", tmp_path / "estimates.csv")
     assert "(1 | participant) + (1 | item)" in printed
     assert "singular fit" in printed

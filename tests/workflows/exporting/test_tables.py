@@ -48,6 +48,7 @@ def mixed(tmp_path_factory):
     with pytest.warns(InputWarning) as caught:
         out = export(study, predictions=True)
     assert any("not real gaze" in str(each.message) for each in caught)
+    assert any("excluded by hand: b (slept)" in str(each.message) for each in caught)
     return out
 
 

@@ -19,6 +19,7 @@ from relgaze.data.store.sessions import PILOT_SOURCES
 from relgaze.errors import InputError, unknown_choice, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.workflows.analyzing import Analysis, analyzed
+from relgaze.workflows.config import load_config
 from relgaze.workflows.exporting.tables.codebook import (
     USERS_OWN,
     Survey,
@@ -90,7 +91,19 @@ def export_tables(
     note_copy(study, "tables export", out, (x.session.participant for x in analysis.sessions))
     for caution in _cautions(analysis):
         warn(caution)
+    _warn_of_excluded_by_hand(study, analysis)
     return TablesExport(counts, written)
+
+
+def _warn_of_excluded_by_hand(study: Path, analysis: Analysis) -> None:
+    """Someone who withdrew may only have been excluded, and the tables are often published."""
+    by_hand = load_config(study).exclusions.by_hand
+    held = dict.fromkeys(each.session.participant for each in analysis.sessions)
+    if people := [f"{name} ({by_hand[name]})" for name in held if name in by_hand]:
+        warn(
+            f"The tables hold the rows of those excluded by hand: {', '.join(people)}. If someone "
+            "withdrew, use 'relgaze study remove', and export again."
+        )
 
 
 def _has_predictions(analysis: Analysis) -> bool:
