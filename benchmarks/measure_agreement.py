@@ -3,7 +3,9 @@
 python -m benchmarks.measure_agreement
 """
 
+import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -15,11 +17,26 @@ from relgaze.analysis.visits import visit_features
 from relgaze.analysis.words import assign_words
 from relgaze.data.features import VISIT_FEATURES
 from relgaze.data.pascal import read_pascal
+from relgaze.data.readers.dataviewer import fixated_areas
 from relgaze.data.readers.plain import read_fixations, read_words
+from relgaze.errors import InputWarning
 
 ONESTOP_FILES = {
     "plain tables": ("fixations.csv", "words.csv"),
     "Data Viewer's reports": ("fixation_report.csv", "interest_area_report.csv"),
+}
+
+_TIMES = ("CURRENT_FIX_START", "CURRENT_FIX_END")
+_POSITIONS = ("CURRENT_FIX_X", "CURRENT_FIX_Y")
+_EDGES = ("IA_LEFT", "IA_TOP", "IA_RIGHT", "IA_BOTTOM")
+_INDEXES = ("trial", "TRIAL_INDEX", "CURRENT_FIX_INDEX")
+STRIPPED = {
+    "Trial and fixation indexes": _INDEXES,
+    "Start and end times": (*_TIMES, "CURRENT_FIX_INDEX"),
+    "Box edges": _EDGES,
+    "Positions": _POSITIONS,
+    "Times, positions and edges": (*_TIMES, *_POSITIONS, *_EDGES),
+    "Times, positions and the interest-area report": (*_TIMES, *_POSITIONS, "IA_ID"),
 }
 
 # Ours, Data Viewer's, and the words for which ours is defined.
@@ -55,6 +72,32 @@ def data_viewer_agreement(folder: Path, fixations_file: str, words_file: str) ->
     report = pd.read_csv(folder / "interest_area_report.csv", na_values=".", encoding="utf-8")
     if ours["trial"].tolist() != report["trial"].tolist():
         raise ValueError("The words are not in the order of the report.")
+    return _agreement(ours, report)
+
+
+def stripped_agreement(folder: Path, dropped: tuple[str, ...]) -> pd.DataFrame:
+    """The same from reports without these columns. Without IA_ID, there is no interest-area report.
+
+    Words without a row are left out, and so is `skipped` where only the fixated have one.
+    """
+    with TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)
+        paths = [Path(scratch, name) for name in ONESTOP_FILES["Data Viewer's reports"]]
+        for path in paths:
+            table = pd.read_csv(folder / path.name, dtype=str, keep_default_na=False)
+            table.drop(columns=list(dropped), errors="ignore").to_csv(path, index=False)
+        fixations = read_fixations(paths[0])
+        words = fixated_areas(fixations) if "IA_ID" in dropped else read_words(paths[1])
+    ours = word_measures(assign_words(fixations, words, LineSettings(method="none")), words)
+    report = pd.read_csv(folder / "interest_area_report.csv", na_values=".", encoding="utf-8")
+    if "IA_ID" in dropped:
+        report = report[report["IA_FIXATION_COUNT"] > 0].reset_index(drop=True)
+    if ours["word"].tolist() != (report["IA_ID"] + 1).tolist():
+        raise ValueError("The words are not those of the report.")
+    return _agreement(ours, report).drop(columns=["skipped"] * ("IA_ID" in dropped))
+
+
+def _agreement(ours: pd.DataFrame, report: pd.DataFrame) -> pd.DataFrame:
     defined = {
         "all": True,
         "fixated": report["IA_FIXATION_COUNT"] > 0,
@@ -141,6 +184,15 @@ def main() -> None:
         (
             [f"`{name}`", f"`{theirs}`", *(f"{result[name].sum():,}" for result in results)]
             for name, theirs, _ in DATA_VIEWER_COLUMNS
+        ),
+    )
+    stripped = {name: stripped_agreement(folder, columns) for name, columns in STRIPPED.items()}
+    print_table(
+        "The same, with columns taken out of the reports",
+        ["Taken out", "Words", "Measures", "Words that agree in all"],
+        (
+            [name, *(f"{count:,}" for count in (*result.shape, result.all(axis=1).sum()))]
+            for name, result in stripped.items()
         ),
     )
     agreement, sure = pascal_agreement(shared_data() / "pascal" / "eye_movements.csv")

@@ -30,6 +30,7 @@ from relgaze.errors import InputError
 
 _PUPIL_LAG_MS = (500, 1500)
 _TICKS_IN_MS = 10_000
+_NEED_ALL_WORDS = ("word_in_sentence", "sentence_length", "regression_from_next_word")
 
 
 def visit_features(
@@ -82,12 +83,13 @@ def measure_visits(paths: Scanpaths, pupil: pd.DataFrame | None = None) -> pd.Da
         | _pupil(paths, pupil, first, last)
     )
     keys = text.sentence_table.drop(columns="layout").iloc[sentence].reset_index(drop=True)
-    return keys.assign(
+    visits = keys.assign(
         word=text.number[word].astype(np.int64),
         word_in_sentence=text.word_in_sentence[word],
         sentence_length=text.sentences.count()[sentence],
         **{name: features[name].astype(np.float64) for name in VISIT_FEATURE_NAMES},
     )
+    return visits.assign(**{x: visits[x].where(text.is_whole[sentence]) for x in _NEED_ALL_WORDS})
 
 
 def _this_visit(paths: Scanpaths, first: Ints, last: Ints) -> dict[str, NDArray[Any]]:

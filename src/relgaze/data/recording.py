@@ -86,7 +86,8 @@ def lacks_position(fixations: pd.DataFrame) -> pd.Series:
     if AREA not in fixations:
         return is_lost
     trials = pd.factorize(fixations["trial"])[0]
-    return is_lost & ~is_lost.groupby(trials).transform("all").astype(bool)
+    has_areas = fixations[AREA].notna().groupby(trials).transform("any")
+    return is_lost & ~(has_areas & is_lost.groupby(trials).transform("all")).astype(bool)
 
 
 def is_fixated_only(words: pd.DataFrame) -> pd.Series:

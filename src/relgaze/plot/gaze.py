@@ -5,6 +5,7 @@ import pandas as pd
 
 from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import in_document
+from relgaze.errors import InputError
 from relgaze.study.trial import Trial
 
 _MEASURED = ["start_ms", "end_ms", "duration_ms", "x", "y"]
@@ -16,6 +17,15 @@ def fixations_of(trial: Trial) -> pd.DataFrame:
     fixations["corrected_x"] = fixations["x"] + fixations["shift_x"].fillna(0)
     fixations["duration_ms"] = durations_ms(fixations)
     return fixations.dropna(subset=["duration_ms", "x", "y"]).sort_values("start_ms", kind="stable")
+
+
+def require(trial: Trial, column: str, lack: str) -> None:
+    """Refuse a trial whose fixations all lack a column, as those of a report may."""
+    if len(trial.fixations) and trial.fixations[column].isna().all():
+        raise InputError(
+            f"The fixations of {trial.participant}, trial {trial.name} have no {lack}, which this "
+            "plot needs. Import a report that has them, or draw another kind."
+        )
 
 
 def samples_of(trial: Trial) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.wording import counted
 from relgaze.errors import unknown_choice
 from relgaze.plot import panels
-from relgaze.plot.gaze import fixations_of, samples_of
+from relgaze.plot.gaze import fixations_of, require, samples_of
 from relgaze.plot.lettering import width_of, write
 from relgaze.plot.words import corners, draw_words, fitting_width_in, is_noisy, word_boxes
 from relgaze.report.colours import BLUE, GREEN, GREY, INK, SOFT, VERMILION
@@ -65,6 +65,7 @@ def scanpath(
         >>> figure.savefig("scanpath.pdf")
     """
     panels.check_trial(trial)
+    require(trial, "y", "positions")
     if positions not in (choices := [*_TITLES, "both"]):
         raise unknown_choice("choice of `positions`", positions, choices)
     shown = list(_TITLES) if positions == "both" else [positions]

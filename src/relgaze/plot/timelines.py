@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from relgaze.data.scrolling import SCROLL
 from relgaze.plot import panels
-from relgaze.plot.gaze import fixations_of, samples_of
+from relgaze.plot.gaze import fixations_of, require, samples_of
 from relgaze.plot.words import word_boxes
 from relgaze.report.colours import BLUE, GREY, RULE, SOFT, VERMILION
 from relgaze.report.figures import house_style
@@ -39,6 +39,8 @@ def timeline(trial: Trial, ax: Axes | Sequence[Axes] | None = None) -> Figure:
         >>> figure.savefig("first-seconds.png", dpi=300)
     """
     panels.check_trial(trial)
+    require(trial, "start_ms", "times")
+    require(trial, "y", "positions")
     if not (all_axes := panels.given_axes(ax, [1, 2])):
         all_axes = panels.new_axes(panels.WIDTH_IN, 4.4, rows=2)
         all_axes[0].sharex(all_axes[1])

@@ -12,6 +12,7 @@ from relgaze import __version__
 from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations.scrolling import off_screen
 from relgaze.analysis.frequency import check_frequencies, with_frequencies
+from relgaze.analysis.lines.reported import is_on_reported_area
 from relgaze.analysis.measures.regions import measure_regions
 from relgaze.analysis.measures.sentences import measure_sentences
 from relgaze.analysis.measures.words import measure_words
@@ -70,6 +71,7 @@ def measure_files(
 
     placed = assigned[["line", "word", "corrected_y", "line_confidence"]].reindex(fixations.index)
     layouts = by_word.drop_duplicates("trial")["layout"]
+    n_by_area = int(is_on_reported_area(assigned).sum())
     summary = {
         "version": __version__,
         "inputs": {"fixations": fixations_path.name, "words": words_path.name},
@@ -78,6 +80,7 @@ def measure_files(
         "layouts": {name: int((layouts == name).sum()) for name in ("passage", "list")},
         "fixations": len(fixations),
         "fixations_on_words": int(assigned["word"].notna().sum()),
+        **({"fixations_on_reported_areas": n_by_area} if n_by_area else {}),
         "words": len(by_word),
         "words_fixated": int(by_word["fixated"].sum()),
         "sentences": len(by_sentence),

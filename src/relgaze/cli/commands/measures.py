@@ -76,11 +76,14 @@ def measures(
         print_json({"out": str(out), **summary})
         return
     layouts = {f"as a {name}": count for name, count in summary["layouts"].items() if count}
+    placing = f"lines: {summary['settings']['lines']['method']}"
+    if by_area := summary.get("fixations_on_reported_areas"):
+        placing = f"{by_area:,} by the report's interest areas"
     has_regions = bool(summary["regions"])
     console().print(
         f"Trials: {counts_in_words(layouts)}",
         f"Fixations: {summary['fixations']:,}, of which {summary['fixations_on_words']:,} on words "
-        f"(lines: {summary['settings']['lines']['method']})",
+        f"({placing})",
         f"Words: {summary['words']:,}, of which {summary['words_fixated']:,} fixated",
         f"Sentences: {summary['sentences']:,}",
         *[f"Regions: {summary['regions']:,}"] * has_regions,

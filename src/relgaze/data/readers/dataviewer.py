@@ -197,7 +197,7 @@ def _add_places(table: Table) -> None:
         # Of overlapping areas, as in "[ 3, 4]", the first counts. Some corpora write -1 for none.
         areas = rows[name].astype("string").str.extract(r"^\[? *([0-9]{1,9})\b")[0].astype("Int64")
         if areas.notna().any():
-            rows[AREA] = areas + int(areas.min() == 0)
+            rows[AREA] = _counted_from_one(areas, table, name)
             break
     absent = [axis for axis in "xy" if axis not in rows]
     if not absent:
@@ -213,6 +213,21 @@ def _add_places(table: Table) -> None:
         f"{table.path} lacks {headings}. {_BY_AREA} Saccade lengths, {_NEED_PLACES} cannot be had, "
         "nor can the gaze be drawn."
     )
+
+
+def _counted_from_one(areas: pd.Series, table: Table, heading: str) -> pd.Series:
+    """Tell by the labels whether 0 is the first area, or was written for none."""
+    is_zero = areas.isin([0]).astype(bool)
+    if not is_zero.any():
+        return areas
+    if AREA_LABEL not in table.rows:
+        warn(
+            f"{table.path}: 0 in {heading} was taken for the first interest area. If it stands "
+            "for none, empty those cells."
+        )
+    elif table.rows[AREA_LABEL][is_zero].isin(["0", None, np.nan]).all():
+        return areas.mask(is_zero)
+    return areas + 1
 
 
 def _untimed(table: Table) -> pd.DataFrame:

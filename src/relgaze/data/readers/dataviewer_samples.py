@@ -55,8 +55,8 @@ def read_sample_report(path: Path, settings: TrialMessages) -> list[Recording]:
 
     The trials are the report's own, unless it has none or `settings` name a message to start them.
     """
-    variables = _variables(read_head(path))
-    table = read_report(path, [*_COLUMNS, *variables], "samples", keep_others=False)
+    columns = [*_COLUMNS, *_variables(read_head(path))]
+    table = read_report(path, columns, "samples", keep_others=False)
     rows = table.rows
     _keep_tracked_eyes(table)
     has_trials = shows_trials(table, ["SAMPLE_INDEX"])
@@ -64,10 +64,11 @@ def read_sample_report(path: Path, settings: TrialMessages) -> list[Recording]:
         rows["trial"] = trial_names(table, ["SAMPLE_INDEX"]).astype("category")
     if "SAMPLE_INDEX" in rows:
         del rows["SAMPLE_INDEX"]
-    names = checks.present(rows, "TRIAL_INDEX", *(each.name for each in variables))
+    own = {each.name for each in _COLUMNS} - {"TRIAL_INDEX"}
+    variables = [name for name in rows if name not in own]
     recordings = []
     for whole in assembly.of_samples("dataviewer-samples", plain.checked_samples(table)):
-        recording = _sorted_out(whole, names)
+        recording = _sorted_out(whole, variables)
         if not (has_trials and settings.is_default("start")):
             marked = assembly.with_marked_trials(recording, settings)
             if marked is None:

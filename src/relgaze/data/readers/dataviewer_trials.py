@@ -114,7 +114,7 @@ def _counted_trials(table: Table, counters: Sequence[str]) -> pd.Series:
     for name in variables:
         codes = pd.Series(pd.factorize(rows[name])[0], rows.index)
         begins |= codes.groupby(sessions, observed=True).diff().fillna(0) != 0
-    signs = [f"{table.headings[name]} starts again" for name in counters]
+    signs = [f"{table.headings[name]} starts again" for name in counters[:1]]
     signs += [f"{name} changes" for name in variables]
     warn(
         f"{table.path} lacks TRIAL_INDEX, so a trial was taken to begin wherever "

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relgaze.analysis.corrections import check_corrections
+from relgaze.analysis.lines.reported import is_on_reported_area
 from relgaze.data.corrections import Kind
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import of_participants
@@ -47,11 +48,12 @@ def methods_paragraph(study: str | Path, analysis: Analysis) -> list[str | Gap]:
         name = Path(study).resolve().name
         return [Gap(f"everything, since {name} has no participant's analysed gaze")]
     config = tables[0].config
+    n_by_area = sum(is_on_reported_area(each.read("fixations")).any() for each in tables)
     sentences = [
         *_sample(sessions, analysis, len(sessions) - len(tables), len(everyone) - len(sessions)),
         *apparatus(tables),
         *quality(analysis.participants),
-        *processing(config, [each.screen for each in tables], _has_words(analysis)),
+        *processing(config, [each.screen for each in tables], _has_words(analysis), n_by_area),
         *_without_samples(tables),
         *_corrections(tables),
         *exclusions(config.exclusions, analysis.participants, analysis.exclusions),

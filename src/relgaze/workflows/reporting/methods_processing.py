@@ -26,8 +26,13 @@ _LAYOUTS = {
 }
 
 
-def processing(config: Config, screens: Sequence[Screen], has_words: bool) -> Iterator[Parts]:
-    """Every setting that had an effect. `screens` are the sessions', as they were analysed."""
+def processing(
+    config: Config, screens: Sequence[Screen], has_words: bool, n_by_area: int = 0
+) -> Iterator[Parts]:
+    """Every setting that had an effect. `screens` are the sessions', as they were analysed.
+
+    In `n_by_area` of the sessions, fixations went on the interest areas that a report named.
+    """
     settings = config.fixations
     yield [_detection(settings)]
     uses_degrees = settings.detector != "tracker" or settings.merge_below_ms > 0
@@ -42,10 +47,17 @@ def processing(config: Config, screens: Sequence[Screen], has_words: bool) -> It
         return
     width = config.measures.letter_width_px
     letters = f"set to {width:g} pixels" if width else "estimated from the word boxes"
-    yield [_LINES[config.lines.method]]
+    if n_by_area < len(screens):
+        yield [_LINES[config.lines.method]]
+    if n_by_area:
+        yield [
+            f"In {counted(n_by_area, 'session')} without positions or word boxes, fixations were "
+            "assigned to the interest areas that Data Viewer reported, with no further correction."
+        ]
+    in_letters = f", and the width of a letter was {letters}" * (n_by_area < len(screens))
     yield [
-        f"For the reading measures, each screen was treated {_LAYOUTS[config.measures.layout]}, "
-        f"and the width of a letter was {letters}."
+        f"For the reading measures, each screen was treated {_LAYOUTS[config.measures.layout]}"
+        f"{in_letters}."
     ]
     if library := frequency_library(config.language):
         yield [

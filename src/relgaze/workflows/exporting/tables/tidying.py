@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from relgaze.data.features import SCREEN_MEASURES
+from relgaze.data.recording import is_fixated_only
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.exporting.tables.columns import CONTEXT
@@ -64,8 +65,8 @@ def _words(words: pd.DataFrame) -> pd.DataFrame:
     sentences = words.sort_values("word", kind="stable").groupby(["trial", "sentence"])["word"]
     added = {
         "word_length": words["text"].astype(object).map(_letter_count),
-        "word_in_sentence": sentences.cumcount() + 1,
-        "sentence_length": sentences.transform("size"),
+        "word_in_sentence": (sentences.cumcount() + 1).mask(is_fixated_only(words)),
+        "sentence_length": sentences.transform("size").mask(is_fixated_only(words)),
     }
     return _making_way(words, added).assign(**added)
 
