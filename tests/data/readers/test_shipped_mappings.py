@@ -28,7 +28,7 @@ FILES = {
     "pygaze-tobii-legacy": f"Recording resolution|1280 x 1024\n\n{_LEGACY}"
     "0.0|400|100|0|404|102|0|0.3|0.1|\n20.0|-1.0|-1.0|4|-1.0|-1.0|4|-1.0|-1.0|\n",
     "pygaze-eyetribe": f"timestamp|time|fix|state|{both('@rawx|@rawy|@psize', 'LR')}\n"
-    "MSG|||too early\nMSG|2020-01-02 10:00:00.000|990|start_trial 4\n"
+    "MSG|2020-01-02 10:00:00.000|990|start_trial 4\n"
     "2020-01-02 10:00:00.010|1000|False|7|400|100|20|404|102|20\n"
     "2020-01-02 10:00:00.030|1020|False|8|0.0|0.0|0.0|0.0|0.0|0.0\n",
     "pygaze-alea": "TYPE|rawDataTimeStamp|"
@@ -84,7 +84,8 @@ def test_a_file_is_recognised_and_a_copy_of_its_mapping_reads_the_same(read, tmp
     assert (x[0], y[0], samples["time_ms"].diff()[1]) == pytest.approx((400, 100, 20), abs=1e-3)
     (config := tmp_path / "config.yaml").write_text(shipped_mappings()[format].text)
     copied = read(FILES[format], read_settings(config, Config).readers)
-    assert copied.format == "mapped-samples" and copied.samples.equals(samples)
+    assert copied.format == "mapped-samples"
+    assert copied.samples.equals(samples)
 
 
 def test_smi_states_its_screen_and_participant_and_its_messages_mark_trials(read):
@@ -156,11 +157,16 @@ def test_a_short_row_is_a_message_even_if_a_spreadsheet_padded_it(read):
 
 
 def test_rows_are_picked_by_type_and_a_wrong_type_is_named(read):
-    rows = "type|t|gx|gy\nG|0|5|5\nMOUSE|3|9|9\nKEY|4|space|down|shift\ng|20|6|6\n"
+    rows = "type|t|gx|gy\nG|0|5|5\nMOUSE|3|9|9\nKEY|4|space|down|shift\ng.|20|6|6\n"
     columns = {"time": "t", "x": "gx", "y": "gy", "row_type": "type"}
     assert read(rows, by(**columns, gaze_rows="G")).samples["x"].tolist() == [5, 6]
     with pytest.raises(InputError, match=r"no row of the type SMP.*'MOUSE'"):
         read(rows, by(**columns, gaze_rows="SMP"))
+
+
+def test_a_message_without_a_time_is_not_lost_in_silence(read):
+    with pytest.warns(InputWarning, match="line 5: this message has no time"):
+        read(FILES["pygaze-eyetribe"] + "MSG|||too early\n")
 
 
 @pytest.mark.parametrize("time", ["clock (*)", "Clock (2020-05-06 11:12)", "other | clock (*"])

@@ -81,6 +81,12 @@ def read_matched(
                 f"{path} has no row of the type {' or '.join(mapping.gaze_rows)}, but has "
                 f"{', '.join(map(repr, others))}. Correct readers.columns.gaze_rows."
             )
+    if untimed := sifter.asides.untimed:
+        warn(
+            f"{path}, line {untimed[0]}: this message has no time, and was left out "
+            f"({len(untimed):,} in all). If the time stands in another cell, give its number as "
+            "readers.columns.message_time_cell."
+        )
     if mapping.warning:
         warn(f"{path}: {mapping.warning}")
     format = format or ("mapped-fixations" if mapping.has_fixations else "mapped-samples")

@@ -1,6 +1,8 @@
 """Take out of a tracker's log the lines that hold no gaze: messages, notes and other records."""
 
+import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,11 +26,13 @@ class Asides:
 
     Attributes:
         messages: the line, the time in the file's unit, and the text of each.
+        untimed: the lines of the messages that have no time.
         headers: the lines on which the header is repeated.
         other_types: the types of the rows that were passed over.
     """
 
     messages: list[tuple[int, float, str]] = field(default_factory=list)
+    untimed: list[int] = field(default_factory=list)
     headers: list[int] = field(default_factory=list)
     other_types: set[str] = field(default_factory=set)
 
@@ -42,8 +46,8 @@ class Sifter:
         self._at = match.positions()
         self._gaze = [at for name, at in self._at.items() if name in _GAZE]
         self._width = max(at + 1 for at, name in enumerate(match.layout.headings) if name)
-        self._message_types = {name.casefold() for name in match.mapping.message_rows}
-        self._gaze_types = {name.casefold() for name in match.mapping.gaze_rows}
+        self._message_types = set(map(_type_key, match.mapping.message_rows))
+        self._gaze_types = set(map(_type_key, match.mapping.gaze_rows))
         self._no_text = {*MISSING, *(code.casefold() for code in match.mapping.missing)}
         self._last_row: list[str] = []
         self._n_lines = 0
@@ -83,7 +87,7 @@ class Sifter:
             cell = rf'(?:"[^"]*"|[^{gap}]*)'
         if "row_type" not in self._at:
             return (n_cells < self._width) | (n_filled <= min(self._gaze) + 1)
-        types = "|".join(map(re.escape, self._gaze_types or self._message_types))
+        types = "|".join(map(re.escape, self._mapping.gaze_rows or self._mapping.message_rows))
         pattern = rf'^ *{(cell + gap) * self._at["row_type"]} *"?(?:{types})"? *(?:{gap}|$)'
         is_listed = np.asarray(pc.match_substring_regex(lines, pattern, ignore_case=True))
         return (~is_listed if self._gaze_types else is_listed) | (n_filled <= 1)
@@ -106,14 +110,14 @@ class Sifter:
         text = self._text_of_short_row(cells, is_short)
         if time is None or not text:
             return False
-        self.asides.messages.append((number, time, text))
+        self._keep(number, time, text)
         return True
 
     def _takes_by_type(self, cells: list[str], number: int) -> bool:
         type_at = self._at["row_type"]
         kind = cells[type_at] if type_at < len(cells) else ""
-        if kind.casefold() not in self._message_types:
-            is_other = bool(self._gaze_types) and kind.casefold() not in self._gaze_types
+        if _type_key(kind) not in self._message_types:
+            is_other = bool(self._gaze_types) and _type_key(kind) not in self._gaze_types
             if is_other and len(self.asides.other_types) < _TYPES_KEPT:
                 self.asides.other_types.add(kind)
             return is_other
@@ -124,10 +128,17 @@ class Sifter:
         # Counters, such as the trial's number, may stand before the text.
         while len(words) > 1 and as_number(words[0]) is not None:
             del words[0]
-        # Before the first sample, some programs have no time to give.
-        if (time := _number_at(cells, time_at)) is not None and words:
-            self.asides.messages.append((number, time, " ".join(words)))
+        # The columns may have been put in another order.
+        words = words or [cell for cell in cells if cell != kind and _WORD.search(cell)]
+        if (time := _number_at(cells, time_at)) is None:
+            self.asides.untimed.append(number)
+        elif words:
+            self._keep(number, time, " ".join(words))
         return True
+
+    def _keep(self, number: int, time: float, text: str) -> None:
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        self.asides.messages.append((number, time, text))
 
     def _text_of_short_row(self, cells: list[str], is_short: bool) -> str:
         """Return the message in a row, or "" if it may be a sample that was cut short."""
@@ -147,4 +158,10 @@ class Sifter:
 
 
 def _number_at(cells: list[str], at: int) -> float | None:
-    return as_number(cells[at]) if at < len(cells) else None
+    number = as_number(cells[at]) if at < len(cells) else None
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _type_key(kind: str) -> str:
+    """Return a row's type without the differences that editing leaves, lest its row be lost."""
+    return unicodedata.normalize("NFKC", kind).casefold().strip(" .") or kind
