@@ -127,6 +127,7 @@ def test_a_removal_leaves_no_trace_and_the_others_as_they_were(relgaze, study, m
     assert stored(study)["ratings"] == [["Bo", "a", 1.0]]
 
     assert "has since been removed" in import_table(study).reason
+    assert holding(study, NAME) == holding(study, "4321.87") == []
     write_table(["Bo"], study.parent)
     import_table(study)
     (session,) = Store(study).sessions()
@@ -282,6 +283,17 @@ def test_a_corrected_name_goes_and_a_removed_recording_is_recognised(tmp_path):
     remove(study, session=Store(study).sessions()[0].id)
     with pytest.warns(InputWarning, match="was removed from the study, and is now back"):
         import_table(study, trials=None)
+
+
+def test_importing_a_file_again_does_not_store_the_old_name_in_it(tmp_path):
+    write_table(["Bo"], tmp_path)
+    pd.read_csv(tmp_path / "gaze.csv").assign(note=NAME).to_csv(tmp_path / "gaze.csv", index=False)
+    import_table(study := tmp_path / "study", participant=NAME, trials=None)
+    assert any(path.endswith(".parquet") for path in holding(study, NAME))
+    rename(study, NAME, "P1")
+    assert import_table(study, trials=None).status == "unchanged"
+    assert holding(study, NAME) == []
+    assert not verify(study).faults
 
 
 def test_an_import_under_way_is_no_damage(study):

@@ -77,9 +77,15 @@ class PartFiles:
 
         A table that is there already is left alone, unless it is damaged.
         """
+        return self.write_noting(recording, set())
+
+    def write_noting(self, recording: Recording, created: set[Path]) -> Part:
+        """Do as `write` does, and add the files that were not there before to `created`."""
         part = Part.of(recording)
         for name, digest in part.tables.items():
-            if not is_sound(path := self.path(name, digest)):
+            if not (path := self.path(name, digest)).exists():
+                created.add(path)
+            if not is_sound(path):
                 write_table(getattr(recording, name), path)
         return part
 

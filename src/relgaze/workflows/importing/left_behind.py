@@ -1,9 +1,12 @@
 """Importing a recording again after damage, a removal or a renaming."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from relgaze.data.files import delete
 from relgaze.data.recording import Recording
-from relgaze.data.store import Part, PartFiles, Session, Writer
+from relgaze.data.store import Part, PartFiles, Session, Store, Writer
 from relgaze.data.store.manifests import Manifests
 from relgaze.data.store.parquet import DamagedTableError, is_sound
 from relgaze.errors import InputError, warn
@@ -47,3 +50,17 @@ def check_for_removed(files: PartFiles, earlier: Sequence[Session], contents: st
             "the same change in the file, and import it again. To add columns without the file, "
             "use 'relgaze study annotate'."
         )
+
+
+def discard_unused(store: Store, created: set[Path]) -> None:
+    """Delete those of an import's new tables that no session took.
+
+    They may hold someone who was removed, or a name that was replaced.
+    """
+    if not created:
+        return
+    # A store that cannot be written is no reason to hide the import's own outcome.
+    with suppress(InputError), store.writing() as writer:
+        used = store.files.paths(x for each in writer.every_session() for x in each.stored_parts)
+        for path in created - used:
+            delete(path)

@@ -12,7 +12,7 @@ from relgaze.data.recording import Recording
 from relgaze.data.store import Part, PartFiles, Session, Store, Writer
 from relgaze.data.store.annotations import ANNOTATIONS
 from relgaze.data.store.sessions import with_additions
-from relgaze.errors import warn
+from relgaze.errors import InputError, warn
 from relgaze.workflows.importing import identity
 from relgaze.workflows.importing.additions import ADDITIONS_FORMAT, Given, trials_by_participant
 from relgaze.workflows.importing.earlier import (
@@ -24,6 +24,7 @@ from relgaze.workflows.importing.earlier import (
 from relgaze.workflows.importing.layouts import warn_of_kept_layouts
 from relgaze.workflows.importing.left_behind import (
     check_for_removed,
+    discard_unused,
     rewritten_sessions,
     sound_additions,
 )
@@ -72,14 +73,22 @@ def store_file(
     }
     people = {recording.participant for recording in recordings if recording.participant}
     # The gaze is written first, so that the store is locked only for a moment.
-    parts = [store.files.write(recording) for recording in recordings]
-    with store.writing() as writer:
-        return [
-            _Import(writer, store.files, recording, part, stated).run(
-                given, task, {**origin, "position": stated.position or str(position)}, people
-            )
-            for position, (recording, part) in enumerate(zip(recordings, parts, strict=True), 1)
-        ]
+    created: set[Path] = set()
+    parts = [store.files.write_noting(recording, created) for recording in recordings]
+    try:
+        with store.writing() as writer:
+            stored = [
+                _Import(writer, store.files, recording, part, stated).run(
+                    given, task, {**origin, "position": stated.position or str(at)}, people
+                )
+                for at, (recording, part) in enumerate(zip(recordings, parts, strict=True), 1)
+            ]
+    except InputError:
+        discard_unused(store, created)
+        raise
+    used = store.files.paths(x for each in stored for own in each.sessions for x in own.parts)
+    discard_unused(store, created - used)
+    return stored
 
 
 @dataclass(frozen=True, eq=False)
