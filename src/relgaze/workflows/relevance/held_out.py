@@ -32,6 +32,7 @@ from relgaze.workflows.analyzing.selection import check_task, select_trials
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.model_file import TrainedModel, load_model
 from relgaze.workflows.relevance.evaluating import evaluate, widest_split
+from relgaze.workflows.relevance.implied import implies_relevance
 from relgaze.workflows.relevance.pooling import pool_for
 from relgaze.workflows.relevance.provenance import was_trained_on
 from relgaze.workflows.relevance.suitability import doubts
@@ -57,6 +58,7 @@ class TaskPredictions:
         whole_trials: a row is a whole trial, as its sentence 1.
         cautions: what limits the scores or the predictions, or why there are none.
         consensus: the rows of the consensus table, if items have several included readers.
+        is_wanted: False if nothing was predicted because relevance means nothing in the task.
     """
 
     task: str
@@ -66,6 +68,7 @@ class TaskPredictions:
     whole_trials: bool = False
     cautions: list[str] = field(default_factory=list)
     consensus: list[Row] = field(default_factory=list)
+    is_wanted: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +92,7 @@ def study_predictions(
     task: str | None = None,
     models: Sequence[str] = REPORTED,
     using: str | None = None,
+    only_implied: bool = False,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> StudyPredictions:
@@ -102,6 +106,8 @@ def study_predictions(
         analysis: the study's, from a caller that is inside `analyzed`.
         models: those to compare. Of those that can be fitted, the table has the default model's
             predictions, or else the last one's.
+        only_implied: predict nothing in a task that `implies_relevance` denies, unless a model is
+            named by `using`.
     """
     study = Path(study)
     if analysis is None:
@@ -112,12 +118,13 @@ def study_predictions(
                 task=task,
                 models=models,
                 using=using,
+                only_implied=only_implied,
                 n_jobs=n_jobs,
                 progress=progress,
             )
     tasks = sorted({result.session.task for result in analysis.sessions})
     check_task(study, (each.session for each in analysis.sessions), task)
-    plan = _Plan(study, list(dict.fromkeys(models)), using, n_jobs, progress)
+    plan = _Plan(study, list(dict.fromkeys(models)), using, only_implied, n_jobs, progress)
     found = [_cached(plan, analysis, name) for name in tasks if task in (None, name)]
     tables = [each.table for each in found if len(each.table)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
@@ -131,12 +138,15 @@ class _Plan:
     study: Path
     models: list[str]
     using: str | None
+    only_implied: bool
     n_jobs: int | None
     progress: Progress
 
 
 def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
     results = [result for result in analysis.sessions if result.session.task == task]
+    if plan.only_implied and not plan.using and not implies_relevance(results):
+        return TaskPredictions(task, pd.DataFrame(columns=_COLUMNS), is_wanted=False)
     ids = analysis.counted_ids
     # A task that only pilots have done still gets their scores, which are called simulated.
     learnable = [result for result in results if result.session.id in ids] or [
