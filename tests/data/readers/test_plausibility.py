@@ -106,6 +106,21 @@ def test_samples_dropped_by_chance_are_loss(share):
     assert (rate, quality["data_loss"]) == pytest.approx((200, 1 - is_kept.mean()), abs=0.002)
 
 
+ARRIVALS = np.random.default_rng(0).uniform(5, 50, 600).cumsum()
+
+
+@pytest.mark.parametrize(
+    "time_ms", [DUE // 40 * 40 + DUE % 40 / 100, ARRIVALS[np.searchsorted(ARRIVALS, DUE)]]
+)
+def test_samples_stamped_in_bunches_give_their_fixations(write, time_ms):
+    rows = pd.DataFrame({"time_ms": time_ms, "x": DUE // 1000 * 90 + 90})
+    with pytest.warns(InputWarning, match="had to be spread"):
+        (recording,) = read_recordings(write(rows.assign(y=300)))
+    fixations = find_fixations(recording, SCREEN)
+    assert fixations["x"].round().tolist() == list(range(90, 901, 90))
+    np.testing.assert_allclose(fixations["duration_ms"], 1000, atol=60)
+
+
 def test_an_eye_that_was_not_tracked_is_no_loss():
     samples = GAZE.rename(columns={"x": "left_x", "y": "left_y"})
     samples = samples.assign(right_x=np.nan, right_y=np.nan, trial=np.where(ROW < 30, "a", "b"))
@@ -139,6 +154,7 @@ def test_a_damaged_row_of_bids_costs_that_row(tmp_path, row):
     path.write_bytes(gzip.compress("\n".join([*lines, ""]).encode()))
     sidecar = {"PhysioType": "eyetrack", "SamplingFrequency": 100, "StartTime": 0}
     sidecar["RecordedEye"] = "left"
+    sidecar["SampleCoordinateSystem"] = "gaze-on-screen"
     sidecar["Columns"] = ["timestamp", "x_coordinate", "y_coordinate"]
     sidecar["StimulusPresentation"] = {"ScreenOrigin": ["top", "left"]}
     sidecar["timestamp"] = {"Units": "ms"}

@@ -21,6 +21,8 @@ _MAX_LATE_INTERVALS = 10
 # 2000 Hz in stamps rounded to 10 ms.
 _MAX_REPEATS = 20
 _STAMPS_LOOKED_AT = 10_000
+# Samples that are closer than this share of their interval arrived together.
+_BUNCHED_SHARE = 0.25
 _RESTARTED = (
     "is earlier than the time before it. If the clock starts again here, give these rows a trial "
     "or a file of their own. Otherwise sort the rows by time."
@@ -33,7 +35,8 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
     None is dropped.
 
     Samples that came a little late are sorted in. Those that share a stamp are spread evenly over
-    the interval that follows. Both give a warning.
+    the interval that follows, and those stamped in bunches over the time before. All give a
+    warning.
 
     Args:
         clocks: (rows,). A number for each trial or recording within which time must rise.
@@ -46,7 +49,7 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
     for first, stop in zip(firsts, [*firsts[1:], len(rows)], strict=True):
         runs[clocks[first]].append((first, stop))
     if len(runs) == len(firsts) and (changes | (time[1:] > time[:-1])).all():
-        return rows
+        return _unbunched(table)
 
     time = time.copy()
     source = np.arange(len(rows), dtype=np.int32)
@@ -121,6 +124,29 @@ def last_interval_ms(time: Floats) -> float:
     return typical_interval_ms(np.diff(time[-1000:])) or 1.0
 
 
+def _unbunched(table: Table) -> pd.DataFrame:
+    """Return the rows, evenly spaced if they were stamped as they arrived, several at a time."""
+    rows = table.rows
+    time = rows["time_ms"].to_numpy()
+    some = np.diff(time[:_STAMPS_LOOKED_AT])
+    interval = typical_interval_ms(some)
+    if not interval or (some < _BUNCHED_SHARE * interval).mean() < 0.4:
+        return rows
+    steps = np.diff(time)
+    longest = longest_step_ms(some, interval)
+    is_break = np.concatenate([[True], (steps <= 0) | (steps > longest), [True]])
+    # The last sample of a bunch has waited least.
+    ends_bunch = np.append(steps >= _BUNCHED_SHARE * interval, True)
+    kept = np.flatnonzero(is_break[:-1] | is_break[1:] | ends_bunch)
+    rows["time_ms"] = np.interp(np.arange(len(time)), kept, time[kept])
+    warn(
+        f"{table.path}: the samples were stamped in bunches, as they arrived, and had to be spread "
+        "evenly. If the file has the tracker's own clock too, name that as `time` in config.yaml, "
+        "under readers.columns."
+    )
+    return rows
+
+
 def _late_samples(table: Table, at: NDArray[np.int32], time: Floats) -> NDArray[np.int32]:
     lag = np.maximum.accumulate(time) - time
     if not lag.any():
@@ -144,5 +170,11 @@ def _spread(table: Table, at: NDArray[np.int32], time: Floats) -> Floats:
         )
     steps = np.diff(stamps)
     usual = np.median(steps)
+    ranks = np.arange(len(time)) - np.repeat(firsts, counts)
+    waits = steps / counts[1:]
+    if np.median(np.abs(waits / np.median(waits) - 1)) < np.median(np.abs(steps / usual - 1)) / 2:
+        # The longer the wait, the more samples: they bear the time of their arrival.
+        shares = np.minimum(np.append(np.median(waits), waits), 2 * np.median(waits))
+        return time - (np.repeat(counts - 1, counts) - ranks) * np.repeat(shares, counts)
     shares = np.minimum(np.append(steps, usual), usual) / counts
-    return time + (np.arange(len(time)) - np.repeat(firsts, counts)) * np.repeat(shares, counts)
+    return time + ranks * np.repeat(shares, counts)

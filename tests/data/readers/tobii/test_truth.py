@@ -15,6 +15,26 @@ FILES = [
 ]
 
 
+@pytest.mark.filterwarnings("error::relgaze.errors.InputWarning")
+@pytest.mark.parametrize("name", ["both_eyes.tsv", "right_eye.tsv"])
+def test_real_pro_lab_exports_agree_with_their_own_columns(shared_data, tmp_path, name):
+    path = shared_data / "tobii" / "pro_lab_24" / name
+    rows = pd.read_csv(path, sep="\t", dtype=str)
+    own = rows[rows["Sensor"] == "Eye Tracker"]
+    fixations = own[own["Eye movement type"] == "Fixation"].groupby(
+        "Eye movement type index", sort=False
+    )["Eye movement event duration [ms]"]
+    (recording,) = read_recordings(path)
+    durations = recording.fixations["end_ms"] - recording.fixations["start_ms"]
+    np.testing.assert_allclose(durations, fixations.first().astype(float))
+    assert recording.samples["right_x"].count() == (own["Validity right"] == "Valid").sum()
+
+    # Without the columns that tell them apart, the mouse's rows are still no samples.
+    bare = rows.filter(regex=r"^Recording timestamp|^Gaze point .*DACS px")
+    bare.to_csv(tmp_path / name, sep="\t", index=False)
+    assert len(read_recordings(tmp_path / name)[0].samples) == len(recording.samples) == len(own)
+
+
 @pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 @pytest.mark.parametrize("name", FILES)
 def test_every_count_of_the_real_files(shared_data, name):

@@ -66,6 +66,9 @@ def on_the_beat(time_ms: Floats, has_gaze: NDArray[np.bool_]) -> NDArray[np.bool
     due = due[(due["beat"] != 0) & (due["beat"] != n_steps)].sort_values("off", kind="stable")
     is_sample = has_gaze.copy()
     is_sample[empty[due.drop_duplicates(["gap", "beat"]).index]] = True
+    # The beat drifts in a long loss, but a row of the mouse always crowds a sample.
+    has_room = np.abs(np.diff(time_ms, prepend=-np.inf, append=np.inf)) > 0.7 * interval
+    is_sample |= has_room[:-1] & has_room[1:]
     # A row on its own, such as that of the recording's start, is an event.
     kept = np.flatnonzero(is_sample)
     is_apart = np.abs(np.diff(time_ms[kept], prepend=-np.inf, append=np.inf)) > 2.5 * interval
