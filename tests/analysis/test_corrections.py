@@ -1,5 +1,8 @@
 """Whether a correction still fits a trial whose fixations or word boxes have changed."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,21 +23,42 @@ SIGNED = {"id": 1, "trial": "1", "who": "Ada", "when": "", "why": "", "trial_ms"
 MOVE = Correction("move", fixations=(SPANS[1],), line=trial().lines[1], **SIGNED)
 
 
+def problem_of(correction, reviewed):
+    return reviewed.checked([correction])[0].stale
+
+
 @pytest.mark.parametrize(
-    ("spans", "problem"),
+    ("spans", "moved", "problem"),
     [
-        ([(0, 200), (440, 640)], "is gone"),
-        ([(220, 390), (400, 420)], "was split"),
-        ([(220, 450)], "was merged or lengthened"),
-        ([(220, 390)], "was shortened"),
+        ([(216, 428), (440, 640)], [0], None),
+        ([(220, 390), (400, 420), (440, 640)], [0, 1], None),
+        ([(0, 200), (220, 450)], [1], None),
+        ([(0, 200), (300, 300)], [1], None),
+        ([(220, 420), (230, 410)], [0], None),
+        ([(0, 200), (440, 640)], [], "no fixation is left in the time that it covers"),
+        ([(0, 640)], [], "the time that it covers is now the lesser part of a fixation"),
     ],
 )
-def test_a_fixation_that_is_no_longer_the_same_does_not_fit(spans, problem):
-    assert trial(spans).checked(MOVE).stale == f"the fixation at 220 ms {problem}"
+def test_a_move_takes_the_fixations_that_lie_mostly_in_its_time(spans, moved, problem):
+    assert np.flatnonzero(trial(spans).deciders([MOVE]) == 0).tolist() == moved
+    assert problem_of(MOVE, trial(spans)) == problem
 
 
-def test_a_fixation_is_found_in_another_row_with_edges_a_little_off():
-    assert trial([(216, 428), (440, 640)]).positions(MOVE.fixations).tolist() == [0]
+def test_the_last_correction_of_a_moment_decides_whatever_is_detected():
+    mended = replace(MOVE, fixations=tuple(SPANS), runs=((0, 640),), line=trial().lines[2])
+    for spans in SPANS[1:], [(0, 200), (202, 218), *SPANS[1:]], [(0, 640)]:
+        assert set(trial(spans).deciders([MOVE, mended])) == {1}
+        assert [each.stale for each in trial(spans).checked([MOVE, mended])] == [None, None]
+    assert trial().deciders([mended, MOVE]).tolist() == [0, 1, 0]
+
+
+def test_runs_break_at_a_fixation_that_was_left_out():
+    assert trial().runs(np.array([True, True, False])) == ((0, 420),)
+    assert trial().runs(np.array([True, False, True])) == (SPANS[0], SPANS[2])
+
+
+def test_one_stored_without_runs_does_not_take_a_fixation_between_its_own():
+    assert trial().deciders([replace(MOVE, fixations=(SPANS[0], SPANS[2]))]).tolist() == [0, -1, 0]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +72,7 @@ def test_a_fixation_is_found_in_another_row_with_edges_a_little_off():
     ],
 )
 def test_a_line_that_is_no_longer_there_does_not_fit(words, problem):
-    assert problem in trial(words=words).checked(MOVE).stale
+    assert problem in problem_of(MOVE, trial(words=words))
 
 
 @pytest.mark.parametrize(
@@ -66,5 +90,5 @@ def test_a_line_is_found_renumbered_respelt_or_boxed_anew(words, number):
 
 def test_an_exclusion_does_not_pass_to_other_gaze_under_the_same_name():
     exclusion = Correction("exclude", **SIGNED)
-    assert "another part" in trial([(5000, 5200)]).checked(exclusion).stale
-    assert trial([]).checked(exclusion).stale is None
+    assert "another part" in problem_of(exclusion, trial([(5000, 5200)]))
+    assert problem_of(exclusion, trial([])) is None

@@ -1,6 +1,8 @@
 """The review's JSON and its guards, through Flask's test client."""
 
 import shutil
+import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +17,11 @@ from relgaze.report.colours import class_styles
 from relgaze.web.review import review_page
 from relgaze.web.server import Site
 from relgaze.workflows import relevance
+from relgaze.workflows.corrections import Corrections
 from relgaze.workflows.model_file import save_model
 from relgaze.workflows.relevance.held_out import study_predictions
 from relgaze.workflows.reviewing import Review
+from relgaze.workflows.reviewing import review as sitting
 from relgaze.workflows.sources import load_source
 from tests.invented_readings import add_session, reading
 
@@ -188,6 +192,8 @@ def test_a_screen_that_links_out_of_the_study_is_not_served(study, tmp_path):
         ({"kind": "discard", "fixations": [1e9]}, "no fixation that starts"),
         ({"kind": "move", "fixations": [0], "line": 9}, "no line 9"),
         ({"kind": "undo", "id": 1}, "no correction 1"),
+        ({"kind": "redo"}, "nothing to redo"),
+        (SHIFT | {"version": -1}, "shift.version"),
     ],
 )
 def test_a_bad_change_is_explained_and_not_stored(client, original, change, words):
@@ -205,13 +211,70 @@ def test_undo_reaches_only_the_trials_own_corrections(study):
     assert [each.undone.who for each in stored(study)] == ["AB"]
 
 
-def test_a_correction_that_no_longer_fits_is_flagged_in_the_list_at_the_next_start(study):
+def test_an_outdated_change_and_an_unconfirmed_undo_of_another_s_are_refused(study):
+    client, path = client_of(study), ROOT + "trials/0/corrections"
+    theirs = Corrections(study).shift("007", "1", 0, 5, who="Bo")
+    undo = {"kind": "undo", "id": theirs.id, "version": 1}
+    for change, conflict in (SHIFT | {"version": 0}, "outdated"), (undo, "another's"):
+        response = client.post(path, json=change)
+        assert (response.status_code, response.json["conflict"]) == (409, conflict)
+        assert "Bo" in response.json["error"]
+    assert stored(study) == [theirs]
+    done = client.post(path, json=undo | {"of": "Bo"}).json
+    assert done == {"saved": "undo of Bo's “shift by 0, 5 px”", "version": 2}
+
+
+def test_the_list_knows_of_new_settings_and_of_others_corrections(study):
+    def marked(client):
+        trials = sorted(client.get(ROOT + "trials").json["trials"], key=lambda each: each["id"])
+        return [[x["id"] for x in trials if x[mark]] for mark in ("applied", "stale", "excluded")]
+
     client = client_of(study)
     first = client.get(ROOT + "trials/0").json["fixations"][4]["id"]
     client.post(ROOT + "trials/0/corrections", json={"kind": "discard", "fixations": [first]})
+    assert marked(client) == [[0], [], []]
     (study / "config.yaml").write_text("fixations: {min_duration_ms: 250}")
-    trials = client_of(study).get(ROOT + "trials").json["trials"]
-    assert [(each["id"], each["applied"]) for each in trials if each["stale"]] == [(0, 0)]
+    Corrections(study).exclude("008", "2", who="Bo")
+    assert marked(client) == marked(client_of(study)) == [[3], [0], [3]]
+
+
+def test_the_page_answers_before_the_predictions_which_follow_or_say_why_not(study, monkeypatch):
+    may_go_on = threading.Event()
+
+    def held_back(*arguments, **options):
+        assert may_go_on.wait(60)
+        if stored(study):
+            raise InputError("The disk is full.")
+        return study_predictions(*arguments, **options)
+
+    def settled():
+        while (overview := client.get(ROOT + "trials").json)["predicting"]:
+            time.sleep(0.1)
+        return overview
+
+    monkeypatch.setattr(sitting, "study_predictions", held_back)
+    monkeypatch.setattr("relgaze.workflows.reviewing.background._QUIET_S", 0)
+    review = Review(study, who="AB")
+    review.prepare(n_jobs=1, predict=False)
+    client = review_page(review, Site("http://localhost"), TOKEN).test_client()
+    with review.following(n_jobs=1):
+        trial = client.get(ROOT + "trials/0").json
+        may_go_on.set()
+        assert (trial["predicting"], trial["predictions"]) == (True, [None] * 3)
+        assert settled()["trials"][0]["uncertainty"] > 0
+        assert all(client.get(ROOT + "trials/0").json["predictions"])
+        client.post(ROOT + "trials/0/corrections", json=SHIFT)
+        assert settled()["notes"] == ["The predictions could not be made. The disk is full."]
+        assert not any(client.get(ROOT + "trials/0").json["predictions"])
+
+
+def test_a_task_without_labels_or_prompts_gets_no_estimate_unless_asked(tmp_path):
+    add_session(tmp_path, "007", unlabelled(trials=["1"]), task="reading")
+    for using, is_shown in (None, False), ("builtin", True):
+        client = client_of(tmp_path, using=using)
+        trial, course = (client.get(f"{ROOT}trials/0{part}").json for part in ("", "/course"))
+        assert trial["shows_relevance"] == any(trial["predictions"]) == is_shown
+        assert bool(course["times"]) == is_shown
 
 
 def test_a_study_whose_sessions_all_fail_says_why(study):

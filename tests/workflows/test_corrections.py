@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +14,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError, InputWarning
 from relgaze.workflows.analyzing import analyze_recording, analyzed, making
 from relgaze.workflows.analyzing.corrections import corrections_table, warn_of_stale
-from relgaze.workflows.corrections import Corrections
+from relgaze.workflows.corrections import Corrections, OutdatedError
 from relgaze.workflows.sources.study_batch import study_batch
 from tests.invented_readings import WORDS, add_session, reading, result
 from tests.invented_sessions import begin, record_trial
@@ -98,7 +99,7 @@ def test_a_shift_gives_the_tables_of_gaze_that_was_recorded_in_the_right_place(t
     corrections.shift(*TRIAL, 128, 0, who="Ada")
     corrections.shift(*TRIAL, 0, -64, who="Ada")
     (session,), expected = analyze(tmp_path).sessions, analyze_recording(right)
-    for name in ("words", "sentences", "screens", "visits"):
+    for name in ("words", "sentences", "screens", "visits", "sharing"):
         pd.testing.assert_frame_equal(session.tables.read(name), expected[name], atol=1e-6)
     fixations = rows(tmp_path, "fixations")
     assert fixations["x"].tolist() == pytest.approx((expected["fixations"]["x"] - 128).tolist())
@@ -154,26 +155,72 @@ def test_the_preview_is_what_analyze_gives_for_a_recorded_session(tmp_path):
         )
 
 
-@pytest.mark.parametrize(
-    ("settings", "problem"),
-    [
-        ("min_duration_ms: 250", "is gone"),
-        ("merge_below_ms: 250, merge_within_deg: 5", "was merged"),
-    ],
-)
-def test_one_that_no_longer_fits_is_flagged_and_comes_back(
-    study, corrections, starts, settings, problem
-):
-    corrections.move(*TRIAL, [starts[0], starts[5]], 3, who="Ada")
+def test_one_that_no_longer_fits_is_flagged_and_comes_back(study, corrections, starts):
+    corrections.move(*TRIAL, starts[5:7], 3, who="Ada")
     corrections.discard(*TRIAL, [starts[1]], who="Ada")
-    (study / "config.yaml").write_text(f"fixations: {{{settings}}}")
-    assert problem in corrections.of_trial(*TRIAL)[0].stale
-    with pytest.warns(InputWarning, match=f"1 correction no longer fits.*{problem}"):
+    (study / "config.yaml").write_text("fixations: {min_duration_ms: 250}")
+    with pytest.warns(InputWarning, match="1 correction no longer fits.*no fixation is left"):
         warn_of_stale(entries := listed(analyze(study)))
     assert entries["state"].tolist() == ["stale", "applied"]
     assert rows(study, "fixations")["correction"].dropna().tolist() == ["discarded"]
     (study / "config.yaml").unlink()
-    assert words_of(corrections.preview(*TRIAL).fixations)[:6] == [9, 0, 3, 4, 5, 10]
+    assert words_of(corrections.preview(*TRIAL).fixations)[:7] == [1, 0, 3, 4, 5, 10, 11]
+
+
+def test_a_moved_run_stays_on_its_line_when_more_or_fewer_fixations_are_found(tmp_path):
+    def found_from(shortest_ms):
+        (tmp_path / "config.yaml").write_text(f"fixations: {{min_duration_ms: {shortest_ms}}}")
+        return corrections.preview(*TRIAL)
+
+    recording = reading(trials=["1"])
+    # Looks of 200, 100, 200, 140 and 200 ms, along the first line.
+    looks = np.repeat([150, 270, 390, 510, 630], [50, 25, 50, 35, 50])
+    samples = recording.samples[: len(looks)]
+    samples = samples.assign(x=looks + (samples["x"] - 175 + 75) % 150 - 75)
+    add_session(tmp_path, "007", replace(recording, samples=samples))
+    corrections = Corrections(tmp_path)
+    starts = found_from(120).fixations["start_ms"]
+    assert len(starts) == 4
+    corrections.move(*TRIAL, starts[1:2], 3, who="Ada")
+    corrections.move(*TRIAL, starts, 2, who="Ada")
+    for shortest_ms, count in (170, 3), (60, 5):
+        tables = found_from(shortest_ms)
+        assert tables.fixations["line"].tolist() == [2] * count
+        assert [each.stale for each in tables.corrections] == [None, None]
+
+
+def test_of_those_who_mend_one_view_at_once_only_the_first_is_stored(study):
+    def mend(who):
+        try:
+            return Corrections(study).shift(*TRIAL, 0, -20, who=who, version=0).who
+        except OutdatedError as error:
+            return str(error)
+
+    with ThreadPoolExecutor(3) as pool:
+        first, *refusals = sorted(pool.map(mend, "ABC"), key=len)
+    assert [f"{first} saved “shift by 0, -20 px”" in each for each in refusals] == [True, True]
+    assert set(Corrections(study).preview(*TRIAL).fixations["shift_y"]) == {-20}
+
+
+def test_redo_retraces_one_s_own_undos_until_something_else_is_done(corrections, starts):
+    made = [
+        corrections.move(*TRIAL, starts[:2], 2, who="Ada", why="Drift"),
+        corrections.discard(*TRIAL, starts[:1], who="Ada"),
+    ]
+    for _ in made:
+        corrections.undo(*TRIAL, who="Ada")
+    with pytest.raises(InputError, match="Bo has nothing to redo"):
+        corrections.redo(*TRIAL, who="Bo")
+    again = [corrections.redo(*TRIAL, who="Ada") for _ in made]
+    assert [(x.change, x.why) for x in again] == [(x.change, x.why) for x in made]
+    # Made again, the move would come after the discard, and override it.
+    corrections.revoke(again[0].id, who="Ada")
+    with pytest.raises(InputError, match="nothing to redo"):
+        corrections.redo(*TRIAL, who="Ada")
+    corrections.undo(*TRIAL, who="Ada")
+    corrections.exclude(*TRIAL, who="Bo")
+    with pytest.raises(InputError, match="nothing to redo"):
+        corrections.redo(*TRIAL, who="Ada")
 
 
 def test_writers_at_once_lose_nothing_and_undo_nothing_twice(study, starts):

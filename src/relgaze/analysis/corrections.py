@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,11 @@ import pandas as pd
 from relgaze.analysis.lines.assignment import Placement
 from relgaze.analysis.lines.layout import SAME_LINE, Layout, layouts_by_trial
 from relgaze.analysis.lines.nearest import nearest_line, nearest_word
-from relgaze.data.arrays import Floats, Ints
+from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.corrections import Correction, SeenLine, Span
 
-# Settings move a fixation's edges by a sample or two. A split or a merge moves one much further.
-SAME_EDGE_MS = 10.0
+# A fixation that has no duration is taken to last this long, so that a stretch can hold it.
+_INSTANT_MS = 1e-3
 
 
 class _MisfitError(Exception):
@@ -46,36 +47,62 @@ class ReviewedTrial:
         layout = layouts_by_trial(words).get(trial)
         return cls(span, own[own["accepted"]], layout, _lines(layout, words) if layout else [])
 
-    def checked(self, correction: Correction) -> Correction:
-        """The correction, with `stale` set if it does not fit. Then no part of it applies."""
-        try:
-            self._require_same_gaze(correction.trial_ms)
-            self.positions(correction.fixations)
-            if correction.line:
-                self.line_index(correction.line)
-        except _MisfitError as misfit:
-            return replace(correction, stale=str(misfit))
-        return correction
+    def checked(self, corrections: Sequence[Correction]) -> list[Correction]:
+        """Return the trial's corrections, with `stale` set on those that cannot be applied."""
+        is_decided = self.deciders(corrections) >= 0
+        checked = []
+        for each in corrections:
+            try:
+                self._require_same_gaze(each.trial_ms)
+                if each.line:
+                    self.line_index(each.line)
+                if each.stretches:
+                    self._require_fixations(each, is_decided)
+                checked.append(each)
+            except _MisfitError as misfit:
+                checked.append(replace(each, stale=str(misfit)))
+        return checked
 
-    def positions(self, spans: Sequence[Span]) -> Ints:
-        """Where those fixations are in `fixations`."""
-        edges = self.fixations[["start_ms", "end_ms"]].to_numpy(float)
-        found, faults = [], []
-        for start, end in spans:
-            overlapping = np.flatnonzero((edges[:, 0] < end) & (edges[:, 1] > start))
-            apart = np.abs(edges - (start, end)).max(axis=1)
-            if len(apart) and (not apart.min() or apart.argmin() in overlapping):
-                nearest = int(apart.argmin())
-                if apart[nearest] <= SAME_EDGE_MS and nearest not in found:
-                    found.append(nearest)
-                    continue
-            faults.append(
-                f"the fixation at {start:.12g} ms {_fate(edges[overlapping], start, end)}"
-            )
-        if faults:
-            more = f", and {len(faults) - 1:,} more changed" if len(faults) > 1 else ""
-            raise _MisfitError(faults[0] + more)
-        return np.array(found, dtype=np.int64)
+    def deciders(self, corrections: Sequence[Correction]) -> Ints:
+        """Return, for each fixation, the place in `corrections` of the one that decides it, or -1.
+
+        Each moment belongs to the last move or discard whose stretches hold it. A fixation that
+        lies mostly in such time goes with the correction that has the most of it.
+        """
+        deciders = np.full(len(self.fixations), -1)
+        stretches = [_lasting(each.stretches) for each in corrections]
+        if not any(map(len, stretches)):
+            return deciders
+        cuts = np.unique(np.concatenate(stretches))
+        owners = np.full(len(cuts) - 1, -1)
+        for at, own in enumerate(stretches):
+            for first, last in np.searchsorted(cuts, own):
+                owners[first:last] = at
+        most_ms, total_ms = np.zeros((2, len(deciders)))
+        for at in np.unique(owners[owners >= 0]):
+            elapsed_ms = np.append(0, np.cumsum(np.diff(cuts) * (owners == at)))
+            held_ms = np.diff(np.interp(self._edges, cuts, elapsed_ms)).ravel()
+            deciders[held_ms >= most_ms] = at
+            most_ms, total_ms = np.maximum(most_ms, held_ms), total_ms + held_ms
+        deciders[~(total_ms > np.diff(self._edges).ravel() / 2)] = -1
+        # Time cannot tell apart the fixations of a table that has two at once.
+        for row in np.flatnonzero(self._is_simultaneous()):
+            span = tuple(self.fixations[["start_ms", "end_ms"]].iloc[row])
+            naming = (at for at, each in enumerate(corrections) if span in each.fixations)
+            deciders[row] = max(naming, default=-1)
+        return deciders
+
+    def runs(self, chosen: Bools) -> tuple[Span, ...]:
+        """Return the time of each unbroken run of the `chosen` fixations, which is (fixations,)."""
+        table = self.fixations.assign(chosen=chosen).sort_values("start_ms")
+        runs = table[table["chosen"]].groupby((~table["chosen"]).cumsum())
+        return tuple(zip(runs["start_ms"].min(), runs["end_ms"].max(), strict=True))
+
+    def touched(self, correction: Correction) -> Bools:
+        """Return which fixations lie in the correction's stretches, wholly or in part."""
+        starts, ends = _lasting(correction.stretches).T
+        touched: Bools = ((self._edges[:, :1] < ends) & (self._edges[:, 1:] > starts)).any(axis=1)
+        return touched
 
     def line_index(self, line: SeenLine) -> int:
         """The line that lies where this one lay, whatever its number, unless its text has moved."""
@@ -90,6 +117,27 @@ class ReviewedTrial:
         if is_there and (at in alike or not alike):
             return at
         raise _MisfitError(f"line {line.number} {'has moved' if alike else 'is gone'}")
+
+    @cached_property
+    def _edges(self) -> Floats:
+        return _lasting(self.fixations[["start_ms", "end_ms"]].to_numpy(float))
+
+    def _is_simultaneous(self) -> Bools:
+        """Return which fixations share half of their time, or of another's, with that other."""
+        starts, ends = self._edges.T
+        middles = (starts + ends) / 2
+        holding = np.searchsorted(np.sort(starts), middles) - np.searchsorted(
+            np.sort(ends), middles
+        )
+        held = np.diff(np.searchsorted(np.sort(middles), self._edges)).ravel()
+        return (holding > 1) | (held > 1)
+
+    def _require_fixations(self, correction: Correction, is_decided: Bools) -> None:
+        touched = self.touched(correction)
+        if not touched.any():
+            raise _MisfitError("no fixation is left in the time that it covers")
+        if not (touched & is_decided).any():
+            raise _MisfitError("the time that it covers is now the lesser part of a fixation")
 
     def _require_same_gaze(self, then: Span | None) -> None:
         now = self.span_ms
@@ -122,6 +170,12 @@ def shifted(fixations: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def shifts_by_trial(fixations: pd.DataFrame) -> dict[str, Floats]:
+    """Return each trial's shift, as pixels across and down."""
+    firsts = fixations.drop_duplicates("trial")
+    return dict(zip(firsts["trial"], firsts[["shift_x", "shift_y"]].to_numpy(float), strict=True))
+
+
 def correct_fixations(
     fixations: pd.DataFrame,
     corrections: Iterable[Correction],
@@ -132,7 +186,7 @@ def correct_fixations(
     """The table of `uncorrected`, after those corrections that fit. `x` and `y` are not changed.
 
     Shifts add up, and come before lines are assigned. Moves and discards come after, so they
-    affect no other fixation, and the last to name a fixation decides.
+    affect no other fixation. One whose line is gone still keeps out those that it overrode.
 
     Args:
         fixations: the accepted rows of `detected`, in order.
@@ -150,9 +204,10 @@ def correct_fixations(
             for column in placement:
                 fixations.loc[rows, column] = placed[column]
             fixations.loc[rows, "correction"] = "shifted"
-        for each in fitting:
-            if each.fixations:
-                _place_by_hand(fixations, rows[trial.positions(each.fixations)], each.line, trial)
+        deciders = trial.deciders(own)
+        for at in np.unique(deciders[deciders >= 0]):
+            if not own[at].stale:
+                _place_by_hand(fixations, rows[deciders == at], own[at].line, trial)
     return fixations
 
 
@@ -179,7 +234,7 @@ def _by_trial(
         grouped[correction.trial].append(correction)
     for name, own in grouped.items():
         trial = ReviewedTrial.of(name, detected, words)
-        yield trial, [trial.checked(each) for each in own]
+        yield trial, trial.checked(own)
 
 
 def _lines(layout: Layout, words: pd.DataFrame) -> list[SeenLine]:
@@ -200,11 +255,7 @@ def _lines(layout: Layout, words: pd.DataFrame) -> list[SeenLine]:
     ]
 
 
-def _fate(overlapping: Floats, start: float, end: float) -> str:
-    if not len(overlapping):
-        return "is gone"
-    if len(overlapping) > 1:
-        return "was split"
-    ((new_start, new_end),) = overlapping
-    is_longer = new_end - new_start > end - start
-    return "was merged or lengthened" if is_longer else "was shortened"
+def _lasting(spans: Sequence[Span] | Floats) -> Floats:
+    """Return (spans, 2), in which each end comes after its start."""
+    starts, ends = np.array(spans, float).reshape(-1, 2).T
+    return np.column_stack([starts, np.maximum(ends, starts + _INSTANT_MS)])

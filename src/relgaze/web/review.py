@@ -1,14 +1,17 @@
 """The review page, and the JSON that its scripts in static/review/ read and post."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from flask import Blueprint, Flask, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from relgaze.data.corrections import Step
+from relgaze.data.store.corrections import require_version
 from relgaze.errors import InputError
 from relgaze.web.application import make_application
 from relgaze.web.server import Site
+from relgaze.workflows.corrections import OutdatedError, redoable
 from relgaze.workflows.reviewing import Review
 
 # Enough to name every fixation of a trial that lasts for hours.
@@ -19,10 +22,17 @@ _NO_TOKEN = (
 )
 
 
+class _NotYoursError(InputError):
+    """An undo would take another reviewer's correction out of force, and does not say so."""
+
+
 class _Request(BaseModel):
+    """A change, with the `version` of the trial that was shown. Without one it is not checked."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
     why: str = ""
+    version: int | None = Field(None, ge=0)
 
 
 class _Move(_Request):
@@ -52,10 +62,17 @@ class _Undo(_Request):
 
     kind: Literal["undo"]
     id: int
+    of: str | None = None
 
 
-_Change = _Move | _Shift | _Discard | _Exclude | _Undo
+class _Redo(_Request):
+    kind: Literal["redo"]
+    id: int | None = None
+
+
+_Change = _Move | _Shift | _Discard | _Exclude | _Undo | _Redo
 _CHANGE = TypeAdapter[_Change](Annotated[_Change, Field(discriminator="kind")])
+_CONFLICTS: dict[type[InputError], str] = {OutdatedError: "outdated", _NotYoursError: "another's"}
 
 
 def address(site: Site, token: str) -> str:
@@ -95,10 +112,15 @@ def review_page(review: Review, site: Site, token: str) -> Flask:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "request"
             raise InputError(f"The change is not understood ({place}: {first['msg']}).") from error
-        return {"saved": _store(review, at, change)}
+        trial = review.trials[at].key
+        # The store checks again as it writes. This comes before any other fault that it may cause.
+        require_version(history := review.corrections.history(*trial), change.version)
+        return {"saved": _store(review, trial, change, history), "version": len(history) + 1}
 
     @routes.errorhandler(InputError)
     def refuse(error: InputError) -> ResponseReturnValue:
+        if conflict := _CONFLICTS.get(type(error)):
+            return {"error": str(error), "conflict": conflict}, 409
         return {"error": str(error)}, 422
 
     app.register_blueprint(routes)
@@ -111,10 +133,10 @@ def _page() -> str:
     return render_template("review.html")
 
 
-def _store(review: Review, at: int, change: _Change) -> str:
-    """Store a change to the trial at position `at`, and return what was done, in words."""
-    corrections, trial = review.corrections, review.trials[at].key
-    signed = {"who": review.who, "why": change.why}
+def _store(review: Review, trial: tuple[str, str], change: _Change, history: list[Step]) -> str:
+    """Store a change to a participant's trial, and return what was done, in words."""
+    corrections = review.corrections
+    signed: dict[str, Any] = {"who": review.who, "why": change.why, "version": change.version}
     match change:
         case _Move():
             return corrections.move(*trial, change.fixations, change.line, **signed).description
@@ -125,9 +147,16 @@ def _store(review: Review, at: int, change: _Change) -> str:
         case _Exclude():
             return corrections.exclude(*trial, **signed).description
         case _Undo():
-            if all(each.id != change.id for each in corrections.of_trial(*trial)):
-                raise InputError(
-                    f"This trial has no correction {change.id} in force. Someone may have undone "
-                    "it already."
+            made = next((x.correction for x in history if x.correction.id == change.id), None)
+            whose = f"{made.who}'s " if made and made.who != review.who else ""
+            if made and whose and change.version is not None and change.of != made.who:
+                raise _NotYoursError(
+                    f"“{made.description}” is {whose}correction. Confirm that you mean to undo it."
                 )
-            return f"undo of “{corrections.revoke(change.id, **signed).description}”"
+            return (
+                f"undo of {whose}“{corrections.undo(*trial, id=change.id, **signed).description}”"
+            )
+        case _Redo():
+            if (offered := redoable(history, review.who)) and change.id not in (None, offered.id):
+                raise InputError(f"Only correction {offered.id} can be redone now.")
+            return f"redo of “{corrections.redo(*trial, **signed).description}”"

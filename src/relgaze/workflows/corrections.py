@@ -4,19 +4,21 @@ import getpass
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from relgaze.analysis.corrections import ReviewedTrial, check_corrections
 from relgaze.analysis.measures.sentences import measure_sentences
 from relgaze.analysis.measures.words import measure_words
-from relgaze.data.corrections import Change, Correction, SeenLine, Span
+from relgaze.data.corrections import Change, Correction, OutdatedError, SeenLine, Step
 from relgaze.data.recording import Recording
 from relgaze.data.store import Session, Store
+from relgaze.data.store.corrections import require_version
 from relgaze.data.store.digests import digest_of
 from relgaze.errors import InputError, unknown_choice
 from relgaze.workflows.analyzing.cache import kept_in
@@ -26,7 +28,7 @@ from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.analyzing.trials import exclusion_reasons
 from relgaze.workflows.config import Config, load_config
 
-__all__ = ["Correction", "Corrections", "TrialTables"]
+__all__ = ["Correction", "Corrections", "OutdatedError", "TrialTables"]
 
 MAX_SHIFT_PX = 10_000
 _SESSIONS_KEPT = 4
@@ -84,6 +86,9 @@ class Corrections:
     and its settings as they are now, and none waits for a running `analyze`. A request that cannot
     be met raises `InputError`, and stores nothing.
 
+    A change may give the `version` of the trial on which it was decided, which is the length of
+    its `history`. If the trial has been corrected since, it raises `OutdatedError`.
+
     Args:
         study: the study's folder.
 
@@ -106,6 +111,11 @@ class Corrections:
             return []
         return self._trial(participant, trial).corrections
 
+    def history(self, participant: str, trial: str) -> list[Step]:
+        """Return each correction and each undo of the trial, oldest first."""
+        session, name = self._find(participant, trial)
+        return self._store.corrections.history(session.id, name)
+
     def move(
         self,
         participant: str,
@@ -115,8 +125,9 @@ class Corrections:
         *,
         who: str,
         why: str = "",
+        version: int | None = None,
     ) -> Correction:
-        """Put the fixations with these `start_ms` on a line, each on its nearest word."""
+        """Put the time of the fixations with these `start_ms` on a line, and on its words."""
         found = self._trial(participant, trial)
         lines = found.reviewed.lines
         if not lines:
@@ -128,11 +139,19 @@ class Corrections:
         if chosen is None:
             numbers = ", ".join(str(each.number) for each in lines)
             raise InputError(f"{found.title} has no line {line!r}. Choose from {numbers}.")
-        change = Change("move", fixations=_spans(found, fixations), line=chosen)
-        return self._add(found, change, who, why)
+        change = _covering(Change("move", line=chosen), found, fixations)
+        return self._add(found, change, who, why, version)
 
     def shift(
-        self, participant: str, trial: str, dx: float, dy: float, *, who: str, why: str = ""
+        self,
+        participant: str,
+        trial: str,
+        dx: float,
+        dy: float,
+        *,
+        who: str,
+        why: str = "",
+        version: int | None = None,
     ) -> Correction:
         """Shift all the trial's fixations by pixels to the right and down. Shifts add up."""
         if not all(_is_number(each) and abs(each) <= MAX_SHIFT_PX for each in (dx, dy)):
@@ -145,27 +164,67 @@ class Corrections:
         found = self._trial(participant, trial)
         if found.reviewed.fixations.empty:
             raise InputError(f"{found.title} has no fixations to shift. It can only be excluded.")
-        return self._add(found, Change("shift", dx=float(dx), dy=float(dy)), who, why)
+        return self._add(found, Change("shift", dx=float(dx), dy=float(dy)), who, why, version)
 
     def discard(
-        self, participant: str, trial: str, fixations: Iterable[float], *, who: str, why: str = ""
+        self,
+        participant: str,
+        trial: str,
+        fixations: Iterable[float],
+        *,
+        who: str,
+        why: str = "",
+        version: int | None = None,
     ) -> Correction:
         """Make strays of the fixations with these `start_ms`. They keep their rows."""
         found = self._trial(participant, trial)
-        return self._add(found, Change("discard", fixations=_spans(found, fixations)), who, why)
+        return self._add(found, _covering(Change("discard"), found, fixations), who, why, version)
 
-    def exclude(self, participant: str, trial: str, *, who: str, why: str = "") -> Correction:
+    def exclude(
+        self, participant: str, trial: str, *, who: str, why: str = "", version: int | None = None
+    ) -> Correction:
         """Keep the trial from the models. It keeps its rows."""
-        return self._add(self._trial(participant, trial), Change("exclude"), who, why)
+        return self._add(self._trial(participant, trial), Change("exclude"), who, why, version)
 
     def undo(
-        self, participant: str, trial: str, *, who: str | None = None, why: str = ""
+        self,
+        participant: str,
+        trial: str,
+        *,
+        who: str | None = None,
+        why: str = "",
+        version: int | None = None,
+        id: int | None = None,
     ) -> Correction:
-        """Revoke the trial's latest correction in force, and return it. See `revoke`."""
+        """Revoke the trial's correction `id`, or its latest, and return it. See `revoke`."""
         session, name = self._find(participant, trial)
-        if undone := self._store.corrections.undo(session.id, name, _or_login(who), why):
+        log = self._store.corrections
+        if undone := log.undo(session.id, name, _or_login(who), why, _checked(version), id):
             return undone
-        raise InputError(f"{participant}, trial {trial} has no correction to undo.")
+        if id is None:
+            raise InputError(f"{participant}, trial {trial} has no correction to undo.")
+        raise InputError(
+            f"{participant}, trial {trial} has no correction {id} in force. Someone may have "
+            "undone it already."
+        )
+
+    def redo(
+        self,
+        participant: str,
+        trial: str,
+        *,
+        who: str | None = None,
+        why: str = "",
+        version: int | None = None,
+    ) -> Correction:
+        """Make again, as a new correction, the one that `who` undid last. See `redoable`."""
+        session, name = self._find(participant, trial)
+        log, who = self._store.corrections, _or_login(who)
+        history = log.history(session.id, name)
+        require_version(history, _checked(version))
+        if not (undone := redoable(history, who)):
+            raise InputError(f"{who} has nothing to redo in {participant}, trial {trial}.")
+        return log.add(session.id, name, undone.change, who, why or undone.why, len(history))
 
     def revoke(self, id: int, *, who: str | None = None, why: str = "") -> Correction:
         """Take any one correction out of force, and return it. `who` defaults to the login name."""
@@ -186,9 +245,12 @@ class Corrections:
             excluded_by_reviewer=exclusion_reasons(corrections).get(found.name),
         )
 
-    def _add(self, trial: _Trial, change: Change, who: str, why: str) -> Correction:
+    def _add(
+        self, trial: _Trial, change: Change, who: str, why: str, version: int | None
+    ) -> Correction:
         change = replace(change, trial_ms=trial.reviewed.span_ms)
-        return self._store.corrections.add(trial.session.id, trial.name, change, who, why)
+        log = self._store.corrections
+        return log.add(trial.session.id, trial.name, change, who, why, _checked(version))
 
     def _find(self, participant: str, trial: str) -> tuple[Session, str]:
         """Find the session that holds the trial, and its own name for it."""
@@ -237,20 +299,55 @@ class Corrections:
             return self._recent[key]
 
 
-def _spans(trial: _Trial, starts_ms: Iterable[float]) -> tuple[Span, ...]:
+def redoable(history: Sequence[Step], who: str) -> Correction | None:
+    """Return the correction that `who` undid last, unless another has been made since.
+
+    A redo comes last, so one that would then override a later correction is not offered.
+    """
+    undone: list[Step] = []
+    in_force: dict[int, Correction] = {}
+    for step in history:
+        made = step.correction
+        if step.undoing:
+            del in_force[made.id]
+            if not any(each.id > made.id and _overlap(each, made) for each in in_force.values()):
+                undone.append(step)
+        else:
+            in_force[made.id] = made
+            is_redo = undone and undone[-1].correction.change == made.change
+            undone = undone[:-1] if is_redo else []
+    last = undone[-1] if undone else None
+    return last.correction if last and last.undoing and last.undoing.who == who.strip() else None
+
+
+def _overlap(one: Change, other: Change) -> bool:
+    return any(a < d and c < b for a, b in one.stretches for c, d in other.stretches)
+
+
+def _checked(version: int | None) -> int | None:
+    if version is None or (type(version) is int and version >= 0):
+        return version
+    raise InputError(f"There is no version {version!r}. Give the length of the trial's history.")
+
+
+def _covering(change: Change, trial: _Trial, starts_ms: Iterable[float]) -> Change:
+    """Give a move or a discard the fixations with these starts, and the time that they take."""
     given = list(starts_ms) if isinstance(starts_ms, Iterable) else []
     if not given or not all(map(_is_number, given)):
         raise InputError("Name one or more fixations, by a list of their start_ms.")
-    fixations, spans = trial.reviewed.fixations, set[Span]()
+    reviewed = trial.reviewed
+    spans = reviewed.fixations[["start_ms", "end_ms"]].to_numpy(float)
+    chosen = np.zeros(len(spans), bool)
     for start in given:
-        same = fixations[(fixations["start_ms"] - float(start)).abs() <= _ROUNDING_MS]
-        if same.empty:
+        same = np.abs(spans[:, 0] - float(start)) <= _ROUNDING_MS
+        if not same.any():
             raise InputError(
                 f"{trial.title} has no fixation that starts at {start} ms. If the settings have "
                 "changed, load the trial again."
             )
-        spans.update(zip(same["start_ms"].tolist(), same["end_ms"].tolist(), strict=True))
-    return tuple(sorted(spans))
+        chosen |= same
+    fixations = tuple(sorted({(start, end) for start, end in spans[chosen].tolist()}))
+    return replace(change, fixations=fixations, runs=reviewed.runs(chosen))
 
 
 def _is_number(value: object) -> bool:

@@ -1,6 +1,6 @@
 """The table that tells models of every sentence on a screen, and of the noisy gaze on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -47,13 +47,19 @@ def shared_gaze(
     return measured(share_gaze, fixations, words, settings, samples)
 
 
-def share_gaze(paths: Scanpaths, samples: pd.DataFrame) -> pd.DataFrame:
-    """Return the table of `shared_gaze` for fixations that are already annotated."""
+def share_gaze(
+    paths: Scanpaths, samples: pd.DataFrame, shifts: Mapping[str, Floats] | None = None
+) -> pd.DataFrame:
+    """Return the table of `shared_gaze` for fixations that are already annotated.
+
+    Args:
+        shifts: by trial, the pixels across and down that its fixations were shifted by hand.
+    """
     text, layouts = paths.text, paths.text.layouts
     trial = text.trial[text.sentences.first_index()]
     on_words_ms = np.bincount(paths.trial, paths.duration_ms * (paths.word >= 0), len(text) + 1)
     gaze = {name: np.full(len(trial), np.nan) for name in _OF_GAZE}
-    for number, trace, measured_px in _traces(samples, paths):
+    for number, trace, measured_px in _traces(samples, paths, shifts or {}):
         own = slice(*np.searchsorted(trial, [number, number + 1]))
         if own.start == own.stop or not (layout := layouts.get(text.trial_names[number])):
             continue
@@ -100,7 +106,9 @@ def _sizes(text: DescribedText, trial: Ints) -> Floats:
     return np.where(has_words[trial] | ~(areas > 0), np.maximum(counts, 1), areas)
 
 
-def _traces(samples: pd.DataFrame, paths: Scanpaths) -> Iterator[tuple[int, Trace, Floats]]:
+def _traces(
+    samples: pd.DataFrame, paths: Scanpaths, shifts: Mapping[str, Floats]
+) -> Iterator[tuple[int, Trace, Floats]]:
     """Yield each trial's number, its gaze, and that gaze's error across and down, if known."""
     numbers = {name: number for number, name in enumerate(paths.text.trial_names)}
     pieces: dict[int, list[slice]] = {}
@@ -113,6 +121,8 @@ def _traces(samples: pd.DataFrame, paths: Scanpaths) -> Iterator[tuple[int, Trac
             Trace.of_samples(*numeric_columns(each, ["time_ms", "x", "y"], "samples"))
             for each in (gaze, in_document(gaze))
         )
+        dx, dy = shifts.get(paths.text.trial_names[number], (0, 0))
+        on_text = on_text._replace(x=on_text.x + dx, y=on_text.y + dy)
         # Scrolling is no noise.
         yield number, on_text, np.array(on_screen.error_px())
     for rows in runs(paths.trial):

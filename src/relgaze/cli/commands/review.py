@@ -67,9 +67,9 @@ def review(
         else:
             console().print(f"The review page is at {url}", soft_wrap=True)
         sys.stdout.flush()
-        sitting.prepare(jobs, progress)
+        sitting.prepare(jobs, progress, predict=False)
         app = review_page(sitting, site, token)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), sitting.following(jobs):
             count = len(sitting.trials)
             console(stderr=True).print(f"Ready, with {count:,} trials. Ctrl-C stops the page.")
             if not (no_browser or as_json):

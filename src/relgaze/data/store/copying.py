@@ -3,13 +3,13 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
-from relgaze.data.corrections import Change, Correction, Signature
+from relgaze.data.corrections import Correction, Signature
 from relgaze.data.files import DATABASE, make_folder, replacing
 from relgaze.data.held_files import patiently, temporary_folder
 from relgaze.data.store import schema
@@ -134,7 +134,8 @@ class Copier:
             twin = next((own for own in unmatched if _entry(own) == _entry(each)), None)
             if twin:
                 unmatched.remove(twin)
-            made = twin.id if twin else self._sign(session_id, each, each, change=_change(each))
+            change = asdict(each.change)
+            made = twin.id if twin else self._sign(session_id, each, each, change=change)
             undoing = None if twin and twin.undone else each.undone
             if undoing:
                 self._sign(session_id, each, undoing, undoes=made)
@@ -188,10 +189,5 @@ def _rows(connection: Connection, table: Table, **having: Any) -> list[Row]:
     return [row._asdict() for row in connection.execute(rows)]
 
 
-def _change(correction: Correction) -> Row:
-    whole = asdict(correction)
-    return {each.name: whole[each.name] for each in fields(Change)}
-
-
 def _entry(correction: Correction) -> tuple[object, ...]:
-    return correction.trial, _change(correction), correction.who, correction.when
+    return correction.trial, correction.change, correction.who, correction.when

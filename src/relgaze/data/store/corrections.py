@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, func, inspect, select
 
-from relgaze.data.corrections import Change, Correction, Signature
+from relgaze.data.corrections import Change, Correction, OutdatedError, Signature, Step
 from relgaze.data.store import schema
 from relgaze.data.store.database import Database, now
 from relgaze.errors import InputError
@@ -15,21 +15,38 @@ from relgaze.errors import InputError
 MAX_WHO_CHARACTERS = 100
 MAX_WHY_CHARACTERS = 1000
 
+_STEPS_TOLD = 5
 _CORRECTION = TypeAdapter(Correction)
 
 
 class CorrectionLog:
     """`Store.corrections`. Each call is one transaction, and any thread or process may make it.
 
-    They are read as `Session.corrections`.
+    They are read as `Session.corrections`. A trial's version is the length of its history. A call
+    that is given another `version` stores nothing, and raises `OutdatedError`.
     """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, session_id: int, trial: str, change: Change, who: str, why: str) -> Correction:
+    def history(self, session_id: int, trial: str) -> list[Step]:
+        """Return all that was done to a trial, oldest first."""
+        with self._database.reading() as connection:
+            return _history(connection, session_id, trial)
+
+    def add(
+        self,
+        session_id: int,
+        trial: str,
+        change: Change,
+        who: str,
+        why: str,
+        version: int | None = None,
+    ) -> Correction:
         """Store a change to a trial, which is named as its session names it."""
         with self._database.writing() as connection:
+            if version is not None:
+                require_version(_history(connection, session_id, trial), version)
             entry = {"session_id": session_id, "trial": trial, "change": asdict(change)}
             added = _append(connection, who, why, **entry)
             return _entries(connection)[added][1]
@@ -39,13 +56,46 @@ class CorrectionLog:
         with self._database.writing() as connection:
             return _revoke(connection, correction_id, who, why)
 
-    def undo(self, session_id: int, trial: str, who: str, why: str) -> Correction | None:
-        """Revoke the trial's latest correction that is in force, if there is one."""
+    def undo(
+        self,
+        session_id: int,
+        trial: str,
+        who: str,
+        why: str,
+        version: int | None = None,
+        correction_id: int | None = None,
+    ) -> Correction | None:
+        """Revoke that correction of the trial, or else its latest, if it is in force."""
         with self._database.writing() as connection:
-            for each in reversed(by_session(connection).get(session_id, ())):
-                if each.trial == trial and not each.undone:
+            history = _history(connection, session_id, trial)
+            require_version(history, version)
+            for each in (step.correction for step in reversed(history)):
+                if not each.undone and correction_id in (None, each.id):
                     return _revoke(connection, each.id, who, why)
             return None
+
+
+def require_version(history: list[Step], version: int | None) -> None:
+    """Refuse a change that was made without seeing all of `history`, and say what was missed."""
+    if version is None or version == len(history):
+        return
+    missed = [step.description for step in history[version:]]
+    if len(missed) > _STEPS_TOLD:
+        missed[_STEPS_TOLD:] = [f"That is {_STEPS_TOLD} of {len(missed):,} changes."]
+    remedy = "Look at it as it is now, and make your change again if it is still needed."
+    raise OutdatedError(" ".join(["The trial has changed since you loaded it.", *missed, remedy]))
+
+
+def _history(connection: Connection, session_id: int, trial: str) -> list[Step]:
+    of_session = by_session(connection).get(session_id, ())
+    if not (own := {each.id: each for each in of_session if each.trial == trial}):
+        return []
+    columns = schema.corrections.c
+    return [
+        Step(made, made.undone if row.undoes else None)
+        for row in connection.execute(select(columns.id, columns.undoes).order_by(columns.id))
+        if (made := own.get(row.undoes or row.id))
+    ]
 
 
 def by_session(connection: Connection) -> dict[int, tuple[Correction, ...]]:

@@ -23,7 +23,7 @@ COLUMNS = (
 
 def corrections_table(results: Sequence["SessionResult"]) -> pd.DataFrame:
     """`COLUMNS`, oldest first. `state` is "applied", "stale" or "undone"."""
-    rows = [_row(result, each) for result in results for each in _checked(result)]
+    rows = [_row(result, each) for result in results for each in checked_corrections(result)]
     return pd.DataFrame(rows, columns=list(COLUMNS)).sort_values("id", ignore_index=True)
 
 
@@ -44,7 +44,8 @@ def warn_of_stale(corrections: pd.DataFrame) -> None:
         )
 
 
-def _checked(result: "SessionResult") -> list[Correction]:
+def checked_corrections(result: "SessionResult") -> list[Correction]:
+    """Return all the session's corrections, with `stale` set on those in force that do not fit."""
     session = result.session
     settled, unchecked, trials = [], [], set(session.trials)
     for each in session.corrections:

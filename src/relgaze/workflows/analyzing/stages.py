@@ -6,7 +6,13 @@ from functools import cached_property, partial
 
 import pandas as pd
 
-from relgaze.analysis.corrections import check_corrections, correct_fixations, shifted, uncorrected
+from relgaze.analysis.corrections import (
+    check_corrections,
+    correct_fixations,
+    shifted,
+    shifts_by_trial,
+    uncorrected,
+)
 from relgaze.analysis.fit import misfit
 from relgaze.analysis.fixations import FixationSettings, find_fixations, mark_fixations
 from relgaze.analysis.fixations.cleaning import nearly_all_rejected
@@ -229,7 +235,8 @@ def _on_drift_target(fixations: pd.DataFrame, recording: Recording) -> pd.Series
 
 
 def _sharing(tables: RecordingTables) -> pd.DataFrame:
-    return tables.measured(partial(share_gaze, samples=tables.recording.samples))
+    samples, shifts = tables.recording.samples, shifts_by_trial(tables["fixations"])
+    return tables.measured(partial(share_gaze, samples=samples, shifts=shifts))
 
 
 def _marked(measure: Callable[[Scanpaths], pd.DataFrame], tables: RecordingTables) -> pd.DataFrame:

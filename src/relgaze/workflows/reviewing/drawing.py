@@ -57,10 +57,15 @@ def drawing(tables: TrialTables, text: DrawnText, onset_ms: float) -> Json:
     }
 
 
+def drawn_fixations(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the fixations that the page is given, in its order."""
+    return table.dropna(subset=["start_ms", "end_ms", "x", "y"]).sort_values("start_ms")
+
+
 def _fixations(table: pd.DataFrame, words: pd.DataFrame, onset_ms: float) -> list[Json]:
     if table.empty:
         return []
-    table = table.dropna(subset=["start_ms", "end_ms", "x", "y"]).sort_values("start_ms")
+    table = drawn_fixations(table)
     places = {number: place for place, number in enumerate(words["word"])}
     shown = {
         "id": table["start_ms"],

@@ -2,9 +2,9 @@
 
 import getpass
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from numbers import Real
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from relgaze.data.store import Store
 from relgaze.data.store.corrections import checked_name
 from relgaze.data.store.screens import screen_path
 from relgaze.data.store.sessions import PILOT_SOURCES
-from relgaze.errors import InputError
+from relgaze.errors import InputError, for_command_line, unexpected
 from relgaze.jobs import Progress, no_progress
-from relgaze.workflows.analyzing import analyzed
-from relgaze.workflows.analyzing.corrections import corrections_table
+from relgaze.workflows.analyzing import Analysis, analyzed
+from relgaze.workflows.analyzing.corrections import checked_corrections
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.config import load_config
@@ -23,11 +23,16 @@ from relgaze.workflows.corrections import Corrections, TrialTables
 from relgaze.workflows.live import estimate_course
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.relevance.held_out import study_predictions
+from relgaze.workflows.relevance.implied import implies_relevance
 from relgaze.workflows.relevance.provenance import was_trained_on
+from relgaze.workflows.reviewing.background import in_background
 from relgaze.workflows.reviewing.drawing import DrawnText, Json, drawing
+from relgaze.workflows.reviewing.history import told_history
 from relgaze.workflows.reviewing.trials import (
+    Basis,
     Key,
     ListedTrial,
+    bases,
     check_request,
     count_corrections,
     list_trials,
@@ -59,62 +64,103 @@ class Review:
         self.trials: list[ListedTrial] = []
         self._study, self._task, self._using = study.absolute(), task, using
         self._model = load_model(model_path(using or BUILTIN))
-        self._files = Store(self._study).files
-        self._counts: dict[Key, Counter[str]] = {}
+        self._store = Store(self._study)
+        self._counts: dict[tuple[Key, Basis | None], Counter[str]] = {}
         self._trained_on: set[Key] = set()
         self._notes: list[str] = []
+        self._failure: str | None = None
         self._cautions: dict[str, list[str]] = {}
+        self._tasks_with_relevance: set[str] = set()
+        self._last_tried: dict[Key, Basis] = {}
+        self._ask_for_predictions: Callable[[], None] | None = None
 
-    def prepare(self, n_jobs: int | None = None, progress: Progress = no_progress) -> None:
-        """Analyse and predict whatever is out of date, and list the trials."""
-        study, task = self._study, self._task
+    def prepare(
+        self, n_jobs: int | None = None, progress: Progress = no_progress, *, predict: bool = True
+    ) -> None:
+        """Analyse whatever is out of date, and list the trials. Those listed before keep their place.
+
+        Args:
+            predict: whether to wait for predictions, which may need a cross-validation.
+        """
+        study, task, predictions = self._study, self._task, None
         with analyzed(study, n_jobs=n_jobs, progress=progress) as analysis:
-            predictions = study_predictions(
-                study, analysis, task=task, using=self._using, n_jobs=n_jobs, progress=progress
-            )
             chosen = [each for each in analysis.sessions if task in (None, each.session.task)]
             sound = [each for each in chosen if not each.failure]
-            self.trials = list(list_trials(sound, analysis, predictions))
-            corrections = corrections_table(chosen)
+            self._tasks_with_relevance = {
+                name
+                for name in {each.session.task for each in sound}
+                if self._using or implies_relevance([x for x in chosen if x.session.task == name])
+            }
+            if predict:
+                predictions = study_predictions(
+                    study,
+                    analysis,
+                    task=task,
+                    using=self._using,
+                    only_implied=True,
+                    n_jobs=n_jobs,
+                    progress=progress,
+                )
+                self._cautions = {each.task: each.cautions for each in predictions.tasks}
             if self._using:
                 self._trained_on = set(self._known_to_model(sound))
-        self._counts = count_corrections(corrections)
-        self._cautions = {each.task: each.cautions for each in predictions.tasks}
-        listed = {trial.key for trial in self.trials}
-        self._notes = [
-            *(
-                f"{each.session.title} cannot be shown. {each.failure}"
-                for each in chosen
-                if each.failure
-            ),
-            *(
-                f"Correction {row['id']} of {row['participant']}, trial {row['trial']} no longer "
-                f"fits: {row['problem']}."
-                for row in corrections.to_dict("records")
-                if row["state"] == "stale" and (row["participant"], row["trial"]) not in listed
-            ),
-        ]
+            listed = {each.key: each for each in list_trials(sound, analysis, predictions)}
+            self.trials = [listed.get(x.key, x) for x in self.trials] or list(listed.values())
+            self._take_stock(chosen, analysis)
         if not self.trials:
             raise InputError(" ".join([f"The study {study} has no trial to review.", *self._notes]))
+        if predict or not self._tasks_with_relevance:
+            self._last_tried = {key: each.basis for key, each in listed.items()}
+
+    @contextmanager
+    def following(self, n_jobs: int | None = None) -> Iterator[None]:
+        """Prepare again in the background during the block, whenever a trial is out of date."""
+
+        def catch_up(progress: Progress) -> None:
+            now = self._bases()
+            if all(now.get(x.key) == self._last_tried.get(x.key) for x in self.trials):
+                return
+            try:
+                self.prepare(n_jobs, progress)
+                self._failure = None
+            except Exception as error:  # The page must stop waiting, whatever the cause.
+                cause = str(error) if isinstance(error, InputError) else unexpected(error)
+                self._failure = f"The predictions could not be made. {for_command_line(cause)}"
+                self._last_tried = {}
+            self._last_tried = now | self._last_tried
+
+        with in_background(catch_up) as self._ask_for_predictions:
+            yield
+        self._ask_for_predictions = None
 
     def overview(self) -> Json:
         """The study, with its trials: the least certain first, and the unpredicted last."""
-        entries = [self._entry(at) for at in range(len(self.trials))]
+        now = self._bases()
+        entries = [self._entry(at, now.get(each.key)) for at, each in enumerate(self.trials)]
         entries.sort(key=lambda each: (_falling(each["uncertainty"]), _falling(each["line_doubt"])))
-        name = self._study.resolve().name
-        return {"study": name, "who": self.who, "notes": self._notes, "trials": entries}
+        return {
+            "study": self._study.resolve().name,
+            "who": self.who,
+            "notes": [*self._notes, self._failure] if self._failure else self._notes,
+            "trials": entries,
+            "predicting": any(each["predicting"] for each in entries),
+            "shows_relevance": bool(self._tasks_with_relevance),
+        }
 
     def trial(self, at: int) -> Json:
         """The trial with its corrections as they are now."""
-        trial = self.trials[at]
-        tables = self.corrections.preview(*trial.key)
+        key = self.trials[at].key
+        # In this order, a change made meanwhile outdates the version and withholds the predictions.
+        history, tables = self.corrections.history(*key), self.corrections.preview(*key)
+        basis = self._bases().get(key)
+        entry, trial = self._entry(at, basis), self.trials[at].given(basis)
         text, onset_ms = DrawnText.of(tables), _onset_ms(trial, tables)
-        counts = Counter("stale" if each.stale else "applied" for each in tables.corrections)
-        counts["excluding"] = tables.excluded_by_reviewer is not None
-        self._counts[trial.key] = counts
         return {
             **drawing(tables, text, onset_ms),
-            "entry": self._entry(at),
+            **told_history(tables, history, self.who, onset_ms),
+            "entry": entry,
+            "predicting": entry["predicting"],
+            "shows_relevance": trial.row["task"] in self._tasks_with_relevance,
             "prompt": str(trial.row.get("prompt", "")),
             "data_loss": _finite(trial.row.get("data_loss")),
             "screen_px": trial.screen_px,
@@ -122,17 +168,10 @@ class Review:
             "excluded_by_reviewer": tables.excluded_by_reviewer,
             "broken_rules": trial.broken_rules,
             "origin": trial.origin,
-            "cautions": self._cautions[trial.row["task"]],
+            "cautions": self._cautions.get(trial.row["task"], []),
             "whole": trial.predictions.get(1) if trial.whole else None,
             "predictions": [
                 None if trial.whole else trial.predictions.get(each) for each in text.sentences
-            ],
-            "corrections": [
-                {
-                    name: getattr(each, name)
-                    for name in ("id", "kind", "description", "who", "when", "why", "stale")
-                }
-                for each in tables.corrections
             ],
         }
 
@@ -175,19 +214,55 @@ class Review:
     def screen(self, at: int) -> Path | None:
         """The trial's stored image, unless it has none, or a link leads out of the store."""
         with suppress(InputError):
-            path = screen_path(self._files, self.trials[at].row.get("screen", "")).resolve()
-            if path.is_relative_to(self._files.folder.resolve()) and path.is_file():
+            path = screen_path(self._store.files, self.trials[at].row.get("screen", "")).resolve()
+            if path.is_relative_to(self._store.files.folder.resolve()) and path.is_file():
                 return path
         return None
 
-    def _entry(self, at: int) -> Json:
-        trial = self.trials[at]
-        counts = self._counts.get(trial.key, Counter())
+    def _bases(self) -> dict[Key, Basis]:
+        try:
+            return bases(self._store.sessions(), load_config(self._study))
+        except InputError:
+            # The list stays up while config.yaml is being edited. A trial that is opened says why.
+            return {each.key: each.basis for each in self.trials}
+
+    def _take_stock(self, results: Sequence[SessionResult], analysis: Analysis) -> None:
+        """Count the trials' corrections, and note the faults that no listed trial can show."""
+        made_on = bases([each.session for each in analysis.sessions], analysis.config)
+        listed, notes, by_trial = {trial.key for trial in self.trials}, [], defaultdict(list)
+        for result in results:
+            if result.failure:
+                notes.append(f"{result.session.title} cannot be shown. {result.failure}")
+            for each in (x for x in checked_corrections(result) if not x.undone):
+                key = result.session.participant, result.trial_names.get(each.trial, each.trial)
+                by_trial[key].append(each)
+                if each.stale and key not in listed:
+                    notes.append(
+                        f"Correction {each.id} of {key[0]}, trial {key[1]} no longer fits: "
+                        f"{each.stale}."
+                    )
+        self._counts = {(x, made_on.get(x)): count_corrections(own) for x, own in by_trial.items()}
+        self._notes = notes
+
+    def _counted(self, key: Key, basis: Basis | None) -> Counter[str]:
+        known = self._counts
+        if basis and basis[-1] and (key, basis) not in known:
+            with suppress(InputError):
+                known[key, basis] = count_corrections(self.corrections.of_trial(*key))
+        return known.get((key, basis), Counter())
+
+    def _entry(self, at: int, basis: Basis | None) -> Json:
+        key, is_predicting = self.trials[at].key, False
+        if self._ask_for_predictions and basis and basis != self._last_tried.get(key):
+            self._ask_for_predictions()
+            is_predicting = True
+        trial, counts = self.trials[at].given(basis), self._counted(key, basis)
         return {
             "id": at,
             **{name: trial.row[name] for name in ("participant", "trial", "task", "status")},
             "source": (source := trial.row["source"]),
             "is_real": source not in (*PILOT_SOURCES, "replay"),
+            "predicting": is_predicting,
             "uncertainty": trial.uncertainty,
             "line_doubt": trial.line_doubt,
             "applied": counts["applied"],
@@ -196,6 +271,8 @@ class Review:
         }
 
     def _why_no_course(self, trial: ListedTrial, tables: TrialTables) -> str | None:
+        if trial.row["task"] not in self._tasks_with_relevance:
+            return "The task has no labels or prompts. For an estimate, add --using builtin."
         if not DrawnText.of(tables).sentences:
             return "The trial has no word boxes, so there is nothing to estimate."
         if tables.fixations.empty:

@@ -1,8 +1,8 @@
-"""The trials to review, as the analysis and the predictions stood when the review began."""
+"""The trials to review, as the analysis and the predictions stood when they were last made."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,19 @@ import pandas as pd
 from scipy.special import entr
 
 from relgaze.analysis.exclusions.rules import BY_HAND
-from relgaze.data.store import Store
+from relgaze.data.corrections import Correction
+from relgaze.data.store import Session, Store
 from relgaze.errors import InputError
 from relgaze.workflows.analyzing import Analysis
-from relgaze.workflows.analyzing.results import SessionResult
+from relgaze.workflows.analyzing.results import SessionResult, distinct_trial_names
 from relgaze.workflows.analyzing.selection import check_task
-from relgaze.workflows.config import load_config
+from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.relevance.held_out import StudyPredictions
 
 Key = tuple[str, str]
 """A participant and a trial, as results/ names them."""
+Basis = tuple[str, int, tuple[int, ...]]
+"""What a trial's tables were made from: the settings, its session, and its corrections' ids."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,7 @@ class ListedTrial:
         origin: where those came from, in words.
         line_doubt: the mean chance that a fixation is on another line than it was given.
         broken_rules: the exclusion rules that it or its participant breaks, in words.
+        basis: all this holds only while that is unchanged.
     """
 
     key: Key
@@ -43,6 +47,11 @@ class ListedTrial:
     whole: bool
     line_doubt: float | None
     broken_rules: list[str]
+    basis: Basis
+
+    def given(self, basis: Basis | None) -> "ListedTrial":
+        """Return the trial, without its predictions if they were made on another basis."""
+        return self if basis == self.basis else replace(self, predictions={}, origin=None)
 
     @property
     def uncertainty(self) -> float | None:
@@ -66,13 +75,28 @@ def check_request(study: Path, task: str | None) -> None:
     check_task(study, sessions, task)
 
 
+def bases(sessions: Sequence[Session], config: Config) -> dict[Key, Basis]:
+    """Return the basis of every trial."""
+    settings, found = config.model_dump_json(), {}
+    for session, names in zip(sessions, distinct_trial_names(sessions), strict=True):
+        ids = defaultdict(list)
+        for each in session.corrections_in_force:
+            ids[each.trial].append(each.id)
+        for own, name in names.items():
+            found[session.participant, name] = settings, session.id, tuple(ids[own])
+    return found
+
+
 def list_trials(
-    results: Sequence[SessionResult], analysis: Analysis, predictions: StudyPredictions
+    results: Sequence[SessionResult], analysis: Analysis, predictions: StudyPredictions | None
 ) -> Iterator[ListedTrial]:
     """The trials of those sessions, in the order recorded."""
-    probabilities, origins = _by_trial(predictions.table)
-    whole_tasks = {each.task for each in predictions.tasks if each.whole_trials}
+    probabilities, origins = _by_trial(predictions.table) if predictions else ({}, {})
+    whole_tasks = (
+        {each.task for each in predictions.tasks if each.whole_trials} if predictions else ()
+    )
     rules = _broken_rules(analysis.exclusions)
+    made_on = bases([each.session for each in analysis.sessions], analysis.config)
     for result in results:
         session, doubts = result.session, _line_doubts(result.read("fixations"))
         for cells in result.read("trials").to_dict("records"):
@@ -87,16 +111,16 @@ def list_trials(
                 whole=session.task in whole_tasks,
                 line_doubt=doubts.get(row["trial"]),
                 broken_rules=rules["participant", key[0], session.task] + rules[("trial", *key)],
+                basis=made_on[key],
             )
 
 
-def count_corrections(corrections: pd.DataFrame) -> dict[Key, Counter[str]]:
-    """Count each trial's corrections that are "applied", "stale", and "excluding"."""
-    counts: dict[Key, Counter[str]] = defaultdict(Counter)
-    for row in corrections.to_dict("records"):
-        own = counts[row["participant"], row["trial"]]
-        own[row["state"]] += 1
-        own["excluding"] += (row["kind"], row["state"]) == ("exclude", "applied")
+def count_corrections(corrections: Iterable[Correction]) -> Counter[str]:
+    """Count a trial's checked corrections that are "applied", "stale", and "excluding"."""
+    counts = Counter[str]()
+    for each in corrections:
+        counts["stale" if each.stale else "applied"] += 1
+        counts["excluding"] += each.kind == "exclude" and not each.stale
     return counts
 
 
