@@ -12,6 +12,7 @@ from benchmarks.report_pictures import demo_study, save
 
 _SIZE = {"width": 1360, "height": 860}
 _FIXATIONS_PLAYED = 40
+_WAIT_MS = 600_000
 
 
 def main() -> None:
@@ -23,6 +24,9 @@ def main() -> None:
                 assert server.stdout
                 with opened(json.loads(server.stdout.readline())["url"], _SIZE["width"]) as page:
                     page.set_viewport_size(_SIZE)
+                    # Opened again once the predictions are there, it begins at the least certain.
+                    page.wait_for_selector("#measure:has-text('Uncertainty')", timeout=_WAIT_MS)
+                    page.goto(page.url.partition("#")[0])
                     page.wait_for_selector("#sentences path")
                     for key in "Home", *"." * _FIXATIONS_PLAYED:
                         page.keyboard.press(key)

@@ -1,12 +1,17 @@
 """`relgaze review` as a process, in Chromium. The invented reader fixates 3 lines of 4 words."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from relgaze.data.recording import Recording
 from relgaze.workflows.analyzing import analyzed
+from relgaze.workflows.corrections import Corrections
 from tests.browser import chromium, open_page  # noqa: F401
-from tests.invented_readings import add_session, reading, result
+from tests.invented_readings import SCREEN, add_session, reading, result
 from tests.rating_server import running
 
 # ruff: noqa: F811
@@ -14,6 +19,33 @@ from tests.rating_server import running
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}&amp;"
 TRIALS = ["mouse", "keys", "box", "play", "stale", "offline", MARKUP]
 AS_READ = [1] * 4 + [2] * 4 + [3] * 4
+DENSE = ["1", "2", "12", "20"]
+LAPTOP = {"width": 1366, "height": 650}
+
+
+def dense_reading():
+    """Each trial has 14 lines of 6 words, and gaze that sinks until it is nearer the next line.
+
+    Fixation 2 lasts 70 ms and fixation 4 lasts 30. The last one covers the first.
+    """
+    line, place = np.divmod(np.arange(84), 6)
+    left, top = 100.0 + 150 * place, 100.0 + 50 * line
+    words = pd.DataFrame({"left": left, "top": top, "right": left + 150, "bottom": top + 50})
+    words = words.assign(word=words.index + 1, text="word", line=line + 1)
+    gaze = pd.DataFrame({"x": left + 75, "y": top + 25 + 2.5 * line})
+    gaze = pd.concat([gaze, gaze[:1]], ignore_index=True)
+    starts, durations = 250.0 * gaze.index, np.r_[200, 70, 200, 30, [200] * 81]
+    trials = [
+        gaze.assign(trial=name, start_ms=starts + 1e5 * at, end_ms=starts + 1e5 * at + durations)
+        for at, name in enumerate(DENSE, start=1)
+    ]
+    return Recording(
+        "invented",
+        fixations=pd.concat(trials, ignore_index=True),
+        words=pd.concat([words.assign(trial=name) for name in DENSE], ignore_index=True),
+        trials=pd.DataFrame({"trial": DENSE}),
+        screen=SCREEN,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +55,7 @@ def server(tmp_path_factory):
     words = recording.words
     words = words.assign(text=words["text"].mask(words["trial"] == MARKUP, MARKUP))
     add_session(study, "007", replace(recording, words=words))
+    add_session(study, "sim02", dense_reading(), task="reading")
     with running(["review"], study, "--who", "<b>AB</b>", "--jobs", "1") as process:
         process.study = study
         yield process
@@ -36,11 +69,12 @@ def open_trial(server, open_page):
     pages = []
 
     def open_(name):
-        page = open_page("about:blank", viewport={"width": 1400, "height": 900})
+        size = LAPTOP if name in DENSE else {"width": 1400, "height": 900}
+        page = open_page("about:blank", viewport=size)
         page.errors = []
         page.on("console", lambda message: page.errors.append(message.text))
-        page.goto(f"{server.printed['url']}#{TRIALS.index(name)}")
-        page.wait_for_selector("#sentences path")
+        page.goto(f"{server.printed['url']}#{[*TRIALS, *DENSE].index(name)}")
+        page.wait_for_selector(".fixation" if name in DENSE else "#sentences path")
         pages.append(page)
         return page
 
@@ -73,6 +107,30 @@ def drag(page, start, end):
 
 def selected(page):
     return page.eval_on_selector_all(".selected [data-at]", "all => all.map(e => +e.dataset.at)")
+
+
+def expect_refusal(page, status):
+    assert [status in each for each in page.errors] == [True]
+    page.errors.clear()
+
+
+def keep_outdated(page):
+    """Leave the page waiting for its list, or new predictions might bring it up to date."""
+    page.route("**/trials", lambda route: None)
+
+
+def stored(server, trial):
+    return [each.description for each in Corrections(server.study).of_trial("sim02", trial)]
+
+
+@contextmanager
+def shortest_fixation(server, duration_ms):
+    settings = server.study / "config.yaml"
+    settings.write_text(f"fixations: {{min_duration_ms: {duration_ms}}}")
+    try:
+        yield
+    finally:
+        settings.unlink()
 
 
 def after_analyze(server, trial, *tables):
@@ -177,22 +235,25 @@ def test_hostile_text_stays_text(open_trial):
 
 def test_a_correction_that_no_longer_fits_is_flagged_and_a_refusal_is_loud(server, open_trial):
     page = open_trial("stale")
+    keep_outdated(page)
     press(page, "ArrowRight", "Delete")
     saved(page, "discard")
-    settings = server.study / "config.yaml"
-    settings.write_text("fixations: {min_duration_ms: 250}")
-    try:
-        press(page, "2")
+    with shortest_fixation(server, 250):
+        listing = open_trial("box")
+        listing.select_option("#show", "stale")
+        assert "007 · stale" in listing.locator("#trials .name").all_inner_texts()
+        press(page, "2", "Enter")
         page.wait_for_selector("#corrections :text('No longer fits')")
-    finally:
-        settings.unlink()
     assert page.inner_text("#failure").startswith("NOT SAVED: move in 007 · trial stale")
     assert "flagged" in page.inner_text("[aria-current=true]")
-    assert ["422" in each for each in page.errors] == [True]
-    page.errors.clear()
+    expect_refusal(page, "422")
     press(page, "z")
     saved(page, "undo of")
     assert page.is_visible("#failure")
+
+    Corrections(server.study).exclude("007", "box", who="Bo")
+    listing.select_option("#show", "excluded")
+    listing.wait_for_selector("#trials :text('007 · box')")
 
 
 def test_a_shift_that_cannot_be_sent_is_taken_back_loudly(open_trial):
@@ -204,3 +265,133 @@ def test_a_shift_that_cannot_be_sent_is_taken_back_loudly(open_trial):
     assert "NOT SAVED" in page.get_by_role("alert").inner_text()
     assert page.get_attribute("[data-at='0']", "cy") == before
     page.errors.clear()
+
+
+def test_a_mended_run_outlasts_new_settings_and_shows_its_fixations(server, open_trial):
+    page = open_trial("1")
+    press(page, "ArrowRight", "ArrowRight", "ArrowRight", "Shift+ArrowRight", "5", "Enter")
+    press(page, "Escape", "ArrowRight", *["Shift+ArrowRight"] * 4, "2")
+    saved(page, "move 5 fixations to line 2")
+    for duration_ms, count in (80, 4), (20, 6):
+        with shortest_fixation(server, duration_ms):
+            page.reload()
+            page.get_by_role("button", name=f"fixations 1–{count} (0.00–1.45 s)").click()
+            assert selected(page) == list(range(count))
+            titles = page.locator(".moved title").all_text_contents()
+            assert ["line 2" in each for each in titles] == [True] * count
+            assert "overrides" in page.inner_text("#corrections")
+            assert "No longer" not in page.inner_text("#corrections")
+
+
+def test_only_a_whole_number_or_a_real_drag_moves_a_run(server, open_trial):
+    page = open_trial("2")
+    x, y = centre(page, 73)
+    page.mouse.dblclick(x, y)
+    assert selected(page) == list(range(71, 77))
+    assert "line 13" in page.text_content("[data-at='73']")
+    rows = [page.locator(f"[data-line='{n}'] circle").bounding_box() for n in (13, 14)]
+    assert y > np.mean([row["y"] + row["height"] / 2 for row in rows])
+    for dx, dy in (7, 0), (40, 2), (0, 7):
+        drag(page, (x, y), (x + dx, y + dy))
+    press(page, "1", "Escape", "2", "5", "Enter", "1")
+    assert "no line 25" in page.inner_text("#saving")
+    # However slowly the second digit comes.
+    page.wait_for_timeout(900)
+    press(page, "2")
+    saved(page, "move 6 fixations to line 12")
+    assert stored(server, "2") == ["move 6 fixations to line 12"]
+
+
+def test_another_reviewer_s_work_is_neither_doubled_nor_undone_unawares(server, open_trial):
+    page = open_trial("12")
+    keep_outdated(page)
+    Corrections(server.study).shift("sim02", "12", 0, -5, who="Bo")
+    before = centre(page, 0)
+    page.fill("#why", "Too low")
+    press(page, "Enter", "w")
+    page.wait_for_selector("#saving.failed")
+    expect_refusal(page, "409")
+    assert "Bo saved “shift by 0, -5 px”" in page.inner_text("#failure")
+    assert page.input_value("#why") == "Too low"
+    assert "Bo" in page.inner_text("#corrections")
+    press(page, "q", "z")
+    page.get_by_role("heading", name="Undo Bo's correction?").wait_for()
+    assert centre(page, 0)[1] < before[1]
+    press(page, "Enter")
+    page.wait_for_selector("#saving:has-text('Nothing was changed')")
+    assert stored(server, "12") == ["shift by 0, -5 px"]
+    press(page, "z")
+    page.get_by_role("button", name="Undo it").click()
+    saved(page, "undo of Bo")
+    assert stored(server, "12") == []
+    press(page, "y")
+    saved(page, "redo of")
+    assert stored(server, "12") == ["shift by 0, -5 px"]
+
+
+def test_a_dense_trial_is_zoomed_and_panned_and_a_covered_fixation_is_reached(open_trial):
+    page = open_trial("20")
+    for expected in [0], [83], [0]:
+        page.mouse.click(*centre(page, 0))
+        assert selected(page) == expected
+    small = page.locator("#stage").bounding_box()
+    press(page, "h", "j", "k", "Escape")
+    large = page.locator("#stage").bounding_box()
+    assert large["width"] > small["width"] + 500
+    assert large["height"] > small["height"] + 80
+    press(page, "i", "i", "i")
+    (x, y), apart = centre(page, 43), centre(page, 44)[0] - centre(page, 43)[0]
+    page.mouse.move(x, y)
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
+    page.wait_for_selector("#zoom:has-text('451%')")
+    assert centre(page, 43) == pytest.approx((x, y), abs=3)
+    assert centre(page, 44)[0] - centre(page, 43)[0] == pytest.approx(apart * 4.51 / 3.375, 0.01)
+    page.mouse.down(button="right")
+    page.mouse.move(x + 50, y + 60, steps=2)
+    page.mouse.up(button="right")
+    assert centre(page, 43) == pytest.approx((x + 50, y + 60), abs=4)
+    press(page, "ArrowLeft", "ArrowLeft")
+    assert 0 < centre(page, 82)[1] - large["y"] < large["height"]
+
+
+def test_finding_a_trial_and_leaving_nothing_of_the_one_before(server, open_trial):
+    page = open_trial("20")
+    for typed, found in [("sim0", DENSE), ("sim02 trial 12", ["12"]), ("sim02 2", ["2"])]:
+        page.fill("#search", typed)
+        names = page.locator("#trials .name").all_inner_texts()
+        assert sorted(names) == sorted(f"sim02 · {each}" for each in found)
+    page.fill("#why", "Blinked")
+    press(page, "Enter", "ArrowRight", "x", "Escape")
+    page.route("**/trials/8", lambda route: route.fulfill(status=500), times=1)
+    page.click("#trials button")
+    page.wait_for_selector("#unopened:has-text('cannot be shown')")
+    expect_refusal(page, "500")
+    assert (page.inner_text("#title"), page.is_visible("#stage")) == ("sim02 · trial 2", False)
+    press(page, "Delete", "s", "x", "z")
+    page.click("#trials button")
+    page.wait_for_selector("#stage")
+    assert not any(each.method == "POST" for each in page.requests)
+    assert page.input_value("#why") == page.input_value("#reason") == ""
+
+
+def test_the_page_opens_before_the_predictions_which_then_order_the_trials_not_seen(
+    server, open_page
+):
+    def without_predictions(route):
+        overview = route.fetch().json()
+        trials = [each | {"uncertainty": None} for each in overview["trials"]]
+        route.fulfill(json=overview | {"trials": trials, "predicting": True})
+
+    page = open_page("about:blank")
+    page.route("**/trials", without_predictions)
+    page.goto(f"{server.printed['url']}#{len(TRIALS)}")
+    page.wait_for_selector(".fixation")
+    assert page.inner_text("#measure") == "Predicting…"
+    page.unroute_all(behavior="ignoreErrors")
+    page.wait_for_selector("#measure:has-text('Uncertainty')")
+    first, *others = page.locator("#trials .note").all_text_contents()
+    assert (first, page.get_attribute("#trials button", "aria-current")) == ("–", "true")
+    figures = [float(each) for each in others[: len(TRIALS)]]
+    assert figures == sorted(figures, reverse=True)

@@ -77,7 +77,7 @@ class Review:
     def prepare(
         self, n_jobs: int | None = None, progress: Progress = no_progress, *, predict: bool = True
     ) -> None:
-        """Analyse whatever is out of date, and list the trials. Those listed before keep their place.
+        """Analyse what is out of date, and list the trials. Those listed before keep their place.
 
         Args:
             predict: whether to wait for predictions, which may need a cross-validation.

@@ -2,13 +2,17 @@
 
 import { undo } from "./editing.js";
 import { counted, fill, find, html, percent } from "./elements.js";
-import { titleOf } from "./list.js";
+import { entryOf, titleOf } from "./list.js";
+import { selectThese } from "./selection.js";
 import { state, watch } from "./state.js";
+
+function drawTitle(entry) {
+  fill(find("#title"), titleOf(entry));
+  document.title = `${titleOf(entry)} – relgaze review`;
+}
 
 function drawHeading() {
   const { entry, fixations, data_loss: loss, prompt } = state.trial;
-  fill(find("#title"), titleOf(entry));
-  document.title = `${titleOf(entry)} – relgaze review`;
   const facts = [
     entry.task,
     entry.status !== "complete" && entry.status,
@@ -30,8 +34,9 @@ function drawAlerts() {
   fill(find("#alerts"), alerts.filter(Boolean).map((text) => html("p", { class: "notice" }, text)));
 }
 
-function drawCorrection({ id, description, who, when, why, stale }) {
+function drawCorrection({ id, description, who, when, why, stale, fixations, where, overridden }) {
   const date = new Date(when).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const show = () => state.loading || selectThese(fixations);
   return html(
     "li",
     { class: stale ? "row notice" : "row" },
@@ -39,6 +44,8 @@ function drawCorrection({ id, description, who, when, why, stale }) {
       "div",
       {},
       html("p", {}, description),
+      where && html("p", { class: "note" }, fixations.length ? html("button", { type: "button", class: "where", title: "Select and show them", onclick: show }, where) : where),
+      overridden && html("p", { class: "note" }, "A later correction overrides it."),
       stale && html("p", {}, html("b", {}, `No longer fits: ${stale}.`)),
       html("p", { class: "note" }, [who, date, why].filter(Boolean).join(" · ")),
     ),
@@ -53,3 +60,13 @@ watch(["trial"], () => {
   fill(find("#corrections"), items.length ? items : html("li", { class: "note" }, "None in this trial."));
 });
 watch(["trial", "loading"], () => (find("#trial").ariaBusy = String(state.loading)));
+
+/** Nothing of the trial before is left in sight when one cannot be loaded. */
+function drawUnopened() {
+  const { unopened, trial } = state;
+  find("main").classList.toggle("unopened", Boolean(unopened));
+  fill(find("#unopened"), unopened && `This trial cannot be shown. ${unopened.cause} Choose it in the list to try again.`);
+  drawTitle(unopened ? entryOf(unopened.id) : trial.entry);
+}
+
+watch(["trial", "unopened"], drawUnopened, { early: true });

@@ -1,60 +1,18 @@
-// Opening trials and saving changes. Changes go one at a time, in the order in which they were made.
+// The changes that the researcher can make.
 
 import { fill, find } from "./elements.js";
-import { markCurrent, titleOf } from "./list.js";
-import { ask, Refusal, showFailure } from "./server.js";
+import { deciding, isSaving, say } from "./saving.js";
 import { nearestLine } from "./stage.js";
-import { duration, isPartway, state, update } from "./state.js";
+import { selectedIds, state, update } from "./state.js";
 
 // Presses that come closer together than this are one shift, and so one undo.
 const NUDGE_PAUSE_MS = 400;
+const DIGIT_PAUSE_MS = 700;
 
-let queue = Promise.resolve();
-let waiting = 0;
-let wanted = null;
-let unsent = { x: 0, y: 0 };
-let nudgeTimer = null;
-
-export async function openTrial(id) {
-  if (id === undefined) return;
-  sendNudge();
-  wanted = id;
-  markCurrent(id);
-  update({ loading: true, playing: false });
-  await queue;
-  try {
-    const trial = wanted === id && (await ask(`trials/${id}`));
-    if (wanted !== id) return;
-    history.replaceState(null, "", `#${id}`);
-    update({ trial, loading: false, time: duration(trial), course: null, labels: null, selected: new Set(), box: null, litSentence: null });
-    if (find("#saving.saved")) say("", "Each change is saved at once");
-    loadCourse();
-  } catch (error) {
-    showFailure(`The trial cannot be shown. ${error.message}`);
-    if (wanted !== id) return;
-    // The list stays on the one that failed, so that the next can be reached.
-    update({ loading: false });
-  }
-}
-
-async function loadCourse() {
-  const { trial } = state;
-  const failed = (error) => ({ note: `No estimate. ${error.message}`, classes: [], times: [], probabilities: [] });
-  const course = await ask(`trials/${trial.entry.id}/course`).catch(failed);
-  if (state.trial === trial) update({ course });
-}
-
-export async function toggleLabels() {
-  const { id } = state.trial.entry;
-  try {
-    const labels = state.labels ? null : await ask(`trials/${id}/labels`);
-    if (state.trial.entry.id === id) update({ labels });
-  } catch (error) {
-    showFailure(`The labels cannot be shown. ${error.message}`);
-  }
-}
-
-const selectedIds = () => [...state.selected].map((at) => state.trial.fixations[at].id);
+// What is still being gathered from several presses: {x, y} and {digits, fixations}, each with
+// the function that will save it and its timer.
+let unsent = null;
+let typed = null;
 
 export function moveTo(line) {
   const fixations = selectedIds();
@@ -81,80 +39,81 @@ export function discard() {
 
 export const exclude = (why) => save(() => ({ kind: "exclude", why }));
 
-/** Undo one correction, by default the trial's latest. */
-export const undo = (id) => save(({ corrections }) => corrections.length && { kind: "undo", id: id ?? corrections.at(-1).id });
+/** Undo one correction, by default the trial's latest. Another reviewer's needs a yes. */
+export function undo(id) {
+  save(async ({ corrections }) => {
+    const made = id === undefined ? corrections.at(-1) : corrections.find((each) => each.id === id);
+    return made && (made.mine || (await mayUndo(made))) && { kind: "undo", id: made.id, of: made.who };
+  });
+}
+
+export const redo = () => save((trial) => trial.redo && { kind: "redo", id: trial.redo.id });
+
+function mayUndo({ who, description, where, why }) {
+  const dialog = find("#undoing");
+  fill(find("#undoing-title"), `Undo ${who}'s correction?`);
+  fill(find("#undoing p"), [`“${description}”`, where, why].filter(Boolean).join(" · "));
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((answer) => dialog.addEventListener("close", () => answer(dialog.returnValue === "undo"), { once: true }));
+}
+
+/** Take a digit of a line's number. One that may begin a longer number waits for the next action. */
+export function typeDigit(digit) {
+  sendNudge();
+  typed ??= { digits: "", fixations: selectedIds(), save: deciding() };
+  clearTimeout(typed.timer);
+  const digits = (typed.digits += digit);
+  const mayGoOn = state.trial.lines.some(({ number }) => String(number).startsWith(digits) && String(number) !== digits);
+  if (!mayGoOn) typed.timer = setTimeout(sendTyped, DIGIT_PAUSE_MS);
+  update({ typed: digits, box: null });
+}
+
+export function dropTyped() {
+  clearTimeout(typed?.timer);
+  typed = null;
+  update({ typed: "" });
+}
+
+export function sendTyped() {
+  if (!typed) return;
+  const { digits, fixations, save } = typed;
+  dropTyped();
+  const line = Number(digits);
+  if (state.trial.lines.some(({ number }) => number === line)) save(() => ({ kind: "move", fixations, line }));
+  else say("failed", `Not moved: there is no line ${digits}`);
+}
 
 /** Show a shift now. It is saved after a pause, or with `hold` only by `sendNudge`. */
 export function nudge(x, y, { hold = false } = {}) {
-  unsent = { x: unsent.x + x, y: unsent.y + y };
+  sendTyped();
+  unsent ??= { x: 0, y: 0, save: deciding() };
+  [unsent.x, unsent.y] = [unsent.x + x, unsent.y + y];
   update({ nudge: { x: state.nudge.x + x, y: state.nudge.y + y } });
-  clearTimeout(nudgeTimer);
-  if (!hold) nudgeTimer = setTimeout(sendNudge, NUDGE_PAUSE_MS);
+  clearTimeout(unsent.timer);
+  if (!hold) unsent.timer = setTimeout(sendNudge, NUDGE_PAUSE_MS);
 }
 
 export function sendNudge() {
-  clearTimeout(nudgeTimer);
-  const { x, y } = unsent;
-  unsent = { x: 0, y: 0 };
-  if (x || y) enqueue(() => ({ kind: "shift", dx: x, dy: y }), { x, y });
+  if (!unsent) return;
+  const { x, y, save, timer } = unsent;
+  clearTimeout(timer);
+  unsent = null;
+  if (x || y) save(() => ({ kind: "shift", dx: x, dy: y }), { x, y });
 }
 
-/** `make` gets the trial as the earlier changes left it, and gives the change, if there is one. */
-function save(make) {
+export function finishGathering() {
   sendNudge();
+  sendTyped();
+}
+
+function save(make) {
+  finishGathering();
   update({ box: null });
-  enqueue(make);
-}
-
-function enqueue(make, shown = { x: 0, y: 0 }) {
-  const why = find("#why").value;
-  find("#why").value = "";
-  waiting += 1;
-  say("", "Saving…");
-  queue = queue
-    .then(async () => {
-      const change = make(state.trial);
-      const outcome = change ? await send({ why, ...change }) : ["", "Nothing to change"];
-      await refresh(shown);
-      if (waiting === 1) say(...outcome);
-    })
-    .catch((error) => showFailure(`The change may not be saved. ${error.message}`))
-    .finally(() => (waiting -= 1));
-}
-
-async function send(change) {
-  const { entry } = state.trial;
-  try {
-    const { saved } = await ask(`trials/${entry.id}/corrections`, change);
-    return ["saved", `✓ Saved: ${saved}`];
-  } catch (error) {
-    const verdict = error instanceof Refusal ? "NOT SAVED" : "PROBABLY NOT SAVED";
-    showFailure(`${verdict}: ${change.kind} in ${titleOf(entry)}. ${error.message}`);
-    return ["failed", "Not saved"];
-  }
-}
-
-/** Show what is stored, in place of the shift that was `shown` meanwhile. */
-async function refresh(shown) {
-  const before = state.trial;
-  const trial = await ask(`trials/${before.entry.id}`).catch((error) => {
-    showFailure(`The trial as shown may be out of date. ${error.message}`);
-    return before;
-  });
-  // New settings may have changed the fixations and the sentences.
-  const ids = selectedIds();
-  const selected = new Set(trial.fixations.flatMap((each, at) => (ids.includes(each.id) ? [at] : [])));
-  const course = trial.sentences.length === before.sentences.length ? state.course : null;
-  const time = isPartway() ? Math.min(state.time, duration(trial)) : duration(trial);
-  update({ trial, selected, course, time, nudge: { x: state.nudge.x - shown.x, y: state.nudge.y - shown.y } });
-  if (waiting === 1 && trial !== before) loadCourse();
-}
-
-function say(kind, text) {
-  fill(find("#saving"), text).className = kind;
+  deciding()(make);
 }
 
 addEventListener("beforeunload", (event) => {
-  sendNudge();
-  if (waiting) event.preventDefault();
+  finishGathering();
+  if (isSaving()) event.preventDefault();
 });

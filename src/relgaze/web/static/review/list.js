@@ -1,28 +1,48 @@
 // The list of trials: its order, its filters and its marks.
 
 import { counted, fill, find, html } from "./elements.js";
+import { matching } from "./finding.js";
 import { state, watch } from "./state.js";
 
+const falling = (a, b, field) => (b[field] ?? -1) - (a[field] ?? -1);
 const ORDERS = {
-  // The server's order.
-  relevance: { compare: () => 0, heading: "Uncertainty", field: "uncertainty" },
-  lines: { compare: (a, b) => (b.line_doubt ?? -1) - (a.line_doubt ?? -1), heading: "Line doubt", field: "line_doubt" },
+  relevance: { compare: (a, b) => falling(a, b, "uncertainty") || falling(a, b, "line_doubt"), heading: "Uncertainty", field: "uncertainty" },
+  lines: { compare: (a, b) => falling(a, b, "line_doubt"), heading: "Line doubt", field: "line_doubt" },
   recorded: { compare: (a, b) => a.id - b.id, heading: "Uncertainty", field: "uncertainty" },
 };
 
 const entries = new Map();
 const buttons = new Map();
 const seen = new Set();
+// The ids in order. New figures do not change it, or Next would skip trials.
+let sorted = [];
 let shown = [];
 let current = null;
 let notes = [];
+let isPredicting = false;
+let awaitsOrder = false;
 
 export const titleOf = (entry) => `${entry.participant} · trial ${entry.trial}`;
+export const entryOf = (id) => entries.get(id);
+
+/** Show the study as it is now. The first predictions put the trials not yet seen in order. */
+export function takeOverview(overview) {
+  for (const entry of overview.trials) entries.set(entry.id, entry);
+  [notes, isPredicting] = [overview.notes, overview.predicting];
+  if (awaitsOrder && !isPredicting && order() === ORDERS.relevance) sort(current === null ? seen : new Set([...seen, current]));
+  awaitsOrder &&= isPredicting;
+  drawList();
+}
 
 export function startList(overview, open) {
-  for (const entry of overview.trials) entries.set(entry.id, entry);
-  notes = overview.notes;
-  for (const id of ["#order", "#show", "#search"]) find(id).addEventListener("input", drawList);
+  if (!overview.shows_relevance) find("#order [value=relevance]").remove();
+  takeOverview(overview);
+  awaitsOrder = overview.predicting;
+  for (const id of ["#show", "#search"]) find(id).addEventListener("input", drawList);
+  find("#order").addEventListener("input", () => {
+    sort();
+    drawList();
+  });
   find("#search").addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !shown.length) return;
     event.target.blur();
@@ -32,7 +52,13 @@ export function startList(overview, open) {
     const button = event.target.closest("button");
     if (button) open(Number(button.dataset.id));
   });
+  sort();
   drawList();
+}
+
+function sort(first = new Set()) {
+  const others = [...entries.values()].filter(({ id }) => !first.has(id));
+  sorted = [...first, ...others.sort((a, b) => order().compare(a, b) || a.id - b.id).map(({ id }) => id)];
 }
 
 export const hasTrial = (id) => entries.has(id);
@@ -52,20 +78,16 @@ export function markCurrent(id) {
 }
 
 function drawList() {
-  const terms = find("#search").value.toLowerCase().split(/\s+/);
-  const mark = find("#show").value;
-  const matches = (entry) => {
-    const text = `${titleOf(entry)} ${entry.task} ${entry.status}`.toLowerCase();
-    return (mark === "all" || entry[mark]) && terms.every((term) => text.includes(term));
-  };
-  shown = [...entries.values()].filter(matches).sort(order().compare);
-  buttons.clear();
-  for (const { id } of shown) {
-    buttons.set(id, html("button", { type: "button", "data-id": id }));
-    drawEntry(id);
+  const [mark, before] = [find("#show").value, shown];
+  shown = matching(sorted.map(entryOf), find("#search").value).filter((entry) => mark === "all" || entry[mark]);
+  // The same buttons stay, so that one under the mouse or with the focus is not lost.
+  if (shown.length !== before.length || shown.some(({ id }, at) => id !== before[at].id)) {
+    buttons.clear();
+    for (const { id } of shown) buttons.set(id, html("button", { type: "button", "data-id": id }));
+    fill(find("#trials"), [...buttons.values()].map((button) => html("li", {}, button)));
   }
-  fill(find("#trials"), [...buttons.values()].map((button) => html("li", {}, button)));
-  fill(find("#measure"), order().heading);
+  for (const { id } of shown) drawEntry(id);
+  fill(find("#measure"), isPredicting && order().field === "uncertainty" ? "Predicting…" : order().heading);
   drawCount();
 }
 

@@ -51,7 +51,8 @@ function drawPanel() {
   const predicted = [trial.whole, ...trial.predictions].flatMap((each) => Object.keys(each ?? {}));
   classes = [...new Set([...(course?.classes ?? []), ...predicted])];
   fill(find("#legend"), classes.map((name) => html("span", {}, swatch(name), `${name} ${CLASS_NAMES.get(name) ?? ""}`)));
-  rows = trial.sentences.map(drawRow);
+  find("aside").classList.toggle("without-relevance", !trial.shows_relevance);
+  rows = trial.shows_relevance ? trial.sentences.map(drawRow) : [];
   const headings = ["Line, and course", "Now", "Final"].map((text) => html("span", {}, text));
   fill(
     find("#sentences"),
@@ -65,7 +66,7 @@ function drawPanel() {
   fill(
     find("#origin"),
     course && (course.times.length ? `Now: ${course.note}, from the gaze so far.\n` : `${course.note}\n`),
-    trial.origin && `Final: ${trial.origin}, as of the start of this review.`,
+    trial.shows_relevance && (trial.predicting ? "Final: being predicted…" : trial.origin && `Final: ${trial.origin}.`),
   );
   find("#cautions").hidden = !trial.cautions.length;
   fill(find("#cautions summary"), `${counted(trial.cautions.length, "caution")} about the model`);

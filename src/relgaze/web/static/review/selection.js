@@ -1,7 +1,7 @@
 // Choosing fixations: one, a run in time, or those in a box.
 
 import { counted, fill, find } from "./elements.js";
-import { describe, pagePixels, positionOf } from "./stage.js";
+import { describe, pagePixels, positionOf, showFixations } from "./stage.js";
 import { currentFixation, isPartway, state, update, watch } from "./state.js";
 
 const BOX_STEP = 20; // in the page's pixels
@@ -16,6 +16,13 @@ export function select(at, { extend = false } = {}) {
   if (!extend || !state.selected.size) anchor = at;
   cursor = at;
   update({ selected: run(anchor, cursor), box: null });
+}
+
+/** Select these places, and bring them into sight. */
+export function selectThese(places) {
+  [anchor, cursor] = [places[0], places.at(-1)];
+  update({ selected: new Set(places), box: null });
+  showFixations(places);
 }
 
 export function toggle(at) {
@@ -37,6 +44,7 @@ export function stepSelection(step, options) {
   const last = state.trial.fixations.length - 1;
   const first = isPartway() ? currentFixation() : step > 0 ? 0 : last;
   select(Math.min(Math.max(state.selected.size ? cursor + step : first, 0), last), options);
+  showFixations([cursor]);
 }
 
 /** The cursor's fixation, with those just before and after it that are on the same line. */
@@ -76,9 +84,11 @@ export function stepBox(across, down, first) {
   selectBox(first ? moved(from) : from, first ? to : moved(to));
 }
 
-watch(["trial", "selected", "box"], () => {
+watch(["trial", "selected", "box", "typed"], () => {
   const { selected, trial } = state;
   let text = trial.fixations.length ? "Click a fixation, drag a box, or press →" : "This trial has no fixations.";
   if (selected.size) text = selected.size === 1 ? describe([...selected][0]) : `${counted(selected.size, "fixation")} selected`;
+  if (state.typed) text = `To line ${state.typed}… Type another digit, or Enter to move, or Esc to leave it.`;
+  find("#selection").classList.toggle("asking", Boolean(state.typed));
   fill(find("#selection"), text, state.box && ". Arrows size the box, Shift its other corner, and Enter ends it.");
 });

@@ -21,7 +21,7 @@ export async function ask(path, body) {
     throw new Error("The server does not answer. Is 'relgaze review' still running?");
   }
   if (response.ok) return response.json();
-  if (response.status === 422) throw new Refusal((await response.json()).error);
+  if ([409, 422].includes(response.status)) throw new Refusal((await response.json()).error);
   if (response.status === 403) throw new Refusal("This address is out of date. Open the one that 'relgaze review' printed last.");
   throw new Error(`The server failed (${response.status}). Its terminal says why.`);
 }

@@ -12,6 +12,9 @@ const RADIUS_OF_200_MS = 8;
 const MARGIN = 26;
 const GUTTER = 30;
 const SMALLEST_FRAME = 400;
+// Where lines are closer than this, marks shrink with them, down to the given share of their size.
+const ROOMY_SPACING = 44;
+const SMALLEST_MARKS = 0.5;
 
 export const stage = find("#stage svg");
 const [backdrop, hidden, lit, numbers, gaze] = [0, 1, 2, 3, 4].map(() => stage.appendChild(svg("g", {})));
@@ -19,9 +22,9 @@ const ring = stage.appendChild(svg("circle", { class: "gaze" }));
 const box = stage.appendChild(svg("rect", { class: "box" }));
 
 let framed = null; // kept while a trial is corrected, so that the text stays still
-let view = null; // all that is visible
+let view = null; // all that can be scrolled to
 let unit = 1; // screen pixels in one of the page's
-let markUnit = 1; // the same for marks, which shrink with a document that is shown whole
+let markUnit = 1; // the same for marks, which shrink where the text is dense
 let marks = [];
 
 export const pagePixels = (count) => count * unit;
@@ -45,6 +48,26 @@ export function nearestLine({ x, y }) {
   // Across counts for little: it only tells columns apart.
   const distance = (line) => Math.abs(line.y - y) + Math.abs(line.x - x) / 100;
   return state.trial.lines.reduce((best, line) => (best && distance(best) <= distance(line) ? best : line), null);
+}
+
+/** The usual distance from a line down to the next, or 0 if there is no second row. */
+export function lineSpacing() {
+  const heights = state.trial.lines.map(({ y }) => y).sort((a, b) => a - b);
+  const least = Math.min(...state.trial.words.map((word) => word.bottom - word.top)) / 2;
+  // Lines of two columns may lie at one height.
+  const gaps = heights.slice(1).map((y, at) => y - heights[at]).filter((gap) => gap > least);
+  return gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)] ?? 0;
+}
+
+/** The places of the fixations whose circles hold a point, the nearest first. */
+export function fixationsAt({ x, y }) {
+  const distance = (at) => Math.hypot(marks[at].x - x, marks[at].y - y);
+  return [...marks.keys()].filter((at) => distance(at) <= marks[at].r + pagePixels(2)).sort((a, b) => distance(a) - distance(b));
+}
+
+/** Scroll to these fixations. If they do not all fit, the first is in sight. */
+export function showFixations(places) {
+  for (const at of places.toReversed()) reveal(stage, marks[at]);
 }
 
 /** Show the selected fixations displaced, during a drag. */
@@ -78,43 +101,49 @@ function drawScreen() {
   const { trial } = state;
   const key = `${trial.entry.id} ${state.wholeScreen}`;
   const [extent, pane] = [sizeOf(trial), stage.parentElement];
-  const [isNew, scrolled] = [framed?.key !== key, pane.scrollTop];
+  const [isNew, scrolled] = [framed?.key !== key, [pane.scrollLeft, pane.scrollTop]];
   if (isNew) framed = { key, ...rectangle(frameOf(trial, extent)) };
-  // A document fills the width, and the pane scrolls.
+  // A document fills the width. The pane scrolls over that, and over what is zoomed.
   const isTall = isDocument() && !state.wholeScreen;
   pane.classList.toggle("tall", isTall);
-  stage.style.height = "";
+  pane.classList.toggle("zoomed", state.zoom > 1);
+  stage.style.width = stage.style.height = "";
   const page = stage.getBoundingClientRect();
   const across = Math.max(framed.width, SMALLEST_FRAME) / Math.max(page.width - 2 * MARGIN - GUTTER, 1);
-  unit = isTall ? across : Math.max(across, framed.height / Math.max(page.height - 2 * MARGIN, 1));
-  markUnit = isDocument() ? across : unit;
-  const [width, height] = [page.width * unit, Math.max(page.height * unit, isTall ? framed.height + 2 * MARGIN * unit : 0)];
-  if (isTall) stage.style.height = `${height / unit}px`;
-  pane.scrollTop = isNew ? 0 : scrolled;
+  unit = (isTall ? across : Math.max(across, framed.height / Math.max(page.height - 2 * MARGIN, 1))) / state.zoom;
+  const share = Math.min(Math.max(lineSpacing() / unit / ROOMY_SPACING || 1, SMALLEST_MARKS), 1);
+  markUnit = Math.min(share * unit, isDocument() ? across : unit);
+  const width = Math.max(page.width * unit, framed.width + (2 * MARGIN + GUTTER) * unit);
+  const height = Math.max(page.height * unit, framed.height + 2 * MARGIN * unit);
+  Object.assign(stage.style, { width: `${width / unit}px`, height: `${height / unit}px` });
   const left = framed.x + (framed.width - width - GUTTER * unit) / 2;
   const top = framed.y + (framed.height - height) / 2;
   view = { left, top, right: left + width, bottom: top + height };
   stage.setAttribute("viewBox", `${left} ${top} ${width} ${height}`);
+  pane.scrollTo(...(isNew ? [0, 0] : scrolled));
   const size = extent && { width: extent[0], height: extent[1] };
   const asWords = () => fill(backdrop, svg("rect", { class: "screen", ...(size ?? rectangle(view)) }), drawWords(trial.words));
   const href = `trials/${trial.entry.id}/screen.png`;
   if (!trial.has_image) asWords();
   else if (backdrop.firstChild?.getAttribute("href") !== href) fill(backdrop, svg("image", { href, ...size, onerror: asWords }));
-  fill(numbers, trial.lines.map(drawLineNumber));
+  drawLineNumbers();
   drawFixations();
 }
+
+const drawLineNumbers = () => fill(numbers, state.trial.lines.map(drawLineNumber));
 
 function drawLineNumber({ number, y }) {
   const { left, right } = bounds(state.trial.words.filter((word) => word.line === number));
   // A stored screen may have numbers of its own beside the text.
-  const x = Math.max(left - (state.trial.has_image ? 64 : 24) * unit, view.left + 14 * unit);
+  const x = Math.max(left - (state.trial.has_image ? 64 : 24) * unit, view.left + (stage.parentElement.scrollLeft + 14) * unit);
+  const size = Math.min(unit, 1.6 * markUnit);
   return svg(
     "g",
     { class: "line-number", "data-line": number, color: lineColour(number) },
     svg("title", {}, `Move the selected fixations to line ${number}`),
     svg("line", { class: "guide", x1: left, x2: right, y1: y, y2: y }),
-    svg("circle", { cx: x, cy: y, r: 10 * markUnit }),
-    svg("text", { x, y, "font-size": 11 * markUnit }, String(number)),
+    svg("circle", { cx: x, cy: y, r: 10 * size, "stroke-width": 2.5 * (size / unit) }),
+    svg("text", { x, y, "font-size": 11 * size }, String(number)),
   );
 }
 
@@ -165,16 +194,12 @@ function drawMoment() {
   fill(lit, state.trial.words.filter(isLit).map((word) => svg("rect", { class: "lit", ...rectangle(word) })));
 }
 
-watch(["trial", "wholeScreen"], drawScreen);
+watch(["trial", "wholeScreen", "zoom"], drawScreen);
 watch(["snap", "nudge"], drawFixations);
 watch(["time", "selected", "litSentence"], drawMoment);
 watch(["time", "wholeScreen"], () => {
   const now = currentFixation();
-  if (isDocument() && isPartway() && marks[now]) follow(stage, state.trial.fixations[now].scroll, marks[now].y);
-});
-watch(["selected"], () => {
-  const [at] = state.selected;
-  if (isDocument() && state.selected.size === 1 && !state.box) reveal(stage, marks[at].y);
+  if (isPartway() && marks[now]) follow(stage, state.trial.fixations[now].scroll, marks[now]);
 });
 watch(["dragsTrial"], () => stage.classList.toggle("shifting", state.dragsTrial));
 watch(["target"], () => {
@@ -184,4 +209,6 @@ watch(["box"], () => {
   const corners = Object.values(state.box ?? {}).map(({ x, y }) => ({ left: x, right: x, top: y, bottom: y }));
   setAttributes(box, state.box ? rectangle(bounds(corners)) : { width: 0, height: 0 });
 });
+// Line numbers stay in sight at the left.
+stage.parentElement.addEventListener("scroll", () => state.zoom > 1 && drawLineNumbers());
 new ResizeObserver(() => state.trial && drawScreen()).observe(stage.parentElement);

@@ -2,7 +2,8 @@
 
 export const state = {
   trial: null, // as the server gives it
-  loading: true, // another trial is on its way, so this one takes no changes
+  loading: true, // another trial is wanted, so this one takes no changes
+  unopened: null, // {id, cause}, if that other one could not be loaded
   course: null,
   labels: null, // fetched only when asked for
   time: 0, // ms from the trial's onset
@@ -11,24 +12,31 @@ export const state = {
   box: null, // {from, to}, while one is drawn
   nudge: { x: 0, y: 0 }, // a shift that is shown, and not yet saved
   target: null, // the line that a drag would drop on
+  typed: "", // the digits of a line's number, so far
   litSentence: null,
   snap: false,
   wholeScreen: false,
   dragsTrial: false,
+  zoom: 1, // times the size that fits the pane
+  showsList: true,
+  showsControls: true,
+  showsSide: true,
 };
 
 const watchers = [];
 
-export function watch(fields, draw) {
-  watchers.push({ fields, draw });
+/** `draw` is called once there is a trial, or with `early` before that too. */
+export function watch(fields, draw, { early = false } = {}) {
+  watchers.push({ fields, draw, early });
 }
 
 export function update(changes) {
   const changed = Object.keys(changes).filter((field) => state[field] !== changes[field]);
   Object.assign(state, changes);
-  if (!state.trial) return;
-  for (const { fields, draw } of watchers) if (fields.some((field) => changed.includes(field))) draw();
+  for (const { fields, draw, early } of watchers) if ((state.trial || early) && fields.some((field) => changed.includes(field))) draw();
 }
+
+export const selectedIds = () => [...state.selected].map((at) => state.trial.fixations[at].id);
 
 export const duration = (trial = state.trial) => trial.fixations.at(-1)?.end ?? 0;
 

@@ -1,7 +1,7 @@
-// The part of a document that was on the reader's screen, and keeping it in the pane.
+// The part of a document that was on the reader's screen, and scrolling the pane to a place.
 
 import { svg } from "./elements.js";
-import { state } from "./state.js";
+import { isDocument, state } from "./state.js";
 
 const CLEARANCE = 40; // in the page's pixels
 
@@ -13,21 +13,22 @@ export function drawViewport(view, scroll) {
   return [shade(view.top, scroll), size && shade(scroll + size[1], view.bottom)];
 }
 
-/** The page's pixels from the top of the pane down to a height in the document. */
-function inPane(stage, y) {
-  return new DOMPoint(0, y).matrixTransform(stage.getScreenCTM()).y - stage.parentElement.getBoundingClientRect().top;
+/** The page's pixels from the pane's top left corner to a point of the screen or document. */
+export function inPane(stage, { x, y }) {
+  const [point, pane] = [new DOMPoint(x, y).matrixTransform(stage.getScreenCTM()), stage.parentElement.getBoundingClientRect()];
+  return { x: point.x - pane.left, y: point.y - pane.top };
 }
 
-/** Centre the reader's screen in the pane, as far as that leaves the gaze at `y` in sight. */
-export function follow(stage, scroll, y) {
+/** Centre the reader's screen in the pane, as far as that leaves the gaze in sight. */
+export function follow(stage, scroll, gaze) {
   const [pane, size] = [stage.parentElement, state.trial.screen_px];
-  if (size) pane.scrollTop += inPane(stage, scroll + size[1] / 2) - pane.clientHeight / 2;
-  reveal(stage, y, CLEARANCE);
+  if (size && isDocument()) pane.scrollTop += inPane(stage, { x: 0, y: scroll + size[1] / 2 }).y - pane.clientHeight / 2;
+  reveal(stage, gaze);
 }
 
-/** Scroll no more than it takes to show the height `y`. What is in sight stays under the mouse. */
-export function reveal(stage, y, clearance = 0) {
-  const [pane, at] = [stage.parentElement, inPane(stage, y)];
-  if (at < clearance) pane.scrollTop += at - CLEARANCE;
-  else if (at > pane.clientHeight - clearance) pane.scrollTop += at - pane.clientHeight + CLEARANCE;
+/** Scroll no more than it takes to show a point. */
+export function reveal(stage, point) {
+  const [pane, { x, y }] = [stage.parentElement, inPane(stage, point)];
+  const beyond = (at, size) => Math.min(at - CLEARANCE, 0) + Math.max(at - size + CLEARANCE, 0);
+  pane.scrollBy(beyond(x, pane.clientWidth), beyond(y, pane.clientHeight));
 }
