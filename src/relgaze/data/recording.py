@@ -8,7 +8,7 @@ import pandas as pd
 from relgaze.data.screen import Screen
 
 EYES = ("left", "right")
-AREA = "interest_area"
+AREA = "reported_word"
 """A column of fixations: the number of the word that the tracker's software put each on."""
 AREA_LABEL = "CURRENT_FIX_INTEREST_AREA_LABEL"
 """A column of fixations: that word's text."""
@@ -32,7 +32,7 @@ class Recording:
             `fixations`, says that the text scrolled, and that `words` are in the document's pixels.
         fixations: the tracker's own: `trial, start_ms, end_ms, x, y [, eye, pupil]`. Their
             duration is `end_ms - start_ms`. A report may lack the times, and then has `duration_ms`
-            and its rows in time order. It may lack the positions, and then has `interest_area`.
+            and its rows in time order. It may lack the positions, and then has `reported_word`.
         saccades: the tracker's own: `trial, start_ms, end_ms, start_x, start_y, end_x, end_y
             [, eye]`.
         blinks: the tracker's own: `trial, start_ms, end_ms [, eye]`.

@@ -57,8 +57,13 @@ def in_order(rows: pd.DataFrame, first: Sequence[str]) -> pd.DataFrame:
 def checked_fixations(table: Table) -> pd.DataFrame:
     """Check a table of fixations, and return its rows in the file's order.
 
-    A fixation may lack its position, but not its times.
+    A fixation may lack its position, but not its times, unless all have only a `duration_ms`.
     """
+    if "duration_ms" in table.rows and table.rows[["start_ms", "end_ms"]].isna().all(axis=None):
+        table.rows["duration_ms"] = pd.to_numeric(table.rows["duration_ms"], errors="coerce")
+        is_wrong = ~(table.rows["duration_ms"] >= 0)
+        table.refuse(is_wrong, "duration_ms", "is no duration. Give milliseconds, such as 212.5.")
+        return in_order(table.rows, ("trial", "start_ms", "end_ms", "x", "y"))
     for column in ("trial", "start_ms", "end_ms"):
         table = table.without(table.rows[column].isna(), column, _EMPTY)
     table = table.without(

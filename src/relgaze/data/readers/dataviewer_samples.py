@@ -69,6 +69,8 @@ def read_sample_report(path: Path, settings: TrialMessages) -> list[Recording]:
     recordings = []
     for whole in assembly.of_samples("dataviewer-samples", plain.checked_samples(table)):
         recording = _sorted_out(whole, variables)
+        if has_trials:
+            recording = _in_blocks(recording)
         if not (has_trials and settings.is_default("start")):
             marked = assembly.with_marked_trials(recording, settings)
             if marked is None:
@@ -111,6 +113,13 @@ def _keep_tracked_eyes(table: Table) -> None:
             del rows[name], table.headings[name]
     for name in checks.present(rows, *(f"{prefix}pupil" for prefix in kept)):
         rows[name] = rows[name].where(rows[name] > 0)
+
+
+def _in_blocks(recording: Recording) -> Recording:
+    """Make each trial a block, since the report leaves out the time between them."""
+    samples = checks.in_order(recording.samples, ())
+    samples["block"] = (pd.factorize(samples["trial"])[0] + 1).astype("int32")
+    return replace(recording, samples=samples, blocks=assembly.blocks_of(samples))
 
 
 def _sorted_out(recording: Recording, variables: list[str]) -> Recording:

@@ -174,7 +174,12 @@ def _spread(table: Table, at: NDArray[np.int32], time: Floats) -> Floats:
     waits = steps / counts[1:]
     if np.median(np.abs(waits / np.median(waits) - 1)) < np.median(np.abs(steps / usual - 1)) / 2:
         # The longer the wait, the more samples: they bear the time of their arrival.
-        shares = np.minimum(np.append(np.median(waits), waits), 2 * np.median(waits))
-        return time - (np.repeat(counts - 1, counts) - ranks) * np.repeat(shares, counts)
+        wait = np.median(waits)
+        shares = np.minimum(np.append(wait, waits), 2 * wait)
+        if waits[-1] > wait and steps[-1] <= steps[:-1].max(initial=0):
+            # The recording's end cut the last bunch short.
+            stamps[-1], shares[-1] = stamps[-2] + counts[-1] * wait, wait
+        behind = np.repeat(counts - 1, counts) - ranks
+        return np.repeat(stamps, counts) - behind * np.repeat(shares, counts)
     shares = np.minimum(np.append(steps, usual), usual) / counts
     return time + ranks * np.repeat(shares, counts)

@@ -15,7 +15,7 @@ from pathlib import Path
 from relgaze.data.limits import MAX_LINE_BYTES, MAX_TEXT_BYTES, check_file, check_size, in_units
 from relgaze.data.text.binary import describe_binary
 from relgaze.data.text.encoding import AS_WINDOWS_1252, current_decoding
-from relgaze.data.text.worksheets import csv_blocks, is_xlsx
+from relgaze.data.text.worksheets import csv_blocks, csv_head, is_xlsx
 from relgaze.errors import InputError, InputWarning
 
 # No more than MAX_LINE_BYTES, so that only a line that spans blocks can be too long.
@@ -120,8 +120,7 @@ class _FilePass:
         try:
             check_file(self._path, self._max_bytes)
             if is_xlsx(self._path):
-                sizes = self._max_bytes, self._block_bytes
-                yield from filter(None, csv_blocks(self._path, *sizes, self._other_worksheets))
+                yield from filter(None, self._workbook_blocks())
                 return
             with self._path.open("rb") as file:
                 for lines in pieces(self._narrowed(self._blocks(file))):
@@ -138,6 +137,11 @@ class _FilePass:
                 f"Cannot read {self._path}: {error.strerror or error}. Check its name and "
                 "permissions, and close any program that has it open."
             ) from error
+
+    def _workbook_blocks(self) -> Iterable[bytes]:
+        if self._block_bytes == HEAD_BYTES:
+            return [csv_head(self._path, HEAD_BYTES)]
+        return csv_blocks(self._path, self._max_bytes, self._block_bytes, self._other_worksheets)
 
     def _blocks(self, file: BufferedReader) -> Iterator[bytes]:
         if not file.peek(2).startswith(b"\x1f\x8b"):

@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import lru_cache
 from itertools import islice, repeat
 from pathlib import Path
 from typing import IO, Any
@@ -57,6 +58,18 @@ def csv_blocks(
             "or CSV."
         ) from error
     yield text.getvalue().encode("utf-8", "replace")
+
+
+def csv_head(path: Path, n_bytes: int) -> bytes:
+    """Return the first of `csv_blocks`. It is cached, since each format asks for it in turn."""
+    with zipfile.ZipFile(path) as archive:
+        return _head(path, n_bytes, tuple(member.CRC for member in archive.infolist()))
+
+
+@lru_cache(maxsize=1)
+def _head(path: Path, n_bytes: int, _checksums: tuple[int, ...]) -> bytes:
+    with closing(csv_blocks(path, limits.MAX_TEXT_BYTES, n_bytes, [])) as blocks:
+        return next(blocks)
 
 
 def _rows(path: Path, left_out: list[str]) -> Generator[list[str], None, None]:

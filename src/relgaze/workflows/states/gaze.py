@@ -157,6 +157,8 @@ def _of_session(
     fixations, words = (table[table["trial"].isin(read)] for table in (fixations, words))
     moves = fixation_moves(fixations, words, result.tables.config.measures)
     table = fixations[_FIXATION_COLUMNS].astype({"item": object})
+    if table["start_ms"].isna().any():
+        table["duration_ms"] = fixations["duration_ms"]
     table = table.assign(
         condition=table["trial"].map(conditions).astype(object),
         on_text=table.index.isin(moves.index),

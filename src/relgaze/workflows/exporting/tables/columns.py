@@ -21,6 +21,8 @@ _SCREEN_UNITS = {
     "_depth": "heights of the text",
 }
 
+_NOT_REPORTED = "Data Viewer's report lacks it"
+
 # fmt: off
 _PARTICIPANT = Entry("participant", "text", "", "the participant's name")
 _TASK = Entry("task", "text", "", "what the participant did in the session")
@@ -149,20 +151,24 @@ _TRIALS = (
 _WORDS = (
     Entry("word", "integer", "", "the word's number in its trial"),
     Entry("text", "text", "", "the word as shown", "the region has no text"),
-    Entry("left", "number", "pixels", "its box's left edge, from the screen's left"),
-    Entry("right", "number", "pixels", "its box's right edge, from the screen's left"),
-    Entry("top", "number", "pixels", "its box's top edge, from the screen's top"),
-    Entry("bottom", "number", "pixels", "its box's bottom edge, from the screen's top"),
-    Entry("line", "integer", "", "its line's number"),
+    Entry("left", "number", "pixels", "its box's left edge, from the screen's left", _NOT_REPORTED),
+    Entry("right", "number", "pixels", "its box's right edge, from the screen's left",
+           _NOT_REPORTED),
+    Entry("top", "number", "pixels", "its box's top edge, from the screen's top", _NOT_REPORTED),
+    Entry("bottom", "number", "pixels", "its box's bottom edge, from the screen's top",
+           _NOT_REPORTED),
+    Entry("line", "integer", "", "its line's number", "it has no box"),
     _SENTENCE._replace(empty="it is in no sentence"),
     Entry("label", "text", "", f"its label: {_LABELS}", "it has none"),
     Entry("word_length", "integer", "letters",
            "its letters and digits, without punctuation or combining marks",
            "the region has no text"),
     Entry("word_in_sentence", "integer", "", "its place in its sentence, from 1",
-           "it is in no sentence"),
+           "it is in no sentence, or fixated_only"),
     Entry("sentence_length", "integer", "words", "the words of its sentence",
-           "it is in no sentence"),
+           "it is in no sentence, or fixated_only"),
+    Entry("fixated_only", "boolean", "",
+           "its trial's unfixated words are unknown, and have no rows", "they are known"),
     *WORD_MEASURES,
     _UNRELIABLE,
 )
@@ -185,11 +191,15 @@ _REGIONS = (
 
 _FIXATIONS = (
     Entry("fixation", "integer", "", "its place among its trial's accepted fixations, from 1"),
-    Entry("start_ms", "number", "ms", "its start, on the tracker's clock"),
-    Entry("end_ms", "number", "ms", "its end, on the tracker's clock"),
-    Entry("duration_ms", "number", "ms", "end_ms - start_ms"),
-    Entry("x", "number", "pixels", "its position from the screen's left, as detected"),
-    Entry("y", "number", "pixels", "its position from the screen's top, as detected"),
+    Entry("start_ms", "number", "ms", "its start, on the tracker's clock", _NOT_REPORTED),
+    Entry("end_ms", "number", "ms", "its end, on the tracker's clock", _NOT_REPORTED),
+    Entry("duration_ms", "number", "ms", "end_ms - start_ms, or without those as reported"),
+    Entry("x", "number", "pixels", "its position from the screen's left, as detected",
+           _NOT_REPORTED),
+    Entry("y", "number", "pixels", "its position from the screen's top, as detected",
+           _NOT_REPORTED),
+    Entry("reported_word", "integer", "", "its interest area in Data Viewer's report",
+           "it has none"),
     Entry("scroll_y", "number", "pixels", "the document above the screen's top; y + scroll_y is "
            "its place among the word boxes", "the text did not scroll"),
     Entry("eye", "text", "", "the eye that the tracker reported it for", "no eye is named"),
