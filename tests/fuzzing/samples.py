@@ -143,6 +143,54 @@ def data_viewer():
     }
 
 
+def data_viewer_areas():
+    """Reports without trial numbers, times, positions or boxes."""
+    area = "CURRENT_FIX_INTEREST_AREA"
+    fixations = {
+        "CURRENT_FIX_INDEX": WORDS["word"],
+        "CURRENT_FIX_DURATION": 202,
+        f"{area}_ID": WORDS["word"],
+        f"{area}_LABEL": WORDS["text"],
+    }
+    words = {"IA_ID": WORDS["word"], "IA_LABEL": WORDS["text"]}
+    return {
+        "fixations.csv": csv(pd.DataFrame(fixations), "\t"),
+        "words.csv": csv(pd.DataFrame(words), "\t"),
+    }
+
+
+def data_viewer_samples():
+    table = {
+        "RECORDING_SESSION_LABEL": "007",
+        "TRIAL_INDEX": GAZE["trial"],
+        "TIMESTAMP": GAZE["time_ms"],
+        "RIGHT_GAZE_X": GAZE["x"],
+        "RIGHT_GAZE_Y": GAZE["y"],
+        "SAMPLE_MESSAGE": (~GAZE["trial"].duplicated()).map({True: "SHOWN;TONE", False: "."}),
+    }
+    return {"gaze.tsv": csv(pd.DataFrame(table), "\t")}
+
+
+def mapped():
+    points = [f"({row.x - 640:.1f}, {row.y - 512:.1f})" for row in GAZE.itertuples()]
+    table = pd.DataFrame({"T(1)": GAZE["time_ms"], "Type": "SMP", "Gaze": points, "Found": 1})
+    mapping = {
+        "time": "T(*)",
+        **dict.fromkeys("xy", "Gaze"),
+        "validity": "Found",
+        "origin": "centre-y-down",
+        "missing": "[-1]",
+        "row_type": "Type",
+        "gaze_rows": "[SMP]",
+        "message_rows": "[MSG]",
+    }
+    settings = "".join(f"    {name}: {value}\n" for name, value in mapping.items())
+    return {
+        "gaze.csv": csv(table, ";") + "9000;MSG;the end\n",
+        "config.yaml": f"{SCREEN}readers:\n  columns:\n{settings}",
+    }
+
+
 def bids():
     physio = {
         "Columns": ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"],

@@ -36,6 +36,7 @@ from tests.fuzzing import samples
 from tests.invented import invented_batch, invented_visits, write_pascal
 from tests.invented_readings import SCREEN, add_session, reading
 from tests.lab import make_study
+from tests.tracker_logs import FILES as LOGS
 
 _COMMAND = typer.main.get_command(app)
 
@@ -73,6 +74,10 @@ def _screen():
 def _recording(files, name):
     use = commands(f"inspect {name} --json", f"fixations {name} --out found.csv --json")
     return Target(files, use, _screen)
+
+
+def _log(format):
+    return {"gaze.txt": LOGS[format].replace("|", "\t")}
 
 
 def _pascal(folder):
@@ -181,8 +186,14 @@ TARGETS = {
     "tobii-xlsx": Target(samples.tobii_workbook, lambda: read_recordings("gaze.xlsx")),
     "jspsych-csv": _recording(samples.jspsych_table, "gaze.csv"),
     "jspsych-json": _recording(samples.jspsych_json, "gaze.json"),
+    **{f"log-{format}": _recording(partial(_log, format), "gaze.txt") for format in LOGS},
+    "mapping": Target(
+        samples.mapped, commands("inspect gaze.csv --json", "fixations gaze.csv --out f.csv --json")
+    ),
     "fixations": Target(_tables, _MEASURE),
     "data-viewer": Target(samples.data_viewer, _MEASURE),
+    "data-viewer-areas": Target(samples.data_viewer_areas, _MEASURE),
+    "data-viewer-samples": _recording(samples.data_viewer_samples, "gaze.tsv"),
     "study": Target(_study_tables, commands(_IMPORT, "analyze --jobs 1 --json"), _screen),
     "bids": Target(samples.bids, _read_bids),
     "our-bids": Target(partial(_written_by, _our_bids), _read_bids),

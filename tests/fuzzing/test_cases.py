@@ -12,7 +12,7 @@ N_CASES = {
     **dict.fromkeys(["asc-reader", "bids", "pascal-reader", "ratings-xlsx", "config-texts"], 8),
     **dict.fromkeys(["tobii-reader", "tobii-sdk", "samples"], 3),
     **dict.fromkeys(["ratings", "sheet-xlsx", "journal"], 3),
-    **dict.fromkeys(["fixations", "data-viewer"], 1),
+    **dict.fromkeys(["fixations", "data-viewer", "mapping", "log-smi-samples"], 1),
 }
 FOUND_FAULTS = {"ratings-xlsx": [49, 79], "journal": [4, 5], "model-lda": [18, 271]}
 
