@@ -8,6 +8,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def totalled(counts: Mapping[str, int]) -> str:
+    """List counts that are keyed by plural nouns, as in "1 participant, 12 trials"."""
+    return ", ".join(counted(count, name.removesuffix("s")) for name, count in counts.items())
+
+
 def tallied(counts: Mapping[str, int]) -> str:
     """List counts in the order of their names, as in "2 mouse, 1,200 simulated"."""
     return ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items()))

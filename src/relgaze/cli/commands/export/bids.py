@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relgaze.cli.options import JsonOption, StudyOption
-from relgaze.cli.terminal import console, counts_in_words, print_json, progress, with_warnings
+from relgaze.cli.terminal import console, print_json, progress, with_warnings
 
 
 def bids(
@@ -31,6 +31,7 @@ def bids(
     Example:
       relgaze export bids --study my-study --out my-study-bids
     """
+    from relgaze.data.wording import totalled
     from relgaze.workflows.exporting.bids import export_bids
 
     with progress("Exporting sessions") as on_progress:
@@ -56,7 +57,7 @@ def bids(
         listed = {"runs": runs, "left_out": left_out, "excluded": export.excluded}
         print_json(with_warnings({"out": str(out), **totals, **listed}))
         return
-    lines = [f"Wrote {out}: {counts_in_words(totals)}."]
+    lines = [f"Wrote {out}: {totalled(totals)}."]
     lines += [f"  {name} is {label}." for name, label in labels.items() if label != f"sub-{name}"]
     lines += [f"  Left out {session.title}. {reason}" for session, reason in export.left_out]
     lines.append(

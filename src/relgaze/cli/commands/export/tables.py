@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from relgaze.cli.options import JobsOption, JsonOption, StudyOption
-from relgaze.cli.terminal import console, counts_in_words, print_json, progress
+from relgaze.cli.terminal import console, print_json, progress
 
 
 def tables(
@@ -44,6 +44,7 @@ def tables(
       relgaze export tables --study my-study --out tables
       Rscript tables/mixed_models.R
     """
+    from relgaze.data.wording import totalled
     from relgaze.workflows.exporting.tables.study import MODELS_SCRIPT, export_tables
 
     export = export_tables(
@@ -59,7 +60,7 @@ def tables(
         print_json({"out": str(out), "format": format.lower(), **vars(export)})
         return
     console().print(
-        f"Wrote {out}: {counts_in_words(export.rows)}.",
+        f"Wrote {out}: {totalled(export.rows)}.",
         "codebook.csv describes every column. For analysis, keep the rows where included is true.",
         f"To fit mixed models, run {out / MODELS_SCRIPT} with Rscript.",
         sep="\n",

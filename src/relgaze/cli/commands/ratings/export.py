@@ -8,6 +8,7 @@ import typer
 
 from relgaze.cli.options import JsonOption, StudyOption
 from relgaze.cli.terminal import console, counts_in_words, print_json, progress
+from relgaze.data.wording import totalled
 
 
 def export(
@@ -34,5 +35,5 @@ def export(
     if as_json:
         print_json({"out": str(out), **totals, "sources": sources})
     else:
-        lines = f"Wrote {out}: {counts_in_words(totals)}.\n  By source: {counts_in_words(sources)}"
+        lines = f"Wrote {out}: {totalled(totals)}.\n  By source: {counts_in_words(sources)}"
         console().print(lines, soft_wrap=True)
