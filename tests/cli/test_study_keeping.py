@@ -104,6 +104,10 @@ def test_a_removal_leaves_no_trace_and_the_others_as_they_were(relgaze, study, m
     relgaze("export tables --study study --out tables --jobs 1 --json").json()
     before = result(study, "words").query("participant == 'Bo'").reset_index(drop=True)
     assert holding(study, "4321.87")
+    (study / "report/figures").mkdir(parents=True)
+    for made in ("results/explore.html", "report/index.html", "report/figures/conditions.svg"):
+        (study / made).write_text(NAME, encoding="utf-8")
+    (study / "report/draft.txt").write_text("My own.", encoding="utf-8")
 
     monkeypatch.setattr("sys.stdin.readline", lambda: "\n")
     declined = relgaze("study remove --study study --participant Zelda")
@@ -117,6 +121,7 @@ def test_a_removal_leaves_no_trace_and_the_others_as_they_were(relgaze, study, m
         done = relgaze("study remove --study study --participant Zelda --yes --json").json()
         assert holding(study, NAME) == holding(study, "4321.87") == []
     assert [Path(each["path"]).name for each in done["copies"]] == ["tables"]
+    assert [path.name for path in (study / "report").iterdir()] == ["draft.txt"]
     assert not [*study.glob("data/trackers/*"), *study.glob("data/screens/*")]
     assert (study / "config.yaml").read_text(encoding="utf-8") == (
         "# removed came late.\nexclusions:\n  by_hand:\n    Bo: fell asleep  # twice\n"

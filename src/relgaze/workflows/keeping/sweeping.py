@@ -1,7 +1,7 @@
 """Deleting the files that may hold someone's data, and that no session needs."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from relgaze.data.drafts import remove_dead_drafts
@@ -9,7 +9,7 @@ from relgaze.data.files import delete, holding_lock, make_folder
 from relgaze.data.store import Store
 from relgaze.data.store.journal.claims import no_recording
 from relgaze.data.store.parquet import DamagedTableError
-from relgaze.workflows.analyzing.results import OF_STUDY, RECORD, RESULTS
+from relgaze.workflows.analyzing.results import EXPLORATION, OF_STUDY, RECORD, RESULTS
 
 SET_ASIDE = "damaged"
 """In data/: where a repair leaves the files that it replaces."""
@@ -28,19 +28,34 @@ def alone_in(store: Store) -> Iterator[None]:
 
 
 def delete_results(study: Path) -> None:
-    """Delete what relgaze can make again. The user's own files in results/ stay."""
-    results = study / "results"
+    """Delete what relgaze can make again. The user's own files beside it stay."""
+    results, report = study / "results", study / "report"
     tables = (*RESULTS, *OF_STUDY, "corrections", "predictions")
     for path in (
         results / RECORD,
+        results / EXPLORATION,
         *(results / f"{name}.csv" for name in tables),
         *(path for path in results.glob("states*") if path.is_dir()),
         *(path for path in (study / _CACHE).glob("*") if path.name != _LOCK),
-        study / "report",
+        report / "index.html",
     ):
         delete(path, is_folder=path.is_dir() and not path.is_symlink())
     for folder in (study, results):
         remove_dead_drafts(folder)
+    if report.is_dir():
+        _delete_figures(report / "index.html")
+
+
+def _delete_figures(page: Path) -> None:
+    """Delete a report's figures, and its folders if that leaves them empty."""
+    # It is slow to import, and merely verifying a study does not need it.
+    from relgaze.report.page import remove_old_figures
+
+    remove_old_figures(page, current=())
+    for folder in (page.with_name("figures"), page.parent):
+        remove_dead_drafts(folder)
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def sweep(store: Store) -> None:
