@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +32,20 @@ def serve(relgaze, monkeypatch, tmp_path):
 
 def names(ran):
     return [each["name"] for each in ran.json()["raters"]]
+
+
+def test_progress_is_shown_without_links_and_enrols_nobody(relgaze, serve, tmp_path):
+    assert "has no raters" in relgaze("ratings progress").err
+    assert re.search(r"again with --port [1-9]", serve("--rater", "Ada", "--rater", "Bo").err)
+    form = Store(tmp_path).form
+    form.answer(form.raters()[0], 1, [1, 2])
+    assert relgaze("ratings progress").out.splitlines() == [
+        "Finished: 0 of 2 raters.",
+        "  Ada  1 of 3 done",
+        "  Bo   0 of 3 done",
+    ]
+    first, _ = relgaze("ratings progress --json").json()["raters"]
+    assert first == {"name": "Ada", "done": 1, "total": 3}
 
 
 @pytest.mark.long

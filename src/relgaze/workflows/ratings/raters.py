@@ -76,6 +76,21 @@ def enrol(
     ]
 
 
+def enrolled(study: Path) -> list[Enrolled]:
+    """Return the study's raters, and change nothing."""
+    form = Store(study).form if (study / DATABASE).exists() else None
+    everyone = {rater: form.screens(rater) for rater in form.raters()} if form else {}
+    if not everyone:
+        raise InputError(
+            f"{study.absolute()} has no raters. Name a study with --study, or make their links "
+            "with 'relgaze ratings serve'."
+        )
+    return [
+        Enrolled(rater, n_answered(screens), len(screens), is_new=False)
+        for rater, screens in everyone.items()
+    ]
+
+
 def _planned_screens(sheet: Sheet, settings: TaskSettings, name: str) -> list[list[str]]:
     """Without the practice, which is for the tracker and the keys."""
     trials = plan_from_sheet(sheet, "titles", settings, name)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.cells import cell_len
 
 from relgaze.cli.options import JsonOption, StudyOption
+from relgaze.cli.rater_rows import rater_rows
 from relgaze.cli.terminal import console, progress, with_warnings
 
 
@@ -94,17 +94,13 @@ def serve(
                 console().print(*_in_words(site.url, links), sep="\n", soft_wrap=True)
             sys.stdout.flush()
             server.serve(app, listener)
-    console(stderr=True).print("Stopped. Run this again to go on with the same links.")
+    # The links hold the port, and 0 would take another one.
+    again = "again" if port else f"again with --port {address['port']}"
+    console(stderr=True).print(f"Stopped. Run this {again} to go on with the same links.")
 
 
 def _in_words(url: str, links: list[dict[str, Any]]) -> list[str]:
-    width = max(cell_len(each["name"]) for each in links)
-    states = ["new" if each["new"] else f"{each['done']} of {each['total']} done" for each in links]
-    rows = [
-        f"  {each['name']}{' ' * (width - cell_len(each['name']))}  "
-        f"{state:>{max(map(len, states))}}  {each['link']}"
-        for each, state in zip(links, states, strict=True)
-    ]
+    rows = [f"{row}  {each['link']}" for row, each in zip(rater_rows(links), links, strict=True)]
     return [
         f"The rating form is at {url}. Give each person their own link:",
         "",
