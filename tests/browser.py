@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +67,11 @@ def open_page(chromium):
     for context in contexts:
         context.close()
     assert not faults
+
+
+def saved(page, control, name):
+    """Click a control that saves a file of this name, and return the file's path."""
+    with page.expect_download() as download:
+        page.locator(control).first.click()
+    assert download.value.suggested_filename == name
+    return Path(download.value.path())

@@ -30,6 +30,10 @@ def test_a_table_gives_every_view_and_names_what_it_left_out(relgaze):
     page = Path(result["page"]).read_text("utf-8")
     assert set(figures(page)) == {*UNSUPERVISED, "ranking", "discriminants"}
     assert "Left out as wholly missing: pupil_max." in page
+    assert "R = relevant" in page
+    assert page.count('.pdf" href="data:application/pdf') == len(figures(page))
+    # The features are sorted, so no definition can lean on the one before.
+    assert not re.search(r"<small>[^<]*\b(the same|those)\b", page)
     assert not re.search(r'(src|href)="(?!#|data:)', page)
 
 

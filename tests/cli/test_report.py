@@ -1,5 +1,6 @@
 """`relgaze report`, and the predictions that it shows."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from relgaze.models.named import MODELS, NamedModel
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.relevance import held_out
 from relgaze.workflows.relevance.held_out import study_predictions
-from tests.browser import chromium, open_page  # noqa: F401
+from tests.browser import chromium, open_page, saved  # noqa: F401
 from tests.invented_readings import add_session, reading
 from tests.report_pages import page_data
 
@@ -149,10 +150,7 @@ def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_p
     assert f"gets {evaluation['consensus']['accuracy']:.1%} of" in page.inner_text("#consensus")
     assert page.locator(".consensus .item").count() == 4
     assert page.text_content("#paragraph") == result["methods"]
-    with page.expect_download() as download:
-        page.locator(".save >> text=SVG").first.click()
-    assert download.value.suggested_filename == "comparison.svg"
-    assert b"<svg" in Path(download.value.path()).read_bytes()
+    assert b"<svg" in saved(page, "#models .save >> text=SVG", "comparison.svg").read_bytes()
     assert [each.url for each in page.requests if not each.url.startswith("data:")] == [page.url]
 
 
@@ -171,7 +169,7 @@ def test_a_study_without_labels_gets_the_consensus_of_its_included_readers(relga
 def test_tasks_of_every_kind_share_one_report(relgaze):
     whole = reading(1, "abcdefgh", label=["yes", "no", "no", "yes"] * 2)
     add_session(HERE, "P1", relabelled(whole, {}), task="whole")
-    add_session(HERE, "P2", relabelled(reading(2), {}), task="unlabelled")
+    add_session(HERE, "P2", relabelled(reading(2, prompt="Who?"), {}), task="unlabelled")
     add_session(HERE, "P3", replace(reading(3), words=reading().words[:0]), task="wordless")
     result = relgaze(f"{QUICK} --json").json()
     assert [task for task, scores in result["evaluations"].items() if scores] == ["whole"]
@@ -182,6 +180,60 @@ def test_tasks_of_every_kind_share_one_report(relgaze):
     assert (first["wordless"]["lines"], len(first["wordless"]["gaze"])) == ([], 4 * 12)
     assert relgaze("report --task wordless --no-models").status == 0
     assert len(page_data(PAGE)["sessions"]) == 1
+
+
+def test_imported_fixations_get_no_detector_and_no_relevance_unasked(relgaze, shared_data):
+    for name in "fixations.csv", "words.csv":
+        table = pd.read_csv(shared_data / "carr" / name)
+        table[table["trial"].isin(["trial_0", "trial_2"])].to_csv(name, index=False)
+    assert relgaze("import fixations.csv --words words.csv").status == 0
+    result = relgaze("report --jobs 1 --json").json()
+    assert "named fixations after a file" in result["gaps"][0]
+    for said in "taken as the recordings gave them", "each screen was treated as one passage.":
+        assert said in result["methods"]
+    for undone in "detector", "pixels a degree", "data loss above", "measured rate":
+        assert undone not in result["methods"]
+    assert (page_data(PAGE)["origins"], page_data(PAGE)["colours"]) == ([], [])
+    assert relgaze("report --jobs 1 --using builtin").status == 0
+    assert page_data(PAGE)["origins"] == ["the built-in model"]
+
+
+def test_a_figure_has_one_value_on_the_whole_page(relgaze, open_page):  # noqa: F811
+    """Both readers lose most of trial b, and P2 is excluded anyway."""
+    for name in "P1", "P2":
+        recording = reading(0, "abc", start_ms=[0, 2600, 5200])
+        samples = recording.samples
+        is_lost = (samples["trial"] == "b") & (samples.index % 200 < 120)
+        samples = samples.assign(x=samples["x"].mask(is_lost), y=samples["y"].mask(is_lost))
+        # A shorter trial, so that a mean over trials differs from one over time.
+        checks = pd.DataFrame({"time_ms": [-10], "kind": "drift", "mean_error_deg": 0.37})
+        add_session(HERE, name, replace(recording, samples=samples[:-350], calibrations=checks))
+    Path("config.yaml").write_text("exclusions: {by_hand: {P2: fell asleep}}", encoding="utf-8")
+    assert "Trials excluded singly: data loss (1)" in relgaze("report --no-models --jobs 1").out
+    page = open_page(PAGE.resolve().as_uri())
+    text = " ".join(page.text_content("main").split())
+    assert re.findall(r"(\d+) (?:trials? (?:is |are )?excluded )?singly", text) == ["1"] * 3
+    session, verdict = (
+        page.locator(f"{table} tbody tr", has_text="P1").locator("td").all_text_contents()
+        for table in ("#sessions", ".verdicts")
+    )
+    (loss,) = (cell for cell in session if "%" in cell)
+    assert loss in verdict
+    assert f"data loss was {loss}" in text
+    assert "0.37°" in session
+
+
+def test_a_rating_that_differs_from_the_sheet_is_no_wrong_answer(relgaze):
+    recording = reading(response="good, poor, fair", correct=False)
+    graded = recording.words["line"].map({1: "good", 2: "poor", 3: "fair"})
+    words = recording.words.assign(label=graded, reader_label=graded)
+    add_session(HERE, "P1", replace(recording, words=words), task="snippets")
+    task = "{sheet: s.csv, response: rate_each, scale: [poor, fair, good]}"
+    Path("config.yaml").write_text(f"tasks: {{snippets: {task}}}", encoding="utf-8")
+    assert relgaze("report --no-models --jobs 1").status == 0
+    data = page_data(PAGE)
+    assert [("response" in each, "right" in each) for each in data["trials"]] == [(True, False)] * 2
+    assert [name for name, _ in data["colours"]] == ["poor", "fair", "good"]
 
 
 @pytest.mark.parametrize("n_sound", [0, 1])

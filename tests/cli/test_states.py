@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 
 from benchmarks.states import NAMES, simulate, with_true_states
+from relgaze.cli.terminal import counts_in_words
 from relgaze.workflows.corrections import Corrections
+from tests.browser import chromium, open_page, saved  # noqa: F401
 
 HOSTILE = "<script>$^$"
+# A4 within its margins.
+PAPER = {"width": 715, "height": 1045}
 
 
 @pytest.mark.long
@@ -49,7 +53,7 @@ def imported(relgaze):
     assert ran.status == 0, ran.err
 
 
-def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, imported):
+def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, imported, open_page):  # noqa: F811
     command = "states study --states 2 --jobs 1 --out out"
     assert relgaze(f"{command} --json").json()["conditions"] == {"I": 10, "R": 10}
     alike = relgaze(f"{command} --json --condition room").json()
@@ -62,13 +66,21 @@ def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, i
     assert "Left out 1 of 20 trials, whose group is empty" in ran.err
     assert f"9 {HOSTILE}" in ran.out
     page = Path("out/states.html").read_text(encoding="utf-8")
-    assert (page.count("coloured by state"), "<script" in page, "<b>x" in page) == (
-        19,
-        False,
-        False,
-    )
+    assert (page.count("coloured by state"), HOSTILE in page, "<b>x" in page) == (19, False, False)
     fixations = pd.read_csv("out/fixation_states.csv")
     assert fixations["state"].isna().tolist() == 19 * [True, *17 * [False]]
+
+    shown = open_page(Path("out/states.html").resolve().as_uri(), viewport=PAPER)
+    assert saved(shown, "#figure-course >> text=PDF", "course.pdf").read_bytes()[:4] == b"%PDF"
+    drawing = saved(shown, "[data-save=svg]", "A-trial-t1-states.svg").read_text("utf-8")
+    assert drawing.count("<circle") == 17
+    shown.emulate_media(media="print")
+    last_column = shown.locator("th:text('Trials ended')").first.bounding_box()
+    assert last_column["x"] + last_column["width"] <= PAPER["width"]
+
+
+def test_conditions_that_are_numbers_are_not_read_as_counts():
+    assert counts_in_words({"1": 8, "2": 8}) == '8 of "1", 8 of "2"'
 
 
 def test_a_shifted_trial_is_where_the_researcher_put_it(relgaze, imported):

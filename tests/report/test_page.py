@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from itertools import count
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 from relgaze.report.contents import Contents, TaskModels
 from relgaze.report.methods import Gap
 from relgaze.report.page import write_report
-from tests.browser import PHONE, chromium, open_page  # noqa: F401
+from tests.browser import PHONE, chromium, open_page, saved  # noqa: F401
 
 IDS = {"participant": "007", "session": 1}
 
@@ -59,7 +61,7 @@ def contents():
     ).assign(participant="007", trial="1", origin="lda, out of fold")
     unusual = pd.DataFrame(
         {"trial": ["2", "1"], "score": [9.0, 1.0], "flagged": [True, False], "oddities": "Slow."}
-    ).assign(**IDS)
+    ).assign(**IDS, oddest=["Slow.", "A little fast."])
     return Contents(
         "Pets",
         trials,
@@ -67,6 +69,7 @@ def contents():
         fixations,
         screens={("007", 1): (1000, 600)},
         unusual=unusual,
+        flagged_above=5,
         predictions=predictions,
         models=[TaskModels("question")],
         methods=["Gaze came from ", Gap("the tracker"), "."],
@@ -88,10 +91,11 @@ def title(page):
 
 
 def test_a_session_is_summed_up_from_its_complete_trials(show, contents):
-    page = show(contents, validations=pd.DataFrame({"mean_error_deg": [0.2, 0.6]}).assign(**IDS))
-    # The loss is (500 + 300) ms of 4000. Fixations, drift and precision were not measured.
+    errors = {"validation_error_deg": [9, 0.2, 0.6, 9], "drift_check_deg": [9, 0.3, None, 9]}
+    page = show(contents, trials=contents.trials.assign(**errors))
+    # Fixations and precision were not measured.
     counts = ["007", "1", "question", "simulated", "2", "1", "1 of 2"]
-    assert rows(page, "#sessions") == [[*counts, "2.0 s", "–", "0.40°", "–", "–", "20.0%"]]
+    assert rows(page, "#sessions") == [[*counts, "2.0 s", "–", "0.30°", "0.40°", "–", "30.0%"]]
 
 
 def test_predictions_stand_level_with_their_sentences(show, contents):
@@ -140,13 +144,53 @@ def test_keys_filters_and_links_lead_to_trials(show, contents):
     assert (title(page), page.text_content("#count")) == ("007, trial 1", "1")
     page.fill("#search", "giraffe")
     assert page.is_visible("#nothing")
-    assert rows(page, "#unusual") == [["007, trial 2", "9.0", "Slow. × excluded"]]
+    assert rows(page, "#unusual")[0] == ["007, trial 2", "9.0", "unusual Slow. × excluded"]
     # The second time, the address already names the trial.
     for _ in range(2):
         page.click("#unusual a")
         page.locator("#caption >> text=007, trial 2").wait_for()
         page.keyboard.press("ArrowLeft")
         assert title(page) == "007, trial 1"
+    page.keyboard.press("ArrowRight")
+    page.reload()
+    assert title(page) == "007, trial 2"
+
+
+def test_trials_are_ranked_though_none_is_flagged(show, contents):
+    page = show(contents, unusual=contents.unusual.assign(score=[4.2, 0], flagged=False))
+    assert [row[:2] for row in rows(page, "#unusual")] == [
+        ["007, trial 2", "4.2"],
+        ["007, trial 1", "0.0"],
+    ]
+    assert "flagged\xa0above\xa05" in page.inner_text("#unusual thead")
+    assert "oddness score 0.0" in page.inner_text("#caption")
+
+
+def test_a_scanpath_is_saved_as_it_is_shown(show, contents):
+    page = show(contents)
+    page.uncheck("#show-heat")
+    drawing = ElementTree.parse(saved(page, "#trial [data-save=svg]", "007-trial-1.svg"))
+    assert [each.text for each in drawing.iterfind(".//{*}text")] == ["Cats", "Rain", "Kittens"]
+    assert not drawing.findall(".//*[@class='heat']")
+    pixels = imread(saved(page, "#trial [data-save=png]", "007-trial-1.png"), "png")
+    # Without its style sheet, a shape would be black.
+    assert (pixels.shape[1], pixels.mean() > 0.95) == (2500, True)
+    assert (pixels[..., 0] - pixels[..., 1] > 0.3).any(), "the scanpath is red"
+
+
+def test_grades_are_in_the_order_of_their_scale(show, contents):
+    grades = {"I": "poor", "R": "fair", "C": "good"}
+    page = show(
+        contents,
+        scale=list(grades.values()),
+        words=contents.words.replace({"label": grades}),
+        predictions=contents.predictions.replace(grades)
+        .rename(columns={f"p_{name}": f"p_{grade}" for name, grade in grades.items()})
+        .sort_index(axis=1),
+    )
+    assert page.locator(".legend .label").all_inner_texts() == ["poor", "fair", "good"]
+    bar = page.locator("#stage .bar").last
+    assert bar.get_attribute("title") == "poor 30%, fair 60%, good 10%"
 
 
 def test_the_methods_are_copied_with_their_gaps(show, contents):

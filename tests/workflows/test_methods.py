@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from relgaze.analysis.exclusions import PARTICIPANT_RULES, TRIAL_RULES
 from relgaze.data.screen import Screen
 from relgaze.data.settings import Settings
 from relgaze.report.methods import as_text
@@ -13,6 +14,7 @@ from relgaze.workflows.corrections import Corrections
 from relgaze.workflows.reporting.methods import methods_paragraph
 from relgaze.workflows.reporting.methods_exclusions import exclusions
 from relgaze.workflows.reporting.methods_processing import processing
+from relgaze.workflows.reporting.methods_steps import Steps
 from tests.invented_readings import SCREEN, add_session, reading
 
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
@@ -23,7 +25,8 @@ NOT_OF_ANALYSIS = {
 }
 # The first names a column, and the second shows among the counts.
 NOT_STATED = {"exclusions.correct_column", "exclusions.by_hand"}
-OTHER_CHOICE = {"detector": "tracker", "eye": "left", "method": "none", "layout": "list"}
+RULED = {rule.column for rule in (*PARTICIPANT_RULES, *TRIAL_RULES)}
+OTHER_CHOICE = {"detector": "ivt", "eye": "left", "method": "none", "layout": "list"}
 
 
 def paragraph(study, settings=""):
@@ -49,10 +52,13 @@ def changed(section, path, value):
 def test_every_setting_of_the_analysis_changes_the_paragraph(tmp_path):
     add_session(tmp_path, "P1", reading())
     with analyzed(tmp_path, n_jobs=1) as analysis:
-        verdicts = analysis.participants, analysis.exclusions
+        verdicts = analysis.participants, analysis.exclusions, analysis.judged
+        steps = replace(Steps.of(analysis.sessions[0].tables), layouts={"passage", "list"})
+    # A rule is stated only if it had something to judge.
+    verdicts = [table.assign(**dict.fromkeys(RULED & set(table), 0.5)) for table in verdicts]
 
     def said(config):
-        return [*processing(config, [SCREEN], True), *exclusions(config.exclusions, *verdicts)]
+        return [*processing(config, [steps]), *exclusions(config.exclusions, *verdicts)]
 
     merging = changed(Config(), ["fixations", "merge_below_ms"], 80)
     bases = [changed(merging, ["fixations", "detector"], d) for d in ("adaptive", "ivt", "idt")]
@@ -71,7 +77,9 @@ def test_what_is_unknown_is_a_gap_and_never_a_default(tmp_path):
     for gap in ("the tracker's make", "the viewing distance", "the calibration", "accuracy at"):
         assert f"[fill in: {gap}" in text
     assert "assumed 40 pixels a degree" in text
-    assert "9 points" not in text
+    assert "Fixations were detected with relgaze's noise-adaptive detector" in text
+    for undone in "9 points", "both eyes were", "validation error above":
+        assert undone not in text
     text = paragraph(tmp_path, "screen: {distance_cm: 57}")
     assert "57 cm. [fill in: confirm this geometry, which for 1 session comes from config" in text
 

@@ -85,7 +85,8 @@ def test_a_condition_has_its_own_norm():
 @pytest.mark.parametrize("n", [0, 1, 7])
 def test_too_few_trials_get_no_score(n):
     table = rank_trials(described(n))
-    assert list(table) == ["participant", "session", "trial", "score", "flagged", "oddities"]
+    ids = ["participant", "session", "trial"]
+    assert list(table) == [*ids, "score", "flagged", "oddities", "oddest", "deviation"]
     assert table["score"].isna().sum() == n
     assert not table["flagged"].any()
 

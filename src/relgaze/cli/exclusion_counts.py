@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from relgaze.analysis.exclusions import count_by_rule, rule_title
+from relgaze.analysis.exclusions import count_by_rule, excluded_singly, rule_title
 from relgaze.data.wording import counted, tallied
 
 
@@ -27,6 +27,7 @@ def exclusion_counts(participants: pd.DataFrame, exclusions: pd.DataFrame) -> di
             "trials_excluded": int(people["trials_excluded"].sum()),
             "trials_of_excluded_participants": int(excluded["trials"].sum()),
             "trials_by_rule": count_by_rule(reasons, "trial"),
+            "trials_singly_by_rule": count_by_rule(excluded_singly(reasons), "trial"),
         }
     return counts
 
@@ -36,14 +37,14 @@ def exclusion_lines(counts: Mapping[str, Any]) -> Iterator[str]:
     for task, own in counts.items():
         yield (
             f"Excluded in the task {task}: {own['participants_excluded']:,} of "
-            f"{own['participants']:,} {'simulated ' * own['simulated']}participants, "
-            f"{own['trials_excluded']:,} of {own['trials']:,} complete trials."
+            f"{counted(own['participants'], 'simulated ' * own['simulated'] + 'participant')}, "
+            f"{own['trials_excluded']:,} of {counted(own['trials'], 'complete trial')}."
         )
         if by_rule := own["participants_by_rule"]:
             trials = counted(own["trials_of_excluded_participants"], "trial")
             yield f"  Participants, with {trials}: {_listed('participant', by_rule)}"
-        if by_rule := own["trials_by_rule"]:
-            yield f"  Trials that fail by themselves: {_listed('trial', by_rule)}"
+        if by_rule := own["trials_singly_by_rule"]:
+            yield f"  Trials excluded singly: {_listed('trial', by_rule)}"
         if unknown := own["participants_not_judged"]:
             yield f"  Participants not judged, for lack of data: {_listed('participant', unknown)}"
 

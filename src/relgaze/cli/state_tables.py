@@ -7,6 +7,7 @@ from rich import box
 from rich.table import Table
 
 from relgaze.cli.terminal import console, counts_in_words
+from relgaze.data.wording import counted
 
 # A statistic's heading and its format.
 _STATISTICS = {
@@ -25,7 +26,7 @@ def print_states(summary: Mapping[str, Any]) -> None:
     """Print the states, the choice of their number, and the prediction of the condition."""
     out, unit, conditions = console(), summary["unit"], summary["conditions"]
     by = f"{summary['condition']}: {counts_in_words(conditions)}" if conditions else "one condition"
-    sizes = f"{summary['n_fixations']:,} {unit}s in {summary['n_trials']:,} trials"
+    sizes = f"{counted(summary['n_fixations'], unit)} in {counted(summary['n_trials'], 'trial')}"
     out.print(f"{summary['source']}: {sizes} ({by})", soft_wrap=True)
     _section(
         f"States: {summary['n_states']}",

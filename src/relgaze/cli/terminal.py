@@ -39,8 +39,10 @@ def with_warnings(result: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def counts_in_words(counts: Mapping[str, int]) -> str:
-    """Such as "1,270 I, 1,058 R, 336 C"."""
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    """Such as "1,270 I, 1,058 R". Names that could pass for counts are set apart: 8 of "1"."""
+    has_numbers = any(str(name).lstrip("+-")[:1].isdigit() for name in counts)
+    form = '{:,} of "{}"' if has_numbers else "{:,} {}"
+    return ", ".join(form.format(count, name) for name, count in counts.items())
 
 
 @contextmanager

@@ -23,7 +23,7 @@ VISIT_FEATURES = (
     Feature("visit_ms", "totalFixDur", "summed duration of this visit's fixations"),
     Feature("mean_fixation_ms", "meanFixDur", "mean duration of this visit's fixations"),
     Feature("trial_time_share", "timePrtctg",
-            "visit_ms over the summed duration of the trial's fixations"),
+            "this visit's duration over the summed duration of the trial's fixations"),
     Feature("first_visit_fixation_count", "firstPassCnt",
             "fixations in the word's first visit", per_word=True),
     Feature("first_visit_ms", "firstPassFixDur",
@@ -48,7 +48,7 @@ VISIT_FEATURES = (
             "regressions from the word: back in its sentence, or away to text seen before",
             per_word=True),
     Feature("regressions_from_ms", "regressLen",
-            "summed duration of all fixations during those regressions", per_word=True),
+            "summed duration of all fixations during regressions from the word", per_word=True),
     Feature("regression_from_next_word", "nextWordRegress",
             "1 if a regression started at the screen's next word", per_word=True),
     Feature("regression_time_ms", "regressDur",
@@ -56,7 +56,7 @@ VISIT_FEATURES = (
     Feature("pupil_max", "pupilDiamMax",
             "largest pupil size during this visit, in millimetres above a baseline"),
     Feature("pupil_lagged_max", "pupilDiamLag",
-            "the same, from 0.5 to 1.5 s after this visit began"),
+            "largest pupil size 0.5 to 1.5 s after this visit began, in mm above a baseline"),
 )
 # fmt: on
 
@@ -74,7 +74,7 @@ BATCH_MEASURES = {
     "width_px": "the summed width of its boxes",
     "in_list": "1 if its screen is a list of sentences that have words and a line each",
     "shared_ms": "the noisy gaze that fell to it; missing if the trial's gaze is not noisy",
-    "shared_ending_ms": "the same, counted toward the trial's ending",
+    "shared_ending_ms": "the noisy gaze that fell to it, counted toward the trial's ending",
     "gaze_error_lines": "the trial's vertical error, in line spacings",
 }
 """What a study's batch holds in `measures`, besides the user's own columns."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 def counted(number: int, noun: str) -> str:
     """Put a count before its noun, as in "1 trial" or "1,200 trials"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def totalled(counts: Mapping[str, int]) -> str:

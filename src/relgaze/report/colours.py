@@ -3,7 +3,8 @@
 The pages get them from `templates/base.css`, which turns them into CSS variables.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from relgaze.models.base import in_display_order
@@ -35,9 +36,19 @@ RELEVANCE = {
 MEANINGS = {"I": "irrelevant", "R": "relevant", "C": "correct answer"}
 
 
-def class_styles(classes: Iterable[str]) -> dict[str, ClassStyle]:
-    """Return a style for each class, in display order. I, R and C alone always get the same."""
+def in_scale_order(classes: Iterable[str], scale: Sequence[str] = ()) -> list[str]:
+    """Order the grades of `scale` as it does, numbers by size, and the rest as for display."""
     names = in_display_order(list(set(classes)))
+    if all(re.fullmatch(r"[-+]?\d+(\.\d+)?", name) for name in names):
+        names.sort(key=float)
+    if RELEVANCE.keys() >= set(names):
+        return names
+    return sorted(names, key=lambda name: scale.index(name) if name in scale else len(scale))
+
+
+def class_styles(classes: Iterable[str], scale: Sequence[str] = ()) -> dict[str, ClassStyle]:
+    """Return a style for each class, in their order. I, R and C alone always get the same."""
+    names = in_scale_order(classes, scale)
     if RELEVANCE.keys() >= set(names):
         return {name: RELEVANCE[name] for name in names}
     return {

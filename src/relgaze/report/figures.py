@@ -6,12 +6,14 @@ def draw(...) -> Figure:
     axes = figure.subplots()
 """
 
+import base64
 import hashlib
 import io
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,9 @@ from matplotlib.text import Text
 from relgaze.data.files import replacing
 from relgaze.errors import InputError, unknown_choice
 from relgaze.report.colours import COLOURS, GREY, INK, RULE, SOFT
+
+FIGURE_FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+"""Those that a page offers, with their media types."""
 
 _FORMATS = ("png", "svg", "pdf")
 _DPI = 150
@@ -49,6 +54,15 @@ _STYLE: dict[str, Any] = {
     "ytick.labelcolor": SOFT,
     "svg.hashsalt": "relgaze",
 }
+
+
+@dataclass(frozen=True)
+class EmbeddedFigure:
+    """A figure for a page, and as a data URL in each of `FIGURE_FORMATS`. See chart.html."""
+
+    stem: str
+    svg: Markup
+    downloads: dict[str, str]
 
 
 @contextmanager
@@ -84,6 +98,18 @@ def inline_svg(figure: Figure, description: str = "") -> Markup:
     svg = re.sub(r"\n +", "\n", svg)
     label = f' aria-label="{escape(description)}"' if description else ""
     return Markup(svg.replace("<svg", f'<svg class="chart" role="img"{label}', 1))
+
+
+def embedded(figure: Figure, stem: str, description: str = "") -> EmbeddedFigure:
+    """Return the figure for a page, from which it is saved under the name `stem`."""
+    svg = inline_svg(figure, description or stem)
+    # It is laid out now, and doing that again for each format would double the time.
+    figure.set_layout_engine("none")
+    downloads = {
+        kind: f"data:{media};base64,{base64.b64encode(figure_file(figure, kind)).decode()}"
+        for kind, media in FIGURE_FORMATS.items()
+    }
+    return EmbeddedFigure(stem, svg, downloads)
 
 
 def figure_format(path: Path) -> str:

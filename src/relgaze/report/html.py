@@ -5,17 +5,33 @@ No script runs unless the block `policy` allows it.
 Values are escaped unless they are `Markup`. The filters `number` and `counted` format figures.
 """
 
+import base64
+import hashlib
 import math
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from relgaze import __version__
 from relgaze.data.files import make_folder, replacing
 from relgaze.data.wording import counted
 from relgaze.report import colours
+
+
+class Script(NamedTuple):
+    """A page's script, and the hash by which its policy allows that script alone."""
+
+    text: Markup
+    sha256: str
+
+
+def script(*templates: str) -> Script:
+    """Join files of `templates/` into one script."""
+    text = "\n".join(map(render, templates))
+    return Script(Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode())
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from relgaze.models.evaluation.headings import BY_READERS, OVER_SENTENCES, Shown, headings
-from relgaze.report.colours import BLUE, GREY, INK, SOFT, class_styles
+from relgaze.report.colours import BLUE, GREY, INK, SOFT, ClassStyle, class_styles
 from relgaze.report.contents import TaskModels
 from relgaze.report.figures import house_style, new_figure
 
@@ -22,15 +22,16 @@ FEWEST_IN_A_BIN = 5
 _DASHES = ("-", "--", ":", "-.")
 
 
-def model_figures(models: TaskModels) -> dict[str, Figure]:
+def model_figures(models: TaskModels, scale: Sequence[str] = ()) -> dict[str, Figure]:
     """Draw those of `FIGURES` that the results allow, each marked if the gaze is simulated."""
     if not (evaluation := models.evaluation) or not (shown := models.shown):
         return {}
+    styles = class_styles(evaluation["classes"], scale)
     with house_style():
         figures = {
             "comparison": _comparison(evaluation, shown),
-            "confusion": _confusion(evaluation, shown),
-            "calibration": _calibration(evaluation, shown),
+            "confusion": _confusion(evaluation, shown, list(styles)),
+            "calibration": _calibration(evaluation, shown, styles),
         }
         if curves := dict(_objectives(evaluation)):
             figures["training"] = _training(curves)
@@ -83,8 +84,9 @@ def _comparison(evaluation: Evaluation, shown: str) -> Figure:
     return figure
 
 
-def _confusion(evaluation: Evaluation, shown: str) -> Figure:
-    classes, counts = evaluation["classes"], np.array(evaluation["models"][shown]["confusion"])
+def _confusion(evaluation: Evaluation, shown: str, classes: Sequence[str]) -> Figure:
+    order = [evaluation["classes"].index(name) for name in classes]
+    counts = np.array(evaluation["models"][shown]["confusion"])[np.ix_(order, order)]
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     side = max(3.7, 0.55 * len(classes))
     figure = new_figure(side + 0.2, side)
@@ -104,13 +106,13 @@ def _confusion(evaluation: Evaluation, shown: str) -> Figure:
     return figure
 
 
-def _calibration(evaluation: Evaluation, shown: str) -> Figure:
+def _calibration(evaluation: Evaluation, shown: str, styles: Mapping[str, ClassStyle]) -> Figure:
     bins = pd.DataFrame(evaluation["models"][shown]["reliability"])
     bins = bins[bins["sentences"] >= FEWEST_IN_A_BIN]
     figure = new_figure(3.9, 3.7)
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
-    styles, lines = class_styles(evaluation["classes"]), []
+    lines = []
     for name, (colour, marker) in styles.items():
         own = bins[bins["class"] == name]
         lines += axes.plot(own["predicted"], own["observed"], color=colour, marker=marker, ms=4)

@@ -1,19 +1,16 @@
 """The report: one HTML file, which needs no other file and no network."""
 
-import base64
-import hashlib
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
-from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from relgaze.analysis.exclusions import PARTICIPANT_RULES
+from relgaze.analysis.exclusions.verdicts import FEWEST_FOR_DRIFT
 from relgaze.data.files import make_folder
 from relgaze.data.held_files import patiently
 from relgaze.errors import InputWarning
@@ -22,8 +19,8 @@ from relgaze.models.named import MODELS
 from relgaze.report.colours import class_styles
 from relgaze.report.conditions import FIGURE, TABLES, conditions_figure, task_conditions
 from relgaze.report.contents import Contents
-from relgaze.report.figures import figure_file, inline_svg, save_figure
-from relgaze.report.html import render, write_page
+from relgaze.report.figures import FIGURE_FORMATS, embedded, save_figure
+from relgaze.report.html import script, write_page
 from relgaze.report.methods import Gap, as_text
 from relgaze.report.model_figures import FEWEST_IN_A_BIN, FIGURES, model_figures, scores_of
 from relgaze.report.scanpaths import EDGES, draw_scanpath, text_area
@@ -32,20 +29,9 @@ from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS, shown_tria
 from relgaze.report.trials import Row, TrialView, records
 from relgaze.report.verdicts import limits_in_words, task_verdicts
 
-FIGURE_FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf"}
-
 # For a browser that runs no script. Each takes about 10 kB.
 _MOST_DRAWN = 6
 _FIGURES_FOLDER = "figures"
-
-
-@dataclass(frozen=True)
-class EmbeddedFigure:
-    """A figure for the page, and as a data URL in each of `FIGURE_FORMATS`."""
-
-    stem: str
-    svg: Markup
-    downloads: dict[str, str]
 
 
 def write_report(contents: Contents, path: Path, figure_format: str | None = None) -> list[Path]:
@@ -54,33 +40,33 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
     Returns:
         The figures' files, in figures/ beside the page, if a format is given for them.
     """
-    figures = [model_figures(models) for models in contents.models]
+    figures = [model_figures(models, contents.scale) for models in contents.models]
     stems = list(_stems([models.task for models in contents.models], figures))
     conditions = list(task_conditions(contents.conditions, contents.trials))
     figures += [{FIGURE: each} if each else {} for each in map(conditions_figure, conditions)]
     stems += _stems([own.task for own in conditions], figures[len(stems) :])
     charts = [
-        {name: _embedded(figure, own_stems[name]) for name, figure in own.items()}
+        {name: embedded(figure, own_stems[name]) for name, figure in own.items()}
         for own, own_stems in zip(figures, stems, strict=True)
     ]
     of_conditions = [own.get(FIGURE) for own in charts[len(contents.models) :]]
     trials = shown_trials(contents)
     data = trial_data(contents, trials)
-    styles = class_styles(_classes(data))
+    styles = class_styles(_classes(data), contents.scale)
     colours = {name: f"k{at}" for at, name in enumerate(styles)}
     numbers = {(row["participant"], row["trial"]): at for at, row in enumerate(trials, start=1)}
     unusual = records(contents.unusual)
     flagged = [row for row in unusual if row["flagged"]]
-    script = render("report.js")
     write_page(
         path,
         "index.html",
         contents=contents,
-        sessions=records(summarize_sessions(contents.trials, contents.validations)),
+        sessions=records(summarize_sessions(contents.trials)),
         verdicts=list(task_verdicts(contents)),
+        fewest_for_drift=FEWEST_FOR_DRIFT,
         rules=PARTICIPANT_RULES,
         limits=limits_in_words(contents.rules, "participant"),
-        n_screened=len(unusual),
+        ranked=unusual,
         flagged=flagged,
         trials=trials,
         numbers=numbers,
@@ -100,8 +86,7 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         descriptions={name: model.description for name, model in MODELS.items()},
         gaps=[part for part in contents.methods if isinstance(part, Gap)],
         as_text=as_text,
-        script=Markup(script),
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        script=script("saving.js", "report.js"),
     )
     saved = {
         path.parent / _FIGURES_FOLDER / f"{own_stems[name]}.{figure_format}": figure
@@ -136,21 +121,6 @@ def _stems(
     for number, (given, own) in enumerate(zip(tasks, figures, strict=True), start=1):
         task = re.sub(r"\W+", "-", given)[:40].strip("-")
         yield {name: f"{number}-{task}-{name}" if len(tasks) > 1 else name for name in own}
-
-
-def _embedded(figure: Figure, stem: str) -> EmbeddedFigure:
-    svg = inline_svg(figure, stem)
-    # It is laid out now, and doing that again for each format would double the time.
-    figure.set_layout_engine("none")
-    downloads = {
-        kind: f"data:{media};base64,{_base64(figure_file(figure, kind))}"
-        for kind, media in FIGURE_FORMATS.items()
-    }
-    return EmbeddedFigure(stem, svg, downloads)
-
-
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode("ascii")
 
 
 def _classes(data: Mapping[str, Any]) -> set[str]:

@@ -2,32 +2,26 @@
 
 import pandas as pd
 
+from relgaze.analysis.exclusions import signal_quality
+
 SESSION = ["participant", "session"]
 
-_MEASURED = ["correct", "duration_ms", "fixation_count", "data_loss", "rms_s2s_deg", "drift_deg"]
+_COUNTED = ["correct", "duration_ms", "fixation_count", "drift_check_deg"]
+_OF_SIGNAL = ["validation_error_deg", "rms_s2s_deg", "data_loss"]
 
 
-def summarize_sessions(trials: pd.DataFrame, validations: pd.DataFrame) -> pd.DataFrame:
+def summarize_sessions(trials: pd.DataFrame) -> pd.DataFrame:
     """Return each session's counts of trials and the quality of its complete ones, or NaN.
 
-    `data_loss` is weighted by the trials' durations, `validation_deg` is a mean, and the other
-    figures are medians.
+    The signal is summed up as for a participant's verdict, and the other figures are medians.
     """
-    trials = trials.reindex(columns=[*SESSION, "task", "source", "status", *_MEASURED])
+    trials = trials.reindex(columns=[*SESSION, "task", "source", "status", *_COUNTED, *_OF_SIGNAL])
     complete = trials["status"] == "complete"
-    # An imported table may have columns of these names with any text in them.
-    figures = trials[_MEASURED].apply(pd.to_numeric, errors="coerce").astype(float)
-    figures = figures.where(complete, axis=0)
-    figures["correct"] = figures["correct"].where(figures["correct"].isin([0, 1]))
-    trials = trials.assign(
-        **figures,
+    by_session = trials.assign(
+        **trials[_COUNTED].astype(float).where(complete, axis=0),
         complete=complete,
         unfinished=~complete & (trials["status"] != "practice"),
-        lost_ms=figures["data_loss"] * figures["duration_ms"],
-        judged_ms=figures["duration_ms"].where(figures["data_loss"].notna()),
-    )
-    by_session = trials.groupby(SESSION, sort=False)
-    errors = validations.reindex(columns=[*SESSION, "mean_error_deg"]).groupby(SESSION)
+    ).groupby(SESSION, sort=False)
     summary = by_session.agg(
         task=("task", "first"),
         source=("source", "first"),
@@ -37,12 +31,6 @@ def summarize_sessions(trials: pd.DataFrame, validations: pd.DataFrame) -> pd.Da
         correct=("correct", "sum"),
         duration_ms=("duration_ms", "median"),
         fixations=("fixation_count", "median"),
-        rms_s2s_deg=("rms_s2s_deg", "median"),
-        drift_deg=("drift_deg", "median"),
+        drift_check_deg=("drift_check_deg", "median"),
     )
-    return summary.assign(
-        data_loss=by_session["lost_ms"].sum() / by_session["judged_ms"].sum(min_count=1),
-        validation_deg=summary.index.map(errors["mean_error_deg"].mean().to_dict().get).astype(
-            float
-        ),
-    ).reset_index()
+    return summary.reset_index().join(signal_quality(trials, by_session.ngroup()))

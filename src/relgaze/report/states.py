@@ -8,8 +8,8 @@ import pandas as pd
 
 from relgaze.models.states.prediction import MODELS
 from relgaze.models.states.state_names import RULES
-from relgaze.report.figures import inline_svg
-from relgaze.report.html import write_page
+from relgaze.report.figures import embedded
+from relgaze.report.html import script, write_page
 from relgaze.report.scanpaths import EDGES, draw_scanpath, text_area
 from relgaze.report.states_figures import (
     draw_distributions,
@@ -46,9 +46,16 @@ def write_states_page(
         styles=styles,
         rules=RULES,
         models=MODELS,
-        distributions=inline_svg(draw_distributions(fixations, styles), "Durations and saccades"),
-        occupancy=inline_svg(draw_occupancy(tables["occupancy"], styles), "States over a trial"),
-        selection=inline_svg(selection, "Held-out likelihood by the number of states"),
+        distributions=embedded(
+            draw_distributions(fixations, styles), "distributions", "Durations and saccades"
+        ),
+        occupancy=embedded(
+            draw_occupancy(tables["occupancy"], styles), "course", "States over a trial"
+        ),
+        selection=embedded(
+            selection, "number-of-states", "Held-out likelihood by the number of states"
+        ),
+        script=script("saving.js"),
         transitions=_matrices(tables["transitions"]),
         scanpaths={} if words is None else _scanpaths(tables["trials"], fixations, words),
     )
@@ -69,11 +76,12 @@ def _scanpaths(
     """Return each participant's trials to draw: if too many, their first in each condition."""
     turns = trials.groupby(["participant", "condition"], dropna=False).cumcount()
     shown = trials.loc[turns.sort_values(kind="stable").index[:MOST_SCANPATHS].sort_values()]
-    placed = fixations.dropna(subset=["start_ms", "end_ms", "x", "y", "state"])
+    placed = fixations.dropna(subset=["x", "y", "state"])
     paths, boxes = placed.groupby("participant"), words.dropna(subset=EDGES).groupby("participant")
     return {
         str(name): list(_coloured(own, paths.get_group(name), boxes.get_group(name)))
         for name, own in shown.groupby("participant", sort=False)
+        if name in paths.indices and name in boxes.indices
     }
 
 

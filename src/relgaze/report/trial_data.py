@@ -10,8 +10,7 @@ import pandas as pd
 from relgaze.data.arrays import Ints
 from relgaze.data.recording import durations_ms
 from relgaze.data.scrolling import SCROLL, in_document
-from relgaze.data.text.booleans import BOOLEAN_WORDS
-from relgaze.report.contents import Contents
+from relgaze.report.contents import Contents, classes_of
 from relgaze.report.scanpaths import EDGES, text_area, trimmed
 from relgaze.report.sessions import SESSION
 from relgaze.report.trials import Row, records
@@ -52,7 +51,8 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
         _PackedGaze(contents.fixations),
         _PackedPredictions(contents),
     )
-    unusual = contents.unusual.reindex(columns=[*TRIAL, "flagged", "oddities"])
+    unusual = contents.unusual.reindex(columns=[*TRIAL, "score", "flagged", "oddities"])
+    scores = {_key(row): round(row["score"], 1) for row in records(unusual)}
     oddities = {_key(row): row["oddities"] or "" for row in records(unusual) if row["flagged"]}
     whole_tasks = {each.task for each in contents.models if each.whole_trials}
     doubted = {each.task for each in contents.models if each.cautions}
@@ -80,9 +80,10 @@ def trial_data(contents: Contents, trials: list[Row]) -> dict[str, Any]:
                 for name in ("trial", "item", "prompt", "response", "exclusion")
             },
             "status": None if row["status"] == "complete" else row["status"],
-            "right": BOOLEAN_WORDS.get(str(row["correct"]).lower()),
+            "right": None if row["correct"] is None else bool(row["correct"]),
             "ms": None if row["duration_ms"] is None else round(row["duration_ms"]),
             "loss": None if row["data_loss"] is None else round(100 * row["data_loss"]),
+            "score": scores.get(key),
             "odd": oddities.get(key),
             "whole": is_whole or None,
             **predictions.of(key, {1: row["label"]} if is_whole else labels),
@@ -175,11 +176,11 @@ class _PackedGaze:
 
 class _PackedPredictions:
     def __init__(self, contents: Contents) -> None:
-        columns = [name for name in contents.predictions if name.startswith("p_")]
+        self.classes = classes_of(map(str, contents.predictions), contents.scale)
+        columns = [f"p_{name}" for name in self.classes]
         table = contents.predictions.reindex(
             columns=[*TRIAL, "sentence", "predicted", "origin", *columns]
         )
-        self.classes = [name.removeprefix("p_") for name in columns]
         self.origins: dict[str, int] = {}
         self._at = _positions(table)
         self._rows = table[["sentence", "predicted", "origin"]].to_numpy(object)

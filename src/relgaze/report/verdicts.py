@@ -11,6 +11,7 @@ from relgaze.analysis.exclusions import (
     TRIAL_RULES,
     ExclusionSettings,
     count_by_rule,
+    excluded_singly,
     rule_title,
 )
 from relgaze.report.contents import Contents
@@ -33,7 +34,7 @@ class TaskVerdicts:
     Attributes:
         people: rows of participants.csv, the excluded first, each with the rules it has `broken`.
         counts: every rule that is on, even if it excluded nothing.
-        trials: the trials that fail by themselves, each with its `reason`.
+        trials: the excluded trials of the included participants, each with its `reason`.
     """
 
     task: str
@@ -50,9 +51,7 @@ def task_verdicts(contents: Contents) -> Iterator[TaskVerdicts]:
         reasons = contents.exclusions[contents.exclusions["task"] == task]
         broken = reasons[reasons["level"] == "participant"].groupby("participant")["rule"].agg(set)
         rows = records(people.sort_values("verdict", kind="stable"))
-        of_trials = reasons[reasons["level"] == "trial"].groupby(
-            ["participant", "trial"], sort=False
-        )
+        of_trials = excluded_singly(reasons).groupby(["participant", "trial"], sort=False)
         yield TaskVerdicts(
             str(task),
             [{**row, "broken": broken.get(row["participant"], set())} for row in rows],
@@ -74,8 +73,8 @@ def limits_in_words(settings: ExclusionSettings, level: str) -> dict[str, str]:
 
 
 def _counts(reasons: pd.DataFrame, settings: ExclusionSettings) -> Iterator[RuleCount]:
-    for level in ("participant", "trial"):
-        limits, counts = limits_in_words(settings, level), count_by_rule(reasons, level)
+    for level, own in ("participant", reasons), ("trial", excluded_singly(reasons)):
+        limits, counts = limits_in_words(settings, level), count_by_rule(own, level)
         for name in limits | counts:
             yield RuleCount(
                 level, rule_title(level, name), limits.get(name, ""), counts.get(name, 0)

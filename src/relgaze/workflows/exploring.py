@@ -16,10 +16,11 @@ from relgaze.models.exploration import Exploration, explore
 from relgaze.models.exploration.features import FEATURE_SETS
 from relgaze.models.exploration.projections import Projection
 from relgaze.report.explore import write_exploration
+from relgaze.workflows.analyzing.results import EXPLORATION
 from relgaze.workflows.outputs import check_output
 from relgaze.workflows.sources import load_source
 
-PAGE = "explore.html"
+PAGE = EXPLORATION
 
 
 def explore_source(

@@ -54,6 +54,10 @@ class Rule:
             return f"{value:.{2 + more_decimals}f}°"
         return f"{value:.{more_decimals}%}"
 
+    def show_summary(self, value: float) -> str:
+        """Show a participant's or a session's figure. Loss and noise are small, and get a digit."""
+        return self.show(value, more_decimals=int(self.name in ("data_loss", "precision")))
+
     def show_limit(self, limit: float) -> str:
         if self.column.endswith(("_ms", "_count")):
             return f"{limit:g}" + " ms" * self.column.endswith("_ms")

@@ -82,14 +82,26 @@ def count_by_rule(exclusions: pd.DataFrame, level: str) -> dict[str, int]:
     return {name: int(counts[name]) for name in names if name in counts}
 
 
+def excluded_singly(exclusions: pd.DataFrame) -> pd.DataFrame:
+    """Pick one task's reasons for excluding trials whose participant stays in."""
+    excluded = exclusions["participant"][exclusions["level"] == "participant"]
+    return exclusions[(exclusions["level"] == "trial") & ~exclusions["participant"].isin(excluded)]
+
+
+def signal_quality(trials: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
+    """Sum up the validation error, noise and data loss of each group's complete trials."""
+    columns = {"validation_error_deg": "mean", "rms_s2s_deg": "median", "data_loss": "mean"}
+    complete = trials[list(columns)].astype(float).where(trials["status"] == "complete")
+    return complete.groupby(groups).agg(columns)
+
+
 def _participants(trials: pd.DataFrame) -> pd.DataFrame:
     """Sum up the complete trials of each participant and task."""
     is_complete = trials["status"] == "complete"
-    means = ["validation_error_deg", "data_loss", "correct", "failed"]
     own = trials.groupby(_WHO, sort=False)
     who = own.ngroup()
-    complete = trials[[*means, "rms_s2s_deg"]].astype(float).where(is_complete).groupby(who)
-    mean = complete[means].mean()
+    complete = trials[["correct", "failed"]].astype(float).where(is_complete).groupby(who)
+    mean = complete.mean()
     drifts: dict[int, list[tuple[float, str]]] = defaultdict(list)
     offsets = trials[["drift_check_deg", "line_offset_deg"]].to_numpy(float)
     sessions = trials.assign(who=who.where(is_complete)).groupby(["who", "session"])
@@ -103,9 +115,7 @@ def _participants(trials: pd.DataFrame) -> pd.DataFrame:
             source=[", ".join(dict.fromkeys(each)) for each in own["source"].agg(list)],
             sessions=own["session"].nunique().to_numpy(),
             trials=is_complete.groupby(who).sum(),
-            validation_error_deg=mean["validation_error_deg"],
-            rms_s2s_deg=complete["rms_s2s_deg"].median(),
-            data_loss=mean["data_loss"],
+            **signal_quality(trials, who),
             drift_deg=[drift_deg for drift_deg, _ in worst],
             drift_from=[origin for _, origin in worst],
             correct_share=mean["correct"].where(complete["correct"].count() >= FEWEST_ANSWERS),

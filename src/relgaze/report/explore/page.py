@@ -7,11 +7,11 @@ from typing import Any
 from relgaze.data.features import VISIT_FEATURES
 from relgaze.models.exploration import Exploration
 from relgaze.models.exploration.features import FURTHEST_SD, STRONG_CORRELATION
-from relgaze.report.colours import GREY, ClassStyle, class_styles
+from relgaze.report.colours import GREY, MEANINGS, ClassStyle, class_styles
 from relgaze.report.explore.features import draw_correlations, draw_distributions, draw_ranking
 from relgaze.report.explore.maps import draw_maps, draw_planes
 from relgaze.report.explore.projections import draw_projection
-from relgaze.report.figures import inline_svg
+from relgaze.report.figures import embedded
 from relgaze.report.html import write_page
 
 
@@ -40,9 +40,12 @@ def write_exploration(
         cautions=[*cautions, *found.notes],
         found=found,
         held_out=supervised and supervised.held_out,
-        figures={name: inline_svg(figure, name.capitalize()) for name, figure in figures.items()},
+        figures={
+            name: embedded(figure, name, name.capitalize()) for name, figure in figures.items()
+        },
         features=_feature_rows(found),
         styles=styles,
+        meanings=MEANINGS if MEANINGS.keys() >= set(found.classes) else {},
         strong=STRONG_CORRELATION,
         furthest_sd=FURTHEST_SD,
     )

@@ -1,5 +1,4 @@
 // Draws one trial at a time from the data of trial_data.py. Users' text is only ever set as text.
-"use strict";
 
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
@@ -150,7 +149,7 @@ function caption(trial) {
     `session ${session.number}`, session.task, session.source, trial.item && `item ${trial.item}`,
     "ms" in trial && `${(trial.ms / 1000).toFixed(1)} s`, `${n} fixation${n === 1 ? "" : "s"}`,
     "loss" in trial && `${trial.loss}% lost`, trial.scroll && `scrolled ${trial.scroll.toLocaleString("en")} px`,
-    trial.response && `answered ${trial.response}${verdict}`,
+    "score" in trial && `oddness score ${trial.score.toFixed(1)}`, trial.response && `answered ${trial.response}${verdict}`,
   ];
   return [
     html("b", {}, `${session.participant}, trial ${trial.trial}`), " ", html("span", {}, trial.prompt),
@@ -177,6 +176,7 @@ const dwells = Float32Array.from(data.trials.flatMap((trial) => trial.dwell.filt
 const hottest = 100 * Math.ceil((dwells[Math.floor(0.98 * dwells.length)] ?? 1000) / 100);
 
 function draw(trial) {
+  $("trial").dataset.name = `${sessionOf(trial).participant}-trial-${trial.trial}`;
   const words = wordsOf(trial), frame = frameOf(trial);
   const sentences = sentencesOf(trial, words, frame);
   const isJudged = trial.judged.some(([, label, predicted]) => label || predicted);
@@ -200,7 +200,7 @@ const KINDS = {
   mispredicted: (trial) => trial.judged.some(isWrong),
   misanswered: (trial) => trial.right === false,
 };
-let listed = data.trials, current = data.trials[0];
+let listed = data.trials, current = data.trials[0], hasStarted = false;
 
 function show(position) {
   const at = Math.max(0, Math.min(position, listed.length - 1));
@@ -210,7 +210,10 @@ function show(position) {
   $("position").value = listed.length && at + 1;
   $("previous").disabled = at === 0;
   $("next").disabled = at >= listed.length - 1;
-  if (listed.length) draw(current = listed[at]);
+  if (!listed.length) return;
+  draw(current = listed[at]);
+  // The page opens at its top, and a reload or a copied address then comes back to this trial.
+  if (hasStarted) history.replaceState(null, "", `#trial-${data.trials.indexOf(current) + 1}`);
 }
 
 function textOf(trial) {
@@ -283,6 +286,7 @@ function startViewer() {
   addEventListener("click", (event) => event.target.hash === location.hash && follow(location.hash));
   filter();
   follow(location.hash);
+  hasStarted = true;
 }
 
 async function copyParagraph() {
@@ -295,7 +299,5 @@ async function copyParagraph() {
   }
 }
 
-for (const each of document.querySelectorAll(".scripted")) each.hidden = false;
 if ($("viewer")) startViewer();
 $("copy")?.addEventListener("click", copyParagraph);
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => { each.open = true; }));

@@ -15,6 +15,7 @@ from relgaze.workflows.analyzing.sessions import JUDGED
 from relgaze.workflows.config import CONFIG_NAME
 
 _TEXT = ("participant", "task", "source", "trial", "status")
+_NAMES = ["participant", "session", "trial"]
 
 
 def require_known_names(store: Store, settings: ExclusionSettings) -> None:
@@ -33,19 +34,26 @@ def require_known_names(store: Store, settings: ExclusionSettings) -> None:
             )
 
 
+def measured_trials(results: Sequence[SessionResult]) -> pd.DataFrame:
+    """Return the sessions' trials, with what the rules measure in place of any namesakes."""
+    keys = dict.fromkeys(_NAMES, object)
+    trials = study_rows(results, "trials").drop(columns=list(MEASURES), errors="ignore")
+    measures = study_rows(results, JUDGED).reindex(columns=[*_NAMES, *MEASURES])
+    trials = trials.reindex(columns=list(keys | dict.fromkeys(trials)))
+    return (
+        trials.astype(keys).merge(measures.astype(keys), "left", on=_NAMES).astype({"session": int})
+    )
+
+
 def apply_rules(
     results: Sequence[SessionResult], settings: ExclusionSettings
 ) -> tuple[list[SessionResult], Verdicts]:
     """Return the results with their excluded trials marked, and the verdicts."""
     ids = {session.id for session in of_participants(result.session for result in results)}
     counted = [each for each in results if each.session.id in ids]
-    names = ["participant", "session", "trial"]
-    trials = study_rows(counted, "trials").reindex(
-        columns=[*_TEXT, "session", "excluded_by_reviewer"]
+    rows = measured_trials(counted).reindex(
+        columns=[*_TEXT, "session", "excluded_by_reviewer", *MEASURES]
     )
-    measures = study_rows(counted, JUDGED).reindex(columns=[*names, *MEASURES])
-    keys = dict.fromkeys(names, object)
-    rows = trials.astype(keys).merge(measures.astype(keys), "left", on=names)
     rows["by_hand"] = rows.pop("excluded_by_reviewer").to_numpy(object, na_value="")
     types = (
         dict.fromkeys([*_TEXT, "by_hand"], object)
@@ -57,7 +65,7 @@ def apply_rules(
     verdicts = judge(rows[list(types)].astype(types), settings)
     excluded = verdicts.trials[verdicts.trials["exclusion"] != ""]
     reasons: dict[tuple[str, int], dict[str, str]] = {}
-    for participant, session, trial, why in excluded[[*names, "exclusion"]].to_numpy(object):
+    for participant, session, trial, why in excluded[[*_NAMES, "exclusion"]].to_numpy(object):
         reasons.setdefault((participant, session), {})[trial] = why
     marked = [
         replace(each, reasons=reasons.get((each.session.participant, each.session.number), {}))

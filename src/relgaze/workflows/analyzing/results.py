@@ -41,6 +41,7 @@ RESULTS = (
 OF_STUDY = ("participants", "exclusions", "conditions")
 """The tables that are made from all sessions together."""
 RECORD = "analysis.json"
+EXPLORATION = "explore.html"
 
 _ROWS_AT_ONCE = 2**14
 _IDS = ("participant", "session", "item", "trial")

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relgaze.analysis.corrections import check_corrections
-from relgaze.analysis.lines.reported import is_on_reported_area
 from relgaze.data.corrections import Kind
 from relgaze.data.store import Session
 from relgaze.data.store.sessions import of_participants
-from relgaze.data.wording import counted, listed
+from relgaze.data.wording import counted, first_few, listed
 from relgaze.report.methods import Gap, Parts
 from relgaze.workflows.analyzing import Analysis
 from relgaze.workflows.analyzing.sessions import SessionTables
 from relgaze.workflows.reporting.methods_apparatus import apparatus
 from relgaze.workflows.reporting.methods_exclusions import exclusions, quality
 from relgaze.workflows.reporting.methods_processing import processing
+from relgaze.workflows.reporting.methods_steps import Steps
 
 _CORRECTIONS: dict[Kind, str] = {
     "move": "fixations were moved to another line in {}",
@@ -48,15 +48,14 @@ def methods_paragraph(study: str | Path, analysis: Analysis) -> list[str | Gap]:
         name = Path(study).resolve().name
         return [Gap(f"everything, since {name} has no participant's analysed gaze")]
     config = tables[0].config
-    n_by_area = sum(is_on_reported_area(each.read("fixations")).any() for each in tables)
+    n_others = len(everyone) - len(sessions)
     sentences = [
-        *_sample(sessions, analysis, len(sessions) - len(tables), len(everyone) - len(sessions)),
+        *_sample(sessions, tables, analysis, n_others),
         *apparatus(tables),
         *quality(analysis.participants),
-        *processing(config, [each.screen for each in tables], _has_words(analysis), n_by_area),
-        *_without_samples(tables),
+        *processing(config, [Steps.of(each) for each in tables]),
         *_corrections(tables),
-        *exclusions(config.exclusions, analysis.participants, analysis.exclusions),
+        *exclusions(config.exclusions, analysis.participants, analysis.exclusions, analysis.judged),
         _versions(sessions, analysis),
     ]
     parts: Parts = []
@@ -68,23 +67,25 @@ def methods_paragraph(study: str | Path, analysis: Analysis) -> list[str | Gap]:
     return parts
 
 
-def _has_words(analysis: Analysis) -> bool:
-    return bool(analysis.record["files"]["words.csv"]["rows"])
-
-
 def _sample(
-    sessions: Sequence[Session], analysis: Analysis, n_failed: int, n_others: int
+    sessions: Sequence[Session], tables: Sequence[SessionTables], analysis: Analysis, n_others: int
 ) -> Iterator[Parts]:
     sources = Counter(session.source for session in sessions)
     noun = "simulated reader" if set(sources) == {"simulated"} else "participant"
-    people = counted(len({session.participant for session in sessions}), noun)
+    n_people = len({session.participant for session in sessions})
+    people: str | Gap = counted(n_people, noun)
+    if unnamed := sorted({each.session.participant for each in tables if _is_unnamed(each)}):
+        people = Gap(
+            f"the number of participants; relgaze counts {n_people:,}, but named "
+            f"{first_few(unnamed)} after {'files' if unnamed[1:] else 'a file'}"
+        )
     tasks = analysis.participants.groupby("task", sort=False)["trials"]
     done = listed(
         f"{counted(int(own.sum()), 'trial')} of the {task} task"
         + f" ({counted(len(own), noun)})" * (len(tasks) > 1)
         for task, own in tasks
     )
-    yield [f"In {counted(len(sessions), 'session')}, {people} completed {done}."]
+    yield [f"In {counted(len(sessions), 'session')}, ", people, f" completed {done}."]
     if n := sources["simulated"]:
         which = "All gaze" if n == len(sessions) else f"The gaze of {counted(n, 'session')}"
         yield [f"{which} was simulated, and comes from no person."]
@@ -97,14 +98,18 @@ def _sample(
     left_out += [counted(n_others, "pilot or replayed session")] * bool(n_others)
     if left_out:
         yield [f"These counts leave out {listed(left_out)}."]
-    if n_failed:
+    if n_failed := len(sessions) - len(tables):
         yield [f"Of the sessions, {n_failed:,} could not be analysed (", Gap("why"), ")."]
 
 
-def _without_samples(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
-    lacking = [each for each in sessions if each.read("quality").empty]
-    if n := sum(not each.read("detected").empty for each in lacking):
-        yield [f"In {counted(n, 'session')} without samples, the file's own fixations were used."]
+def _is_unnamed(tables: SessionTables) -> bool:
+    """Tell whether only a file's name says who read. A file may hold several readers."""
+    session = tables.session
+    if session.participant != session.provenance.get("name"):
+        return False
+    recording = session.read(tables.files, ["trials"])
+    stated = recording.trials.reindex(columns=["participant"])["participant"]
+    return session.participant not in (recording.participant, *stated.dropna())
 
 
 def _corrections(sessions: Sequence[SessionTables]) -> Iterator[Parts]:

@@ -29,14 +29,14 @@ def apparatus(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
     """Sentences on these sessions, which have their tables."""
     recordings = [_recording(each) for each in sessions]
     qualities = [each.read("quality") for each in sessions]
-    eyes = [_EYES.get(tuple(sorted(set(quality["eye"])))) for quality in qualities]
+    eyes = list(map(_eyes, sessions, qualities))
     rates = [quality["sampling_rate_hz"].dropna().median() for quality in qualities]
     yield [
         "The tracker was ",
         *of_sessions(_trackers(recordings), "the tracker's make and model"),
         ". It followed ",
         *of_sessions(eyes, "which eyes"),
-        ", at a measured rate of ",
+        f", at a {'measured ' * any(map(pd.notna, rates))}rate of ",
         *_amounts(rates, "Hz", "the sampling rate"),
         ".",
     ]
@@ -51,6 +51,12 @@ def _recording(tables: SessionTables) -> Recording:
     if ASSUMED_SCREEN in tables.session.provenance:
         return replace(recording, screen=Screen(size_px=recording.screen.size_px))
     return recording
+
+
+def _eyes(tables: SessionTables, quality: pd.DataFrame) -> str | None:
+    """Name the eyes that have samples, or without samples those that have fixations."""
+    events = quality if len(quality) else tables.session.read(tables.files, ["fixations"]).fixations
+    return _EYES.get(tuple(sorted(set(events.reindex(columns=["eye"])["eye"].dropna()))))
 
 
 def _trackers(recordings: Sequence[Recording]) -> list[str | None]:
@@ -146,15 +152,22 @@ def _calibration(
     if always := [done for done, n in counts.items() if n == len(layouts)]:
         yield [f"Every session included {listed(always)}."]
     for done, n in counts.items():
-        if n < len(layouts):
-            known = f"{n:,} of {counted(len(layouts), 'session')}" if n else "no session"
+        if 0 < n < len(layouts):
+            known = f"{n:,} of {counted(len(layouts), 'session')}"
             yield [f"There is a record of {done} for {known} (", Gap(f"any other {done}"), ")."]
+    if never := [done for done, n in counts.items() if not n]:
+        yield [f"There is no record of {listed(never, 'or')} (", Gap("any that took place"), ")."]
 
 
 def _trial_marks(sessions: Sequence[SessionTables]) -> Iterator[Parts]:
     """The messages that the researcher named for the import, in place of the usual ones."""
     usual = TrialMessages().model_dump(mode="json")
-    given = [each.session.provenance.get("readers", {}).get("trials", usual) for each in sessions]
+    given = [
+        each.session.provenance.get("readers", {}).get("trials", usual)
+        for each in sessions
+        # Every import notes the settings, but a table's trials come from its column.
+        if any("messages" in part.tables for part in each.session.parts)
+    ]
     for name, event in _MARKS.items():
         for marks in sorted({tuple(each[name]) for each in given} - {tuple(usual[name]), ()}):
             n = sum(tuple(each[name]) == marks for each in given)

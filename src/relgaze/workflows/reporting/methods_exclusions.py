@@ -1,5 +1,6 @@
 """The methods paragraph's sentences on measured quality, and on who and what was excluded."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
@@ -10,6 +11,7 @@ from relgaze.analysis.exclusions import (
     ExclusionSettings,
     Rule,
     count_by_rule,
+    excluded_singly,
     rule_title,
 )
 from relgaze.analysis.exclusions.rules import BY_HAND
@@ -26,7 +28,10 @@ _QUALITY = {
 
 def quality(participants: pd.DataFrame) -> Iterator[Parts]:
     """Over all participants, before exclusions. One with several tasks counts once."""
-    parts: Parts = ["Averaged over participants, before exclusions, "]
+    is_one = participants["participant"].nunique() == 1
+    parts: Parts = [
+        "Before exclusions, " if is_one else "Averaged over participants, before exclusions, "
+    ]
     for rule in PARTICIPANT_RULES:
         if rule.name not in _QUALITY:
             continue
@@ -34,12 +39,9 @@ def quality(participants: pd.DataFrame) -> Iterator[Parts]:
         values, name = everyone.dropna(), _QUALITY[rule.name]
         parts += ["; "] * (len(parts) > 1)
         if values.empty:
-            parts += [f"{name} was ", Gap(f"{name}, which was not measured")]
+            parts += [f"{name} was ", Gap(f"{name}, which relgaze could not measure")]
             continue
-        mean, low, high = (
-            rule.show(value, more_decimals=int(rule.name == "data_loss"))
-            for value in (values.mean(), values.min(), values.max())
-        )
+        mean, low, high = map(rule.show_summary, (values.mean(), values.min(), values.max()))
         notes = [f"range {low} to {high}"] * (low != high)
         notes += [f"known for {len(values):,} of {len(everyone):,}"] * (len(values) < len(everyone))
         parts.append(f"{name} was {mean}" + f" ({', '.join(notes)})" * bool(notes))
@@ -47,15 +49,22 @@ def quality(participants: pd.DataFrame) -> Iterator[Parts]:
 
 
 def exclusions(
-    settings: ExclusionSettings, participants: pd.DataFrame, reasons: pd.DataFrame
+    settings: ExclusionSettings,
+    participants: pd.DataFrame,
+    reasons: pd.DataFrame,
+    judged: pd.DataFrame,
 ) -> Iterator[Parts]:
-    """The rules that were switched on, those that could not be applied, and each task's counts."""
-    of_people = _criteria(PARTICIPANT_RULES, settings.participants)
-    of_trials = _criteria(TRIAL_RULES, settings.trials)
-    if of_trials:
-        yield [f"The criteria for excluding a trial were {listed(of_trials, 'or')}."]
-    if of_people:
-        yield [f"The criteria for excluding a participant were {listed(of_people, 'or')}."]
+    """Yield the rules that were applied, those that could not be, and each task's counts.
+
+    Args:
+        judged: the trials, with what the rules measured.
+    """
+    of_people = _criteria(PARTICIPANT_RULES, settings.participants, participants)
+    of_trials = _criteria(TRIAL_RULES, settings.trials, judged[judged["status"] == "complete"])
+    for level, criteria in ("trial", of_trials), ("participant", of_people):
+        if criteria:
+            noun, verb = "criteria" if criteria[1:] else "criterion", was(len(criteria))
+            yield [f"The {noun} for excluding a {level} {verb} {listed(criteria, 'or')}."]
     if not (of_people or of_trials):
         yield ["No automatic exclusion criteria were applied."]
     origins = sorted(set(participants["drift_from"].dropna()))
@@ -68,10 +77,11 @@ def exclusions(
         yield from _outcome(people, reasons[reasons["task"] == task], where)
 
 
-def _criteria(rules: tuple[Rule, ...], limits: Settings) -> list[str]:
+def _criteria(rules: tuple[Rule, ...], limits: Settings, measured: pd.DataFrame) -> list[str]:
+    """Word the rules that are on, and that had anything to judge."""
     phrases = []
     for rule in rules:
-        if (limit := rule.limit(limits)) is None:
+        if (limit := rule.limit(limits)) is None or measured[rule.column].isna().all():
             continue
         side, shown = "above" if rule.is_ceiling else "below", rule.show_limit(limit)
         own = {
@@ -87,16 +97,19 @@ def _criteria(rules: tuple[Rule, ...], limits: Settings) -> list[str]:
 
 def _outcome(people: pd.DataFrame, reasons: pd.DataFrame, where: str) -> Iterator[Parts]:
     unknown = people["not_judged"].str.split(", ").explode().value_counts()
-    if lacking := [
-        f"{rule.title} for {counted(int(unknown[rule.name]), 'participant')}"
-        for rule in PARTICIPANT_RULES
-        if rule.name in unknown
-    ]:
-        yield [f"For lack of data{where}, we could not judge {listed(lacking)}."]
+    by_count = defaultdict(list)
+    for rule in PARTICIPANT_RULES:
+        if rule.name in unknown:
+            by_count[int(unknown[rule.name])].append(rule.title)
+    for n, titles in by_count.items():
+        if n == len(people):
+            who = f"no participant could be judged by {listed(titles, 'or')}"
+        else:
+            who = f"{n:,} of {len(people):,} participants could not be judged by "
+            who += listed(titles, "or")
+        yield [f"For lack of data{where}, {who}."]
     excluded = people[people["verdict"] == "excluded"]
-    singly = reasons[
-        (reasons["level"] == "trial") & ~reasons["participant"].isin(excluded["participant"])
-    ]
+    singly = excluded_singly(reasons)
     n_singly = len(singly.drop_duplicates(["participant", "trial"]))
     if excluded.empty and not n_singly:
         yield [f"No participant or trial was excluded{where}."]

@@ -8,8 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
+from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE, check_writable, make_folder, replacing_together, text_name
 from relgaze.data.store import Store
 from relgaze.data.store.sessions import PILOT_SOURCES
@@ -17,10 +16,12 @@ from relgaze.errors import InputError, InputWarning, unknown_choice
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.named import REPORTED, model_class
 from relgaze.report.contents import Contents, TaskModels
-from relgaze.report.page import FIGURE_FORMATS, remove_old_figures, write_report
+from relgaze.report.figures import FIGURE_FORMATS
+from relgaze.report.page import remove_old_figures, write_report
 from relgaze.report.trial_data import FIXATION_COLUMNS, WORD_COLUMNS
 from relgaze.workflows.analyzing import Analysis, analyzed
-from relgaze.workflows.analyzing.results import SessionResult, study_rows
+from relgaze.workflows.analyzing.excluding import measured_trials
+from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.selection import check_task
 from relgaze.workflows.analyzing.sessions import joined
 from relgaze.workflows.builtin import model_path
@@ -28,9 +29,11 @@ from relgaze.workflows.config import CONFIG_NAME, load_config
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.relevance.held_out import StudyPredictions, study_predictions
 from relgaze.workflows.reporting.methods import methods_paragraph
-from relgaze.workflows.reporting.unusual import unusual_trials
+from relgaze.workflows.reporting.unusual import FLAGGED_ABOVE, unusual_trials
+from relgaze.workflows.sources.study_batch import scales_of
 
 REPORT = Path("report", "index.html")
+UNUSUAL = REPORT.with_name("unusual_trials.csv")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ def report_study(
 
     Args:
         task: the only one to report on.
-        models, using: as for `study_predictions`. Without models, nothing is predicted.
+        models, using: as for `study_predictions`. Without models, nothing is predicted. Nor is
+            it in a task that implies no relevance, unless `using` names a model.
     """
     if figure_format not in (None, *FIGURE_FORMATS):
         raise unknown_choice("figure format", str(figure_format), FIGURE_FORMATS)
@@ -80,12 +84,14 @@ def report_study(
                     task=task,
                     models=models,
                     using=using,
+                    only_implied=True,
                     n_jobs=n_jobs,
                     progress=progress,
                 )
                 contents = _with_predictions(contents, found)
     with progress("Writing the report"), replacing_together(study / REPORT):
         figures = write_report(contents, study / REPORT, figure_format)
+        write_csv(contents.unusual, study / UNUSUAL)
     remove_old_figures(study / REPORT, figures)
     return Report(study / REPORT, figures, contents)
 
@@ -134,6 +140,7 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
     by_hand = list(analysis.config.exclusions.by_hand)
     shown = [result for result in sound if result.session.participant not in by_hand]
     unusual = unusual_trials(analysis).dropna(subset="score")
+    scales = {scale for result in sound for scale in scales_of(result)}
     failures = [
         f"{result.session.title} could not be analysed. {result.failure}"
         for result in results
@@ -143,14 +150,13 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
         warnings.warn(failure, InputWarning, stacklevel=3)
     return Contents(
         title=text_name(study.resolve()),
-        trials=joined([study_rows(results, "trials")]),
+        trials=joined([measured_trials(results)]),
         words=joined(result.read("words").filter(WORD_COLUMNS) for result in shown),
         fixations=joined(result.read("fixations").filter(FIXATION_COLUMNS) for result in shown),
         participants=analysis.participants,
         exclusions=analysis.exclusions,
         conditions=conditions,
         rules=analysis.config.exclusions,
-        validations=joined(map(_validations, sound)),
         screens={
             (result.session.participant, result.session.number): result.tables.screen.size_px
             for result in sound
@@ -159,6 +165,12 @@ def _contents(study: Path, whole: Analysis, task: str | None) -> Contents:
         methods=methods_paragraph(study, analysis) if len(analysis.participants) else [],
         failures=[_without_folders(failure, study) for failure in failures],
         cautions=[_without_folders(caution, study) for caution in _cautions(sound)],
+        flagged_above=FLAGGED_ABOVE,
+        scale=[
+            grade
+            for scale in sorted(scales, key=lambda each: (-len(each), each))
+            for grade in scale
+        ],
     )
 
 
@@ -177,6 +189,7 @@ def _with_predictions(contents: Contents, found: StudyPredictions) -> Contents:
                 is_simulated,
                 each.cautions,
                 each.consensus,
+                each.is_wanted,
             )
         )
         for caution in each.cautions:
@@ -198,11 +211,3 @@ def _without_folders(message: str, study: Path) -> str:
     for folder in (study.absolute(), study.resolve()):
         message = message.replace(f"{folder}{os.sep}", "")
     return message
-
-
-def _validations(result: SessionResult) -> pd.DataFrame:
-    session = result.session
-    rows = session.read_raw(result.tables.files, ["calibrations"]).calibrations
-    rows = rows.reindex(columns=["kind", "mean_error_deg"])
-    validations = rows[rows["kind"] == "validation"]
-    return validations.assign(participant=session.participant, session=session.number)

@@ -1,11 +1,14 @@
 """Which trials are unlike the rest of their study, and in what way."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from relgaze.analysis.corrections import shifted
 from relgaze.analysis.descriptions import describe_trials
 from relgaze.models.novelty import novelty
+from relgaze.workflows.analyzing.excluding import measured_trials
 from relgaze.workflows.analyzing.results import SessionResult
 from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.analyzing.study import Analysis
@@ -22,15 +25,19 @@ _FEWEST_IN_CONDITION = 20
 _CORE_SHARE, _NEAR_CORE = 0.6, 4.0
 _MAD_TO_SD = 1.4826
 _WORTH_SAYING = 3.0
+# Below this, a value and the usual one may read the same once they are rounded.
+_TRIFLING = 2.0
 _MOST_SAID = 3
 
 
 def unusual_trials(analysis: Analysis) -> pd.DataFrame:
-    """`participant, session, trial, score, flagged, oddities` of complete trials, worst first.
+    """Return `participant, session, trial, score, flagged, oddities, oddest, deviation`.
 
-    `oddities` is sentences, the oddest first, and is empty unless the trial is flagged. A trial
-    with too few others of its kind has the score NaN. Replays are left out, and so are pilots
-    once there are participants.
+    There is a row for each complete trial, the worst first. `oddities` is sentences, and is empty
+    unless the trial is flagged. `deviation` is that of the trial's oddest measure, in robust
+    standard deviations, and orders equal scores. `oddest` is a sentence on that measure, unless it
+    is a trifle. A trial with too few others of its kind has the score NaN. Replays are left out,
+    and so are pilots once there are participants.
 
     Args:
         analysis: as from `analyzed`.
@@ -49,7 +56,7 @@ def unusual_trials(analysis: Analysis) -> pd.DataFrame:
 
 def described_session(result: SessionResult) -> pd.DataFrame:
     """Its complete trials, with their ids, `task, source, condition` and `describe_trials`."""
-    trials, fixations = result.read("trials"), result.read("fixations")
+    trials, fixations = measured_trials([result]), result.read("fixations")
     if trials.empty:
         return trials
     trials = select_trials(trials, with_excluded=True).kept
@@ -64,7 +71,9 @@ def described_session(result: SessionResult) -> pd.DataFrame:
 
 def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
     """The table of `unusual_trials`, from the joined tables of `described_session`."""
-    table = described.reindex(columns=_IDS).assign(score=np.nan, flagged=False, oddities="")
+    table = described.reindex(columns=_IDS).assign(
+        score=np.nan, flagged=False, oddities="", oddest="", deviation=np.nan
+    )
     if described.empty:
         return table
     for _, kind in described.assign(has_text=described["text_letters"] > 0).groupby(_KIND):
@@ -73,11 +82,16 @@ def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
         compared, deviations = _compare_all(kind.assign(is_norm=_norm_setters(kind)))
         scores = novelty(deviations.to_numpy())
         table.loc[kind.index, "score"] = scores
-        flagged = kind.index[scores > FLAGGED_ABOVE]
-        table.loc[flagged, "flagged"] = True
-        if len(flagged):
-            table.loc[flagged, "oddities"] = _explain(compared, flagged)
-    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+        table.loc[kind.index, "flagged"] = is_flagged = scores > FLAGGED_ABOVE
+        table.loc[kind.index, "deviation"] = deviations.abs().max(axis=1)
+        said = list(_explain(compared))
+        table.loc[kind.index, "oddest"] = ["".join(own[:1]) for own in said]
+        table.loc[kind.index, "oddities"] = np.where(
+            is_flagged, [" ".join(own) for own in said], ""
+        )
+    return table.sort_values(
+        ["score", "deviation"], ascending=False, kind="stable", ignore_index=True
+    )
 
 
 def _norm_setters(trials: pd.DataFrame) -> pd.Series:
@@ -160,19 +174,19 @@ def _standardized(residuals: pd.Series, trials: pd.DataFrame, oddity: Oddity) ->
     return residuals / spread
 
 
-def _explain(compared: dict[str, pd.DataFrame], flagged: pd.Index) -> list[str]:
-    rows = {name: table.loc[flagged].to_dict("records") for name, table in compared.items()}
-    explanations = []
-    for at in range(len(flagged)):
-        sizes = {name: np.nan_to_num(abs(own[at]["deviation"])) for name, own in rows.items()}
-        oddest, *others = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_SAID]
+def _explain(compared: dict[str, pd.DataFrame]) -> Iterator[list[str]]:
+    """Yield for each trial a sentence on each of its oddest measures."""
+    for measures in zip(*(table.to_dict("records") for table in compared.values()), strict=True):
+        rows = dict(zip(compared, measures, strict=True))
+        sizes = {name: abs(row["deviation"]) for name, row in rows.items()}
+        sizes = {name: size for name, size in sizes.items() if size > _TRIFLING}
+        oddest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_SAID]
         sentences = []
-        for name in [oddest, *(name for name in others if sizes[name] > _WORTH_SAYING)]:
-            oddity, row = ODDITIES[name], rows[name][at]
+        for name in [*oddest[:1], *(name for name in oddest[1:] if sizes[name] > _WORTH_SAYING)]:
+            oddity, row = ODDITIES[name], rows[name]
             words = oddity.words(row["value"], oddity.unscaled(row["usual"]))
             words += " for this participant" * row["is_own"]
             words += " with this much text" * row["per_text"]
             words += " (as in most of this session)" * row["is_shared"]
             sentences.append(f"{words[0].upper()}{words[1:]}.")
-        explanations.append(" ".join(sentences))
-    return explanations
+        yield sentences

@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from relgaze.data.wording import counted
+
 
 @dataclass(frozen=True)
 class Oddity:
@@ -50,12 +52,14 @@ def _down(lines: float, usual: float) -> str:
     def side(offset: float) -> str:
         return f"{abs(offset):.1f} lines {'below' if offset > 0 else 'above'}"
 
-    return f"gaze lies {side(lines)} the text; usually {side(usual) if abs(usual) >= 0.05 else 0}"
+    usually = side(usual) if abs(usual) >= 0.05 else "on it"
+    return f"gaze lies {side(lines)} the text; usually {usually}"
 
 
 def _across(letters: float, usual: float) -> str:
     side = "right" if letters > usual else "left"
-    return f"gaze at the lines' starts lies {abs(letters - usual):.0f} letters {side} of usual"
+    distance = counted(round(abs(letters - usual)), "letter")
+    return f"gaze at the lines' starts lies {distance} {side} of usual"
 
 
 def _fixations(where: str = "") -> Callable[[float, float], str]:

@@ -67,13 +67,13 @@ def study_batch(
     if labelling.source:
         read, selection = _relabelled(study, read, selection, labelling)
     found = batch_of_tables(study, read, selection, whole_trials, group=group, features=features)
-    scales = list({scale for result in results for scale in _scales(result)})
+    scales = list({scale for result in results for scale in scales_of(result)})
     index, unread = labelling.cut(study, [found.batch.index, found.unread], scales)
     batch = replace(found.batch, index=index)
     return found._replace(batch=batch, unread=unread, left_out=left_out + found.left_out)
 
 
-def _scales(result: SessionResult) -> set[tuple[str, ...]]:
+def scales_of(result: SessionResult) -> set[tuple[str, ...]]:
     """Return the scales that a session was run with, or else its task's in config.yaml."""
     session, tasks = result.session, result.tables.config.tasks
     if stored := {tuple(each.get("scale", ())) for each in session.provenance.get("plan", ())} - {
