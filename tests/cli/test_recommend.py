@@ -20,6 +20,9 @@ def test_the_manual_s_example_ends_in_recommendations(relgaze):
 
     rater = relgaze("recommend --study trial --participant simulated-rater-01 --json").json()
     assert (rater["simulated"], rater["sources"]) == (True, ["ratings", "query"])
+    # On so few screens, a title has about one rating.
+    assert rater["unhelpful"] == ["ratings", "query"]
+    assert rater["notes"][-2].startswith("Ratings and query did not help")
     assert [row["rank"] for row in rater["recommendations"]] == list(range(1, 11))
 
 

@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from relgaze.errors import InputError
+from relgaze.models.retrieval.dirichlet import DirichletMixture
 from relgaze.workflows.recommend.evidence import Evidence, gather
 from relgaze.workflows.recommend.gaze import GazeJudge
 from relgaze.workflows.recommend.held_out import HeldOut
-from relgaze.workflows.recommend.ranking import rank
+from relgaze.workflows.recommend.ranking import _unhelpful, as_sources, rank
 from relgaze.workflows.recommend.sources import SOURCES
 
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
@@ -41,6 +42,18 @@ def raters(tastes, n_titles=40):
     ]
     history = pd.DataFrame(rows, columns=["user", "item", "text", "screen", "liked", "sequence"])
     return Evidence(history[["item", "text"]].drop_duplicates(), history, None, 0.5)
+
+
+@pytest.mark.parametrize(("signals", "n_kept"), [((2, 1, 0), 2), ((0, 0, 0), 0), ((2, None, 0), 1)])
+def test_sources_that_know_nothing_or_repeat_another_did_not_help(signals, n_kept):
+    rng = np.random.default_rng(0)
+    taught = pd.DataFrame({"liked": np.arange(300) % 2.0})
+    for name, signal in zip(NAMES, signals, strict=True):
+        own = expit((signal or 0) * (taught["liked"] - 0.5) + rng.normal(size=300))
+        taught[name] = taught["gaze"] if signal is None else own
+    mixture = DirichletMixture().fit(as_sources(taught, NAMES), taught["liked"])
+    unhelpful = _unhelpful(mixture, taught, NAMES)
+    assert ("query" in unhelpful, len(unhelpful)) == (True, 3 - n_kept)
 
 
 @pytest.mark.parametrize("unlabelled_from", [14, 13])

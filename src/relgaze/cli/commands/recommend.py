@@ -84,6 +84,7 @@ def recommend(
                 "participant": ranking.participant,
                 "simulated": found.simulated,
                 "sources": ranking.sources,
+                "unhelpful": ranking.unhelpful,
                 "gaze_models": ranking.gaze_models,
                 "mixture_picks": len(ranking.fitted_on),
                 "prior": ranking.prior,

@@ -1,7 +1,7 @@
 """From a study's evidence to a ranking, with each source's share in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,7 @@ class Ranking:
         fitted_on: the held-out picks that the mixture learnt from, with `user`, `liked` and each
             source's chance. Empty if it was not fitted.
         query: the implicit query's strongest words.
+        unhelpful: the sources without which those picks are predicted about as well.
     """
 
     participant: str
@@ -47,6 +48,7 @@ class Ranking:
     gaze_models: list[str]
     fitted_on: pd.DataFrame
     query: list[str]
+    unhelpful: list[str] = field(default_factory=list)
 
 
 def rank(
@@ -84,7 +86,10 @@ def rank(
         taught = taught[taught["user"] != participant]
     if len(taught) < FEWEST_PICKS or taught["liked"].nunique() < 2:
         taught = taught.iloc[:0]
-    prior, added = _combined(taught, chances, evidence.base_rate)
+    mixture = None
+    if len(taught):
+        mixture = DirichletMixture().fit(as_sources(taught, names), taught["liked"].to_numpy())
+    prior, added = _combined(mixture, chances, evidence.base_rate)
     table = pd.concat(
         [
             table.assign(seen=~is_new, picked=known["liked"]),
@@ -106,6 +111,7 @@ def rank(
         _gaze_models(own, judge, held_out, using),
         taught,
         query.words(held_out.feedback(participant), _QUERY_WORDS),
+        [] if mixture is None else _unhelpful(mixture, taught, used),
     )
 
 
@@ -132,16 +138,43 @@ def _stand_ins(evidence: Evidence, participant: str, judge: GazeJudge) -> list[s
 
 
 def _combined(
-    taught: pd.DataFrame, chances: pd.DataFrame, base_rate: float
+    mixture: DirichletMixture | None, chances: pd.DataFrame, base_rate: float
 ) -> tuple[float, pd.DataFrame]:
     """The prior, and the log odds that each source adds to it."""
-    if taught.empty:
+    if mixture is None:
         return base_rate, logit(chances.clip(1e-6, 1 - 1e-6)) - logit(base_rate)
-    names = list(chances.columns)
-    mixture = DirichletMixture().fit(as_sources(taught, names), taught["liked"].to_numpy())
-    evidence = mixture.contributions(as_sources(chances, names))
+    evidence = mixture.contributions(as_sources(chances, list(chances.columns)))
     added = pd.DataFrame({name: each[:, 1] - each[:, 0] for name, each in evidence.items()})
     return float(np.exp(mixture.log_prior_[1])), added.where(chances.notna())
+
+
+def _unhelpful(mixture: DirichletMixture, taught: pd.DataFrame, names: list[str]) -> list[str]:
+    """Name the sources that do not earn their two weights in the mixture, by Schwarz's criterion.
+
+    They are dropped one at a time, the weakest first, since two that say the same can each be
+    spared, but not both.
+    """
+    liked = taught["liked"].to_numpy(int)
+
+    def log_likelihood(sources: list[str]) -> float:
+        if not sources:
+            return float(mixture.log_prior_[liked].sum())
+        chances = mixture.predict_proba(as_sources(taught, sources))
+        return float(np.log(chances[np.arange(len(liked)), liked]).sum())
+
+    tested = [name for name in names if taught[name].count() >= FEWEST_PICKS]
+    kept = list(names)
+    while gains := {
+        name: log_likelihood(kept)
+        - log_likelihood([other for other in kept if other != name])
+        - np.log(taught[name].count())
+        for name in kept
+        if name in tested
+    }:
+        if gains[weakest := min(gains, key=gains.__getitem__)] > 0:
+            break
+        kept.remove(weakest)
+    return [name for name in names if name not in kept]
 
 
 def _gaze_models(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import DATABASE
+from relgaze.data.wording import counted, listed
 from relgaze.errors import InputError, warn
 from relgaze.jobs import Progress, no_progress
 from relgaze.stimuli.sheets import sheet_path
@@ -60,21 +61,21 @@ def recommend(
     study, participant = Path(study), pseudonym(participant)
     trained = None if using is None else load_model(model_path(using))
     with load_config(study).decoding():
-        listed = None if documents is None else read_documents(documents)
+        given = None if documents is None else read_documents(documents)
     if out is not None:
         _check_output(out, study, documents, using)
     evidence = gather(study, participant, task, n_jobs, progress)
     if ignore_picks:
         evidence = evidence.without_picks(evidence.history["user"] == participant)
     candidates = None
-    if listed is not None:
-        evidence, candidates = _with_documents(evidence, listed)
+    if given is not None:
+        evidence, candidates = _with_documents(evidence, given)
     ranking = rank(evidence, participant, candidates, trained, progress)
     _warn_of_doubts(study, evidence, ranking, trained)
 
     table = ranking.table
-    if listed is not None:
-        table = table.assign(item=listed["item"], text=listed["text"])
+    if given is not None:
+        table = table.assign(item=given["item"], text=given["text"])
     if unseen and (table := table[~table["seen"]]).empty:
         raise InputError(
             f"{participant} has seen all that there is to rank. Leave out --unseen, add titles to "
@@ -138,7 +139,7 @@ def _notes(evidence: Evidence, ranking: Ranking) -> Iterator[str]:
     n_by_gaze = (own["liked"].isna() & (own["sequence"] >= 0)).sum()
     ways = {"their picks": n_picks, "only their gaze": n_by_gaze}
     told = " and ".join(f"{way} for {n:,}" for way, n in ways.items() if n)
-    yield f"{ranking.participant} saw {len(own):,} titles. The sources know {told}."
+    yield f"{ranking.participant} saw {counted(len(own), 'title')}. The sources know {told}."
     models = {
         "study": "a model of this study's other screens and readers",
         "builtin": f"the built-in model, for want of {FEWEST_SCREENS} other screens with picks",
@@ -158,6 +159,11 @@ def _notes(evidence: Evidence, ranking: Ranking) -> Iterator[str]:
     if len(taught := ranking.fitted_on):
         whose = _people(taught["user"].nunique())
         yield f"Mixture: Dirichlet, fitted on {len(taught):,} held-out picks of {whose}."
+        if idle := ranking.unhelpful:
+            subject, it = listed(idle).capitalize(), "them" if idle[1:] else "it"
+            yield f"{subject} did not help: those picks are predicted about as well without {it}."
+        if idle and idle == ranking.sources:
+            yield "So this order may be no better than chance."
     else:
         yield (
             f"Mixture: not fitted, for want of {FEWEST_PICKS} picks to hold out. The sources count "
