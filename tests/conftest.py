@@ -24,7 +24,7 @@ def pytest_runtest_setup(item):
 
 
 def pytest_itemcollected(item):
-    if {"chromium", "lme4"} & set(item.fixturenames):
+    if {"chromium", "firefox", "lme4"} & set(item.fixturenames):
         item.add_marker("external")
 
 
