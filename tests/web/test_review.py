@@ -266,6 +266,9 @@ def test_the_page_answers_before_the_predictions_which_follow_or_say_why_not(stu
         client.post(ROOT + "trials/0/corrections", json=SHIFT)
         assert settled()["notes"] == ["The predictions could not be made. The disk is full."]
         assert not any(client.get(ROOT + "trials/0").json["predictions"])
+        # New rules reach the list though no prediction can be made.
+        (study / "config.yaml").write_text("exclusions: {trials: {min_fixation_count: 99}}")
+        assert all(each["excluded"] for each in settled()["trials"])
 
 
 def test_a_task_without_labels_or_prompts_gets_no_estimate_unless_asked(tmp_path):

@@ -99,11 +99,21 @@ def test_a_shift_gives_the_tables_of_gaze_that_was_recorded_in_the_right_place(t
     corrections.shift(*TRIAL, 128, 0, who="Ada")
     corrections.shift(*TRIAL, 0, -64, who="Ada")
     (session,), expected = analyze(tmp_path).sessions, analyze_recording(right)
-    for name in ("words", "sentences", "screens", "visits", "sharing"):
+    for name in ("words", "sentences", "screens", "visits"):
         pd.testing.assert_frame_equal(session.tables.read(name), expected[name], atol=1e-6)
     fixations = rows(tmp_path, "fixations")
     assert fixations["x"].tolist() == pytest.approx((expected["fixations"]["x"] - 128).tolist())
     assert set(fixations["correction"]) == {"shifted"}
+
+
+def test_a_shift_moves_the_shared_gaze_of_one_who_read_too_little_to_show_the_offset(tmp_path):
+    whole = reading(trials=["1"])
+    right = replace(whole, samples=whole.samples[whole.samples["y"] < 200])
+    off = replace(right, samples=right.samples.assign(y=right.samples["y"] + 100))
+    add_session(tmp_path, "007", off)
+    Corrections(tmp_path).shift(*TRIAL, 0, -100, who="Ada")
+    (session,), expected = analyze(tmp_path).sessions, analyze_recording(right)["sharing"]
+    pd.testing.assert_frame_equal(session.tables.read("sharing"), expected, atol=1e-6)
 
 
 def test_an_exclusion_redoes_only_the_trials_and_finds_a_renamed_trial(study, corrections):

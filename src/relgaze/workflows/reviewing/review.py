@@ -121,6 +121,9 @@ class Review:
             if all(now.get(x.key) == self._last_tried.get(x.key) for x in self.trials):
                 return
             try:
+                if any(now.get(x.key, x.basis)[0] != x.basis[0] for x in self.trials):
+                    # What new settings exclude is listed without waiting for the predictions.
+                    self.prepare(n_jobs, progress, predict=False)
                 self.prepare(n_jobs, progress)
                 self._failure = None
             except Exception as error:  # The page must stop waiting, whatever the cause.

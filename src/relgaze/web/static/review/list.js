@@ -20,7 +20,7 @@ let shown = [];
 let current = null;
 let notes = [];
 let isPredicting = false;
-let awaitsOrder = false;
+let awaitsOrder = true;
 
 export const titleOf = (entry) => `${entry.participant} · trial ${entry.trial}`;
 export const entryOf = (id) => entries.get(id);
@@ -29,15 +29,16 @@ export const entryOf = (id) => entries.get(id);
 export function takeOverview(overview) {
   for (const entry of overview.trials) entries.set(entry.id, entry);
   [notes, isPredicting] = [overview.notes, overview.predicting];
-  if (awaitsOrder && !isPredicting && order() === ORDERS.relevance) sort(current === null ? seen : new Set([...seen, current]));
-  awaitsOrder &&= isPredicting;
+  if (awaitsOrder && overview.trials.some(({ uncertainty }) => uncertainty !== null)) {
+    awaitsOrder = false;
+    if (order() === ORDERS.relevance) sort(current === null ? seen : new Set([...seen, current]));
+  }
   drawList();
 }
 
 export function startList(overview, open) {
   if (!overview.shows_relevance) find("#order [value=relevance]").remove();
   takeOverview(overview);
-  awaitsOrder = overview.predicting;
   for (const id of ["#show", "#search"]) find(id).addEventListener("input", drawList);
   find("#order").addEventListener("input", () => {
     sort();

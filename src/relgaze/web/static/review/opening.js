@@ -2,7 +2,7 @@
 
 import { finishGathering } from "./editing.js";
 import { find } from "./elements.js";
-import { markCurrent, takeOverview } from "./list.js";
+import { entryOf, markCurrent, takeOverview } from "./list.js";
 import { beginView, loadCourse, reload, settled } from "./saving.js";
 import { ask, showFailure } from "./server.js";
 import { duration, state, update, watch } from "./state.js";
@@ -51,7 +51,7 @@ export async function followStudy() {
   if (!overview) return;
   takeOverview(overview);
   if (overview.predicting) followSoon();
-  else if (state.trial?.predicting) reload();
+  if (state.trial?.predicting && !entryOf(state.trial.entry.id).predicting) reload();
 }
 
 export function followSoon() {
