@@ -106,14 +106,21 @@ def test_a_shift_gives_the_tables_of_gaze_that_was_recorded_in_the_right_place(t
     assert set(fixations["correction"]) == {"shifted"}
 
 
-def test_a_shift_moves_the_shared_gaze_of_one_who_read_too_little_to_show_the_offset(tmp_path):
-    whole = reading(trials=["1"])
-    right = replace(whole, samples=whole.samples[whole.samples["y"] < 200])
-    off = replace(right, samples=right.samples.assign(y=right.samples["y"] + 100))
+def test_a_shift_moves_the_shared_gaze_of_a_noisy_trial(tmp_path):
+    precise = reading(trials=["1"])
+    # The quiet end leaves some fixations to shift.
+    noise = np.random.default_rng(0).normal(0, 150, (len(precise.samples), 2)).round()
+    noise[-200:] = 0
+    right, off = (
+        replace(precise, samples=precise.samples.assign(**precise.samples[["x", "y"]] + noise + by))
+        for by in ([0, 0], [-200, 300])
+    )
     add_session(tmp_path, "007", off)
-    Corrections(tmp_path).shift(*TRIAL, 0, -100, who="Ada")
-    (session,), expected = analyze(tmp_path).sessions, analyze_recording(right)["sharing"]
-    pd.testing.assert_frame_equal(session.tables.read("sharing"), expected, atol=1e-6)
+    Corrections(tmp_path).shift(*TRIAL, 200, -300, who="Ada")
+    with pytest.warns(InputWarning, match="too noisy"):
+        (session,), expected = analyze(tmp_path).sessions, analyze_recording(right)["sharing"]
+    assert expected["noisy"].all()
+    pd.testing.assert_frame_equal(session.tables.read("sharing"), expected, atol=0.01)
 
 
 def test_an_exclusion_redoes_only_the_trials_and_finds_a_renamed_trial(study, corrections):
