@@ -188,7 +188,7 @@ def test_imported_fixations_get_no_detector_and_no_relevance_unasked(relgaze, sh
         table[table["trial"].isin(["trial_0", "trial_2"])].to_csv(name, index=False)
     assert relgaze("import fixations.csv --words words.csv").status == 0
     result = relgaze("report --jobs 1 --json").json()
-    assert "named fixations after a file" in result["gaps"][0]
+    assert 'named "fixations" after a file' in result["gaps"][0]
     for said in "taken as the recordings gave them", "each screen was treated as one passage.":
         assert said in result["methods"]
     for undone in "detector", "pixels a degree", "data loss above", "measured rate":

@@ -36,6 +36,7 @@ from relgaze.analysis.measures.segmentation import (
 from relgaze.analysis.measures.settings import MeasureSettings
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.data.recording import is_fixated_only
+from relgaze.data.wording import counted
 from relgaze.errors import InputError, InputWarning
 
 
@@ -121,8 +122,8 @@ class DescribedText:
         if (mixed := highest > lowest).any():
             first = table[mixed].iloc[0]
             warnings.warn(
-                f"{mixed.sum():,} sentences have no label, because their words' labels differ. The "
-                f"first is sentence {first['sentence']} of trial {first['trial']!r}. Give the "
+                f"No label on {counted(int(mixed.sum()), 'sentence')}, whose words' labels differ. "
+                f"The first is sentence {first['sentence']} of trial {first['trial']!r}. Give the "
                 "words table a 'sentence' column, and each sentence one label.",
                 InputWarning,
                 stacklevel=2,

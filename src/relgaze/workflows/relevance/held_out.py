@@ -313,7 +313,7 @@ def _unseen(source: Source, trained: TrainedModel, labels: list[str]) -> pd.Data
     """The predictions for the trials that the model never learnt from, under any name."""
     is_new = ~was_trained_on(source.batch, trained.origins)
     if n_seen := int(np.sum(~is_new)):
-        warn(f"No prediction for {n_seen:,} trials whose gaze the model was trained on.")
+        warn(f"No prediction for {counted(n_seen, 'trial')} whose gaze the model was trained on.")
     if not n_seen < len(is_new):
         return pd.DataFrame(columns=_COLUMNS)
     batch = source.batch.take(is_new[source.batch.trial_numbers])

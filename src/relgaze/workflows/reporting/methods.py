@@ -74,7 +74,7 @@ def _sample(
     noun = "simulated reader" if set(sources) == {"simulated"} else "participant"
     n_people = len({session.participant for session in sessions})
     people: str | Gap = counted(n_people, noun)
-    if unnamed := sorted({each.session.participant for each in tables if _is_unnamed(each)}):
+    if unnamed := sorted({f'"{each.session.participant}"' for each in tables if _is_unnamed(each)}):
         people = Gap(
             f"the number of participants; relgaze counts {n_people:,}, but named "
             f"{first_few(unnamed)} after {'files' if unnamed[1:] else 'a file'}"

@@ -87,7 +87,7 @@ def _criteria(rules: tuple[Rule, ...], limits: Settings, measured: pd.DataFrame)
         own = {
             "correct": "a wrong answer",
             "first_reading": "a text that had appeared in an interrupted attempt",
-            "fixation_count": f"fewer than {shown} fixations",
+            "fixation_count": f"fewer than {counted(int(limit), 'fixation')}",
             "correct_share": f"fewer than {shown} correct answers",
             "failed_trial_share": f"more than {shown} of trials failing their criteria",
         }
