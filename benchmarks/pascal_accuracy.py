@@ -45,8 +45,8 @@ class Blinded(Competition):
 
     hidden: tuple[str, ...]
 
-    def _rows(self, batch: SequenceBatch) -> Floats:
-        return super()._rows(batch) * [not n.endswith(self.hidden) for n in self.summaries_.names]
+    def _columns(self, x: Floats) -> Floats:
+        return super()._columns(x) * [not n.endswith(self.hidden) for n in self.summaries_.names]
 
 
 class WithoutReader(Blinded):

@@ -181,5 +181,8 @@ class SequenceBatch:
 
 
 def _trial_numbers(table: pd.DataFrame) -> Ints:
-    trials = table.groupby(["participant", "trial"], sort=False, dropna=False)
-    return trials.ngroup().to_numpy(np.int64)
+    # Models ask hundreds of times, and this is several times as fast as a groupby.
+    (participants, _), (trials, names) = (
+        pd.factorize(table[name], use_na_sentinel=False) for name in ("participant", "trial")
+    )
+    return pd.factorize(participants * len(names) + trials)[0].astype(np.int64)

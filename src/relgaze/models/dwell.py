@@ -1,6 +1,6 @@
 """Models of a few features that any study has: `general`, and `dwell`, `no-gaze` and `text`.
 
-They need no words and no fixations. docs/models/general.md gives the reasons for their priors.
+They need no words and no fixations. docs/methods/models.md gives the reasons for their priors.
 """
 
 from __future__ import annotations
@@ -210,7 +210,7 @@ class General(FewFeatures):
             prior = (_STRENGTH_VARIANCE, 1.0, 0.0) if sign else (1.0, 0.0, -np.inf)
             safe = Round.fit((x[rows] @ start)[:, None], *data, *prior)
             safe = safe._replace(weights=safe.weights * start)
-            return safe, Round.fit(x[rows], *data, _LOOSE_VARIANCE, safe.weights)
+            return safe, Round.fit(x[rows], *data, _LOOSE_VARIANCE, safe.weights, start=safe)
 
         odds, tested = np.zeros((2, len(x))), np.zeros(len(x), bool)
         for fold in inner_folds(batch, _INNER_FOLDS, self.random_state):

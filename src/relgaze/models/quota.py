@@ -1,7 +1,7 @@
 """Exact inference when every screen is known to hold so many sentences of each class.
 
 Every arrangement of the quota on a screen is equally likely, and sentences are independent given
-their classes. docs/models/quota.md derives the weights.
+their classes. docs/methods/models.md derives the weights.
 """
 
 import math

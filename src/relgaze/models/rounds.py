@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.sparse import csc_array
+from scipy.special import expit
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError
 from relgaze.models.base import StoredFields, stored_array
+from relgaze.models.quasi_newton import minimise
 
 # Enough to keep the intercept finite where exactly one sentence always wins.
 _INTERCEPT_VARIANCE = 25.0
@@ -47,6 +48,8 @@ class Round(NamedTuple):
         variance: float | Floats,
         centre: float | Floats = 0.0,
         lowest: float = -np.inf,
+        start: Round | None = None,
+        tolerance: float = 1e-6,
     ) -> Round:
         """Fit one round's weights, at the posterior mode.
 
@@ -56,16 +59,17 @@ class Round(NamedTuple):
                 A sentence that is to count less has less than 1 or -1.
             trials: (sentences,). Numbers from 0.
             variance, centre, lowest: each weight's Gaussian prior, and its lower bound.
+            start: a like fit, which saves time.
+            tolerance: how far below the mode's the log posterior may stay.
         """
         n_columns = x.shape[1]
-        fitted = minimize(
-            _loss,
-            np.append(np.full(n_columns, centre), [0.0, 0.0]),
-            args=(x, outcomes, trials, variance, centre),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[(lowest, np.inf)] * n_columns + [(-np.inf, np.inf), (0, 1)],
-        ).x
+        data = x, outcomes, trials, variance, centre
+        point = np.hstack(start or (np.full(n_columns, centre), 0.0, 0.0))
+        least = np.append(np.full(n_columns, lowest), [-np.inf, 0])
+        bounds = least, np.append(np.full(n_columns + 1, np.inf), 1)
+        point = point.clip(*bounds)
+        hessian = _curvature(point, x, outcomes, trials, variance)
+        fitted = minimise(lambda at: _loss(at, *data), point, hessian, bounds, tolerance).point
         return cls(fitted[:-2], float(fitted[-2]), float(fitted[-1]))
 
     def log_odds(self, x: Floats, trials: Ints) -> Floats:
@@ -100,17 +104,37 @@ def _loss(
     scores = unclipped.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
     strengths = np.exp(scores)
     rivals = 1 + _of_others(strengths, trials)
-    margins = np.sign(outcomes) * (scores - rivalry * np.log(rivals))
-    by_odds = -outcomes * expit(-margins)
+    log_rivals = np.log(rivals)
+    odds_against = np.exp(np.sign(outcomes) * (rivalry * log_rivals - scores))
+    by_odds = -outcomes * odds_against / (1 + odds_against)
     by_score = by_odds - rivalry * strengths * _of_others(by_odds / rivals, trials)
     by_score *= scores == unclipped
     offsets = weights - centre
     prior = offsets @ (offsets / variance) + intercept**2 / _INTERCEPT_VARIANCE
-    by_rest = by_score.sum() + intercept / _INTERCEPT_VARIANCE, -by_odds @ np.log(rivals)
+    by_rest = by_score.sum() + intercept / _INTERCEPT_VARIANCE, -by_odds @ log_rivals
     return (
-        prior / 2 - log_expit(margins) @ np.abs(outcomes),
+        prior / 2 + np.log1p(odds_against) @ np.abs(outcomes),
         np.append(by_score @ x + offsets / variance, by_rest),
     )
+
+
+def _curvature(
+    parameters: Floats, x: Floats, outcomes: Floats, trials: Ints, variance: float | Floats
+) -> Floats:
+    """Return Gauss and Newton's approximation to the Hessian of `_loss`."""
+    design, rivalry = np.column_stack([x, np.ones(len(x))]), parameters[-1]
+    scores = (design @ parameters[:-1]).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
+    strengths = np.exp(scores)
+    rivals = 1 + _of_others(strengths, trials)
+    of_trials = csc_array((strengths, trials, np.arange(len(x) + 1))) @ design
+    of_rivals = (of_trials[trials] - strengths[:, None] * design) / rivals[:, None]
+    slopes = np.column_stack([design - rivalry * of_rivals, -np.log(rivals)])
+    wins = expit(scores - rivalry * np.log(rivals))
+    slopes *= np.sqrt(np.abs(outcomes) * wins * (1 - wins))[:, None]
+    # The rivalry has no prior, and without rivals the data give it no curvature either.
+    precisions = np.append(np.full(x.shape[1], 1 / variance), [1 / _INTERCEPT_VARIANCE, 1e-3])
+    hessian: Floats = slopes.T @ slopes + np.diag(precisions)
+    return hessian
 
 
 def rarest_first(labels: Ints, n_classes: int) -> list[int]:

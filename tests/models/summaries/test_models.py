@@ -27,10 +27,11 @@ def restored(model):
 def summarised_as(monkeypatch):
     """Make `x` the summaries of every batch."""
 
+    summaries = Summaries.fit(invented_batch(n_participants=1, n_items=2))
+
     def use(x):
         names = tuple(f"column_{number}" for number in range(x.shape[1]))
-        summaries = Summaries.fit(invented_batch(n_participants=1, n_items=2))
-        monkeypatch.setattr(Summaries, "fit", lambda *_, **__: summaries)
+        monkeypatch.setattr(Summaries, "fit_transform", lambda *_: (summaries, x))
         monkeypatch.setattr(Summaries, "transform", lambda *_: x)
         monkeypatch.setattr(Summaries, "from_dict", lambda _: summaries)
         object.__setattr__(summaries, "names", names)

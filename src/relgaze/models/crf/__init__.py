@@ -1,4 +1,4 @@
-"""A linear-chain conditional random field over a screen's sentences. See docs/models/crf.md."""
+"""A linear-chain conditional random field over a screen's sentences. See docs/methods/models.md."""
 
 from relgaze.models.crf.model import KernelCRF, LinearCRF
 

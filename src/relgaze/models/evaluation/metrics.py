@@ -27,9 +27,14 @@ class Mean(NamedTuple):
     weights: Floats
     exponential: bool = False
 
-    def under(self, draws: Floats) -> Floats:
-        """Return the score, (draws,), with sentences counted as in (draws, sentences)."""
-        mean = _ratio(draws @ (self.terms * self.weights), draws @ self.weights)
+    @property
+    def summands(self) -> Floats:
+        """Return what each sentence adds above and below the line, with shape (sentences, 2)."""
+        return np.column_stack([self.terms * self.weights, self.weights])
+
+    def of_sums(self, sums: Floats) -> Floats:
+        """Return the score, (draws,), from (draws, 2) sums of `summands`."""
+        mean = _ratio(*sums.T)
         return np.exp(mean) if self.exponential else mean
 
     def by(self, groups: Ints) -> "Mean":
@@ -164,7 +169,14 @@ class Outcomes:
         """Return each score, (draws,), with sentences counted as in (draws, sentences)."""
         bears = np.eye(len(self.classes))[self.labels]
         recalls = _ratio(draws @ (bears * self.correct[:, None]), draws @ bears)
-        scores = {name: measure.under(draws) for name, measure in self.measures.items()}
+        # One product reads the draws once for all means.
+        means = {name: each for name, each in self.measures.items() if isinstance(each, Mean)}
+        sums = draws @ np.hstack([mean.summands for mean in means.values()])
+        own = dict(zip(means, np.hsplit(sums, len(means)), strict=True))
+        scores = {
+            name: means[name].of_sums(own[name]) if name in means else measure.under(draws)
+            for name, measure in self.measures.items()
+        }
         balanced = np.nanmean(recalls, axis=1)
         return {"accuracy": scores.pop("accuracy"), "balanced_accuracy": balanced, **scores}
 

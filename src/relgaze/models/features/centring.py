@@ -18,8 +18,9 @@ def against_earlier(values: Floats, trials: Ints, readers: Ints) -> Floats:
 
     A reader of -1 is unknown, and then only the trial itself counts.
     """
-    sums = pd.DataFrame({"sum": np.nan_to_num(values), "count": ~np.isnan(values)})
-    of_trial = np.zeros(trials.max(initial=-1) + 1, np.int64)
+    sums = [np.bincount(trials, each) for each in (np.nan_to_num(values), ~np.isnan(values))]
+    of_trial = np.zeros(len(sums[0]), np.int64)
     of_trial[trials] = np.where(readers < 0, -1 - trials, readers)
-    so_far = sums.groupby(trials).sum().groupby(of_trial).cumsum()
-    return values - (so_far["sum"] / so_far["count"].clip(lower=1)).to_numpy()[trials]
+    totals, counts = pd.DataFrame(np.transpose(sums)).groupby(of_trial).cumsum().to_numpy().T
+    means: Floats = totals / counts.clip(1)
+    return values - means[trials]

@@ -27,7 +27,7 @@ CUES = {
     "overlap": r"^overlap",
     "order": r"onset|entr|enter|exits|_(in|out)$|back|pass|seen|detour|vertical",
 }
-"""docs/explaining.md says what each stands for."""
+"""docs/methods/features.md says what each stands for."""
 
 
 @cache

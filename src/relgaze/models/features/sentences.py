@@ -1,7 +1,7 @@
 """How each sentence was read, beside the others of its trial and the reader's earlier trials.
 
 No summary depends on the font, the screen or the tracker, and none tells which screen was shown.
-Model files name them, so none may change its meaning. docs/models/summaries.md defines them.
+Model files name them, so none may change its meaning. docs/methods/features.md defines them.
 """
 
 import numpy as np

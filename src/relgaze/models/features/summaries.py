@@ -47,10 +47,16 @@ class Summaries:
     @classmethod
     def fit(cls, batch: SequenceBatch, end_cues: bool = True) -> Summaries:
         """Keep the summaries that vary in `batch`, or one if none does. Labels are not read."""
+        return cls.fit_transform(batch, end_cues)[0]
+
+    @classmethod
+    def fit_transform(cls, batch: SequenceBatch, end_cues: bool = True) -> tuple[Summaries, Floats]:
+        """Return the results of `fit` and of its `transform`, and summarise only once."""
         table = _summarise(batch, batch.whole_trials, end_cues)
         varies = table.std() > SMALLEST_SCALE
         table = table.loc[:, varies] if varies.any() else table.iloc[:, :1]
-        return cls(batch.whole_trials, tuple(table), *centres_and_scales(table))
+        fitted = cls(batch.whole_trials, tuple(table), *centres_and_scales(table))
+        return fitted, fitted._standardised(table, batch)
 
     @property
     def batch_features(self) -> tuple[str, ...]:
@@ -59,7 +65,9 @@ class Summaries:
 
     def transform(self, batch: SequenceBatch) -> Floats:
         """Return the chosen summaries of a batch, as (sequences, names). NaN is missing."""
-        table = _summarise(batch, self.whole_trials)
+        return self._standardised(_summarise(batch, self.whole_trials), batch)
+
+    def _standardised(self, table: pd.DataFrame, batch: SequenceBatch) -> Floats:
         if unknown := [name for name in self.names if name not in table]:
             raise InputError(
                 f"The model needs summaries that this relgaze does not know: {', '.join(unknown)}. "

@@ -1,4 +1,7 @@
-"""A fitted HMM as plain data that JSON can hold. docs/model-file.md describes the fields."""
+"""A fitted HMM as plain data that JSON can hold.
+
+docs/reference/model-file.md describes the fields.
+"""
 
 from collections.abc import Sequence
 from typing import Any

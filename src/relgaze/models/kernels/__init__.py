@@ -1,4 +1,4 @@
-"""Kernel classifiers on sentence summaries. See docs/models/kernels.md."""
+"""Kernel classifiers on sentence summaries. See docs/methods/models.md."""
 
 from relgaze.models.kernels.classifiers import GaussianProcess, LargeMargin
 

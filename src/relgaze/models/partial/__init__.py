@@ -1,4 +1,4 @@
-"""Relevance while a trial is still under way. See docs/models/partial.md."""
+"""Relevance while a trial is still under way. See docs/methods/models.md."""
 
 from relgaze.models.partial.model import PartialTrialModel
 from relgaze.models.partial.visits import VisitsSoFar

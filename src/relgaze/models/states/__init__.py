@@ -1,1 +1,1 @@
-"""Processing states: what readers were doing at each fixation. See docs/states.md."""
+"""Processing states: what readers were doing at each fixation. See docs/methods/states.md."""

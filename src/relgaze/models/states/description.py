@@ -26,7 +26,7 @@ def progress_in_trial(trials: SequenceBatch) -> Floats:
 
 
 def state_statistics(trials: SequenceBatch, posteriors: Floats) -> pd.DataFrame:
-    """Return a row for each state. docs/states.md defines the columns."""
+    """Return a row for each state. docs/reference/output.md defines the columns."""
     durations_ms, direction = column(trials, "fixation_ms"), directions(trials)
     log_paced = np.log(paced_durations(trials, paces(trials)))
     mean_ms, totals = _mean(durations_ms, posteriors), posteriors.sum(axis=0)

@@ -12,6 +12,7 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.evaluation.splits import Fold
 from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
+from relgaze.models.quasi_newton import ROUGHLY
 from relgaze.models.rounds import (
     Round,
     class_probabilities,
@@ -56,9 +57,11 @@ class Competition(SummaryModel):
 
 def _choose_variance(x: Floats, outcomes: Floats, trials: Ints, folds: Sequence[Fold]) -> float:
     def predict(fold: Fold) -> Iterator[Floats]:
+        train = x[fold.train], outcomes[fold.train], trials[fold.train]
+        test, fitted = (x[fold.test], trials[fold.test]), None
         for variance in _PRIOR_VARIANCES:
-            fitted = Round.fit(x[fold.train], outcomes[fold.train], trials[fold.train], variance)
-            odds = fitted.log_odds(x[fold.test], trials[fold.test])
+            fitted = Round.fit(*train, variance, start=fitted, tolerance=ROUGHLY)
+            odds = fitted.log_odds(*test)
             # By outcome, from -1 to 1. An earlier round's sentences cost nothing.
             yield np.column_stack([expit(-odds), np.ones(len(odds)), expit(odds)])
 

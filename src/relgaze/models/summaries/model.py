@@ -49,14 +49,14 @@ class SummaryModel(ABC):
         self.classes_, labels = (
             known_labels(batch) if self.takes_unlabelled else encode_labels(batch)
         )
-        self.summaries_ = Summaries.fit(batch, end_cues=self.end_cues)
-        self._facts = self._fit(self._rows(batch), labels, batch) if len(self.classes_) > 1 else {}
+        self.summaries_, x = Summaries.fit_transform(batch, self.end_cues)
+        self._facts = self._fit(self._columns(x), labels, batch) if len(self.classes_) > 1 else {}
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
         if len(self.classes_) == 1 or not len(batch):
             return np.ones((len(batch), len(self.classes_)))
-        return self._predict(self._rows(batch), batch)
+        return self._predict(self._columns(self.summaries_.transform(batch)), batch)
 
     def training_summary(self) -> dict[str, Any]:
         return {"summaries": len(self.summaries_.names), **self._facts}
@@ -81,9 +81,8 @@ class SummaryModel(ABC):
             model._restore(valid.classifier, max(len(model.summaries_.names), 1))
         return model
 
-    def _rows(self, batch: SequenceBatch) -> Floats:
+    def _columns(self, x: Floats) -> Floats:
         # If no summary varied, a column of zeros lets a classifier learn the class frequencies.
-        x = self.summaries_.transform(batch)
         return x if x.shape[1] else np.zeros((len(x), 1))
 
     @abstractmethod

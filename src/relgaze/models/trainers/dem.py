@@ -6,11 +6,10 @@ steps correct it by the secant rule, as in quasi-Newton acceleration of EM. When
 step fails, the plain update is made instead.
 """
 
-from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import LbfgsInvHessProduct
+from scipy.linalg.blas import dtrsv
 
 from relgaze.data.arrays import Floats
 from relgaze.models.parameters import ParameterSpace
@@ -51,7 +50,7 @@ class _Secants:
 
     def __init__(self, space: ParameterSpace, point: Point) -> None:
         self._space, self._lowest = space, space.bounds()[0]
-        self._pairs: deque[tuple[Floats, Floats]] = deque(maxlen=_STEPS_REMEMBERED)
+        self.forget()
         self._coordinates, self._gradient = self._locate(point)
 
     def _locate(self, point: Point) -> tuple[Floats, Floats]:
@@ -59,15 +58,16 @@ class _Secants:
 
     def advance(self, point: Point) -> None:
         coordinates, gradient = self._locate(point)
-        self._pairs.append((coordinates - self._coordinates, self._gradient - gradient))
+        pair = [[coordinates - self._coordinates], [self._gradient - gradient]]
+        self._pairs = np.concatenate([self._pairs[:, 1 - _STEPS_REMEMBERED :], pair], axis=1)
         self._coordinates, self._gradient = coordinates, gradient
 
     def forget(self) -> None:
-        self._pairs.clear()
+        self._pairs = np.empty((2, 0, len(self._lowest)))
 
     def proposals(self, point: Point, curvature: Floats) -> Iterator[Floats]:
         """Propose the corrected step from `point`, then shorter ones, if a maximum lies ahead."""
-        if not self._pairs:
+        if not self._pairs.size:
             return
         # A parameter that presses against its floor stays there.
         free = (self._coordinates > self._lowest + 1e-6) | (self._gradient > 0)
@@ -75,18 +75,30 @@ class _Secants:
         # In these units, DEM's bound has the identity as its Hessian.
         unit = (counts * self._space.information(point.parameters))[free] ** -0.5
 
-        steps, falls = np.moveaxis(np.array(self._pairs)[:, :, free], 1, 0)
+        steps, falls = self._pairs.compress(free, axis=2)
         steps, falls = steps / unit, falls * unit
-        bends, sizes = (steps * falls).sum(axis=1), (falls * falls).sum(axis=1)
+        bends, sizes = np.einsum("pk,pk->p", steps, falls), np.einsum("pk,pk->p", falls, falls)
         concave = bends > 1e-12 * sizes + 1e-14
         if not concave.any():
             return
         # The bound gives the Hessian's shape, and the latest step its overall size.
         stretch = np.sqrt(bends[concave][-1] / sizes[concave][-1])
-        inverse = LbfgsInvHessProduct(steps[concave] / stretch, falls[concave] * stretch)
+        pairs, unit = (steps[concave] / stretch, falls[concave] * stretch), stretch * unit
 
         move = np.zeros(len(free))
-        move[free] = stretch * unit * inverse.matvec(stretch * unit * self._gradient[free])
+        move[free] = unit * _corrected(unit * self._gradient[free], *pairs)
         move /= max(np.abs(move).max() / _LONGEST_MOVE, 1)
         for length in _TRIAL_LENGTHS:
             yield self._space.constrain(self._coordinates + length * move)
+
+
+def _corrected(gradient: Floats, steps: Floats, falls: Floats) -> Floats:
+    """Multiply by L-BFGS's inverse Hessian, from (pairs, parameters) `steps` and `falls`.
+
+    This is the compact form of Byrd, Nocedal and Schnabel (1994), which needs no loop.
+    """
+    bends = steps @ falls.T
+    back = dtrsv(bends, steps @ gradient)
+    rest = gradient - back @ falls
+    product: Floats = rest + dtrsv(bends, bends.diagonal() * back - falls @ rest, trans=1) @ steps
+    return product

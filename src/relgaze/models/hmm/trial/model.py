@@ -22,6 +22,7 @@ from relgaze.models.features.passes import BATCH_FEATURES
 from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Scales, TrialEvidence
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
 from relgaze.models.hmm.trial.weights import TrialWeights, fit_weights
+from relgaze.models.quasi_newton import ROUGHLY
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -61,11 +62,11 @@ class GlobalHMM:
     def fit(self, batch: SequenceBatch) -> Self:
         self.classes_, labels = encode_labels(batch)
         self.encoder_, evidence = Encoder.fit(batch, self.end_cues)
-        strength = _tune(evidence, labels, inner_folds(batch, seed=self.random_state))
-        start = TrialWeights.start(evidence, np.bincount(labels), self.n_phases)
+        strength, tuned = _tune(evidence, labels, inner_folds(batch, seed=self.random_state))
+        start = tuned.in_phases(self.n_phases)
         self.weights_, iterations, stop_reason = fit_weights(start, evidence, labels, strength)
         self._summary = {
-            "trainer": "lbfgs",
+            "trainer": "bfgs",
             "prior_strength": strength,
             "iterations": iterations,
             "stop_reason": stop_reason,
@@ -110,15 +111,20 @@ class GlobalHMM:
         return model
 
 
-def _tune(evidence: TrialEvidence, labels: Ints, folds: list[Fold]) -> float:
-    """Choose the prior strength that predicts held-out items best, with one phase for speed."""
+def _tune(evidence: TrialEvidence, labels: Ints, folds: list[Fold]) -> tuple[float, TrialWeights]:
+    """Choose the prior strength that predicts held-out items best, with one phase for speed.
+
+    One fold's weights under that prior are returned too, for the final fit to start from.
+    """
+    start = TrialWeights.start(evidence, np.bincount(labels), n_phases=1)
     if not folds:
-        return _UNTUNED_PRIOR_STRENGTH
+        return _UNTUNED_PRIOR_STRENGTH, start
     evidence, held_out = evidence.in_one_stretch(), np.zeros(len(_PRIOR_STRENGTHS))
     for fold in folds:
-        train, test = evidence.take(fold.train), evidence.take(fold.test)
-        weights = TrialWeights.start(train, np.bincount(labels), n_phases=1)
+        train, test = ((evidence.take(part), labels[part]) for part in (fold.train, fold.test))
+        weights, path = start, []
         for number, strength in enumerate(_PRIOR_STRENGTHS):
-            weights = fit_weights(weights, train, labels[fold.train], strength).weights
-            held_out[number] += weights.log_likelihood(test, labels[fold.test])[0]
-    return _PRIOR_STRENGTHS[held_out.argmax()]
+            weights = fit_weights(weights, *train, strength, ROUGHLY).weights
+            held_out[number] += weights.log_likelihood(*test)[0]
+            path.append(weights)
+    return _PRIOR_STRENGTHS[held_out.argmax()], path[held_out.argmax()]

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models.hmm.trial.evidence import TrialEvidence
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE, Potentials, TrialPosterior
+from relgaze.models.quasi_newton import minimise
 from relgaze.models.trainers.monitor import StopReason
 
 # Precisions of the Gaussian prior. Where phases meet labels, few screens are soon memorised.
 _LOOSE_PRECISION = 0.03
 _PHASE_PRECISION_OVER_STRENGTH = 5.0
 _FIRST_CHOICE = 3.0
-_OPTIONS = {"ftol": 1e-6, "maxiter": 300, "maxcor": 20}
+# A first guess, for each sentence. The search corrects it within a few steps.
+_CURVATURE_OF_CHOICE = 0.005
 # In sentences times phases. A whole study's working arrays would outgrow the processor's cache.
 _BLOCK = 3000
 
@@ -45,13 +47,20 @@ class TrialWeights(NamedTuple):
         cues = np.zeros((n_classes, evidence.sentences.shape[1]))
         return cls(-choice, choice, cues, np.zeros(phases), np.zeros((n_classes, *phases)))
 
+    def in_phases(self, n_phases: int) -> TrialWeights:
+        """Turn the weights of one phase into those of several that are all alike."""
+        phases, phase_labels = (part.repeat(n_phases, axis=-1) for part in self[3:])
+        return self._replace(phases=phases, phase_labels=phase_labels)
+
     def flat(self) -> Floats:
         return np.concatenate(self, axis=None)
 
     def like(self, flat: Floats) -> TrialWeights:
         """Split a vector from `flat` into weights with the shapes of these."""
-        parts = np.split(flat, np.cumsum([part.size for part in self[:-1]]))
-        return TrialWeights(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+        parts, first = [], 0
+        for old in self:
+            parts.append(flat[first : (first := first + old.size)].reshape(old.shape))
+        return TrialWeights(*parts)
 
     def filled(self, *values: float) -> Floats:
         """Return a flat vector with one value for each attribute."""
@@ -74,6 +83,23 @@ class TrialWeights(NamedTuple):
             by.labels.sum(axis=1), by.choice, cues, by_phase.sum(0), by_phase
         )
 
+    def curvature(self, evidence: TrialEvidence) -> Floats:
+        """Guess the (weights, weights) Hessian of minus `log_likelihood`.
+
+        It is that of a logistic regression with the same probabilities and equally likely phases.
+        """
+        shares, n_phases = self.posterior(evidence).marginals(), self.phases.shape[1]
+        in_a_phase = evidence.stretches.sum(axis=1).repeat(n_phases, axis=1) / n_phases
+        x = np.column_stack([np.ones(len(shares)), evidence.sentences, in_a_phase])
+        at = self.like(np.arange(len(self.flat())))
+        of_class = np.column_stack([at.classes, at.cues, at.phase_labels.reshape(len(at.cues), -1)])
+        hessian = np.diag(self.filled(0, _CURVATURE_OF_CHOICE * len(x), 0, 0, 0))
+        for pair in combinations(range(len(of_class)), 2):
+            weighed = x * np.sqrt(shares[:, pair].prod(axis=1, keepdims=True))
+            block, both = weighed.T @ weighed, of_class[pair, :].ravel()
+            hessian[np.ix_(both, both)] += np.block([[block, -block], [-block, block]])
+        return hessian
+
 
 class TrialFit(NamedTuple):
     """Fitted weights, and how the optimiser got there."""
@@ -84,34 +110,30 @@ class TrialFit(NamedTuple):
 
 
 def fit_weights(
-    start: TrialWeights, evidence: TrialEvidence, labels: Ints, strength: float
+    start: TrialWeights,
+    evidence: TrialEvidence,
+    labels: Ints,
+    strength: float,
+    tolerance: float = 1e-3,
 ) -> TrialFit:
-    """Find the mode of the conditional posterior. `strength` is a cue weight's prior precision."""
+    """Find the mode of the conditional posterior, to within `tolerance` of its log density.
+
+    `strength` is a cue weight's prior precision.
+    """
     loose, phase = _LOOSE_PRECISION, _PHASE_PRECISION_OVER_STRENGTH * strength
     precisions = start.filled(loose, loose, strength, strength, phase)
-    # The choice and the classes' levels trade off along a flat valley, and need longer steps.
-    units = start.filled(5, 5, 1, 1, 1) / np.sqrt(len(labels))
     limits = start.filled(np.inf, LARGEST_CHOICE, np.inf, np.inf, np.inf)
     positions = evidence.blocks(_BLOCK // start.phases.shape[1])
     blocks = [(evidence.take(which), labels[which]) for which in positions]
 
-    def loss_and_gradient(coordinates: Floats) -> tuple[float, Floats]:
-        flat = coordinates * units
+    def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         weights, loss, gradient = start.like(flat), precisions @ flat**2 / 2, precisions * flat
         for block in blocks:
             value, by_weight = weights.log_likelihood(*block)
             loss -= value
             gradient -= by_weight.flat()
-        return loss, gradient * units
+        return loss, gradient
 
-    result = minimize(
-        loss_and_gradient,
-        start.flat() / units,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(-limits / units, limits / units),
-        options=_OPTIONS,
-    )
-    reasons: tuple[StopReason, ...] = ("converged", "max_iter", "stalled")
-    flat = (result.x * units).clip(-limits, limits)
-    return TrialFit(start.like(flat), int(result.nit), reasons[result.status])
+    hessian = np.diag(precisions) + sum(start.curvature(block) for block, _ in blocks)
+    found = minimise(loss_and_gradient, start.flat(), hessian, (-limits, limits), tolerance)
+    return TrialFit(start.like(found.point), found.iterations, found.stop_reason)
