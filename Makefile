@@ -11,7 +11,7 @@ BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(shell find csrc -t
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test setup lint lint-workflows sanitize windows test-wine dist test-wheel test-oldest \
-	config constraints clean
+	docs reference config constraints clean
 
 demo: $(VENV)/has-core
 	$(BIN)/relgaze demo
@@ -33,6 +33,10 @@ $(VENV)/has-core: $(BUILT_FROM) | $(BIN)/uv
 
 $(VENV)/has-dev: $(VENV)/has-core
 	$(INSTALL) --python $(BIN)/python --requirements pyproject.toml --extra dev
+	touch $@
+
+$(VENV)/has-docs: $(VENV)/has-core
+	$(INSTALL) --python $(BIN)/python --requirements pyproject.toml --extra docs
 	touch $@
 
 # Tobii's SDK exists for Python 3.10 alone. Tests compare their fake with it, or skip without it.
@@ -104,6 +108,13 @@ test-oldest: dist
 	$(BIN)/uv pip install --python "$$python" --resolution lowest-direct --requirements pyproject.toml; \
 	$(BIN)/uv pip install --python "$$python" --no-deps "$$wheel"; \
 	"$$python" scripts/smoke_test.py
+
+# The manual as a site, in build/site. A link that leads nowhere fails the build.
+docs: $(VENV)/has-docs
+	$(BIN)/mkdocs build --strict
+
+reference: $(VENV)/has-core
+	$(BIN)/python -m scripts.reference
 
 config: $(VENV)/has-core
 	$(BIN)/python scripts/default_config.py > config.yaml.new && mv config.yaml.new config.yaml

@@ -182,7 +182,7 @@ tasks:
       the next screen.
     # Whether `check` requires every item to have as many of each label as the others.
     equal_counts: true
-  # A task of this study's own, to run, copy or delete. See docs/tasks.md.
+  # A task of this study's own, to run, copy or delete: docs/guides/tasks.md
   passages:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/passages.csv"
@@ -211,7 +211,7 @@ tasks:
 
 
       Then choose the two sentences that helped most.
-  # A task of this study's own, to run, copy or delete. See docs/tasks.md.
+  # A task of this study's own, to run, copy or delete: docs/guides/tasks.md
   snippets:
     # A CSV or xlsx file, from the study folder.
     sheet: "stimuli/snippets.csv"

@@ -27,7 +27,7 @@ def webcam(folder: Path) -> Source:
 
 
 def grel(folder: Path, left_px: float = LEFT_PX, right_px: float = RIGHT_PX) -> Source:
-    """g-REL, after the commands of docs/g-rel.md."""
+    """g-REL, after the commands of docs/results/relevance.md."""
     data, study = shared_data() / "g-rel", folder / "g-rel"
     prepare(data, folder / "tables", left_px, right_px)
     _import(data, folder / "tables", study, "2560x1440")

@@ -3,7 +3,7 @@
     relgaze init my-study
     python examples/closed_loop.py my-study P01 --tracker mouse
 
-Enter ends each page. The texts are model-written. See docs/kit.md.
+Enter ends each page. The texts are model-written. See docs/guides/kit.md.
 """
 
 import argparse

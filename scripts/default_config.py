@@ -42,7 +42,7 @@ def section_lines(section: Settings, indent: str = "") -> Iterator[str]:
         else:
             yield f"{indent}{name}: {as_yaml(values[name], indent)}"
     for name, task in (section.model_extra or {}).items():
-        yield f"{indent}# A task of this study's own, to run, copy or delete. See docs/tasks.md."
+        yield f"{indent}# A task of this study's own, to run, copy or delete: docs/guides/tasks.md"
         yield f"{indent}{name}:"
         yield from section_lines(task, indent + "  ")
 

@@ -2,7 +2,7 @@
 
 Run: python -m scripts.make_builtin [FOLDER]
 
-FOLDER keeps the imported studies for another run. See docs/built-in.md.
+FOLDER keeps the imported studies for another run. See docs/methods/models.md.
 """
 
 import sys

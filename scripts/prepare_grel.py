@@ -4,7 +4,7 @@ Run: python scripts/prepare_grel.py G-REL OUT
 
 G-REL holds lines.csv (item, line, top, bottom) and trials.csv (trial, participant, item,
 perceived_relevant). Each line becomes one box without text, and each judgement the label R or I.
-The recordings are by Barz, Bhatti and Sonntag (2022). See docs/g-rel.md.
+The recordings are by Barz, Bhatti and Sonntag (2022). See docs/results/relevance.md.
 """
 
 import argparse

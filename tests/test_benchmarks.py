@@ -20,7 +20,7 @@ def test_every_script_is_run():
 
 
 def test_the_manual_lists_every_script_and_names_no_other():
-    assert set(runner.SCRIPTS) - set(code_spans(ROOT / "docs" / "benchmarks.md")) == set()
+    assert set(runner.SCRIPTS) - set(code_spans(ROOT / "docs" / "results" / "README.md")) == set()
     manual = "".join((ROOT / page).read_text(encoding="utf-8") for page in PAGES)
     assert set(re.findall(r"-m benchmarks\.([a-z_]+)", manual)) - set(runner.SCRIPTS) == set()
 

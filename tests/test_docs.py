@@ -3,13 +3,12 @@
 import ast
 import doctest
 import inspect
+import json
 import re
-import runpy
 import shutil
-import sys
+import tempfile
 import webbrowser
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -18,12 +17,13 @@ import pandas as pd
 import pytest
 from typer.main import get_command
 
-import relgaze.models
+import relgaze
 from relgaze.cli import main
 from relgaze.cli.app import app
-from relgaze.models.named import MODELS
 from relgaze.web import server
 from relgaze.workflows.config import Config, load_config
+from scripts import reference
+from scripts.reference.python import public_names
 from tests.conftest import ROOT
 from tests.manual.files import CACHE, write_files
 from tests.manual.pages import PAGES, anchors, blocks, code_spans, links
@@ -31,14 +31,6 @@ from tests.manual.shortening import shorten
 
 PROGRAM = get_command(app)
 DOCS = ROOT / "docs"
-
-
-def commands(group=PROGRAM, path="relgaze"):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, f"{path} {name}")
-        else:
-            yield f"{path} {name}", command
 
 
 def find_command(words):
@@ -60,7 +52,11 @@ def options_in(text):
 
 
 def examples(page):
-    return [b for b in blocks(ROOT / page) if b.is_run and b.language in ("sh", "python")]
+    return [
+        block
+        for block in blocks(ROOT / page)
+        if block.is_run and (block.language in ("sh", "python") or block.saved_as)
+    ]
 
 
 def test_every_link_leads_to_its_file_and_heading():
@@ -78,16 +74,28 @@ def test_every_link_leads_to_its_file_and_heading():
 
 def test_every_page_that_the_code_names_exists():
     sources = [
-        p for top in ("src", "scripts", "benchmarks") for p in (ROOT / top).glob("**/*.py")
+        path
+        for top in ("src", "scripts", "benchmarks", "examples", "tests")
+        for path in (ROOT / top).rglob("*")
+        if path.suffix in (".py", ".js", ".html", ".txt", ".R")
     ] + [ROOT / "config.yaml"]
-    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    text = "".join(path.read_text(encoding="utf-8", errors="replace") for path in sources)
     assert set(re.findall(r"docs/[\w/-]+\.md", text)) - set(PAGES) == set()
 
 
 def test_the_index_leads_to_every_page():
-    listing = DOCS / "README.md", DOCS / "models.md", DOCS / "python.md"
-    listed = {(DOCS / link.partition("#")[0]).resolve() for p in listing for link in links(p)}
-    assert {(ROOT / page).resolve() for page in PAGES} - listed <= {listing[0].resolve()}
+    listed = {f"docs/{link.partition('#')[0]}" for link in links(DOCS / "README.md")}
+    assert set(PAGES) - listed == {"README.md", "docs/README.md"}
+
+
+@pytest.mark.long
+def test_the_reference_is_what_the_code_makes():
+    stale = [
+        name
+        for name, text in reference.pages().items()
+        if (ROOT / name).read_text(encoding="utf-8") != text
+    ]
+    assert stale == [], "Run: make reference"
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -111,26 +119,8 @@ def test_commands_parse_and_settings_load(page, tmp_path):
             assert options_in(span) <= {"--help", *options(command)}, span
 
 
-@pytest.mark.parametrize(
-    ("name", "command"), list(commands()), ids=[name for name, _ in commands()]
-)
-def test_a_command_s_section_has_exactly_its_options(name, command):
-    manual = (DOCS / "commands.md").read_text(encoding="utf-8")
-    section = manual.split(f"### `{name}`\n")[1].split("\n#")[0]
-    assert options_in(section) | {"--json"} == options(command)
-
-
-def test_every_model_estimator_and_section_of_settings_is_listed():
-    for page, names in [
-        ("models.md", MODELS),
-        ("python.md", relgaze.models.__all__),
-        ("configuration.md", Config.model_fields),
-    ]:
-        assert set(names) - set(code_spans(DOCS / page)) == set()
-
-
 def test_the_listed_python_names_exist():
-    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    page = (DOCS / "guides" / "python.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| `([a-z_.]+)` \|([^|]+)\|", page)
     assert rows
     for module, cell in rows:
@@ -163,22 +153,11 @@ def in_folder_of_files(in_copy_of_files, monkeypatch):
     shorten(monkeypatch)
 
 
-def run_command(words, monkeypatch, capsys):
-    match words:
-        case ["relgaze", *arguments]:
-            with pytest.raises(SystemExit) as ended:
-                main(arguments)
-            assert ended.value.code == 0, f"{' '.join(words)}\n{capsys.readouterr().err}"
-        case ["cp", source, target]:
-            shutil.copy(source, target)
-        case ["python", "-m", module, *_] if module.startswith(("benchmarks.", "tests.")):
-            # These take minutes.
-            assert find_spec(module)
-        case ["python", script, *_] if script.startswith("scripts/"):
-            monkeypatch.setattr(sys, "argv", words[1:])
-            runpy.run_path(str(ROOT / script), run_name="__main__")
-        case _:
-            pytest.fail(f"Cannot run {words}. Put <!-- not run: the reason --> before its block.")
+def run_command(words, capsys):
+    assert words[0] == "relgaze", f"Put <!-- not run: the reason --> before the block of {words}."
+    with pytest.raises(SystemExit) as ended:
+        main(words[1:])
+    assert ended.value.code == 0, f"{' '.join(words)}\n{capsys.readouterr().err}"
 
 
 @pytest.mark.long
@@ -186,22 +165,37 @@ def run_command(words, monkeypatch, capsys):
     "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
-def test_a_page_s_examples_run_in_order(page, in_folder_of_files, monkeypatch, capsys):
+def test_a_page_s_examples_run_in_order(page, in_folder_of_files, capsys):
     names = {"__name__": Path(page).stem}
     for block in examples(page):
         if block.language == "python":
             # A traceback then shows the page's own lines.
             exec(compile("\n" * block.line + block.text, ROOT / page, "exec"), names)
+        elif block.saved_as:
+            Path(block.saved_as).write_text(block.text, encoding="utf-8")
         else:
             for words in block.commands():
-                run_command(words, monkeypatch, capsys)
+                run_command(words, capsys)
 
 
-PUBLIC = [
-    line.split()[0]
-    for line in (ROOT / "tests/fixtures/public_names.txt").read_text("utf-8").splitlines()
-    if line.startswith(("relgaze.", "relgaze:"))
-]
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+def test_the_notebook_stores_no_output_and_runs_in_an_empty_folder(tmp_path, monkeypatch):
+    notebook = json.loads((DOCS / "tutorial.ipynb").read_text(encoding="utf-8"))
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    assert not any(cell["outputs"] or cell["execution_count"] for cell in cells)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    shorten(monkeypatch)
+    names = {"__name__": "tutorial"}
+    for cell in cells:
+        exec(compile("".join(cell["source"]), cell["id"], "exec"), names)
+    assert len(names["kept"]) == 8
+    assert names["predictions"].groupby("label")["p_C"].mean().idxmax() == "C"
+
+
+PUBLIC = public_names()
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -1,4 +1,4 @@
-"""Regenerate the figures and tables of docs/thesis.md.
+"""Regenerate the figures and tables of docs/results/thesis.md.
 
 Run: python -m benchmarks.thesis_figures [borders] [convergence] [learning]
 """

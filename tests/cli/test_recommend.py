@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = Path(__file__).parents[2] / "docs" / "recommend.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guides" / "recommending.md"
 
 
 @pytest.mark.long

@@ -1,4 +1,4 @@
-"""Fuzz relgaze's readers and commands: `python -m tests.fuzzing --help`. See docs/limits.md."""
+"""Fuzz relgaze's readers and commands: `python -m tests.fuzzing --help`. See docs/checks.md."""
 
 import argparse
 import faulthandler

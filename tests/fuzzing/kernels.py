@@ -1,4 +1,4 @@
-"""Odd shapes and values for the C. Sanitizers judge these cases: see docs/limits.md."""
+"""Odd shapes and values for the C. Sanitizers judge these cases: see docs/checks.md."""
 
 import os
 import warnings

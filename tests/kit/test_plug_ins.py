@@ -160,7 +160,7 @@ def test_the_manual_s_triggers_and_markers_go_to_stand_ins(study, monkeypatch):
     monkeypatch.setitem(sys.modules, "pylsl", pylsl)
     for name in ("triggers", "markers"):
         (code,) = (
-            x.text for x in blocks(ROOT / "docs/kit.md") if x.text.startswith(f"# {name}.py")
+            x.text for x in blocks(ROOT / "docs/guides/kit.md") if x.text.startswith(f"# {name}.py")
         )
         (study / f"{name}.py").write_text(code, encoding="utf-8")
 

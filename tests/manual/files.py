@@ -54,7 +54,6 @@ def _write_recordings(folder):
         x=words["left"] + 75,
         y=words["top"] + 50,
     )
-    lines = words.merge(trials)[["item", "line", "top", "bottom"]].drop_duplicates()
     tables = {
         "samples.csv": samples,
         "export.tsv": samples,
@@ -67,13 +66,9 @@ def _write_recordings(folder):
         "ia_report.xls": _report(
             words, "IA", ID="word", LABEL="text", LEFT="left", TOP="top", RIGHT="right"
         ).assign(IA_BOTTOM=words["bottom"]),
-        "g-rel/samples.csv.gz": samples.assign(x=samples["x"] + 800),
-        "g-rel/lines.csv": lines,
-        "g-rel/trials.csv": trials.assign(perceived_relevant=[0, 1, 0, 1, 0, 1]),
     }
     for name, table in tables.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        table.to_csv(folder / name, sep="," if ".csv" in name else "\t", index=False)
+        table.to_csv(folder / name, sep="," if name.endswith(".csv") else "\t", index=False)
     (folder / "recordings").mkdir()
     asc = "\n".join(_asc_lines(reading())) + "\n"
     for name in "p01.asc", "recordings/p01.asc":

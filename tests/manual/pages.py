@@ -19,6 +19,12 @@ class Block(NamedTuple):
     line: int
     is_run: bool
 
+    @property
+    def saved_as(self):
+        """The file that a block of settings names in its first line, if any."""
+        named = re.match(r"# (\S+\.yaml)\n", self.text)
+        return named and named[1]
+
     def commands(self):
         """The words of each line, up to any comment, pipe or redirection."""
         for line in self.text.replace("\\\n", " ").splitlines():

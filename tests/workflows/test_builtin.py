@@ -67,7 +67,7 @@ def test_another_screen_and_a_tracker_without_pupils_change_nothing(pascal):
 @pytest.mark.long
 def test_it_is_what_its_command_makes(pascal):
     """Predictions are compared, since the last digits of a fit differ between processors."""
-    remedy = "Make the built-in model again, as docs/built-in.md says."
+    remedy = "Make the built-in model again, as docs/contributing.md says."
     stored = load_builtin()
     fresh = train(pascal, stored.name, n_threads=1)
     assert fresh.training_data.trial_digests == stored.training_data.trial_digests, remedy

@@ -1,7 +1,7 @@
 """The features of a visit to a word, which is a run of consecutive fixations on it.
 
 They are the 22 of the PASCAL challenge (Salojärvi et al. 2005), whatever recording they come from.
-docs/measures.md defines the challenge's passes and regressions, which are not the usual ones.
+docs/methods/features.md defines the challenge's passes and regressions, which are unusual.
 """
 
 from typing import NamedTuple

@@ -43,7 +43,7 @@ def read_ratings(path: Path | str, *, scale: tuple[float, float] | None = None) 
     """Read a table of ratings, with `rating` as float, and `user`, `item` and others as text.
 
     It has at least one row, and one for each user and item: a row that repeats a rating is
-    dropped, with an `InputWarning`. See docs/ratings.md for the forms that are read.
+    dropped, with an `InputWarning`. See docs/reference/recordings.md for the forms that are read.
 
     Args:
         path: the file.

@@ -1,4 +1,7 @@
-"""Telling a lab's own function of each onset and response, as for EEG triggers. See docs/kit.md."""
+"""Telling a lab's own function of each onset and response, as for EEG triggers.
+
+See docs/guides/kit.md.
+"""
 
 import sys
 import time

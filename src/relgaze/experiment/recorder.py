@@ -1,4 +1,4 @@
-"""Recording a session so that no crash loses a finished trial. See docs/studies.md."""
+"""Recording a session so that no crash loses a finished trial. See docs/reference/study.md."""
 
 import warnings
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""relgaze in a lab's own PsychoPy script. See docs/kit.md.
+"""relgaze in a lab's own PsychoPy script. See docs/guides/kit.md.
 
 An `Experiment` lays out each `Text`, and records each `RunningTrial`, on the script's own window.
 `register_tracker` adds a lab's own `Tracker`, and a hook is told of each `Event`.

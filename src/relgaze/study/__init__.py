@@ -1,1 +1,1 @@
-"""The objects that a script or a notebook works with. See docs/python.md."""
+"""The objects that a script or a notebook works with. See docs/guides/python.md."""

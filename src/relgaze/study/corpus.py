@@ -70,7 +70,7 @@ class Corpus:
         """Fit a model to the labelled sentences of the trials that are not excluded.
 
         Args:
-            model: one of the names in docs/models.md. The default is "ensemble".
+            model: one of the names in docs/reference/commands.md. The default is "ensemble".
             adapt: a trained model, its file or "builtin", to correct in place of training anew.
             features: numeric columns of the words table that the model may read.
             balanced: give every class equal weight, however rare it is.
@@ -122,8 +122,8 @@ class Corpus:
             labels, threshold: as for `train`.
 
         Returns:
-            The predictions table of docs/formats.md. `attrs["unit"]` says if a row is a "sentence"
-            or a whole "trial".
+            The predictions table of docs/reference/output.md.
+            `attrs["unit"]` says if a row is a "sentence" or a whole "trial".
 
         Example:
             >>> list(relgaze.Study("my-study").predict())[3:]

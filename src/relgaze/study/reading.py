@@ -39,7 +39,7 @@ def read(
 
     Args:
         recordings: a file, a folder, or a DataFrame of samples or fixations, or a list of them.
-            docs/recordings.md has the formats and the columns.
+            docs/reference/recordings.md has the formats and the columns.
         words: the word boxes, as a file or a DataFrame, or a list of them. An EyeLink file may
             hold its own.
         trials: a file or a DataFrame of `trial, participant, item` and any further columns.

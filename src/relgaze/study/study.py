@@ -35,8 +35,9 @@ _OF_TRIAL = ("fixations", "words", "sentences")
 class Study(Corpus):
     """A study's tables, and the models that learn from it and judge it.
 
-    Each table is a DataFrame with the columns of its file in results/, which docs/batch.md
-    describes. It is brought up to date whenever it is asked for, and is yours to change.
+    Each table is a DataFrame with the columns of its file in results/, which
+    docs/reference/columns.md describes. It is brought up to date whenever it is asked for, and is
+    yours to change.
 
     Args:
         path: the folder that `relgaze init`, `run` or `import` made.

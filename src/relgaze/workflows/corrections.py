@@ -1,4 +1,4 @@
-"""Correcting a study's trials, and seeing the effect at once. See docs/corrections.md."""
+"""Correcting a study's trials, and seeing the effect at once. See docs/guides/review.md."""
 
 import getpass
 import math

@@ -1,4 +1,4 @@
-"""The model file: a trained model and its provenance, as JSON. See docs/model-file.md."""
+"""The model file: a trained model and its provenance, as JSON. See docs/reference/model-file.md."""
 
 import json
 import math

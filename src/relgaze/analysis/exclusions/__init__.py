@@ -1,4 +1,4 @@
-"""Which participants and trials are excluded, and why. See docs/exclusions.md."""
+"""Which participants and trials are excluded, and why. See docs/guides/exclusions.md."""
 
 from relgaze.analysis.exclusions.measures import trial_measures
 from relgaze.analysis.exclusions.rules import PARTICIPANT_RULES, TRIAL_RULES, Rule, rule_title

@@ -28,7 +28,7 @@ _MEASURED = [*(rule.column for rule in PARTICIPANT_RULES), "drift_from"]
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """The tables of docs/exclusions.md.
+    """The tables of docs/guides/exclusions.md.
 
     Attributes:
         participants: a row for each participant and task.

@@ -17,7 +17,7 @@ def word_measures(
     """Return every row of `words`, in order, with `line`, `sentence`, `layout` and the measures.
 
     `fixations` is as from `assign_words`, for any number of trials and in any order. Durations are
-    in milliseconds. What is undefined is missing, never 0. docs/measures.md defines each column.
+    in milliseconds. What is undefined is missing, never 0. See docs/reference/columns.md.
     Of two eyes, the better tracked is measured, with a warning. Participants who share trial names
     are measured apart, and their rows follow one another.
 

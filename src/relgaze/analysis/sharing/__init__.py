@@ -1,4 +1,4 @@
-"""Gaze that is too noisy for words, shared among sentences. See docs/noisy-gaze.md."""
+"""Gaze that is too noisy for words, shared among sentences. See docs/methods/lines.md."""
 
 from relgaze.analysis.sharing.sentences import shared_gaze
 

@@ -41,8 +41,9 @@ def shared_gaze(
         fixations: as from `assign_words`.
 
     Returns:
-        A row for each sentence, in the order of `sentence_measures`. docs/noisy-gaze.md defines
-        the columns. `offset_y_px`, `shared_ms` and `shared_ending_ms` are missing unless `noisy`.
+        A row for each sentence, in the order of `sentence_measures`.
+        docs/reference/output.md lists the columns.
+        `offset_y_px`, `shared_ms` and `shared_ending_ms` are missing unless `noisy`.
     """
     return measured(share_gaze, fixations, words, settings, samples)
 

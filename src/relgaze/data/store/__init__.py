@@ -1,4 +1,7 @@
-"""The study store: sessions and ratings in SQLite, and tables in Parquet. See docs/studies.md."""
+"""The study store: sessions and ratings in SQLite, and tables in Parquet.
+
+See docs/reference/study.md.
+"""
 
 from relgaze.data.store.database import FORMAT_VERSION
 from relgaze.data.store.parts import Part, PartFiles

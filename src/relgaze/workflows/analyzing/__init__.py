@@ -1,4 +1,4 @@
-"""From a study's sessions to its tables. See docs/batch.md."""
+"""From a study's sessions to its tables. See docs/guides/analysis.md."""
 
 from relgaze.workflows.analyzing.stages import Tables, analyze_recording
 from relgaze.workflows.analyzing.study import Analysis, analysis_in_memory, analyzed

@@ -50,7 +50,7 @@ class Analysis:
 
     Attributes:
         record: what results/analysis.json holds. Its `digest` changes whenever the results do.
-        participants, exclusions: the verdicts and their reasons, as in docs/exclusions.md.
+        participants, exclusions: the verdicts and their reasons, as in docs/guides/exclusions.md.
         judged: the trials of those participants, with what the rules measured.
     """
 

@@ -1,4 +1,4 @@
-"""The model that comes with relgaze. See docs/built-in.md, which says how it is made."""
+"""The model that comes with relgaze. See docs/methods/models.md."""
 
 from os import PathLike
 from pathlib import Path

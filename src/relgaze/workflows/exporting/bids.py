@@ -1,4 +1,4 @@
-"""A study as a BIDS data set. See docs/bids.md."""
+"""A study as a BIDS data set. See docs/reference/bids.md."""
 
 import shutil
 import warnings

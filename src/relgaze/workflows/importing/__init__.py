@@ -1,4 +1,4 @@
-"""Adding recordings from files to a study. See docs/importing.md."""
+"""Adding recordings from files to a study. See docs/guides/importing.md."""
 
 from relgaze.workflows.importing.batch import FileOutcome, import_files
 

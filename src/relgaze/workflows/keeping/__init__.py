@@ -1,1 +1,1 @@
-"""Looking after a study once its sessions are stored. See docs/keeping.md."""
+"""Looking after a study once its sessions are stored. See docs/guides/keeping.md."""

@@ -14,7 +14,7 @@ _COLUMNS = [
 
 
 def list_sessions(study: Path) -> pd.DataFrame:
-    """Return a row for each session, by participant and number. See docs/keeping.md."""
+    """Return a row for each session, by participant and number. See docs/guides/keeping.md."""
     sessions, by_hand = Store(study).sessions(), load_config(study).exclusions.by_hand
     rows = [
         (

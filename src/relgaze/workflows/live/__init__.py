@@ -1,4 +1,4 @@
-"""Each sentence's probabilities as gaze arrives. See docs/live.md."""
+"""Each sentence's probabilities as gaze arrives. See docs/guides/live.md."""
 
 from relgaze.workflows.live.json_lines import JsonLines
 from relgaze.workflows.live.own_process import InOwnProcess

@@ -1,1 +1,1 @@
-"""What the experimenter is told during a session, and at its end. See docs/monitor.md."""
+"""What the experimenter is told during a session, and at its end. See docs/guides/sessions.md."""

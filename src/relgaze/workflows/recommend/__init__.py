@@ -1,4 +1,7 @@
-"""Recommending titles from gaze, other people's ratings and words. See docs/recommend.md."""
+"""Recommending titles from gaze, other people's ratings and words.
+
+See docs/guides/recommending.md.
+"""
 
 from relgaze.workflows.recommend.recommending import Recommendation, recommend
 

@@ -50,7 +50,9 @@ def recommend(
     n_jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Recommendation:
-    """Rank the study's titles, or the `documents`, for a participant. See docs/recommend.md.
+    """Rank the study's titles, or the `documents`, for a participant.
+
+    See docs/guides/recommending.md.
 
     Args:
         unseen: leave out the titles that they were shown.

@@ -1,4 +1,4 @@
-"""Training, applying and scoring models of relevance. See docs/models.md."""
+"""Training, applying and scoring models of relevance. See docs/methods/models.md."""
 
 from relgaze.workflows.relevance.evaluating import evaluate
 from relgaze.workflows.relevance.pooling import consensus

@@ -39,7 +39,7 @@ def train(
 
     Args:
         source: the gaze, as from `load_source`.
-        name: one of the names in docs/models.md.
+        name: one of the names in docs/reference/commands.md.
         seed: for whatever is random in the fit.
         n_threads: the cores to use.
         balanced: give every class equal weight, however rare it is.

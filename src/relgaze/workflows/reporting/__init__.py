@@ -1,1 +1,1 @@
-"""From a study's results to its report. See docs/report.md."""
+"""From a study's results to its report. See docs/guides/report.md."""

@@ -1,4 +1,4 @@
-"""A methods paragraph, from what a study has recorded. See docs/exclusions.md."""
+"""A methods paragraph, from what a study has recorded. See docs/guides/report.md."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Running a session, and checking beforehand that it will work. See docs/sessions.md."""
+"""Running a session, and checking beforehand that it will work. See docs/guides/sessions.md."""
 
 from relgaze.workflows.session.running import SessionSummary, run_session
 

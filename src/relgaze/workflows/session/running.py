@@ -121,16 +121,16 @@ def run_session(
         resume: go on with their interrupted session.
         config: by default the study's config.yaml.
         progress: is told of long work, as the commands' progress bar is.
-        on_update: gets live estimates, in a thread of its own. See docs/live.md.
+        on_update: gets live estimates, in a thread of its own. See docs/guides/live.md.
         using: their model, or its file. By default the built-in one.
         resume_options: further options for the command that resumes.
-        hook: is called with an `Event` at each onset flip and response. See docs/kit.md.
+        hook: is called with an `Event` at each onset flip and response. See docs/guides/kit.md.
         list: their Latin-square list. By default their last visit's, or else the next in turn.
         group: their group, likewise.
         visit: 2 or more for a participant who comes back. By default 1, or the one to resume.
         rehearse: go through the experimenter's screens with the mouse or the simulated tracker.
         show_gaze: show where the reader of a replay looks.
-        monitor: serves the experimenter's page during the session. See docs/monitor.md.
+        monitor: serves the experimenter's page during the session. See docs/guides/sessions.md.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}

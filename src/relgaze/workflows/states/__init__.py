@@ -1,4 +1,4 @@
-"""From a SOURCE to its processing states, as tables and a page. See docs/states.md."""
+"""From a SOURCE to its processing states, as tables and a page. See docs/methods/states.md."""
 
 from relgaze.workflows.states.finding import States, find_states, parse_numbers
 

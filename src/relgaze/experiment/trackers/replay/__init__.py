@@ -1,4 +1,7 @@
-"""Play a stored session, or a recording in a file, through the runner. See docs/replay.md."""
+"""Play a stored session, or a recording in a file, through the runner.
+
+See docs/guides/piloting.md.
+"""
 
 from relgaze.experiment.trackers.replay.loading import load_replay
 from relgaze.experiment.trackers.replay.script import Replay, ReplayStep

@@ -1,4 +1,4 @@
-"""A simulated reader, and the tracker that watches them. See docs/replay.md."""
+"""A simulated reader, and the tracker that watches them. See docs/methods/simulation.md."""
 
 from relgaze.experiment.trackers.simulated.reader import Reader
 from relgaze.experiment.trackers.simulated.tracker import SimulatedTracker

@@ -1,4 +1,4 @@
-// The review page. See docs/review.md.
+// The review page. See docs/guides/review.md.
 
 import "./details.js";
 import "./relevance.js";

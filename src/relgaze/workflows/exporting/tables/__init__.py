@@ -1,4 +1,4 @@
-"""A study as tidy tables, with a codebook and R scripts. See docs/export.md."""
+"""A study as tidy tables, with a codebook and R scripts. See docs/guides/sharing.md."""
 
 from relgaze.workflows.exporting.tables.study import TablesExport, export_tables
 

@@ -242,7 +242,7 @@ TABLES = {
     "fixations": (*CONTEXT, *_FIXATIONS),
     "predictions": (*CONTEXT, *_PREDICTIONS),
 }
-_OF_SOME_TASKS = {
+OF_SOME_TASKS = {
     "trials": (*_LABEL_SOURCES, *OF_DESIGN),
     "sentences": _LABEL_SOURCES,
     "regions": _LABEL_SOURCES,
@@ -255,5 +255,5 @@ def definition(table: str, name: str) -> Entry | None:
     if table == "predictions" and name.startswith("p_"):
         meaning = f"that the label is {name.removeprefix('p_')}"
         return Entry(name, "number", "probability", meaning, "the row's model lacks that class")
-    known = (*TABLES[table], *_OF_SOME_TASKS.get(table, ()))
+    known = (*TABLES[table], *OF_SOME_TASKS.get(table, ()))
     return next((column for column in known if column.name == name), None)

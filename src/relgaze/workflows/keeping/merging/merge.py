@@ -1,4 +1,4 @@
-"""One study joins another. See docs/keeping.md."""
+"""One study joins another. See docs/guides/keeping.md."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
