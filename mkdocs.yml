@@ -13,8 +13,8 @@ extra_css: [site/tables.css]
 
 plugins:
   - search:
-      # Finds first_pass_ms by "first pass", and relgaze.plot by "plot".
-      separator: '[\s\-_.,:;()]+'
+      # Finds relgaze.plot by "plot", and keeps a name such as first_pass_ms whole.
+      separator: '[\s\-.,:;()]+'
   - offline
 
 markdown_extensions:
