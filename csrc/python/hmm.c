@@ -2,6 +2,7 @@
 #include "python/arrays.h"
 
 #include "hmm/hmm.h"
+#include "hmm/packing.h"
 
 /* Far above any real model, and small enough that no size overflows. */
 #define MAX_SIZE 4096
@@ -48,6 +49,41 @@ static bool all_below(const int64_t *indices, Py_ssize_t count, int64_t limit) {
     for (Py_ssize_t i = 0; i < count; i++)
         if (indices[i] < 0 || indices[i] >= limit) return false;
     return true;
+}
+
+static PyObject *pack_column(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *firsts, *stops, *bundle_starts, *values, *packed;
+    double centre, scale;
+    Py_ssize_t k;
+    if (!PyArg_ParseTuple(args, "(OOO)(Odd)On", &firsts, &stops, &bundle_starts, &values, &centre,
+                          &scale, &packed, &k))
+        return NULL;
+
+    loans held = {0};
+    Py_ssize_t by_lane[] = {ANY_SIZE, ANY_SIZE}, n_rows = ANY_SIZE;
+    hmm_lanes lanes;
+    lanes.firsts = borrow(&held, firsts, "firsts", INT64, READ, 2, by_lane);
+    lanes.stops = borrow(&held, stops, "stops", INT64, READ, 2, by_lane);
+    const Py_ssize_t B = lanes.n_bundles = by_lane[0], L = lanes.n_lanes = by_lane[1];
+    lanes.bundle_starts =
+        borrow(&held, bundle_starts, "bundle_starts", INT64, READ, 1, SHAPE(B + 1));
+    const double *rows = borrow(&held, values, "values", FLOAT64, READ | OR_NONE, 1, &n_rows);
+    Py_ssize_t shape[] = {ANY_SIZE, ANY_SIZE, L};
+    double *out = borrow(&held, packed, "packed", FLOAT64, WRITE, 3, shape);
+
+    if (!held.failed) {
+        const int64_t limit = rows ? n_rows + 1 : INT64_MAX / 2;
+        require(&held, k >= 0 && k < shape[1], "the column is out of range");
+        require(&held, scale > 0, "the scale must be positive");
+        require(&held, rises_to(lanes.bundle_starts, B + 1, shape[0]),
+                "bundle_starts must rise to steps");
+        require(&held,
+                all_below(lanes.firsts, B * L, limit) && all_below(lanes.stops, B * L, limit),
+                "a lane's rows are out of range");
+    }
+    if (!held.failed) hmm_pack_column(&lanes, rows, centre, scale, out + k * L, shape[1] * L);
+    give_back(&held);
+    return held.failed ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -136,6 +172,8 @@ static PyObject *run_pass(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyMethodDef methods[] = {
     {"instruction_sets", instruction_sets, METH_NOARGS,
      "The lanes of each instruction set that this machine runs, the fastest last."},
+    {"pack_column", pack_column, METH_VARARGS,
+     "pack_column(lanes, (values, centre, scale), packed, number): see csrc/hmm/packing.h."},
     {"run_pass", run_pass, METH_VARARGS,
      "run_pass(instruction_set, batch, model, options, results): see csrc/hmm/hmm.h."},
     {"multiply_add", multiply_add, METH_VARARGS,

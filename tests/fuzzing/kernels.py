@@ -94,6 +94,15 @@ def sample_attitudes(random):
         urp.fold_in(_floats(random, N, K), priors[0], 2, 3, 1, np.empty(K))
 
 
+def pack_columns(random):
+    B, L, K, n_rows = _sizes(random, 4)
+    starts = np.cumsum([0, *random.integers(1, 5, B)])
+    lanes = _indices(random, n_rows + 1, B, L), _indices(random, n_rows + 1, B, L), starts
+    column = _floats(random, n_rows) if random.random() < 0.8 else None, *_floats(random, 2)
+    with suppress(ValueError):
+        hmm.pack_column(lanes, column, np.empty((starts[-1], K, L)), *_indices(random, K, 1))
+
+
 def fit_hmms(random):
     n_states, n_features, n_classes = random.integers(1, [10, 5, 4]).tolist()
     lengths = random.choice([1, 1, 2, 3, 8, 9, 40, 1500], random.choice([2, 3, 9, 17]))
@@ -120,5 +129,6 @@ KERNELS = {
     "c-fixations": detect_fixations,
     "c-lines": decode_lines,
     "c-urp": sample_attitudes,
+    "c-packing": pack_columns,
     "c-hmm": fit_hmms,
 }

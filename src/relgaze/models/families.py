@@ -28,12 +28,13 @@ class Support(NamedTuple):
 
     description: str
     contains: Callable[[Floats], Bools]
+    is_interval: bool = False
 
 
 FAMILIES = {
-    "gaussian": Support("numbers up to 1e100", lambda x: np.abs(x) <= _LARGEST),
-    "lognormal": Support("positive numbers", lambda x: (x > 0) & np.isfinite(x)),
-    "duration": Support("zero or positive numbers", lambda x: (x >= 0) & np.isfinite(x)),
+    "gaussian": Support("numbers up to 1e100", lambda x: np.abs(x) <= _LARGEST, True),
+    "lognormal": Support("positive numbers", lambda x: (x > 0) & np.isfinite(x), True),
+    "duration": Support("zero or positive numbers", lambda x: (x >= 0) & np.isfinite(x), True),
     "bernoulli": Support("0 or 1", lambda x: (x == 0) | (x == 1)),
     "categorical": Support("whole numbers", lambda x: np.isfinite(x) & (x == np.floor(x))),
     "poisson": Support("counts up to 1e9", lambda x: (x >= 0) & (x <= 1e9) & (x == np.floor(x))),
@@ -70,6 +71,15 @@ class GaussianTerm(StoredFields):
     def distribution(self, variance_floor: float) -> Emission:
         return Gaussian(variance_floor)
 
+    @property
+    def log_base(self) -> float:
+        """The part of a value's log density that no parameter changes, besides a log's Jacobian."""
+        return float(-np.log(self.scale * np.sqrt(2 * np.pi)))
+
+    def only_rescales(self, extremes: Floats) -> bool:
+        """Tell whether `encode` would do no more, given a feature's least and greatest values."""
+        return not self.log and bool((abs(extremes - self.centre) / self.scale <= FARTHEST).all())
+
     def encode(self, x: Floats) -> Encoded:
         values = _log_of_positive(x) if self.log else x
         observed = ~np.isnan(values)
@@ -87,7 +97,7 @@ class GaussianTerm(StoredFields):
                 stacklevel=2,
             )
             z = z.clip(-FARTHEST, FARTHEST)
-        log_base = -np.log(self.scale * np.sqrt(2 * np.pi)) - (values if self.log else 0)
+        log_base = self.log_base - (values if self.log else 0)
         return Encoded(
             observed, z[None], log_base if is_complete else np.where(observed, log_base, 0)
         )
@@ -164,10 +174,21 @@ def family_of_each(families: str | Sequence[str], n_features: int) -> list[str]:
     return names
 
 
-def check_support(values: Floats, families: Sequence[str], place: Callable[[int], str]) -> None:
-    """Refuse any of (rows, features) `values` that its family forbids. `place` names a row."""
+def check_support(
+    values: Floats,
+    families: Sequence[str],
+    place: Callable[[int], str],
+    extremes: Floats | None = None,
+) -> None:
+    """Refuse any of (rows, features) `values` that its family forbids. `place` names a row.
+
+    The (features, 2) `extremes` of the values, where they are known, save most of the time.
+    """
     for feature, (family, x) in enumerate(zip(families, values.T, strict=True)):
-        allowed = FAMILIES[family].contains(x) | np.isnan(x)
+        _, contains, is_interval = FAMILIES[family]
+        if is_interval and extremes is not None and contains(extremes[feature]).all():
+            continue
+        allowed = contains(x) | np.isnan(x)
         if not allowed.all():
             row = int(allowed.argmin())
             raise InputError(

@@ -86,7 +86,7 @@ def typical_interval_ms(steps: Floats) -> float | None:
     steps = steps[steps > 0]
     if not len(steps):
         return None
-    median = np.median(steps)
+    median = float(np.median(steps))
     # A step of twice the median is a lost sample, unless the stamps are too coarse to tell.
     is_coarse = median <= 2 and bool((steps == steps.round()).all())
     even_ms = median + 1 if is_coarse and median == 1 else 1.6 * median

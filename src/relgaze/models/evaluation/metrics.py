@@ -174,8 +174,8 @@ class Outcomes:
         sums = draws @ np.hstack([mean.summands for mean in means.values()])
         own = dict(zip(means, np.hsplit(sums, len(means)), strict=True))
         scores = {
-            name: means[name].of_sums(own[name]) if name in means else measure.under(draws)
-            for name, measure in self.measures.items()
+            name: each.of_sums(own[name]) if isinstance(each, Mean) else each.under(draws)
+            for name, each in self.measures.items()
         }
         balanced = np.nanmean(recalls, axis=1)
         return {"accuracy": scores.pop("accuracy"), "balanced_accuracy": balanced, **scores}

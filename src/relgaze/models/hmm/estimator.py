@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from relgaze.data.arrays import Ints
 from relgaze.errors import InputError
-from relgaze.models.families import check_support, choose_terms, family_of_each
+from relgaze.models.families import choose_terms, family_of_each
 from relgaze.models.hmm.kernel import Topology
 from relgaze.models.hmm.likelihood import HMMLikelihood, TrainingProblem
 from relgaze.models.hmm.observations import Columns, Observations
@@ -115,7 +115,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
                 f"classes. Add sequences of another class, or use {joint_setting}."
             )
         families = family_of_each(self.families, observations.values.shape[1])
-        check_support(observations.values, families, observations.place)
+        observations.check_support(families)
         structure = Structure(
             Topology(len(classes), int(self.n_states), bool(self.end_state)),
             choose_terms(observations.values, families),
@@ -138,7 +138,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
                 f"The sequences have {width} features, but the model was fitted on "
                 f"{self.n_features_in_}. Give the same columns as in training."
             )
-        check_support(observations.values, self._families, observations.place)
+        observations.check_support(self._families)
         return observations
 
     def _likelihood(self, observations: Observations) -> HMMLikelihood:

@@ -14,7 +14,7 @@ import numpy as np
 from relgaze._core import hmm as core
 from relgaze.data.arrays import Bools, Floats, Ints
 from relgaze.errors import unknown_choice
-from relgaze.models.hmm.lanes import Lanes, worth_cutting
+from relgaze.models.hmm.lanes import Column, Lanes, worth_cutting
 
 # Parts depend on the data alone, never on the threads, which keeps the order of every sum fixed.
 _LEAST_STEPS_IN_PART = 512
@@ -61,7 +61,7 @@ class PackedSequences:
     def __init__(
         self,
         topology: Topology,
-        columns: Sequence[Floats],
+        columns: Sequence[Column],
         n_squares: int,
         lengths: Ints,
         labels: Ints,

@@ -1,15 +1,30 @@
 """Which vector lane runs each sequence, or each piece of a long one. See csrc/hmm/hmm.h."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from relgaze._core.hmm import pack_column
 from relgaze.data.arrays import Bools, Floats, Ints
 
 # Joining the pieces costs as much as several steps. This also leaves no lane without a piece.
 _LEAST_STEPS_IN_PIECE = 16
 # A piece's transfer matrix is one more forward recursion for each state.
 _EXTRA_COST_OF_A_STATE = 0.15
+
+
+class Column(NamedTuple):
+    """The column (values - centre) / scale, which is computed only as it is packed."""
+
+    values: Floats
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def at(self, rows: Ints) -> Floats:
+        """Return the column in some rows."""
+        return (self.values[rows] - self.centre) / self.scale
 
 
 def worth_cutting(lengths: Ints, labels: Ints, n_lanes: int, n_states: int) -> Bools:
@@ -51,22 +66,19 @@ class Lanes:
 
         steps = stops[:, 0] - firsts[:, 0]
         self.bundle_starts = np.concatenate([[0], np.cumsum(steps)])
-        self._rows = np.repeat(firsts - self.bundle_starts[:-1, None], steps, axis=0)
-        self._rows += np.arange(len(self._rows))[:, None]
-        self._is_live = self._rows < np.repeat(stops, steps, axis=0)
+        self._firsts, self._stops = firsts, stops
 
-    def pack(self, columns: Sequence[Floats]) -> Floats:
+    def pack(self, columns: Sequence[Column]) -> Floats:
         """Pack the rows as (steps, columns, lanes), with zeros in padding.
 
         The first column is all ones.
         """
-        n_steps, n_lanes = self._rows.shape
-        packed = _aligned(n_steps * len(columns) * n_lanes).reshape(n_steps, -1, n_lanes)
-        packed[:, 0] = 1
-        for number, column in enumerate(columns[1:], 1):
-            packed[:, number] = column.take(self._rows, mode="clip")
-        steps, lanes = np.divmod(np.flatnonzero(~self._is_live), n_lanes)
-        packed[steps, :, lanes] = 0
+        shape = self.bundle_starts[-1], len(columns), self._firsts.shape[1]
+        packed = _aligned(math.prod(shape)).reshape(shape)
+        lanes = self._firsts, self._stops, self.bundle_starts
+        for number, (values, centre, scale) in enumerate(columns):
+            rows = np.ascontiguousarray(values) if number else None
+            pack_column(lanes, (rows, centre, scale), packed, number)
         return packed
 
     def by_sequence(self, values: Floats) -> Floats:
@@ -75,10 +87,10 @@ class Lanes:
 
     def by_row(self, values: Floats) -> Floats:
         """Unpack (steps, ..., lanes) into (rows, ...)."""
-        live = np.flatnonzero(self._is_live)
-        cells = np.empty_like(live)
-        cells[self._rows.ravel()[live]] = live
-        steps, lanes = np.divmod(cells, self._rows.shape[1])
+        counts = (self._stops - self._firsts).ravel()
+        in_order = np.argsort(self._firsts, axis=None)
+        bundles, lanes = np.divmod(in_order.repeat(counts[in_order]), self._firsts.shape[1])
+        steps = self.bundle_starts[bundles] + np.arange(len(lanes)) - self._firsts[bundles, lanes]
         return values[steps, ..., lanes]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from relgaze.data.arrays import Floats, Ints
 from relgaze.errors import InputError
-from relgaze.models.families import Term
+from relgaze.models.families import Term, check_support
+from relgaze.models.hmm.lanes import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,15 @@ class Observations:
         """Return each sequence's first row, with shape (sequences,)."""
         return np.cumsum(self.lengths) - self.lengths
 
+    @cached_property
+    def extremes(self) -> Floats:
+        """Return each feature's least and greatest value, (features, 2). NaN if one is missing."""
+        return np.column_stack([self.values.min(axis=0), self.values.max(axis=0)])
+
+    def check_support(self, families: Sequence[str]) -> None:
+        """Refuse any value that its feature's family forbids."""
+        check_support(self.values, families, self.place, self.extremes)
+
     def take(self, numbers: Ints) -> "Observations":
         """Return the sequences with these numbers, which must be increasing."""
         taken = np.zeros(len(self.lengths), bool)
@@ -88,7 +99,7 @@ class Columns:
         log_base: (sequences,). The part of the log likelihood that no parameter changes.
     """
 
-    columns: list[Floats]
+    columns: list[Column]
     n_squares: int
     statistics_of_terms: list[Ints]
     counts_of_terms: Ints
@@ -99,31 +110,39 @@ class Columns:
     def encode(cls, observations: Observations, terms: Sequence[Term]) -> "Columns":
         n_rows = len(observations.values)
         n_squares = sum(term.kind == "gaussian" for term in terms)
-        squared: list[Floats] = []
-        others: list[Floats] = []
-        statistics, counts, log_base = [], [], np.zeros(n_rows)
+        squared: list[Column] = []
+        others: list[Column] = []
+        statistics, counts, log_base = [], [], np.zeros(len(observations.lengths))
 
         def add(columns: Floats) -> Ints:
-            others.extend(columns)
+            others.extend(map(Column, columns))
             return 2 * n_squares + 1 + np.arange(len(others) - len(columns), len(others))
 
         for term in terms:
-            encoded = term.encode(observations.values[:, term.feature])
-            log_base += encoded.log_base
+            x = observations.values[:, term.feature]
             if term.kind == "gaussian":
                 statistics.append(len(squared) + np.array([n_squares + 1, 0]))
-                squared.extend(encoded.statistics)
+                if term.only_rescales(observations.extremes[term.feature]):
+                    squared.append(Column(x, term.centre, term.scale))
+                    counts.append(n_squares)
+                    log_base += term.log_base * observations.lengths
+                    continue
+            encoded = term.encode(x)
+            by_row = np.broadcast_to(encoded.log_base, n_rows)
+            log_base += np.add.reduceat(by_row, observations.starts)
+            if term.kind == "gaussian":
+                squared.append(Column(encoded.statistics[0]))
             else:
                 statistics.append(add(encoded.statistics))
             complete = encoded.observed.all()
             counts.append(n_squares if complete else add(encoded.observed[None].astype(float))[0])
         return cls(
-            [np.ones(n_rows), *squared, *others],
+            [Column(np.broadcast_to(1.0, n_rows)), *squared, *others],
             n_squares,
             statistics,
             np.array(counts, np.int64),
             observations.lengths,
-            np.add.reduceat(log_base, observations.starts),
+            log_base,
         )
 
     @property
@@ -132,13 +151,15 @@ class Columns:
 
     def statistics(self, rows: Ints) -> Floats:
         """Return the sufficient statistics of some rows, with shape (len(rows), statistics)."""
-        columns = np.column_stack([column[rows] for column in self.columns])
+        columns = np.column_stack([column.at(rows) for column in self.columns])
         return np.hstack([columns[:, 1 : 1 + self.n_squares] ** 2, columns])
 
     def totals(self) -> Floats:
-        """Return the sums over all rows, with shape (statistics,)."""
-        squares = [np.square(z).sum() for z in self.columns[1 : 1 + self.n_squares]]
-        return np.array(squares + [column.sum() for column in self.columns])
+        """Return the sums over all rows, with shape (statistics,), or NaN for a Gaussian's."""
+        ones, *others = (column.values for column in self.columns)
+        gaussians = [np.nan] * self.n_squares
+        sums = [column.sum() for column in others[self.n_squares :]]
+        return np.array([*gaussians, len(ones), *gaussians, *sums])
 
     def by_term(self, statistics: Floats) -> list[tuple[Floats, Floats]]:
         """Split (..., statistics) into each term's (..., size) statistics and (..., 1) count."""

@@ -50,7 +50,7 @@ class _Secants:
 
     def __init__(self, space: ParameterSpace, point: Point) -> None:
         self._space, self._lowest = space, space.bounds()[0]
-        self.forget()
+        self._pairs: Floats = np.empty((2, 0, len(self._lowest)))
         self._coordinates, self._gradient = self._locate(point)
 
     def _locate(self, point: Point) -> tuple[Floats, Floats]:
@@ -63,7 +63,7 @@ class _Secants:
         self._coordinates, self._gradient = coordinates, gradient
 
     def forget(self) -> None:
-        self._pairs = np.empty((2, 0, len(self._lowest)))
+        self._pairs = self._pairs[:, :0]
 
     def proposals(self, point: Point, curvature: Floats) -> Iterator[Floats]:
         """Propose the corrected step from `point`, then shorter ones, if a maximum lies ahead."""

@@ -91,12 +91,12 @@ class TrialWeights(NamedTuple):
         shares, n_phases = self.posterior(evidence).marginals(), self.phases.shape[1]
         in_a_phase = evidence.stretches.sum(axis=1).repeat(n_phases, axis=1) / n_phases
         x = np.column_stack([np.ones(len(shares)), evidence.sentences, in_a_phase])
-        at = self.like(np.arange(len(self.flat())))
+        at = self.like(np.arange(len(self.flat()), dtype=float))
         of_class = np.column_stack([at.classes, at.cues, at.phase_labels.reshape(len(at.cues), -1)])
         hessian = np.diag(self.filled(0, _CURVATURE_OF_CHOICE * len(x), 0, 0, 0))
         for pair in combinations(range(len(of_class)), 2):
             weighed = x * np.sqrt(shares[:, pair].prod(axis=1, keepdims=True))
-            block, both = weighed.T @ weighed, of_class[pair, :].ravel()
+            block, both = weighed.T @ weighed, of_class[pair, :].ravel().astype(np.int64)
             hessian[np.ix_(both, both)] += np.block([[block, -block], [-block, block]])
         return hessian
 
@@ -132,7 +132,7 @@ def fit_weights(
             value, by_weight = weights.log_likelihood(*block)
             loss -= value
             gradient -= by_weight.flat()
-        return loss, gradient
+        return float(loss), gradient
 
     hessian = np.diag(precisions) + sum(start.curvature(block) for block, _ in blocks)
     found = minimise(loss_and_gradient, start.flat(), hessian, (-limits, limits), tolerance)
