@@ -16,6 +16,7 @@ from relgaze.analysis.sharing.shares import Runs, share
 from relgaze.analysis.sharing.trace import Trace
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.recording import eye_prefixes
+from relgaze.data.scrolling import SCROLL
 
 NOISY_LINES = 0.4
 """From this vertical error, in line spacings, a fifth of the gaze falls on another line."""
@@ -117,11 +118,9 @@ def _traces(
         if name in numbers:
             pieces.setdefault(numbers[name], []).append(rows)
     for number, of_trial in pieces.items():
-        gaze = combine_eyes(samples.iloc[np.r_[tuple(of_trial)]])
-        on_screen, on_text = (
-            Trace.of_samples(*numeric_columns(each, ["time_ms", "x", "y"], "samples"))
-            for each in (gaze, in_document(gaze))
-        )
+        gaze = combine_eyes(samples.iloc[np.r_[tuple(of_trial)] if of_trial[1:] else of_trial[0]])
+        on_screen = _trace(gaze)
+        on_text = _trace(in_document(gaze)) if SCROLL in gaze else on_screen
         dx, dy = shifts.get(paths.text.trial_names[number], (0, 0))
         on_text = on_text._replace(x=on_text.x + dx, y=on_text.y + dy)
         # Scrolling is no noise.
@@ -130,6 +129,10 @@ def _traces(
         if (number := int(paths.trial[rows.start])) not in pieces:
             points = np.array([paths.end_ms, paths.x, paths.y, paths.duration_ms])[:, rows]
             yield number, Trace(*points[:, np.isfinite(points).all(axis=0)]), np.full(2, np.nan)
+
+
+def _trace(gaze: pd.DataFrame) -> Trace:
+    return Trace.of_samples(*(gaze[name].to_numpy(float) for name in ("time_ms", "x", "y")))
 
 
 def _time_near(trace: Trace, layout: Layout, margins: Floats) -> float:
