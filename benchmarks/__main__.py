@@ -70,6 +70,7 @@ SCRIPTS = {
     "trainers": Script(1),
     "unlike_gaze": Script(1, (DEMO,)),
     "unusual_trials": Script(2),
+    "whole_job": Script(4),
 }
 
 

@@ -1,26 +1,25 @@
-"""The HMM kernel beside hmmlearn, on two threads, and on longer and more sequences.
+"""The HMM kernel beside hmmlearn and dynamax, on two threads, and on longer and more sequences.
 
 Run: python -m benchmarks.hmm_speed
 """
 
-import logging
 import os
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from time import thread_time
+from time import process_time
 
 import numpy as np
-from hmmlearn.hmm import GaussianHMM
-from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import best_seconds, pascal_batch, print_machine, print_table
+from benchmarks.hmm_peers import Peer, gaussians, with_dynamax, with_hmmlearn
 from relgaze._core.hmm import instruction_sets, multiply_add
 from relgaze.data.arrays import Floats, Ints
 from relgaze.models import HMMClassifier
 from relgaze.models.hmm.kernel import PackedSequences, Topology
+from relgaze.models.hmm.lanes import Column
 
 N_FEATURES = 6
 FIT_ITERATIONS = 20
@@ -50,25 +49,8 @@ def fit(data: Data, iterations: int, trainer: str = "em", n_threads: int = 1) ->
     return HMMClassifier(2, trainer, **settings).fit(*data)
 
 
-def fit_hmmlearn(data: Data, start: HMMClassifier, iterations: int) -> list[GaussianHMM]:
-    """The same model from the same start: one GaussianHMM for each class."""
-    peers = []
-    for c in range(3):
-        own = data[0][c::3]
-        peer = GaussianHMM(
-            2, n_iter=iterations, tol=-np.inf, init_params="", implementation="scaling"
-        )
-        peer.covars_prior = 0
-        peer.startprob_ = start.start_probabilities_[c]
-        peer.transmat_ = start.transition_probabilities_[c]
-        peer.means_ = np.column_stack([each["mean"][c] for each in start.emissions_])
-        peer.covars_ = np.column_stack([each["variance"][c] for each in start.emissions_])
-        peers.append(peer.fit(np.vstack(own), list(map(len, own))))
-    return peers
-
-
 def cpu_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
-    return best_seconds(*jobs, repeats=repeats, clock=thread_time)
+    return best_seconds(*jobs, repeats=repeats, clock=process_time)
 
 
 def seconds_per_iteration(*fits: tuple[Callable[[int], object], int]) -> list[float]:
@@ -83,36 +65,40 @@ def on_path(name: str, data: Data, iterations: int) -> None:
     del os.environ["RELGAZE_INSTRUCTION_SET"]
 
 
-def beside_hmmlearn(shapes: dict[str, Ints]) -> Iterator[list[str]]:
-    for name, lengths in shapes.items():
-        data = invent(lengths)
-        start = fit(data, 0)
-        means = [peer.means_[:, 0] for peer in fit_hmmlearn(data, start, 3)]
-        np.testing.assert_allclose(fit(data, 3).emissions_[0]["mean"], means, rtol=1e-7)
-
-        paths = [(partial(on_path, path, data), 100) for path in instruction_sets()]
-        peer, *ours = seconds_per_iteration((partial(fit_hmmlearn, data, start), 3), *paths)
-        yield [name, f"{peer * 1e3:.1f} ms", *(f"{t * 1e3:.3f} ms, {peer / t:.0f}×" for t in ours)]
-
-
-def predict_hmmlearn(peers: list[GaussianHMM], sequences: list[Floats]) -> Floats:
-    return softmax([[peer.score(sequence) for peer in peers] for sequence in sequences], axis=1)
+def checked_peers(data: Data) -> dict[str, Peer]:
+    """It fails unless they reach our means and our probabilities."""
+    start, peers = fit(data, 0), {}
+    # dynamax cannot do without a weak prior on its Gaussians.
+    for name, make, tolerance in ("hmmlearn", with_hmmlearn, 1e-8), ("dynamax", with_dynamax, 1e-3):
+        peer = peers[name] = make(data[0], start)
+        np.testing.assert_allclose(peer.fit(1), gaussians(fit(data, 1), "mean"), atol=tolerance)
+        np.testing.assert_allclose(peer.predict_proba(), start.predict_proba(data[0]), atol=1e-6)
+    return peers
 
 
-def whole_calls(shapes: dict[str, Ints]) -> Iterator[list[str]]:
-    """Ours include checks, packing and k-means. hmmlearn is handed its start for nothing."""
-    for name, lengths in shapes.items():
-        data = invent(lengths)
-        start, model = fit(data, 0), fit(data, FIT_ITERATIONS)
-        times = cpu_seconds(
-            partial(fit_hmmlearn, data, start, FIT_ITERATIONS),
-            partial(fit, data, FIT_ITERATIONS),
-            partial(predict_hmmlearn, fit_hmmlearn(data, start, 1), data[0]),
-            partial(model.predict_proba, data[0]),
-            repeats=3,
-        )
-        pairs = zip(times[::2], times[1::2], strict=True)
-        yield [name, *(f"{ours * 1e3:.1f} ms, {peer / ours:.1f}×" for peer, ours in pairs)]
+def beside(peers_s: Sequence[float], ours_s: Sequence[float]) -> list[str]:
+    """Each time, and for ours how many times as fast as the fastest peer that is."""
+    ours = [f"{each * 1e3:.3g} ms, {min(peers_s) / each:.0f}×" for each in ours_s]
+    return [*(f"{each * 1e3:,.1f} ms" for each in peers_s), *ours]
+
+
+def one_iteration(data: Data, peers: Iterable[Peer]) -> list[str]:
+    paths = [(partial(on_path, path, data), 100) for path in instruction_sets()]
+    times = seconds_per_iteration(*((peer.fit, 3) for peer in peers), *paths)
+    return beside(times[: -len(paths)], times[-len(paths) :])
+
+
+def whole_calls(data: Data, peers: Collection[Peer]) -> list[str]:
+    """Ours include checks, packing and k-means. The peers are handed their start for nothing."""
+    fits = [partial(peer.fit, FIT_ITERATIONS) for peer in peers]
+    predictions = [peer.predict_proba for peer in peers]
+    ours = partial(fit, data, FIT_ITERATIONS), partial(fit(data, 0).predict_proba, data[0])
+    cells = []
+    for theirs, own in zip((fits, predictions), ours, strict=True):
+        peers_s = cpu_seconds(*theirs, repeats=3)
+        (ours_s,) = cpu_seconds(own, repeats=10)
+        cells += [*beside(peers_s, [ours_s]), f"{peers_s[0] / ours_s:.0f}×"]
+    return cells
 
 
 def beside_the_peak(shapes: dict[str, Ints]) -> Iterator[list[str]]:
@@ -129,39 +115,57 @@ def beside_the_peak(shapes: dict[str, Ints]) -> Iterator[list[str]]:
         yield [path, f"{peak:.0f}", *(f"{rate:.0f}, {rate / peak:.0%}" for rate in rates)]
 
 
+def bound_by_memory(shapes: dict[str, Ints]) -> list[str]:
+    """The rate of a pass that took no longer than to read its columns once."""
+    arrays = [np.ones((lengths.sum(), 1 + N_FEATURES)) for lengths in shapes.values()]
+    reads = [lambda array=array: [array.max() for _ in range(20)] for array in arrays]
+    work = [20 * sum(OPERATIONS_A_ROW.values()) * len(array) for array in arrays]
+    rates = np.divide(work, cpu_seconds(*reads, repeats=10)) / 1e9
+    return ["Reading the columns alone", "", *(f"{rate:.0f}" for rate in rates)]
+
+
 def twenty_passes(lengths: Ints) -> Callable[[], object]:
     sequences, labels = invent(lengths)
-    columns = [np.ones(lengths.sum()), *np.vstack(sequences).T]
+    columns = list(map(Column, [np.ones(lengths.sum()), *np.vstack(sequences).T]))
     packed = PackedSequences(Topology(3, 2, False), columns, N_FEATURES, lengths, labels)
     # Log probabilities and emission weights alike. Their values change no operation.
     weights = -np.random.default_rng(0).random(3 * (1 + 2 * (5 + 2 * N_FEATURES)))
     return lambda: [packed.run(weights, ["totals", "clamped"], False) for _ in range(20)]
 
 
-def machine_gain() -> float:
-    """What a second thread adds to pure arithmetic. Two virtual cores may be one real one."""
-    matrix = np.ones((200, 200))
+def machine_gain(job: Callable[[int], object]) -> float:
+    """What a second thread adds to a job in two halves. Two virtual cores may be one real one."""
+    with ThreadPoolExecutor(1) as pool:
 
-    def multiply(n_threads: int) -> None:
-        with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(lambda _: [matrix @ matrix for _ in range(50)], range(2)))
+        def together() -> None:
+            other = pool.submit(job, 1)
+            job(0)
+            other.result()
 
-    one, two = best_seconds(partial(multiply, 1), partial(multiply, 2))
+        one, two = best_seconds(lambda: (job(0), job(1)), together, repeats=10)
     return one / two
 
 
 def on_two_threads(lengths: Ints) -> Iterator[list[str]]:
     data = invent(lengths)
+    matrix, columns = np.ones((200, 200)), np.ones((2, lengths.sum() // 2, 1 + N_FEATURES))
+    bounds = (
+        lambda _: [matrix @ matrix for _ in range(50)],
+        lambda half: columns[half].max(),
+    )
     for trainer, n in (("em", 100), ("dem", 10)):
         best: dict[int, float] = {}
         results = []
         for n_threads in (1, 2) * 3:
             model = fit(data, n, trainer, n_threads)
-            best[n_threads] = min(best.get(n_threads, np.inf), model.history_.seconds[-1] / n)
+            # The first entry includes the packing, which is done once.
+            seconds = (model.history_.seconds[-1] - model.history_.seconds[0]) / n
+            best[n_threads] = min(best.get(n_threads, np.inf), seconds)
             results.append(model.to_dict())
         same = "yes" if all(result == results[0] for result in results) else "NO"
         times = [f"{seconds * 1e3:.1f} ms" for seconds in best.values()]
-        yield [trainer, *times, f"{best[1] / best[2]:.2f}×", f"{machine_gain():.2f}×", same]
+        gains = [best[1] / best[2], *map(machine_gain, bounds)]
+        yield [trainer, *times, *(f"{gain:.2f}×" for gain in gains), same]
 
 
 def dem_by_length(n_rows: int) -> Iterator[list[str]]:
@@ -187,29 +191,34 @@ def memory_by_rows(lengths: Ints) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     print_machine()
     pascal = pascal_batch().lengths
     shapes = {
-        "The PASCAL table's lengths": pascal,
+        "2,664 of 4 steps": np.full(len(pascal), 4),
         "30 of 2,000 steps": np.full(30, 2000),
         "One of 20,000 steps a class": np.full(3, 20_000),
     }
     with threadpool_limits(1):
+        data = {name: invent(lengths) for name, lengths in shapes.items()}
+        peers = {name: checked_peers(each) for name, each in data.items()}
+        names = list(next(iter(peers.values())))
         print_table(
-            "One EM iteration on one thread",
-            ["Sequences", "hmmlearn", *instruction_sets()],
-            beside_hmmlearn(shapes),
+            "One EM iteration on one thread, and how many times as fast as the fastest peer",
+            ["Sequences", *names, *instruction_sets()],
+            ([name, *one_iteration(data[name], peers[name].values())] for name in shapes),
         )
         print_table(
-            "Whole calls on the fastest path, and how many times as fast as hmmlearn",
-            ["Sequences", f"fit, {FIT_ITERATIONS} iterations", "predict_proba"],
-            whole_calls(shapes),
+            f"Whole calls: a fit of {FIT_ITERATIONS} iterations, and prediction",
+            [
+                "Sequences",
+                *(x for own in ("fit", "predict_proba") for x in (*names, own, "To hmmlearn")),
+            ],
+            ([name, *whole_calls(data[name], peers[name].values())] for name in shapes),
         )
         print_table(
             f"GFLOP/s at {sum(OPERATIONS_A_ROW.values())} operations a row, and share of the peak",
             ["Path", "Peak", *shapes],
-            beside_the_peak(shapes),
+            [*beside_the_peak(shapes), bound_by_memory(shapes)],
         )
         print_table(
             "One iteration on a million rows",
@@ -219,6 +228,7 @@ def main() -> None:
                 "2 threads",
                 "Gain",
                 "Gain of matrix products",
+                "Gain of reading as much memory",
                 "Identical model",
             ],
             on_two_threads(np.tile(pascal, 92)),
