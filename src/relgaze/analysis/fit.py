@@ -26,6 +26,8 @@ _STRAY = (0.03, 0.06)
 # other by the second: across in widths of the text, and down in heights of a box.
 _ACROSS = (0.03, 0.08)
 _DOWN = (2.0, 1.5)
+# Or beside a narrow text, a tracker's usual error would pass for displacement.
+_LEAST_WIDTH_PX = 500
 
 _MISFIT = (
     "The word boxes do not fit the gaze: in many trials, fixations lie beside the text or on no "
@@ -69,7 +71,9 @@ def misfit(fixations: pd.DataFrame, words: pd.DataFrame, sharing: pd.DataFrame) 
 def _faults(points: Floats, share_on_words: float, boxes: Floats) -> tuple[bool, bool]:
     """Tell whether a trial's fixations (n, 2) miss its boxes (words, 4), and are displaced."""
     start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
-    units = np.array([end[0] - start[0], np.median(boxes[:, 3] - boxes[:, 1])])
+    units = np.array(
+        [max(end[0] - start[0], _LEAST_WIDTH_PX), np.median(boxes[:, 3] - boxes[:, 1])]
+    )
     past, short = np.array([_ACROSS, _DOWN]).T * units
     is_outside = ((points < start - past) | (points > end + past)).any(axis=1)
     if share_on_words < _LEAST_ON_WORDS or is_outside.mean() > _MOST_OUTSIDE:
