@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from relgaze.data.arrays import Bools, Floats
 from relgaze.models.trainers.monitor import StopReason
@@ -46,7 +45,8 @@ def minimise(
         tolerance: the search ends when the next step promises to lower the loss by less.
     """
     point, (loss, gradient) = start, loss_and_gradient(start)
-    inverse = cho_solve(cho_factor(hessian), np.eye(len(start)), check_finite=False)
+    # SciPy has BLAS threads of its own, which on a busy machine would fight with NumPy's.
+    inverse = np.linalg.inv(hessian)
     for iteration in range(_MOST_ITERATIONS):
         direction = _direction(inverse, gradient, point <= bounds[0], point >= bounds[1])
         if -(gradient @ direction) / 2 < tolerance:

@@ -1,10 +1,12 @@
 """Train a named model on a source, or adapt a trained one to it."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import cast
 
 import joblib
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError, warn
@@ -53,9 +55,10 @@ def train(
     labelled = _labelled(source)
     takes_unlabelled = getattr(model, "takes_unlabelled", False)
     batch = _labelled_trials(source.batch) if takes_unlabelled else labelled
-    trained = _trained(name, model.fit(batch), source, seed, balanced)
     kind = with_equal_classes(type(model)) if balanced else type(model)
-    return replace(trained, pool=fit_pool(trained.model, kind, batch, source.unread))
+    with _one_blas_thread():
+        trained = _trained(name, model.fit(batch), source, seed, balanced)
+        return replace(trained, pool=fit_pool(trained.model, kind, batch, source.unread))
 
 
 def adapt(
@@ -81,8 +84,14 @@ def adapt(
             f"The model was trained on {seen:,} of the {n_trials:,} trials in {source.path}, so "
             "adapting to them will make it too sure of itself. Adapt it to new sessions."
         )
-    model = AdaptedModel(base.name, base.model, seed).fit(source.batch)
-    return _trained(base.name, model, source, seed, balanced, base)
+    with _one_blas_thread():
+        model = AdaptedModel(base.name, base.model, seed).fit(source.batch)
+        return _trained(base.name, model, source, seed, balanced, base)
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """The matrices are small, and on a busy machine more threads make a fit far slower."""
+    return cast(AbstractContextManager[object], threadpool_limits(1, "blas"))
 
 
 def _labelled(source: Source) -> SequenceBatch:
