@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -85,7 +86,8 @@ def test_ctrl_c_ends_the_workers_without_a_traceback(tmp_path):
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
-    assert (process.returncode, printed) == (130, b"")
+    # A slow machine has time for a line of progress.
+    assert (process.returncode, re.sub(rb"Fitting folds: .*\n", b"", printed)) == (130, b"")
     for worker in workers:
         with pytest.raises(ProcessLookupError):
             os.kill(int(worker.stem), 0)

@@ -28,7 +28,7 @@ def test_pooled_sessions_get_the_tables_warnings_and_failures_that_they_get_alon
     noisy, mixed, broken = (reading(seed, "a", correct="1") for seed in (2, 3, 4))
     jitter = np.random.default_rng(0).normal(0, 80, len(noisy.samples))
     recordings = {
-        "checked well": checked(reading(0, "a", correct="0"), 0.3),
+        "checked well": checked(reading(0, "a", correct="no"), 0.3),
         "checked badly": checked(reading(1, "a", correct="left key"), 4.0),
         "far": replace(reading(5, "a", correct="1"), screen=Screen(px_per_degree=(90, 90))),
         "two labels": replace(mixed, words=mixed.words.assign(label=["R", "I"] * (WORDS // 2))),
