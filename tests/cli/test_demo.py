@@ -54,9 +54,12 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     assert "Simulating participant sim04" in ran.err
 
     sessions = Store(Path("demo")).sessions()
-    assert [(each.source, each.status) for each in sessions] == [("simulated", "complete")] * 4
+    assert [(each.source, each.status) for each in sessions] == [("simulated", "complete")] * 5
     trials = pd.read_csv("demo/results/trials.csv", dtype=str).query("status == 'complete'")
-    assert trials.groupby("participant").size().tolist() == [20] * 4
+    assert trials.groupby("participant").size().tolist() == [20] * 5
+    assert [each["participant"] for each in result["excluded"]] == ["sim05"]
+    assert [result["unusual"][0][key] for key in ("participant", "trial")] == ["sim02", "7"]
+    trials = trials.query("participant != 'sim05'")
 
     predictions = pd.read_csv(result["predictions"], dtype={"trial": str})
     key, chances = ["participant", "item", "trial", "sentence"], ["p_I", "p_R", "p_C"]
@@ -72,6 +75,11 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     assert evaluation["overlap"]["item"] == {"shared": 0, "unknown": 0}
     assert accuracy == pytest.approx(evaluation["models"]["ensemble"]["accuracy"])
     assert accuracy > evaluation["models"]["majority"]["intervals"]["accuracy"][1]
+    pooled = pd.read_csv(result["consensus"])
+    assert pooled["readers"].max() == 4
+    assert pooled["readers"].sum() == len(predictions)
+    pooled_accuracy = (pooled["label"] == pooled["predicted"]).mean()
+    assert pooled_accuracy == pytest.approx(evaluation["consensus"]["accuracy"])
     assert load_model(Path(result["model"])).training_data.trials == 80
 
     page = Path(result["report"]).read_text(encoding="utf-8")
@@ -86,6 +94,7 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     monkeypatch.setattr(demo, "run_demo", lambda *given: made[0])
     printed = relgaze("demo").out
     assert "The gaze is simulated" in printed
+    assert "sim05 is excluded: correct answers" in printed
     assert Path("demo/report/index.html").resolve().as_uri() in printed
 
 

@@ -4,9 +4,11 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from relgaze.data.csv_output import write_csv
 from relgaze.data.files import (
@@ -21,39 +23,51 @@ from relgaze.data.held_files import patiently
 from relgaze.data.store import Store
 from relgaze.data.store.parts import TABLES
 from relgaze.errors import InputError
+from relgaze.experiment.trackers.simulated import Traits
 from relgaze.jobs import Progress, no_progress
 from relgaze.models.named import DEFAULT_MODEL
+from relgaze.report.contents import Contents
 from relgaze.workflows import relevance
 from relgaze.workflows.analyzing.selection import PilotWarning
 from relgaze.workflows.config import Config, load_config
-from relgaze.workflows.init import init_study
+from relgaze.workflows.init import init_study, template_folder
 from relgaze.workflows.model_file import save_model
 from relgaze.workflows.reporting.study import REPORT, report_study
 from relgaze.workflows.session import SessionSummary, run_session
 from relgaze.workflows.sources import load_source
 
-PARTICIPANTS = ("sim01", "sim02", "sim03", "sim04")
+PARTICIPANTS = ("sim01", "sim02", "sim03", "sim04", "sim05")
 TRIALS = 20
+# So that the report has something to find: one trial without much of its gaze, and one guesser.
+_QUIRKS: dict[str, dict[str, Any]] = {"sim02": {"hidden_in": ("7",)}, "sim05": {"accuracy": 0.2}}
 
 MODEL = Path("model.json")
 PREDICTIONS = Path("results", "predictions.csv")
+CONSENSUS = Path("results", "consensus.csv")
+SHEET = Path("stimuli", "demo.csv")
 MARKER = ".relgaze-demo"
 """Says that a demo made the folder, and is the lock of a demo that is running."""
 
 _STORE_FOLDERS = (*TABLES, "screens", "journals", "trackers", "sessions", "copies")
-# The analysis is so short that starting other processes would cost more than it saves.
+# The work is so short that starting other processes would cost more than it saves.
 _JOBS = 1
 
 
 @dataclass(frozen=True)
 class Demo:
-    """What a demo made. The evaluation is the report's, and holds questions out."""
+    """What a demo made. The evaluation is the report's, and holds questions out.
+
+    Attributes:
+        contents: what the report shows.
+    """
 
     sessions: list[SessionSummary]
     evaluation: Mapping[str, Any] | None
     model: Path
     predictions: Path
     report: Path
+    consensus: Path
+    contents: Contents
 
 
 def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
@@ -65,24 +79,32 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
     study = Path(folder)
     with _claimed(study):
         init_study(study)
-        config = _shortened(load_config(study))
+        config = _shortened(study)
         _remove_earlier_demo(study)
         sessions = [_simulate(study, name, config, progress) for name in PARTICIPANTS]
         with warnings.catch_warnings():
-            # Of a demo, this is no surprise.
+            # Of a demo, these are no surprise.
             warnings.simplefilter("ignore", PilotWarning)
+            warnings.filterwarnings("ignore", "Left out .* as excluded")
             source = load_source(study, n_jobs=_JOBS, progress=progress)
         with progress(f"Training {DEFAULT_MODEL}"):
             save_model(relevance.train(source, DEFAULT_MODEL, n_threads=_JOBS), study / MODEL)
-        report = report_study(study, progress=progress)
+        report = report_study(study, n_jobs=_JOBS, progress=progress)
         held_out = report.contents.predictions
         write_csv(held_out.drop(columns="origin"), study / PREDICTIONS)
-    evaluation = report.contents.models[0].evaluation
-    return Demo(sessions, evaluation, study / MODEL, study / PREDICTIONS, report.page)
+        (models,) = report.contents.models
+        write_csv(pd.DataFrame(models.consensus), study / CONSENSUS)
+    paths = study / MODEL, study / PREDICTIONS, report.page, study / CONSENSUS
+    return Demo(sessions, models.evaluation, *paths, report.contents)
 
 
-def _shortened(config: Config) -> Config:
-    question = config.tasks.question.model_copy(update={"trials": TRIALS})
+def _shortened(study: Path) -> Config:
+    """Give all readers the same few questions, so that each question has a consensus."""
+    rows = pd.read_csv(template_folder() / SHEET.with_stem("question"), dtype=str)
+    is_first = rows["item"].isin(rows["item"].unique()[:TRIALS])
+    write_csv(rows[is_first | rows["practice"].notna()], study / SHEET)
+    config = load_config(study)
+    question = config.tasks.question.model_copy(update={"sheet": SHEET.as_posix(), "trials": None})
     tasks = config.tasks.model_copy(update={"question": question})
     return config.model_copy(update={"tasks": tasks})
 
@@ -96,6 +118,7 @@ def _simulate(study: Path, participant: str, config: Config, progress: Progress)
         headless=True,
         speed=math.inf,
         config=config,
+        traits=replace(Traits.of(participant, config.tasks.seed), **_QUIRKS.get(participant, {})),
         progress=lambda _: progress(f"Simulating participant {participant}"),
     )
 
@@ -152,7 +175,7 @@ def _refuse_other_sessions(study: Path) -> None:
 
 def _remove_earlier_demo(study: Path) -> None:
     """Only the store and what came of it. Settings, stimuli and the user's own files stay."""
-    for path in (REPORT, PREDICTIONS, MODEL):
+    for path in (REPORT, PREDICTIONS, CONSENSUS, MODEL):
         delete(study / path)
     database = study / DATABASE
     for name in _STORE_FOLDERS:

@@ -44,6 +44,9 @@ def demo(
 
     made = run_demo(out, stage)
     n_trials = sum(session.trials.get("complete", 0) for session in made.sessions)
+    people, unusual = made.contents.participants, made.contents.unusual
+    excluded = people.loc[people["verdict"] == "excluded", ["participant", "reasons"]]
+    flagged = unusual.loc[unusual["flagged"], ["participant", "trial", "oddities"]]
     if as_json:
         print_message("Note", _SIMULATED)
         print_json(
@@ -52,24 +55,33 @@ def demo(
                 "simulated": True,
                 "participants": [session.participant for session in made.sessions],
                 "trials": n_trials,
+                "excluded": excluded.to_dict("records"),
+                "unusual": flagged.to_dict("records"),
                 "model": str(made.model),
                 "predictions": str(made.predictions),
+                "consensus": str(made.consensus),
                 "report": str(made.report),
                 "evaluation": made.evaluation,
             }
         )
         return
     console().print(f"\n{len(made.sessions)} simulated participants read {n_trials} trials.")
+    for participant, reasons in excluded.to_numpy():
+        console().print(f"  {participant} is excluded: {reasons}.")
+    for participant, trial, oddities in flagged.to_numpy():
+        console().print(f"  {participant}'s trial {trial} is unusual: {oddities}")
     if made.evaluation:
         console().print("\nAccuracy on held-out questions, with 95% intervals:")
-        for name, scores in made.evaluation["models"].items():
+        pooled = {"consensus": made.evaluation["consensus"]}
+        for name, scores in (made.evaluation["models"] | pooled).items():
             low, high = scores["intervals"]["accuracy"]
             console().print(f"  {name:<9} {scores['accuracy']:.1%}  ({low:.1%} to {high:.1%})")
     console().print(f"\n{_SIMULATED}", style="bold", soft_wrap=True)
     console().print(
         f"\nWrote the study {out}, with",
-        f"  {made.model}: {DEFAULT_MODEL}, trained on all trials",
+        f"  {made.model}: {DEFAULT_MODEL}, trained on all included trials",
         f"  {made.predictions}: its predictions for held-out questions",
+        f"  {made.consensus}: those predictions, pooled over each question's readers",
         f"  {made.report}: the report",
         f"\nOpen {made.report.resolve().as_uri()}",
         sep="\n",

@@ -25,7 +25,7 @@ from relgaze.experiment.screens import Screens
 from relgaze.experiment.steps import TrialStep
 from relgaze.experiment.trackers.registry import find_tracker, tracker_names
 from relgaze.experiment.trackers.replay import ReplayTracker
-from relgaze.experiment.trackers.simulated import SimulatedTracker
+from relgaze.experiment.trackers.simulated import SimulatedTracker, Traits
 from relgaze.jobs import OnProgress, Progress, no_progress
 from relgaze.stimuli.designs import Assignment
 from relgaze.stimuli.sheets import read_sheet
@@ -107,6 +107,7 @@ def run_session(
     rehearse: bool = False,
     show_gaze: bool = False,
     monitor: Monitor | None = None,
+    traits: Traits | None = None,
 ) -> SessionSummary:
     """Run a session, as `relgaze run` does. However it ends, each finished trial is stored.
 
@@ -131,6 +132,7 @@ def run_session(
         rehearse: go through the experimenter's screens with the mouse or the simulated tracker.
         show_gaze: show where the reader of a replay looks.
         monitor: serves the experimenter's page during the session. See docs/guides/sessions.md.
+        traits: how a simulated reader reads. By default that follows from their name.
 
     Example:
         >>> fast = {"tracker": "simulated", "headless": True, "speed": float("inf")}
@@ -170,7 +172,7 @@ def run_session(
         device = (
             ReplayTracker(clock, sitting.replay, window.show_gaze)
             if sitting.replay
-            else make_tracker(source, clock, screen, config, sitting.participant)
+            else make_tracker(source, clock, screen, config, sitting.participant, traits)
         )
         if isinstance(device, SimulatedTracker) and sitting.task == "titles":
             device.reader.know_topics(read_sheet(study, "titles", config.tasks).topics)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,6 +48,13 @@ class TrueGaze:
         left, share = progress.astype(int), progress[:, None] % 1
         origin, goal = self.points[left], self.points[np.minimum(left + 1, last)]
         return origin + (goal - origin) * share**2 * (3 - 2 * share)
+
+    def hidden(self) -> "TrueGaze":
+        """Return the same gaze, with the eyes lost for the middle two fifths of its time."""
+        lost = np.interp([0.3, 0.7], [0, 1], [self.spans_ms[0, 0], self.end_ms])
+        starts, ends = self.blinks_ms.T
+        before, after = self.blinks_ms[ends < lost[0]], self.blinks_ms[starts > lost[1]]
+        return replace(self, blinks_ms=np.vstack([before, lost, after]))
 
 
 class Eyes:

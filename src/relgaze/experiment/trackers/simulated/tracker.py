@@ -111,6 +111,8 @@ class SimulatedTracker(Tracker):
                 self._reading = self.reader.read(view.trial, view.page.words, height_px)
             looks += self._reading.on_screen(view.screen, height_px)
             self._path = self._eyes.follow(looks, flip_ms, blinking=True)
+            if self._trial in self.reader.traits.hidden_in:
+                self._path = self._path.hidden()
             self._readings.append((self._trial, self._path))
         else:
             looks.append(Look(*(view.target or self._centre), _LATENCY_MS))

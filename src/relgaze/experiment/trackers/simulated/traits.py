@@ -31,6 +31,7 @@ class Traits:
         noise_deg: the standard deviation of one eye's samples along one axis, at 120 Hz.
         offset_deg: the same for the error that a calibration leaves.
         drift_deg_per_minute: how fast the calibration's error grows.
+        hidden_in: the names of trials in whose middle the tracker loses their eyes for a while.
 
     Example:
         >>> Traits(noise_deg=0.2).fixation_ms
@@ -46,6 +47,7 @@ class Traits:
     noise_deg: float = 0.05
     offset_deg: float = 0.15
     drift_deg_per_minute: float = 0.03
+    hidden_in: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, participant: str, seed: int = 0) -> "Traits":
