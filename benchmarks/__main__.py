@@ -62,7 +62,7 @@ SCRIPTS = {
     "simulated_reader": Script(2),
     "states": Script(2),
     "study_memory": Script(2),
-    "study_scale": Script(60),
+    "study_scale": Script(20, ("--quick",)),
     "table_memory": Script(1),
     "thesis_figures": Script(3),
     "topics": Script(5),

@@ -50,6 +50,7 @@ def predict(
       relgaze predict new.dat --using model.json --quota question --out predictions.csv
     """
     from relgaze.data.csv_output import write_csv
+    from relgaze.data.wording import counted
     from relgaze.models.quota import parse_quota
     from relgaze.study.corpus import Corpus
     from relgaze.workflows.builtin import BUILTIN, as_trained, model_path
@@ -90,10 +91,10 @@ def predict(
             }
         )
         return
-    units = f"{predictions.attrs['unit']}s"
+    units = counted(len(predictions), predictions.attrs["unit"])
     which = f"the built-in model ({trained.name})" if using == BUILTIN else trained.name
     console().print(
-        f"Predicted {len(predictions):,} {units} with {which}: {counts_in_words(counts)}.",
+        f"Predicted {units} with {which}: {counts_in_words(counts)}.",
         *(f"Please cite the data that the model learnt from: {credit}" for credit in credits),
         *(f"Wrote {path}" for path in written),
         sep="\n",

@@ -54,6 +54,7 @@ def train(
       relgaze train lab-a lab-b --balanced --out both.json
       relgaze train my-study --adapt builtin --out lab.json
     """
+    from relgaze.data.wording import counted
     from relgaze.study.corpus import Corpus
     from relgaze.workflows.builtin import model_path
     from relgaze.workflows.outputs import check_output
@@ -86,14 +87,14 @@ def train(
             }
         )
         return
-    counts = counts_in_words(data.class_counts)
+    counts, trials = counts_in_words(data.class_counts), counted(data.trials, "trial")
     lines = [
         f"Adapted {name}, which was trained on {earlier.source}."
         if earlier
         else f"Trained {name}: {MODELS[name].description}.",
-        f"  data: {data.trials:,} trials ({counts})"
+        f"  data: {trials} ({counts})"
         if judges_whole_trials(trained)
-        else f"  data: {data.sentences:,} sentences ({counts}) in {data.trials:,} trials",
+        else f"  data: {counted(data.sentences, 'sentence')} ({counts}) in {trials}",
     ]
     for fact, value in trained.training_summary.items():
         if not isinstance(value, list | dict):
