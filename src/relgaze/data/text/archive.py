@@ -1,7 +1,8 @@
 """Look through a workbook's zip archive, in little memory, before openpyxl loads it."""
 
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -37,6 +38,20 @@ def is_workbook(path: Path) -> bool:
     A pipe or a device is never opened.
     """
     return path.is_file() and zipfile.is_zipfile(path)
+
+
+@contextmanager
+def parsing_workbook(path: Path) -> Iterator[None]:
+    """Blame the file for any error, since a damaged workbook raises whatever its parsers do."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
+            "or CSV."
+        ) from error
 
 
 def check_archive(path: Path, max_bytes: int | None = None) -> dict[str, Part]:

@@ -18,7 +18,7 @@ from relgaze.data.limits import (
     MAX_PREAMBLE_LINES,
     USUALLY_OMITTED_CELLS,
 )
-from relgaze.data.text.archive import LAST_ROW, check_archive, is_workbook
+from relgaze.data.text.archive import LAST_ROW, check_archive, is_workbook, parsing_workbook
 from relgaze.data.text.cells import WHITESPACE
 from relgaze.data.text.layout import Column, TableLayout, check_layout, find_layout, heading_key
 from relgaze.data.text.stream import read_head
@@ -125,19 +125,12 @@ def _open(path: Path) -> tuple[Any, Any]:
     """Return the workbook with its formulas' results, and with the formulas."""
     import openpyxl
 
-    try:
+    with parsing_workbook(path):
         check_archive(path)
         # It warns of styles and extensions that it drops, and judges a path by its suffix.
         with warnings.catch_warnings(), path.open("rb") as file:
             warnings.simplefilter("ignore")
             return openpyxl.load_workbook(file, data_only=True), openpyxl.load_workbook(file)
-    except InputError:
-        raise
-    except Exception as error:  # A damaged workbook raises whatever its parsers do.
-        raise InputError(
-            f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
-            "or CSV."
-        ) from error
 
 
 def _find_table(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from relgaze.data import limits
-from relgaze.data.text.archive import LAST_ROW, Part, check_archive, is_workbook
+from relgaze.data.text.archive import LAST_ROW, Part, check_archive, is_workbook, parsing_workbook
 from relgaze.errors import InputError
 
 _PADDED = re.compile("00+")
@@ -41,22 +41,14 @@ def csv_blocks(
     """
     text, size, stored = io.StringIO(), 0, path.stat().st_size
     writer = csv.writer(text, lineterminator="\n")
-    try:
-        with closing(_rows(path, left_out)) as rows:
-            for row in rows:
-                size += writer.writerow(row)
-                limits.check_size(path, size, stored, max_bytes)
-                if text.tell() >= block_bytes:
-                    yield text.getvalue().encode("utf-8", "replace")
-                    text.seek(0)
-                    text.truncate()
-    except InputError:
-        raise
-    except Exception as error:  # A damaged workbook raises whatever its parsers do.
-        raise InputError(
-            f"{path} is not an xlsx workbook that can be read ({error}). Save it again as xlsx "
-            "or CSV."
-        ) from error
+    with parsing_workbook(path), closing(_rows(path, left_out)) as rows:
+        for row in rows:
+            size += writer.writerow(row)
+            limits.check_size(path, size, stored, max_bytes)
+            if text.tell() >= block_bytes:
+                yield text.getvalue().encode("utf-8", "replace")
+                text.seek(0)
+                text.truncate()
     yield text.getvalue().encode("utf-8", "replace")
 
 
