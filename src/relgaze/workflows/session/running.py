@@ -23,6 +23,7 @@ from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.runner import Runner
 from relgaze.experiment.screens import Screens
 from relgaze.experiment.steps import TrialStep
+from relgaze.experiment.trackers.base import Tracker
 from relgaze.experiment.trackers.registry import find_tracker, tracker_names
 from relgaze.experiment.trackers.replay import ReplayTracker
 from relgaze.experiment.trackers.simulated import SimulatedTracker, Traits
@@ -169,11 +170,14 @@ def run_session(
         screen = sitting.screen_at(display.size_px)
         screens = Screens(display.size_px, style, config.texts)
         screens.require_drawable(sitting.steps([]))
-        device = (
-            ReplayTracker(clock, sitting.replay, window.show_gaze)
-            if sitting.replay
-            else make_tracker(source, clock, screen, config, sitting.participant, traits)
-        )
+        device: Tracker
+        if sitting.replay:
+            device = ReplayTracker(clock, sitting.replay, window.show_gaze)
+        elif traits and source == SimulatedTracker.source:
+            seed = config.tasks.seed
+            device = SimulatedTracker(clock, screen, sitting.participant, seed, traits=traits)
+        else:
+            device = make_tracker(source, clock, screen, config, sitting.participant)
         if isinstance(device, SimulatedTracker) and sitting.task == "titles":
             device.reader.know_topics(read_sheet(study, "titles", config.tasks).topics)
         store = Store(study, create=True)
