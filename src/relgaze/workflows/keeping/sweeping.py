@@ -6,6 +6,7 @@ from pathlib import Path
 
 from relgaze.data.drafts import remove_dead_drafts
 from relgaze.data.files import delete, holding_lock, make_folder
+from relgaze.data.held_files import patiently
 from relgaze.data.store import Store
 from relgaze.data.store.journal.claims import no_recording
 from relgaze.data.store.parquet import DamagedTableError
@@ -55,7 +56,7 @@ def _delete_figures(page: Path) -> None:
     for folder in (page.with_name("figures"), page.parent):
         remove_dead_drafts(folder)
         with suppress(OSError):
-            folder.rmdir()
+            patiently(folder.rmdir)
 
 
 def sweep(store: Store) -> None:
