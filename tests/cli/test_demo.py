@@ -76,8 +76,7 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     assert accuracy == pytest.approx(evaluation["models"]["ensemble"]["accuracy"])
     assert accuracy > evaluation["models"]["majority"]["intervals"]["accuracy"][1]
     pooled = pd.read_csv(result["consensus"])
-    assert pooled["readers"].max() == 4
-    assert pooled["readers"].sum() == len(predictions)
+    assert pooled["readers"].tolist() == [4] * 200
     pooled_accuracy = (pooled["label"] == pooled["predicted"]).mean()
     assert pooled_accuracy == pytest.approx(evaluation["consensus"]["accuracy"])
     assert load_model(Path(result["model"])).training_data.trials == 80
@@ -86,6 +85,8 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     assert "The gaze is simulated" in page
     assert f"{100 * accuracy:.1f}" in page
     shown = page_data(result["report"])["trials"]
+    assert len(shown) == 100
+    shown = [trial for trial in shown if trial["participant"] != "sim05"]
     judged = [sentence for trial in shown for sentence in trial["judged"] if sentence[2:]]
     assert (len(shown), len(judged)) == (80, len(predictions))
     assert np.mean([label == predicted for _, label, predicted, _ in judged]) == accuracy

@@ -90,7 +90,9 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
         with progress(f"Training {DEFAULT_MODEL}"):
             save_model(relevance.train(source, DEFAULT_MODEL, n_threads=_JOBS), study / MODEL)
         report = report_study(study, n_jobs=_JOBS, progress=progress)
-        held_out = report.contents.predictions
+        # The report also has the built-in model's predictions, for the reader who is excluded.
+        predictions = report.contents.predictions
+        held_out = predictions[predictions["origin"].str.endswith("out of fold")]
         write_csv(held_out.drop(columns="origin"), study / PREDICTIONS)
         (models,) = report.contents.models
         write_csv(pd.DataFrame(models.consensus), study / CONSENSUS)
