@@ -1,6 +1,7 @@
 """What every named model must do."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,6 +17,12 @@ SMALL = {"n_participants": 2, "n_items": 3}
 @pytest.fixture(params=MODELS)
 def model(request):
     return model_class(request.param)(random_state=0, n_threads=1)
+
+
+@cache
+def fitted(kind):
+    """A model of the usual invented visits, which several tests predict with."""
+    return kind(random_state=0, n_threads=1).fit(invented_batch(**SMALL))
 
 
 def assert_predicts(model, batch):
@@ -40,7 +47,7 @@ def test_any_classes_predict_the_same_after_json(model, labels):
 def test_a_sentences_number_in_the_sheet_changes_no_prediction(model):
     # Sheets list sentences by label, so the number would give the label away.
     visits = invented_visits(**SMALL)
-    model.fit(as_batch(visits))
+    model = fitted(type(model))
     by_line = []
     for numbers in (visits["line"], visits["line"] * 3 % 11):
         batch = as_batch(visits.assign(sentence=numbers))
@@ -60,7 +67,7 @@ def test_features_may_be_constant_or_wholly_missing(model, value):
     visits = invented_visits(**SMALL)
     flat = as_batch(visits.assign(**dict.fromkeys(VISIT_FEATURE_NAMES, value)))
     assert_predicts(model.fit(flat), as_batch(visits))
-    assert_predicts(model.fit(as_batch(visits)), flat)
+    assert_predicts(fitted(type(model)), flat)
 
 
 @pytest.mark.long
@@ -68,7 +75,7 @@ def test_a_far_outlier_gives_finite_probabilities(model):
     visits = invented_visits(**SMALL)
     extreme = visits.copy()
     extreme.loc[0, ["visit_ms", "saccade_in_px"]] = 1e300
-    assert_predicts(model.fit(as_batch(visits)), as_batch(extreme))
+    assert_predicts(fitted(type(model)), as_batch(extreme))
     assert_predicts(model.fit(as_batch(extreme)), as_batch(visits))
 
 
