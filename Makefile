@@ -93,14 +93,20 @@ dist: | $(BIN)/uv
 OUTSIDE = set -e; outside=$$(mktemp -d); trap 'rm -rf "$$outside"' EXIT; \
 	$(call UV_3_10,venv) "$$outside"; python="$$outside/bin/python"; wheel=$$(ls dist/*.whl)
 
+# Those that lean most on pandas: tables in, through the analysis and the models' features, and out.
+WHEEL_TESTS ?= $(addprefix tests/,data analysis stimuli study plot models/features models/evaluation \
+	workflows/exporting workflows/test_exclusions.py workflows/test_old_models.py \
+	workflows/test_methods.py workflows/test_corrections.py test_old_studies.py \
+	test_files_as_saved.py cli/test_every_route.py cli/test_import.py cli/test_study_annotate.py)
+
 # The wheel, first with its own dependencies alone, then under the tests. Python 3.10 has pandas 2.
-# To fit CI's time this pass leaves out the tests marked `external` or `long`. `make test` runs all.
+# To fit CI's time it runs only WHEEL_TESTS, less those marked `external` or `long`.
 test-wheel: dist
 	$(OUTSIDE); \
 	$(INSTALL) --python "$$python" "$$wheel"; \
 	"$$python" scripts/smoke_test.py; \
 	$(INSTALL) --python "$$python" "$$wheel[dev]" "pandas<3"; \
-	"$$python" $(PYTEST) -m "not external and not long"
+	"$$python" $(PYTEST) -m "not external and not long" $(WHEEL_TESTS)
 
 # The wheel, with each direct dependency at the lower bound that pyproject.toml gives it.
 test-oldest: dist
