@@ -86,7 +86,7 @@ def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch)
     assert f"{100 * accuracy:.1f}" in page
     shown = page_data(result["report"])["trials"]
     assert len(shown) == 100
-    shown = [trial for trial in shown if trial["participant"] != "sim05"]
+    shown = [trial for trial in shown if trial["session"] != shown[-1]["session"]]
     judged = [sentence for trial in shown for sentence in trial["judged"] if sentence[2:]]
     assert (len(shown), len(judged)) == (80, len(predictions))
     assert np.mean([label == predicted for _, label, predicted, _ in judged]) == accuracy
