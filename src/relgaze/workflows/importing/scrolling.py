@@ -1,6 +1,5 @@
 """Doubts about whether gaze, its scroll and the word boxes count from the right tops."""
 
-import pandas as pd
 
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.scrolling import SCROLL
@@ -13,11 +12,12 @@ _MOST_BELOW_SCREEN = 0.2
 def warn_of_misplaced_scroll(recording: Recording) -> None:
     """Warn of gaze that seems to be in the document already, and of a scroll that is lacking."""
     gaze = recording.samples if len(recording.samples) else recording.fixations
-    heights = [gaze[f"{prefix}y"].dropna() for prefix in eye_prefixes(gaze).values()]
-    if not (recording.screen.size_px and any(map(len, heights))):
+    heights = [gaze[f"{prefix}y"] for prefix in eye_prefixes(gaze).values()]
+    n_known = sum(each.count() for each in heights)
+    if not (recording.screen.size_px and n_known):
         return
     height = recording.screen.size_px[1]
-    below = float((pd.concat(heights) > height).mean())
+    below = sum((each > height).sum() for each in heights) / n_known
     if SCROLL in gaze and below > _MOST_BELOW_SCREEN:
         warn(
             f"{below:.0%} of the gaze lies below the screen's {height:,} pixels, and will be put "
