@@ -46,7 +46,7 @@ def minimise(
     """
     point, (loss, gradient) = start, loss_and_gradient(start)
     # SciPy has BLAS threads of its own, which on a busy machine would fight with NumPy's.
-    inverse = np.linalg.inv(hessian)
+    inverse = np.linalg.inv(hessian).astype(np.float64, copy=False)
     for iteration in range(_MOST_ITERATIONS):
         direction = _direction(inverse, gradient, point <= bounds[0], point >= bounds[1])
         if -(gradient @ direction) / 2 < tolerance:

@@ -61,6 +61,7 @@ class Traits:
         }
         return cls(
             accuracy=0.93 + 0.06 * _uniform(participant, seed, "accuracy"),
+            hidden_in=(),
             **{name: varied(name, spread) for name, spread in spreads.items()},
         )
 
