@@ -1,6 +1,5 @@
 """Doubts about whether gaze, its scroll and the word boxes count from the right tops."""
 
-
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.scrolling import SCROLL
 from relgaze.errors import warn
