@@ -12,6 +12,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.readers.timing import RATE_TOLERANCE, stated_rates_hz, typical_interval_ms
 from relgaze.data.recording import Recording, eye_prefixes
 from relgaze.data.screen import Screen
+from relgaze.data.wording import counted
 from relgaze.errors import InputError, warn
 
 _RATES_HZ = (5, 12_000)
@@ -82,10 +83,10 @@ def _without_codes(
             gaze = gaze.copy(deep=False)
             for name in gaze.columns.intersection([prefix + each for each in ("x", "y", "pupil")]):
                 gaze[name] = gaze[name].mask(is_lost)
-            count, whose = int(is_lost.sum()), f" of the {eye} eye" if prefix else ""
+            count, whose = counted(int(is_lost.sum()), noun), f" of the {eye} eye" if prefix else ""
             warn(
-                f"{place}: the position is exactly {code[0]:g}, {code[1]:g} in {count:,} "
-                f"{noun}{'s' * (count > 1)}{whose}. Trackers write that for lost gaze, so it was "
+                f"{place}: the position is exactly {code[0]:g}, {code[1]:g} in "
+                f"{count}{whose}. Trackers write that for lost gaze, so it was "
                 f"read as lost. To say so yourself, leave such cells empty, or list the code as "
                 f"`missing` {_MAPPING}."
             )

@@ -11,6 +11,7 @@ from relgaze.data.arrays import Floats
 from relgaze.data.precision import longest_step_ms
 from relgaze.data.readers.checks import taken
 from relgaze.data.text import Table
+from relgaze.data.wording import counted
 from relgaze.errors import warn
 
 RATE_TOLERANCE = 0.03
@@ -69,8 +70,7 @@ def with_rising_time(table: Table, clocks: NDArray[Any]) -> pd.DataFrame:
     ):
         if found:
             lines = rows.index[np.concatenate(found)]
-            count = f"{len(lines):,} sample{'s' * (len(lines) > 1)}"
-            warn(f"{table.path}, from line {lines.min()}: {count} {what}.")
+            warn(f"{table.path}, from line {lines.min()}: {counted(len(lines), 'sample')} {what}.")
     rows = taken(rows, source) if late else rows
     rows["time_ms"] = time
     return rows
