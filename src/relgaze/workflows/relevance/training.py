@@ -1,6 +1,5 @@
 """Train a named model on a source, or adapt a trained one to it."""
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import cast
 
@@ -56,7 +55,8 @@ def train(
     takes_unlabelled = getattr(model, "takes_unlabelled", False)
     batch = _labelled_trials(source.batch) if takes_unlabelled else labelled
     kind = with_equal_classes(type(model)) if balanced else type(model)
-    with _one_blas_thread():
+    # The matrices are small, and on a busy machine more threads make a fit far slower.
+    with threadpool_limits(1, "blas"):
         trained = _trained(name, model.fit(batch), source, seed, balanced)
         return replace(trained, pool=fit_pool(trained.model, kind, batch, source.unread))
 
@@ -84,14 +84,9 @@ def adapt(
             f"The model was trained on {seen:,} of the {n_trials:,} trials in {source.path}, so "
             "adapting to them will make it too sure of itself. Adapt it to new sessions."
         )
-    with _one_blas_thread():
+    with threadpool_limits(1, "blas"):
         model = AdaptedModel(base.name, base.model, seed).fit(source.batch)
         return _trained(base.name, model, source, seed, balanced, base)
-
-
-def _one_blas_thread() -> AbstractContextManager[object]:
-    """The matrices are small, and on a busy machine more threads make a fit far slower."""
-    return cast(AbstractContextManager[object], threadpool_limits(1, "blas"))
 
 
 def _labelled(source: Source) -> SequenceBatch:
