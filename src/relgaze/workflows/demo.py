@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +66,8 @@ class Demo:
     model: Path
     predictions: Path
     report: Path
-    consensus: Path
-    contents: Contents
+    consensus: Path = CONSENSUS
+    contents: Contents = field(default_factory=lambda: Contents(""))
 
 
 def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
