@@ -44,9 +44,11 @@ def trial_measures(
         others: further sessions on the same screen, each with the row of `trials` at which its
             own begin, if `tables` holds several.
     """
-    trials = tables["trials"].astype({"trial": object}).set_index("trial")
+    trials = tables["trials"].set_index("trial")
+    trials.index = trials.index.astype(object)
     scale = recording.screen.scale()
-    quality = _of_eye(tables["quality"], eye).astype({"trial": object}).groupby("trial")
+    of_eye = _of_eye(tables["quality"], eye)
+    quality = of_eye.groupby(of_eye["trial"].astype(object))
     starts = [0, *(start for _, start in others), len(trials)]
     validations, drifts = [pd.Series(dtype=float)], [pd.Series(dtype=float)]
     for at, each in enumerate([recording, *(other for other, _ in others)]):
@@ -111,11 +113,12 @@ def _drift_errors(events: pd.DataFrame, onsets_ms: pd.Series) -> pd.Series:
 def _rounds(events: pd.DataFrame) -> pd.DataFrame:
     """`time_ms, error_deg`, with the two eyes' rows of one event as one."""
     same_event_ms = 100
-    events = events.sort_values("time_ms", kind="stable").astype({"kind": object})
-    time_ms = events["time_ms"].astype(float)
-    is_new = (time_ms.diff() > same_event_ms) | (events["kind"] != events["kind"].shift())
-    rows = pd.DataFrame({"time_ms": time_ms, "error_deg": events["mean_error_deg"].astype(float)})
-    return rows.groupby(is_new.cumsum()).agg({"time_ms": "min", "error_deg": "mean"})
+    events = events.sort_values("time_ms", kind="stable")
+    time_ms, kinds = events["time_ms"].to_numpy(float), pd.factorize(events["kind"])[0]
+    is_new = (np.diff(time_ms, prepend=np.nan) > same_event_ms) | (np.diff(kinds, prepend=-1) != 0)
+    rounds = np.cumsum(is_new | (kinds < 0))
+    errors = events["mean_error_deg"].astype(float).groupby(rounds).mean()
+    return pd.DataFrame({"time_ms": time_ms[np.diff(rounds, prepend=0) > 0], "error_deg": errors})
 
 
 def _last_before(rounds: pd.DataFrame, onsets_ms: pd.Series) -> pd.DataFrame:
@@ -127,9 +130,10 @@ def _line_offsets_px(fixations: pd.DataFrame) -> pd.Series:
     """How far below its lines the median fixation lay. Only a method with confidences knows."""
     if "line_confidence" not in fixations:
         return pd.Series(dtype=float)
-    placed = in_document(fixations).dropna(subset=["corrected_y", "line_confidence"])
-    placed = placed.astype({"trial": object})
-    trials = placed.assign(offset=placed["y"] - placed["corrected_y"]).groupby("trial")
+    placed = in_document(fixations)[["trial", "y", "corrected_y", "line_confidence"]]
+    placed = placed.dropna(subset=["corrected_y", "line_confidence"])
+    names = placed["trial"].astype(object)
+    trials = placed.assign(offset=placed["y"] - placed["corrected_y"]).groupby(names)
     is_sure = trials["line_confidence"].mean() >= _LEAST_CONFIDENCE
     return trials["offset"].median()[is_sure & (trials.size() >= _FEWEST_PLACED)]
 

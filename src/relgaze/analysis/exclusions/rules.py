@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
+from relgaze.data.arrays import Bools, Floats
 from relgaze.data.settings import Settings
 
 BY_HAND = "by_hand"
@@ -41,9 +40,9 @@ class Rule:
         given = getattr(limits, self.setting)
         return None if given is None or given is False else float(given)
 
-    def is_broken(self, values: pd.Series, limit: float) -> pd.Series:
+    def is_broken(self, values: Floats, limit: float) -> Bools:
         """Never by an unknown value, nor by one at the limit but for rounding."""
-        excess = (values.astype(float) - limit).round(9)
+        excess = (values - limit).round(9)
         return excess > 0 if self.is_ceiling else excess < 0
 
     def show(self, value: float, more_decimals: int = 0) -> str:

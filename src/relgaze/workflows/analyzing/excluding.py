@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from relgaze.analysis.exclusions import ExclusionSettings, Verdicts, judge
@@ -11,7 +12,7 @@ from relgaze.data.store import Store
 from relgaze.data.store.sessions import of_participants
 from relgaze.errors import InputError, did_you_mean, warn
 from relgaze.workflows.analyzing.results import SessionResult, study_rows
-from relgaze.workflows.analyzing.sessions import JUDGED
+from relgaze.workflows.analyzing.sessions import JUDGED, rows_of
 from relgaze.workflows.config import CONFIG_NAME
 
 _TEXT = ("participant", "task", "source", "trial", "status")
@@ -36,13 +37,20 @@ def require_known_names(store: Store, settings: ExclusionSettings) -> None:
 
 def measured_trials(results: Sequence[SessionResult]) -> pd.DataFrame:
     """Return the sessions' trials, with what the rules measure in place of any namesakes."""
-    keys = dict.fromkeys(_NAMES, object)
-    trials = study_rows(results, "trials").drop(columns=list(MEASURES), errors="ignore")
-    measures = study_rows(results, JUDGED).reindex(columns=[*_NAMES, *MEASURES])
-    trials = trials.reindex(columns=list(keys | dict.fromkeys(trials)))
-    return (
-        trials.astype(keys).merge(measures.astype(keys), "left", on=_NAMES).astype({"session": int})
+    trials = study_rows(results, "trials")
+    trials = trials.reindex(
+        columns=[x for x in dict.fromkeys([*_NAMES, *trials]) if x not in MEASURES]
     )
+    for name, kind in zip(_NAMES, (object, int, object), strict=True):
+        trials[name] = trials[name].astype(kind)
+    # A session's measures are in the order of its trials. One that failed has none.
+    failed = {(x.session.participant, x.session.number) for x in results if x.failure}
+    sessions = zip(trials["participant"], trials["session"], strict=True)
+    measures = np.full((len(trials), len(MEASURES)), np.nan)
+    judged, _ = rows_of([each.tables for each in results if not each.failure], JUDGED)
+    is_sound = np.array([each not in failed for each in sessions], bool)
+    measures[is_sound] = judged.reindex(columns=MEASURES).to_numpy(float)
+    return pd.concat([trials, pd.DataFrame(measures, columns=MEASURES)], axis=1)
 
 
 def apply_rules(
@@ -51,21 +59,18 @@ def apply_rules(
     """Return the results with their excluded trials marked, and the verdicts."""
     ids = {session.id for session in of_participants(result.session for result in results)}
     counted = [each for each in results if each.session.id in ids]
-    rows = measured_trials(counted).reindex(
-        columns=[*_TEXT, "session", "excluded_by_reviewer", *MEASURES]
+    given = measured_trials(counted).reindex(
+        columns=[*_TEXT, "excluded_by_reviewer", "session", *MEASURES]
     )
-    rows["by_hand"] = rows.pop("excluded_by_reviewer").to_numpy(object, na_value="")
-    types = (
-        dict.fromkeys([*_TEXT, "by_hand"], object)
-        | {"session": int}
-        | dict.fromkeys(MEASURES, float)
-    )
+    by_hand = given.pop("excluded_by_reviewer").to_numpy(object, na_value="")
+    text = given[list(_TEXT)].assign(by_hand=by_hand).astype(object)
+    rows = pd.concat([text, given[["session", *MEASURES]]], axis=1)
     if settings.trials.require_correct:
         _warn_of_unknown_answers(rows, settings.correct_column)
-    verdicts = judge(rows[list(types)].astype(types), settings)
-    excluded = verdicts.trials[verdicts.trials["exclusion"] != ""]
+    verdicts = judge(rows, settings)
+    judged = verdicts.trials[[*_NAMES, "exclusion"]].to_numpy(object)
     reasons: dict[tuple[str, int], dict[str, str]] = {}
-    for participant, session, trial, why in excluded[[*_NAMES, "exclusion"]].to_numpy(object):
+    for participant, session, trial, why in judged[judged[:, -1] != ""]:
         reasons.setdefault((participant, session), {})[trial] = why
     marked = [
         replace(each, reasons=reasons.get((each.session.participant, each.session.number), {}))

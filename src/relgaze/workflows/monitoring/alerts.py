@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from relgaze.analysis.exclusions import PARTICIPANT_RULES, ExclusionSettings
 from relgaze.workflows.monitoring.standing import Check, Standing
@@ -55,7 +55,7 @@ def alerts(
         if (
             name not in warned
             and limit is not None
-            and rule.is_broken(pd.Series([value]), limit)[0]
+            and rule.is_broken(np.array([value], float), limit)[0]
         ):
             warned.add(name)
             reason = rule.reason(value, limit)
