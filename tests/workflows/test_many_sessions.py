@@ -68,6 +68,7 @@ def test_the_cache_drops_the_rows_of_a_session_that_is_gone_and_is_not_needed_la
     (rows,) = cache.kept_in(tmp_path / "results" / ".cache", "words").values()
     assert rows.table.read()["total_time_ms"].tolist() == words["total_time_ms"][WORDS:].tolist()
     shutil.rmtree(tmp_path / "results")
+    cache._remembered.cache_clear()
     assert before.table("words").to_csv() == words.to_csv()
 
 

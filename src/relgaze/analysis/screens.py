@@ -52,7 +52,7 @@ def measure_screens(paths: Scanpaths, settings: MeasureSettings | None = None) -
             if len(path.ms):
                 rows.append({"trial": trial, **_measure(path, layout)})
     table = pd.DataFrame(rows, columns=["trial", *SCREEN_MEASURES])
-    return table.astype(dict.fromkeys(SCREEN_MEASURES, float))
+    return table if rows else table.astype(dict.fromkeys(SCREEN_MEASURES, float))
 
 
 @dataclass(frozen=True)

@@ -92,4 +92,6 @@ def lacks_position(fixations: pd.DataFrame) -> pd.Series:
 
 def is_fixated_only(words: pd.DataFrame) -> pd.Series:
     """Mark the words of the trials whose unfixated words are not known."""
-    return words.reindex(columns=[FIXATED_ONLY])[FIXATED_ONLY].isin([True])
+    if FIXATED_ONLY not in words:
+        return pd.Series(False, words.index)
+    return words[FIXATED_ONLY].isin([True])

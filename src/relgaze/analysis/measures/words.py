@@ -36,7 +36,7 @@ def word_measures(
 
 def measure_words(paths: Scanpaths) -> pd.DataFrame:
     """Return the table of `word_measures` for fixations that are already annotated."""
-    table = paths.text.table.assign(**by_word(paths))
+    table = pd.DataFrame({**paths.text.table, **by_word(paths)})
     return table.iloc[np.argsort(paths.text.input_rows)].reset_index(drop=True)
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,31 @@ class DamagedTableError(InputError):
     """A stored table is missing, or fails its checksums."""
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What a file's last few bytes say of its table."""
+
+    n_rows: int
+    schema: pa.Schema
+
+    @property
+    def columns(self) -> list[str]:
+        return self.schema.names
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """The notes that the table was written with."""
+        return _ours(self.schema)["notes"]
+
+    @property
+    def layout(self) -> str:
+        """Text that is equal for tables with the same columns, of the same types."""
+        schema = self.schema
+        return f"{schema.types} {schema.metadata[b'pandas']} {_ours(schema)['categories']}"
+
+
 def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None = None) -> None:
-    """Write a table without its index, atomically. `notes` is JSON for `read_notes`."""
+    """Write a table without its index, atomically. `notes` is JSON for its `Outline`."""
     categories = {
         name: dtype.categories.tolist()
         for name, dtype in table.dtypes.items()
@@ -36,12 +60,19 @@ def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None
     whole = _to_arrow(table) if 0 < len(table) <= _ROWS_IN_A_GROUP else None
     schema = whole.schema if whole else pa.Schema.from_pandas(table, preserve_index=False)
     schema = schema.with_metadata({**schema.metadata, _OUR_KEY: ours})
+    options = {
+        "compression": "zstd",
+        "write_page_checksum": True,
+        "write_statistics": False,
+        # Times never recur, so a dictionary of them would only cost time and space.
+        "use_dictionary": [name for name in schema.names if not name.endswith("time_ms")],
+    }
     make_folder(path.parent)
     # Given a name and not a file, pyarrow might take it for a URL.
     with (
         replacing(path) as draft,
         draft.open("wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+        pq.ParquetWriter(file, schema, **options) as writer,
     ):
         for start in range(0, len(table), _ROWS_IN_A_GROUP):
             rows = slice(start, start + _ROWS_IN_A_GROUP)
@@ -50,7 +81,9 @@ def write_table(table: pd.DataFrame, path: Path, notes: Mapping[str, Any] | None
 
 def read_tables(paths: Sequence[Path], trials: Collection[str] | None = None) -> pd.DataFrame:
     """The tables end to end. Those with a `trial` column give only the rows of `trials`."""
-    if len(paths) > 1 and trials is None:
+    if len(paths) == 1:
+        return _read_table(paths[0], trials)
+    if trials is None:
         pieces = list(_read_in_runs(paths))
     else:
         pieces = [_read_columns(path, trials) for path in paths]
@@ -65,24 +98,13 @@ def read_tables(paths: Sequence[Path], trials: Collection[str] | None = None) ->
     return pd.DataFrame(columns, copy=False)
 
 
-def read_notes(path: Path) -> dict[str, Any]:
-    """The notes that a table was written with."""
+def read_outline(path: Path) -> Outline:
+    """Describe a table without reading its rows."""
     with _opened(path) as file:
-        return json.loads(file.schema_arrow.metadata[_OUR_KEY])["notes"]
-
-
-def read_shape(path: Path) -> tuple[int, list[str]]:
-    """A table's number of rows and its columns, from the file's last few bytes."""
-    with _opened(path) as file:
-        return file.metadata.num_rows, file.schema_arrow.names
-
-
-def read_layout(path: Path) -> str:
-    """Return text that is equal for tables with the same columns, of the same types."""
-    with _opened(path) as file:
-        schema = file.schema_arrow
-        categories = json.loads(schema.metadata[_OUR_KEY])["categories"]
-        return f"{schema.types} {schema.metadata[b'pandas']} {categories}"
+        outline = Outline(file.metadata.num_rows, file.schema_arrow)
+        # Another program's file is found out here, where that counts as damage.
+        _ours(outline.schema)
+        return outline
 
 
 def is_sound(path: Path) -> bool:
@@ -94,6 +116,10 @@ def is_sound(path: Path) -> bool:
     except DamagedTableError:
         return False
     return True
+
+
+def _ours(schema: pa.Schema) -> dict[str, Any]:
+    return json.loads(schema.metadata[_OUR_KEY])
 
 
 def _to_arrow(table: pd.DataFrame, schema: pa.Schema | None = None) -> pa.Table:
@@ -146,54 +172,63 @@ def _layout(table: pa.Table) -> tuple[pa.Schema, bytes]:
 
 
 def _columns_of(run: Sequence[pa.Table]) -> dict[str, pd.Series]:
-    ours = [json.loads(table.schema.metadata[_OUR_KEY]) for table in run]
+    ours = [_ours(table.schema) for table in run]
     categories = {
         name: list(dict.fromkeys(value for each in ours for value in each["categories"][name]))
         for name in ours[0]["categories"]
     }
-    columns = dict(pa.concat_tables(run).to_pandas(use_threads=False).items())
+    table = pa.concat_tables(run).to_pandas(use_threads=False)
     pa.default_memory_pool().release_unused()
-    return _as_written(columns, categories, ours[0]["objects"])
+    return dict(_as_written(table, categories, ours[0]["objects"]).items())
 
 
 def _as_written(
-    columns: dict[str, pd.Series], categories: Mapping[str, list[Any]], objects: Sequence[str]
-) -> dict[str, pd.Series]:
+    table: pd.DataFrame, categories: Mapping[str, list[Any]], objects: Sequence[str]
+) -> pd.DataFrame:
     """Parquet keeps neither unused categories nor a column's being of Python objects."""
     for name, values in categories.items():
-        columns[name] = columns[name].astype("category").cat.set_categories(values)
-    return columns | {name: columns[name].astype(object) for name in objects}
+        table[name] = table[name].astype("category").cat.set_categories(values)
+    for name in objects:
+        table[name] = table[name].astype(object)
+    return table
 
 
 def _read_columns(path: Path, trials: Collection[str] | None) -> dict[str, pd.Series]:
+    return dict(_read_table(path, trials).items())
+
+
+def _read_table(path: Path, trials: Collection[str] | None) -> pd.DataFrame:
     with _opened(path) as file:
         schema = file.schema_arrow
-        ours = json.loads(schema.metadata[_OUR_KEY])
+        ours = _ours(schema)
         groups, wanted = list(range(file.num_row_groups)), None
 
         def read(names: list[str], groups: list[int]) -> pd.DataFrame:
             if not groups:
                 return schema.empty_table().select(names).to_pandas(use_threads=False)
-            stored = file.read_row_groups(
-                groups, names, use_threads=False, use_pandas_metadata=True
-            )
+            stored = file.read_row_groups(groups, names, use_threads=False)
             return stored.to_pandas(use_threads=False)
+
+        def read_wanted(names: list[str]) -> pd.DataFrame:
+            table = read(names, groups)
+            pa.default_memory_pool().release_unused()
+            return table if wanted is None else table[wanted].reset_index(drop=True)
 
         if trials is not None and "trial" in schema.names:
             groups = [at for at in groups if read(["trial"], [at])["trial"].isin(trials).any()]
             wanted = read(["trial"], groups)["trial"].isin(trials).to_numpy()
-        columns = {}
-        # Arrow's copy of a large table is held one column at a time.
-        for names in [[name] for name in schema.names] if len(groups) > 1 else [schema.names]:
-            table = read(names, groups)
-            if wanted is not None:
-                table = table[wanted].reset_index(drop=True)
-            columns.update(table.items())
-            pa.default_memory_pool().release_unused()
-    columns = _as_written(columns, ours["categories"], ours["objects"])
+        if len(groups) <= 1 and schema.names:
+            table = read_wanted(schema.names)
+            # The headings take their type from this pandas, and not from the one that wrote them.
+            table.columns = list(table.columns)
+        else:
+            # Arrow's copy of a large table is held one column at a time.
+            columns = (each for name in schema.names for each in read_wanted([name]).items())
+            table = pd.DataFrame(dict(columns), copy=False)
+    table = _as_written(table, ours["categories"], ours["objects"])
     if wanted is not None and "trial" in ours["categories"]:
-        columns["trial"] = columns["trial"].cat.remove_unused_categories()
-    return columns
+        table["trial"] = table["trial"].cat.remove_unused_categories()
+    return table
 
 
 def _joined(pieces: Sequence[pd.Series | None], lengths: Sequence[int]) -> pd.Series:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.store.digests import table_digest
-from relgaze.data.store.parquet import is_sound, read_shape, read_tables, write_table
+from relgaze.data.store.parquet import is_sound, read_outline, read_tables, write_table
 
 TABLES = (
     *("samples", "fixations", "saccades", "blinks", "messages"),
@@ -113,7 +113,7 @@ class PartFiles:
 
     def count_rows(self, table: str, digest: str) -> int:
         """Return a table's length quickly, or raise `InputError` if it is missing or cut short."""
-        return read_shape(self.path(table, digest))[0]
+        return read_outline(self.path(table, digest)).n_rows
 
     def paths(self, parts: Iterable[Part]) -> set[Path]:
         """Return the files of these parts."""

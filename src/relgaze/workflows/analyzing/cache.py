@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +22,17 @@ from relgaze.data.held_files import patiently
 from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import (
     DamagedTableError,
+    Outline,
     is_sound,
-    read_layout,
-    read_notes,
-    read_shape,
+    read_outline,
     read_tables,
     write_table,
 )
 
 # Files are merged up to this size, so that a study that grew session by session has few too.
 _ROWS_IN_A_FILE = 2**14
+# For a table this small, reading costs more than remembering does.
+_ROWS_OF_A_SMALL_FILE = 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +42,22 @@ class KeptTable:
     place: Path | pd.DataFrame
 
     def read(self, *, again_soon: bool = False) -> pd.DataFrame:
-        """Return the table, which must not be changed. It may be remembered if `again_soon`."""
+        """Return the table, which must not be changed. Remember it if small or `again_soon`."""
         if not isinstance(self.place, Path):
             return self.place
-        return _remembered(self.place) if again_soon else read_tables([self.place])
+        if again_soon or self.outline.n_rows <= _ROWS_OF_A_SMALL_FILE:
+            return _remembered(self.place)
+        return read_tables([self.place])
 
     @property
     def columns(self) -> list[str]:
-        return read_shape(self.place)[1] if isinstance(self.place, Path) else list(self.place)
+        return self.outline.columns if isinstance(self.place, Path) else list(self.place)
+
+    @cached_property
+    def outline(self) -> Outline:
+        """What its file says of it."""
+        assert isinstance(self.place, Path)
+        return read_outline(self.place)
 
 
 @dataclass(frozen=True)
@@ -85,22 +94,22 @@ def kept_in(folder: Path, stage: str = "*") -> dict[str, KeptRows]:
     found: dict[str, KeptRows] = {}
     for path in filter(is_sound, sorted(folder.glob(f"{stage}-*.parquet"))):
         with suppress(DamagedTableError):
-            table, spans = KeptTable(path), read_notes(path).get("sessions", {})
+            table = KeptTable(path)
+            spans = table.outline.notes.get("sessions", {})
             found |= {key: KeptRows(table, *span) for key, span in spans.items()}
     return found
 
 
 def tidied(folder: Path, current: Mapping[str, KeptRows]) -> dict[str, KeptRows]:
     """Leave only the `current` rows in the folder, in few files, and return where they now are."""
-    files: dict[Path, dict[str, KeptRows]] = defaultdict(dict)
+    files: dict[KeptTable, dict[str, KeptRows]] = defaultdict(dict)
     for key, rows in current.items():
-        assert isinstance(rows.table.place, Path)
-        files[rows.table.place][key] = rows
+        files[rows.table][key] = rows
     now = dict(current)
-    for stage, paths in _bundles(files):
-        own = {key: rows for path in paths for key, rows in files[path].items()}
-        if len(paths) > 1 or read_notes(paths[0])["sessions"].keys() != own.keys():
-            pieces = [take(read_tables([path]), files[path].values()) for path in paths]
+    for stage, bundle in _bundles(files):
+        own = {key: rows for each in bundle for key, rows in files[each].items()}
+        if len(bundle) > 1 or bundle[0].outline.notes["sessions"].keys() != own.keys():
+            pieces = [take(each.read(), files[each].values()) for each in bundle]
             stops = np.cumsum([rows.size for rows in own.values()]).tolist()
             spans = {
                 key: (stop - rows.size, stop, rows.warnings)
@@ -117,23 +126,25 @@ def tidied(folder: Path, current: Mapping[str, KeptRows]) -> dict[str, KeptRows]
 def take(table: pd.DataFrame, spans: Collection[KeptRows]) -> pd.DataFrame:
     """Copy those rows of a kept table, end to end."""
     rows = np.concatenate([np.arange(each.start, each.stop) for each in spans])
-    return table.take(rows).reset_index(drop=True)
+    is_whole = np.array_equal(rows, np.arange(len(table)))
+    return (table if is_whole else table.take(rows)).reset_index(drop=True)
 
 
-def _bundles(files: Collection[Path]) -> Iterator[tuple[str, list[Path]]]:
+def _bundles(tables: Collection[KeptTable]) -> Iterator[tuple[str, list[KeptTable]]]:
     """Divide files into those that can be one: of one stage and layout, and small together."""
-    filling: dict[tuple[str, str], tuple[list[Path], int]] = {}
-    for path in files:
-        kind, n_rows = (path.name.partition("-")[0], read_layout(path)), read_shape(path)[0]
-        paths, n_before = filling.get(kind, ([], 0))
-        if paths and n_before + n_rows > _ROWS_IN_A_FILE:
-            yield kind[0], paths
-            paths, n_before = [], 0
-        filling[kind] = [*paths, path], n_before + n_rows
-    yield from ((stage, paths) for (stage, _), (paths, _) in filling.items())
+    filling: dict[tuple[str, str], tuple[list[KeptTable], int]] = {}
+    for table in tables:
+        assert isinstance(table.place, Path)
+        kind = table.place.name.partition("-")[0], table.outline.layout
+        bundle, n_before = filling.get(kind, ([], 0))
+        if bundle and n_before + table.outline.n_rows > _ROWS_IN_A_FILE:
+            yield kind[0], bundle
+            bundle, n_before = [], 0
+        filling[kind] = [*bundle, table], n_before + table.outline.n_rows
+    yield from ((stage, bundle) for (stage, _), (bundle, _) in filling.items())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _remembered(path: Path) -> pd.DataFrame:
     """A file's name stands for its contents, so this is never out of date."""
     return read_tables([path])

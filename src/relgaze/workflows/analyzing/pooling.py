@@ -89,7 +89,7 @@ def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     joined = pd.concat(tables, ignore_index=True)
     joined["trial"] = pd.Categorical.from_codes(np.concatenate(codes), pd.Index(names))
     # Each session has its own categories.
-    types = {
-        name: "category" if each == "category" else each for name, each in tables[0].dtypes.items()
-    }
-    return joined.astype(types)
+    for (name, kind), now in zip(tables[0].dtypes.items(), joined.dtypes, strict=True):
+        if now != (wanted := "category" if kind == "category" else kind):
+            joined[name] = joined[name].astype(wanted)
+    return joined

@@ -114,10 +114,13 @@ def study_rows(results: Sequence[SessionResult], name: str) -> pd.DataFrame:
             why = result.reasons.get(trial)
             ids[-1] += session.task, session.source, why is not None, why
     front = pd.DataFrame(ids, columns=[*_IDS, *_ADDED_TO_TRIALS[1:]] if name == "trials" else _IDS)
-    front = front.astype({"exclusion": "string"} if name == "trials" else {})
+    if name == "trials":
+        front["exclusion"] = front["exclusion"].astype("string")
     headings = _own_columns(name, list(table))
-    rest = table[list(headings)].rename(columns=headings).reset_index(drop=True)
-    return pd.concat([front.take(of_row).reset_index(drop=True), rest], axis=1)
+    front, rest = front.take(of_row), table[list(headings)]
+    rest.columns = list(headings.values())
+    front.index = rest.index = pd.RangeIndex(len(table))
+    return pd.concat([front, rest], axis=1)
 
 
 def header(results: Sequence[SessionResult], name: str) -> list[str]:

@@ -15,7 +15,7 @@ import pandas as pd
 import relgaze.models
 from relgaze.data.arrays import Bools
 from relgaze.data.store.digests import digest_of
-from relgaze.data.store.parquet import is_sound, read_notes, read_tables, write_table
+from relgaze.data.store.parquet import is_sound, read_outline, read_tables, write_table
 from relgaze.data.wording import counted
 from relgaze.errors import InputError, InputWarning, for_command_line, warn
 from relgaze.jobs import Progress, no_progress
@@ -161,11 +161,11 @@ def _cached(plan: _Plan, analysis: Analysis, task: str) -> TaskPredictions:
     )
     name = digest_of(task, plan.models, plan.using)
     path = analysis.folder / ".cache" / "predictions" / f"{name}.parquet"
-    if not is_sound(path) or read_notes(path).get("key") != key:
+    if not is_sound(path) or read_outline(path).notes.get("key") != key:
         made = _predict_task(plan, task, results, learnable, trained)
         facts = {name: value for name, value in vars(made).items() if name != "table"}
         write_table(made.table, path, {"key": key, "facts": facts})
-    return TaskPredictions(table=read_tables([path]), **read_notes(path)["facts"])
+    return TaskPredictions(table=read_tables([path]), **read_outline(path).notes["facts"])
 
 
 def _inputs(result: SessionResult) -> list[object]:
