@@ -10,28 +10,9 @@
  * the paths of mass a adds a u to the first, and 2 u . (a E U) + a |u|^2 to the second.
  */
 
-/* step(i, j): the factor by which a path gains in moving from i to j at time t. */
-INLINE void step_matrix(const chain *ch, ptrdiff_t t, vec *step, ptrdiff_t S) {
-    for (ptrdiff_t i = 0; i < S; i++) {
-        for (ptrdiff_t j = 0; j < S; j++)
-            step[i * S + j] = v_mul(ch->moves[i * (S + 1) + j], ch->emission[t * S + j]);
-        step[i * S + i] = v_add(step[i * S + i], v_sub(v_set(1), ch->live[t]));
-    }
-}
-
-/* to = from step, for one row of moments. */
-INLINE void carry(const vec *from, const vec *step, vec *to, ptrdiff_t S) {
-    for (ptrdiff_t j = 0; j < S; j++) {
-        vec sum = v_mul(from[0], step[j]);
-        for (ptrdiff_t i = 1; i < S; i++) sum = v_fma(from[i], step[i * S + j], sum);
-        to[j] = sum;
-    }
-}
-
 /* The trace, from the moments at the last step. U is 0 under every other class. */
-INLINE vec trace(const workspace *w, const chain *ch, const vec *moments, ptrdiff_t P,
-                 ptrdiff_t S) {
-    const vec scale = v_div(w->posterior[ch->c], w->evidence[ch->c]);
+INLINE vec trace(const chain *ch, const vec *moments, ptrdiff_t P, ptrdiff_t S) {
+    const vec scale = v_div(*ch->posterior, *ch->evidence);
     vec result = v_set(0);
     for (ptrdiff_t p = 0; p <= P; p++) {
         vec mean = v_set(0);
@@ -74,7 +55,7 @@ INLINE vec emission_curvature(const workspace *w, const chain *ch, ptrdiff_t sta
         vec *swap = from;
         from = to, to = swap;
     }
-    return trace(w, ch, from, P, S);
+    return trace(ch, from, P, S);
 }
 
 /* Adds the score u (P) to the paths that pass from state i to j, which gain by `factor`. */
@@ -114,7 +95,7 @@ INLINE vec move_curvature(const workspace *w, const chain *ch, ptrdiff_t state, 
     if (w->model->has_end)
         add_move(from, from, state, state, v_set(1), ch->alpha[last * S + state], scores + S * P, P,
                  S);
-    return trace(w, ch, from, P, S);
+    return trace(ch, from, P, S);
 }
 
 /* For a choice made at most once: outcome k has probability q[k] and posterior weight * r[k]. */
@@ -139,5 +120,5 @@ INLINE void add_state_curvatures(const workspace *w, const chain *ch, ptrdiff_t 
 /* This part needs gamma. */
 static void add_start_curvature(const workspace *w, const chain *ch) {
     vec *sum = w->curvature + 1 + ch->c;
-    *sum = v_add(*sum, choice_curvature(ch->starts, ch->gamma, w->posterior[ch->c], w->S));
+    *sum = v_add(*sum, choice_curvature(ch->starts, ch->gamma, *ch->posterior, w->S));
 }

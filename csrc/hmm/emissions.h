@@ -49,33 +49,29 @@ INLINE void weigh_steps(const workspace *w, const chain *ch, ptrdiff_t t, ptrdif
     if (j < S) weigh_block(w, columns, weights + j * N, out + j, S, n_steps, 1);
 }
 
-/* Fills `emission` and `shift` along a chain. A step's likeliest state gets 1. */
-INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) {
-    const ptrdiff_t n_steps = ch->length;
-    const vec *live = ch->live;
-    vec *emission = ch->emission, *shift = ch->shift;
-
-    ptrdiff_t t = 0;
-    for (; t + 4 <= n_steps; t += 4) weigh_steps(w, ch, t, S, 4);
-    for (; t < n_steps; t++) weigh_steps(w, ch, t, S, 1);
-
-    for (t = 0; t < n_steps; t++) {
-        vec *b = emission + t * S;
-        vec largest = b[0];
-        for (ptrdiff_t j = 1; j < S; j++) largest = v_max(largest, b[j]);
-        if (S == 2) {
-            /* One of the two ratios is 1, which saves an exp. */
-            const vec second_wins = v_mul(live[t], v_greater(b[1], b[0]));
-            const vec first_wins = v_sub(live[t], second_wins);
-            const vec loser = ratio_to_largest(v_min(b[0], b[1]), largest);
-            b[0] = v_fma(second_wins, loser, first_wins);
-            b[1] = v_fma(first_wins, loser, second_wins);
-        } else {
-            for (ptrdiff_t j = 0; j < S; j++)
-                b[j] = v_mul(live[t], ratio_to_largest(b[j], largest));
-        }
-        shift[t] = largest;
+/* Turns a step's log densities into ratios to the largest, whose log goes to w->shift. */
+INLINE void exponentiate(const workspace *w, const chain *ch, ptrdiff_t t, ptrdiff_t S) {
+    const vec live = v_load(ch->columns + t * w->K * LANES);
+    vec *b = ch->emission + t * S, largest = b[0];
+    for (ptrdiff_t j = 1; j < S; j++) largest = v_max(largest, b[j]);
+    if (S == 2) {
+        /* One of the two ratios is 1, which saves an exp. */
+        const vec first = b[0], second = b[1];
+        const vec loser = v_mul(live, ratio_to_largest(v_min(first, second), largest));
+        b[0] = v_if_greater(second, first, loser, live);
+        b[1] = v_if_greater(second, first, live, loser);
+    } else {
+        for (ptrdiff_t j = 0; j < S; j++) b[j] = v_mul(live, ratio_to_largest(b[j], largest));
     }
+    w->shift[t] = largest;
+}
+
+/* Fills a block's `emission`, and w->shift. */
+INLINE void compute_emissions(const workspace *w, const chain *ch, ptrdiff_t S) {
+    ptrdiff_t t = 0;
+    for (; t + 4 <= ch->length; t += 4) weigh_steps(w, ch, t, S, 4);
+    for (; t < ch->length; t++) weigh_steps(w, ch, t, S, 1);
+    for (t = 0; t < ch->length; t++) exponentiate(w, ch, t, S);
 }
 
 /* sums[j][k] += sum over t of gamma[t][j] columns[t][k]. If `squared`, the same for the squares,
@@ -123,12 +119,12 @@ INLINE void gather_columns(const workspace *w, const double *columns, const vec 
     if (count) gather_states(w, columns, gamma, sums, n_steps, S, squared, 1);
 }
 
-/* Adds a chain's statistics to `sums`. Padding adds nothing, since its columns are 0. */
+/* Adds a block's statistics to `sums`, but for the first column's: see `count_steps`. Padding
+ * adds nothing, since its columns are 0. */
 static void gather_statistics(const workspace *w, const chain *ch, const vec *gamma,
                               const by_weight *sums) {
     const ptrdiff_t S = w->S, Q = w->Q, rest = 1 + Q;
     vec *own = sums->emissions + ch->c * S * (Q + w->K) + Q;
-    gather_columns(w, ch->columns, gamma, own, ch->length, S, false, 1);
     gather_columns(w, ch->columns + LANES, gamma, own + 1, ch->length, S, true, Q);
     gather_columns(w, ch->columns + rest * LANES, gamma, own + rest, ch->length, S, false,
                    w->K - rest);

@@ -1,33 +1,42 @@
-/* The pass over parts, tiles and bundles. Include after one vector header, with HMM_PASS defined.
- */
+/* The pass over parts, tiles and blocks. Include after one vector header, with HMM_PASS defined. */
 #include "hmm/workspace.h"
 
-#include "hmm/curvature.h"
 #include "hmm/emissions.h"
 #include "hmm/forward_backward.h"
+
+#include "hmm/curvature.h"
 #include "hmm/pieces.h"
 
-/* Fills w->posterior from w->log_joint, and returns log p(label | x). */
-static vec weigh_classes(const workspace *w, ptrdiff_t label, vec occupied) {
-    vec largest = w->log_joint[0], total = v_set(0);
-    for (ptrdiff_t c = 1; c < w->C; c++) largest = v_max(largest, w->log_joint[c]);
-    for (ptrdiff_t c = 0; c < w->C; c++) {
-        w->posterior[c] = ratio_to_largest(w->log_joint[c], largest);
-        total = v_add(total, w->posterior[c]);
+/* Fills (C) `posterior` from (C) `log_joint`, and returns log p(label | x). */
+static vec weigh_classes(const vec *log_joint, vec *posterior, ptrdiff_t C, ptrdiff_t label,
+                         vec occupied) {
+    vec largest = log_joint[0], total = v_set(0);
+    for (ptrdiff_t c = 1; c < C; c++) largest = v_max(largest, log_joint[c]);
+    for (ptrdiff_t c = 0; c < C; c++) {
+        posterior[c] = ratio_to_largest(log_joint[c], largest);
+        total = v_add(total, posterior[c]);
     }
     const vec scale = v_div(occupied, total);
-    for (ptrdiff_t c = 0; c < w->C; c++) w->posterior[c] = v_mul(w->posterior[c], scale);
-    return v_sub(v_sub(w->log_joint[label], largest), v_log(total));
+    for (ptrdiff_t c = 0; c < C; c++) posterior[c] = v_mul(posterior[c], scale);
+    return v_sub(v_sub(log_joint[label], largest), v_log(total));
 }
 
-/* Adds the chain's class, first state and moves to `sums`. `begins` is 0 in later pieces. */
-INLINE void count_path(const by_weight *sums, const chain *ch, const vec *move_counts, vec weight,
-                       vec begins, ptrdiff_t S) {
-    const vec once = v_mul(weight, begins);
+/* Adds the bundle's class, first state and moves to `sums`. A later piece has no first state. */
+INLINE void count_path(const by_weight *sums, const tile *ti, const chain *ch, vec weight,
+                       ptrdiff_t S) {
+    const vec once = ti->is_cut ? v_mul(weight, first_lane()) : weight;
     vec *starts = sums->starts + ch->c * S, *moves = sums->moves + ch->c * S * (S + 1);
     sums->classes[ch->c] = v_add(sums->classes[ch->c], once);
     for (ptrdiff_t j = 0; j < S; j++) starts[j] = v_fma(once, ch->gamma[j], starts[j]);
-    for (ptrdiff_t i = 0; i < S * (S + 1); i++) moves[i] = v_fma(weight, move_counts[i], moves[i]);
+    for (ptrdiff_t i = 0; i < S * (S + 1); i++)
+        moves[i] = v_fma(weight, ch->move_counts[i], moves[i]);
+}
+
+/* The first column counts a state's steps. Each of them ends in a move, so no pass is needed. */
+static void count_steps(const workspace *w, const by_weight *sums) {
+    for (ptrdiff_t state = 0; state < w->C * w->S; state++)
+        sums->emissions[state * (w->Q + w->K) + w->Q] =
+            sum_of_states(sums->moves + state * (w->S + 1), w->S + 1);
 }
 
 static void store_posteriors(const workspace *w, const chain *ch, ptrdiff_t first_step) {
@@ -38,82 +47,126 @@ static void store_posteriors(const workspace *w, const chain *ch, ptrdiff_t firs
         }
 }
 
-INLINE void run_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptrdiff_t S) {
-    const bool is_cut = bundle < w->batch->n_cut;
+/* Has a leg fetch the columns that lie a block ahead. One class does it for all. In a tile of one
+ * block the two recursions fetch half each, so that memory is kept busy for longer. */
+INLINE void aim_fetching(const workspace *w, const tile *ti, chain *leg, ptrdiff_t block_length,
+                         bool is_backward) {
+    const size_t step_bytes = (size_t)w->K * sizeof(vec);
+    const size_t on_return = w->goes_back && ti->n_steps <= BLOCK_STEPS ? step_bytes / 2 : 0;
+    const size_t bytes = is_backward ? on_return : step_bytes - on_return;
+    leg->upcoming = (uintptr_t)leg->columns + (size_t)block_length * step_bytes;
+    if (is_backward) leg->upcoming += (size_t)leg->length * (step_bytes - on_return);
+    leg->fetched_bytes = leg->c == ti->label ? bytes : 0;
+}
+
+/* The matrix product ignores where bundles end. The recursions follow it at once. */
+INLINE void advance(const workspace *w, const tile *ti, ptrdiff_t first, ptrdiff_t c, ptrdiff_t S) {
+    const ptrdiff_t end = smaller(first + BLOCK_STEPS, ti->n_steps);
+    const chain block = view_steps(w, ti, first, end, c, S);
+    const vec *shift = w->shift;
+
+    compute_emissions(w, &block, S);
+    for (ptrdiff_t bundle = ti->first_bundle; bundle < ti->end_bundle; bundle++) {
+        chain leg = view_bundle(w, ti, bundle, first, end, c, S);
+        aim_fetching(w, ti, &leg, block.length, false);
+        vec exponent;
+        if (ti->is_cut) exponent = transfer(&leg, w->scratch, S);
+        else if (w->options->best_path) exponent = forward(&leg, w->scratch, S, true);
+        else exponent = forward(&leg, w->scratch, S, false);
+
+        vec log_factor = v_mul(exponent, v_set(LN2)), shifts = *shift++;
+        for (ptrdiff_t t = 1; t < leg.length; t++) shifts = v_add(shifts, *shift++);
+        log_factor = v_add(log_factor, shifts);
+        *leg.log_joint = leg.opens ? log_factor : v_add(*leg.log_joint, log_factor);
+    }
+}
+
+/* What needs the end of a bundle's forward recursions, and comes before the backward ones. */
+INLINE void turn(const workspace *w, const tile *ti, ptrdiff_t bundle, ptrdiff_t S) {
+    const ptrdiff_t place = (bundle - ti->first_bundle) * w->C;
+    const vec occupied = v_load(w->batch->columns + w->batch->bundle_starts[bundle] * w->K * LANES);
+    const vec begins = ti->is_cut ? first_lane() : occupied;
+    vec *log_joint = w->log_joint + place, *posterior = w->posterior + place;
+
+    for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
+        vec log_p;
+        if (ti->is_cut) {
+            chain whole = view_bundle(w, ti, bundle, 0, ti->n_steps, c, S);
+            log_p = v_set(sum_of_lanes(v_add(log_joint[c], v_log(join_pieces(w, &whole, S)))));
+            use_own_ends(w, &whole, S);
+            if (w->goes_back) forward(&whole, w->scratch, S, false);
+        } else {
+            log_p = v_add(log_joint[c], v_log(w->evidence[place + c]));
+        }
+        log_joint[c] = v_add(log_p, v_set(w->model->weights[c]));
+        if (w->results->log_joint)
+            v_store(w->results->log_joint + (bundle * w->C + c) * LANES, log_joint[c]);
+    }
+    w->totals[0] = v_fma(begins, log_joint[ti->label], w->totals[0]);
+    if (!w->options->all_classes) return;
+
+    const vec log_posterior = weigh_classes(log_joint, posterior, w->C, ti->label, occupied);
+    w->totals[1] = v_fma(begins, log_posterior, w->totals[1]);
+    if (!w->results->curvature) return;
+
+    for (ptrdiff_t c = 0; c < w->C; c++) {
+        const chain whole = view_bundle(w, ti, bundle, 0, ti->n_steps, c, S);
+        add_state_curvatures(w, &whole, S);
+    }
+    w->curvature[0] =
+        v_add(w->curvature[0], choice_curvature(w->parameters.classes, posterior, occupied, w->C));
+}
+
+/* The backward recursions over a block, and then its statistics. */
+INLINE void retreat(const workspace *w, const tile *ti, ptrdiff_t first, ptrdiff_t c, ptrdiff_t S) {
+    const ptrdiff_t end = smaller(first + BLOCK_STEPS, ti->n_steps);
     const hmm_results *results = w->results;
-    const ptrdiff_t first_step = w->batch->bundle_starts[bundle];
-    const ptrdiff_t length = w->batch->bundle_starts[bundle + 1] - first_step;
-    const ptrdiff_t offset = first_step - ti->first_step;
-    const vec occupied = w->live[offset], begins = is_cut ? first_lane() : occupied;
 
-    for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-        const chain ch = view_chain(w, ti, offset, length, c, S);
-        vec *evidence = &w->evidence[c], log_p;
-        if (is_cut) log_p = join_pieces(w, &ch, S);
-        else if (w->options->best_path) log_p = forward(&ch, w->scratch, evidence, S, true);
-        else log_p = forward(&ch, w->scratch, evidence, S, false);
-        w->log_joint[c] = v_add(log_p, v_set(w->model->weights[c]));
-        if (results->log_joint)
-            v_store(results->log_joint + (bundle * w->C + c) * LANES, w->log_joint[c]);
-    }
-    w->totals[0] = v_fma(begins, w->log_joint[ti->label], w->totals[0]);
-    if (w->options->all_classes)
-        w->totals[1] = v_fma(begins, weigh_classes(w, ti->label, occupied), w->totals[1]);
-    if (!results->clamped && !results->free && !results->curvature && !results->posteriors) return;
-
-    for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-        const chain ch = view_chain(w, ti, offset, length, c, S);
-        if (results->curvature) add_state_curvatures(w, &ch, S);
-        if (is_cut) smooth_pieces(w, &ch, w->move_counts, S);
-        else if (w->options->best_path) trace_back(&ch, w->move_counts, S);
-        else backward(&ch, w->scratch, w->evidence[c], w->move_counts, S);
-
-        if (c == ti->label) count_path(&w->clamped, &ch, w->move_counts, occupied, begins, S);
-        if (results->free) {
-            count_path(&w->free, &ch, w->move_counts, w->posterior[c], begins, S);
-            for (ptrdiff_t i = 0; i < length * S; i++)
-                ch.weighted[i] = v_mul(ch.gamma[i], w->posterior[c]);
+    for (ptrdiff_t bundle = ti->first_bundle; bundle < ti->end_bundle; bundle++) {
+        chain leg = view_bundle(w, ti, bundle, first, end, c, S);
+        aim_fetching(w, ti, &leg, end - first, true);
+        if (ti->is_cut) use_own_ends(w, &leg, S);
+        if (!w->options->best_path) {
+            backward(&leg, w->scratch, S);
+        } else if (leg.closes) {
+            const chain whole = view_bundle(w, ti, bundle, 0, ti->n_steps, c, S);
+            trace_back(&whole, S);
         }
-        if (results->curvature) add_start_curvature(w, &ch);
-        if (results->posteriors) store_posteriors(w, &ch, first_step);
+        for (ptrdiff_t i = 0; results->free && i < leg.length * S; i++)
+            leg.weighted[i] = v_mul(leg.gamma[i], *leg.posterior);
+        if (!leg.opens) continue;
+
+        if (ti->is_cut) count_joints(w, &leg, S);
+        if (c == ti->label) count_path(&w->clamped, ti, &leg, v_load(leg.columns), S);
+        if (results->free) count_path(&w->free, ti, &leg, *leg.posterior, S);
+        if (results->curvature) add_start_curvature(w, &leg);
     }
-    if (results->curvature)
-        w->curvature[0] = v_add(
-            w->curvature[0], choice_curvature(w->parameters.classes, w->posterior, occupied, w->C));
+
+    const chain block = view_steps(w, ti, first, end, c, S);
+    if (results->clamped && c == ti->label) gather_statistics(w, &block, block.gamma, &w->clamped);
+    if (results->free) gather_statistics(w, &block, block.weighted, &w->free);
+    if (results->posteriors) store_posteriors(w, &block, ti->first_step + first);
 }
 
-static ptrdiff_t block_length(const tile *ti, ptrdiff_t first) {
-    return ti->n_steps - first < TILE_STEPS ? ti->n_steps - first : TILE_STEPS;
-}
-
-/* The matrix products ignore where bundles end, and go in blocks that stay in the cache. */
+/* All classes meet a block while it is in the cache. The way back begins with the latest. */
 INLINE void run_tile(const workspace *w, const tile *ti, ptrdiff_t S) {
-    for (ptrdiff_t first = 0; first < ti->n_steps; first += TILE_STEPS) {
-        const ptrdiff_t length = block_length(ti, first);
-        for (ptrdiff_t t = first; t < first + length; t++)
-            w->live[t] = v_load(ti->columns + t * w->K * LANES);
-        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-            const chain block = view_chain(w, ti, first, length, c, S);
-            compute_emissions(w, &block, S);
-        }
-    }
+    ptrdiff_t first = 0;
+    for (; first < ti->n_steps; first += BLOCK_STEPS)
+        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) advance(w, ti, first, c, S);
     for (ptrdiff_t bundle = ti->first_bundle; bundle < ti->end_bundle; bundle++)
-        run_bundle(w, ti, bundle, S);
-    for (ptrdiff_t first = 0; first < ti->n_steps; first += TILE_STEPS)
-        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) {
-            const chain block = view_chain(w, ti, first, block_length(ti, first), c, S);
-            if (w->results->clamped && c == ti->label)
-                gather_statistics(w, &block, block.gamma, &w->clamped);
-            if (w->results->free) gather_statistics(w, &block, block.weighted, &w->free);
-        }
+        turn(w, ti, bundle, S);
+    while (w->goes_back && (first -= BLOCK_STEPS) >= 0)
+        for (ptrdiff_t c = ti->first_class; c < ti->end_class; c++) retreat(w, ti, first, c, S);
 }
 
 /* The longest tile that starts at bundle `first` and ends by bundle `limit`. */
 static tile next_tile(const workspace *w, ptrdiff_t first, ptrdiff_t limit) {
     const int64_t *starts = w->batch->bundle_starts, *classes = w->batch->bundle_classes;
     const ptrdiff_t label = classes[first];
+    const bool is_cut = first < w->batch->n_cut;
     ptrdiff_t end = first + 1;
-    while (end < limit && classes[end] == label && starts[end + 1] - starts[first] <= TILE_STEPS)
+    while (!is_cut && end < limit && classes[end] == label &&
+           starts[end + 1] - starts[first] <= BLOCK_STEPS)
         end++;
     return (tile){
         .columns = w->batch->columns + starts[first] * w->K * LANES,
@@ -124,6 +177,7 @@ static tile next_tile(const workspace *w, ptrdiff_t first, ptrdiff_t limit) {
         .label = label,
         .first_class = w->options->all_classes ? 0 : label,
         .end_class = w->options->all_classes ? w->C : label + 1,
+        .is_cut = is_cut,
     };
 }
 
@@ -148,6 +202,8 @@ static void run_part(const workspace *w, ptrdiff_t part) {
         }
         bundle = ti.end_bundle;
     }
+    count_steps(w, &w->clamped);
+    count_steps(w, &w->free);
     store_sums(w->results->totals, part, w->totals, 2);
     store_sums(w->results->clamped, part, w->clamped.classes, n_weights);
     store_sums(w->results->free, part, w->free.classes, n_weights);

@@ -37,52 +37,49 @@ static double sum_of_lanes(vec x) {
     return total;
 }
 
-/* sum over i of a[i] b[i * stride] */
-INLINE vec dot(const vec *a, const vec *b, ptrdiff_t stride, ptrdiff_t S) {
-    vec sum = v_mul(a[0], b[0]);
-    for (ptrdiff_t i = 1; i < S; i++) sum = v_fma(a[i], b[i * stride], sum);
-    return sum;
-}
-
 INLINE vec sum_of_states(const vec *a, ptrdiff_t S) {
     vec sum = a[0];
     for (ptrdiff_t i = 1; i < S; i++) sum = v_add(sum, a[i]);
     return sum;
 }
 
-/* Fills `matrix` (S, S), and returns the log of the factor taken out of it. Each row is a forward
- * recursion. One factor serves all, since no row is less than another times the least move. */
-INLINE vec transfer(const chain *ch, vec *matrix, vec *row, ptrdiff_t S) {
-    vec shift = ch->shift[0], exponent = v_set(0);
+/* Takes the matrix in `carried` (S, S) over a leg, and returns the power of two taken out of it.
+ * Each row is a forward recursion. One factor serves all, since no row is less than another times
+ * the least move. */
+INLINE vec transfer(const chain *ch, vec *scratch, ptrdiff_t S) {
+    vec registers[FEW_STATES * (2 * FEW_STATES + 1)];
+    vec *matrix = S <= FEW_STATES ? registers : scratch, *step = matrix + S * S;
+    vec *row = step + S * S, exponent = v_set(0);
+
     for (ptrdiff_t i = 0; i < S; i++)
         for (ptrdiff_t j = 0; j < S; j++) {
             const vec reach = choose(first_lane(), ch->starts[j], ch->moves[i * (S + 1) + j]);
-            matrix[i * S + j] = v_mul(reach, ch->emission[j]);
+            matrix[i * S + j] = ch->opens ? v_mul(reach, ch->emission[j]) : ch->carried[i * S + j];
         }
-    for (ptrdiff_t t = 1; t < ch->length; t++) {
-        const vec *b = ch->emission + t * S;
-        const vec ended = v_sub(v_set(1), ch->live[t]);
+    for (ptrdiff_t t = ch->opens ? 1 : 0; t < ch->length; t++) {
+        fetch_upcoming(ch, t);
+        step_matrix(ch, t, step, S);
         for (vec *from = matrix; from < matrix + S * S; from += S) {
-            for (ptrdiff_t j = 0; j < S; j++) row[j] = dot(from, ch->moves + j, S + 1, S);
-            for (ptrdiff_t j = 0; j < S; j++) from[j] = v_fma(row[j], b[j], v_mul(ended, from[j]));
+            carry(from, step, row, S);
+            for (ptrdiff_t j = 0; j < S; j++) from[j] = row[j];
         }
         if (is_scaled(t) || t == ch->length - 1) {
             const vec size = sum_of_states(matrix, S), factor = v_normaliser(size);
             for (ptrdiff_t i = 0; i < S * S; i++) matrix[i] = v_mul(matrix[i], factor);
             exponent = v_add(exponent, v_exponent(size));
         }
-        shift = v_add(shift, ch->shift[t]);
     }
-    return v_fma(exponent, v_set(LN2), shift);
+    for (ptrdiff_t i = 0; i < S * S; i++) ch->carried[i] = matrix[i];
+    return exponent;
 }
 
-/* Fills the class's share of w->pieces, and returns log p(x | c) in every lane. */
-INLINE vec join_pieces(const workspace *w, const chain *ch, ptrdiff_t S) {
-    vec registers[FEW_STATES * (FEW_STATES + 2)];
-    vec *matrix = S <= FEW_STATES ? registers : w->scratch, *row = matrix + S * S, *ends = row + S;
+/* After the last `transfer`, fills the class's share of w->pieces. Returns each piece's factor of
+ * the scaled p(x | c). */
+static vec join_pieces(const workspace *w, const chain *ch, ptrdiff_t S) {
+    const vec *matrix = ch->carried;
+    vec *row = w->scratch, *ends = row + S;
     vec *before = w->pieces.before + ch->c * S, *starts = w->pieces.starts + ch->c * S;
     vec *moves = w->pieces.moves + ch->c * S * (S + 1);
-    const vec log_factor = transfer(ch, matrix, row, S);
 
     /* Each round makes one more lane right. The rows of the first lane's matrix are all alike,
      * so any distribution may stand before it. */
@@ -110,24 +107,24 @@ INLINE vec join_pieces(const workspace *w, const chain *ch, ptrdiff_t S) {
         for (ptrdiff_t j = 0; j < S; j++) moves[i * (S + 1) + j] = ch->moves[i * (S + 1) + j];
         moves[i * (S + 1) + S] = ends[i];
     }
-    return v_set(sum_of_lanes(v_add(log_factor, v_log(total))));
+    return total;
 }
 
-/* What `backward` gives, after `join_pieces`. Where two pieces meet is a move, and not an end. */
-INLINE void smooth_pieces(const workspace *w, const chain *whole, vec *counts, ptrdiff_t S) {
-    const vec *before = w->pieces.before + whole->c * S;
-    chain ch = *whole;
-    ch.starts = w->pieces.starts + ch.c * S;
-    ch.moves = w->pieces.moves + ch.c * S * (S + 1);
+/* After `join_pieces`, makes a chain of pieces an ordinary one. */
+INLINE void use_own_ends(const workspace *w, chain *ch, ptrdiff_t S) {
+    ch->starts = w->pieces.starts + ch->c * S;
+    ch->moves = w->pieces.moves + ch->c * S * (S + 1);
+}
 
-    vec evidence;
-    forward(&ch, w->scratch, &evidence, S, false);
-    backward(&ch, w->scratch, evidence, counts, S);
+/* Corrects what `backward` counted. Where two pieces meet is a move, and not an end. */
+static void count_joints(const workspace *w, const chain *ch, ptrdiff_t S) {
+    const vec *before = w->pieces.before + ch->c * S;
+    vec *counts = ch->move_counts;
     for (ptrdiff_t j = 0; j < S; j++) {
-        const vec worth = choose(first_lane(), v_set(0), v_div(ch.gamma[j], ch.starts[j]));
+        const vec worth = choose(first_lane(), v_set(0), v_div(ch->gamma[j], ch->starts[j]));
         for (ptrdiff_t i = 0; i < S; i++) {
             const ptrdiff_t move = i * (S + 1) + j;
-            counts[move] = v_fma(v_mul(before[i], ch.moves[move]), worth, counts[move]);
+            counts[move] = v_fma(v_mul(before[i], ch->moves[move]), worth, counts[move]);
         }
         counts[j * (S + 1) + S] = v_mul(last_lane(), counts[j * (S + 1) + S]);
     }

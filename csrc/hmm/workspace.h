@@ -1,11 +1,16 @@
-/* The memory of one pass. A *tile* is a run of bundles of one class that fits the cache. */
+/* The memory of one pass.
+ *
+ * A *block* is as many steps as fit the first cache. A *tile* is a run of bundles of one class
+ * within one block, or else a single bundle of many blocks. A *leg* is a bundle's steps in a block.
+ */
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "hmm/hmm.h"
 
-/* A tile has at most this many steps, unless it is a single bundle. */
-#define TILE_STEPS 64
+/* A multiple of the steps between two scalings. */
+#define BLOCK_STEPS 32
 
 /* Up to this many states, the recursions are compiled for the count and run in registers. */
 #define FEW_STATES 4
@@ -23,7 +28,8 @@ typedef struct {
     const hmm_model *model;
     const hmm_options *options;
     const hmm_results *results;
-    ptrdiff_t C, S, K, Q, capacity; /* capacity: the steps of the longest tile */
+    ptrdiff_t C, S, K, Q, capacity; /* capacity: the steps that are kept at once */
+    bool goes_back;                 /* a result needs the backward recursion */
 
     by_weight parameters; /* probabilities, and emission weights, in every lane */
 
@@ -35,19 +41,22 @@ typedef struct {
 
     /* The current tile, with a row for each class that it meets. So that a long bundle fits
      * the cache, gamma takes alpha's place, and `weighted` that of the emissions. */
-    vec *live;     /* (capacity): 1, or 0 in padding */
-    vec *shift;    /* (C, capacity): the log of the factor taken out of `emission` */
-    vec *emission; /* (C, capacity, S): scaled p(x_t | state) */
+    vec *emission; /* (C, capacity, S): scaled p(x_t | state), or 0 in padding */
     vec *alpha;    /* (C, capacity, S): scaled p(x_1..t, state) */
     vec *gamma;    /* (C, capacity, S): p(state | c, x) */
     vec *weighted; /* (C, capacity, S): p(c, state | x) */
+    vec *shift;    /* (BLOCK_STEPS): the log of the factor taken out of the latest emissions */
 
-    /* The current bundle. */
-    vec *log_joint;   /* (C) */
-    vec *evidence;    /* (C): scaled p(x | c) */
-    vec *posterior;   /* (C): p(c | x), or 0 in an empty lane */
-    vec *move_counts; /* (S, S + 1) */
-    vec *scratch;     /* see scratch_size */
+    /* Its bundles, (BLOCK_STEPS, C) each. */
+    vec *log_joint; /* until the forward recursion has ended, the log of its factors */
+    vec *evidence;  /* scaled p(x | c) */
+    vec *posterior; /* p(c | x), or 0 in an empty lane */
+
+    /* From one leg to the next. */
+    vec *carried;     /* (C, S, S): alpha, beta, or a transfer matrix */
+    vec *move_counts; /* (C, S, S + 1) */
+
+    vec *scratch; /* see scratch_size */
     struct {
         vec *before;         /* (C, S): p(the state before a piece | x so far) */
         vec *starts, *moves; /* like the parameters, but a piece's own starts and ends */
@@ -60,25 +69,34 @@ typedef struct {
     const double *columns;
     ptrdiff_t first_bundle, end_bundle, first_step, n_steps;
     ptrdiff_t label, first_class, end_class;
+    bool is_cut; /* then it is one bundle */
 } tile;
 
-/* One bundle under one class: views into the workspace, from the bundle's first step. */
+/* Some steps under one class: views into the workspace, from the first of them. */
 typedef struct {
     ptrdiff_t c, length;
+    bool opens, closes; /* they include their bundle's first step, and its last */
     const double *columns;
-    const vec *live, *starts, *moves;
-    vec *shift, *emission, *alpha, *gamma, *weighted;
-    uintptr_t upcoming; /* the address of as many steps in the next tile */
-    size_t step_bytes;  /* 0 if another class's chain fetches them */
+    const vec *starts, *moves;
+    vec *emission, *alpha, *gamma, *weighted;
+    vec *carried, *move_counts;
+    vec *log_joint, *evidence, *posterior; /* one vector each, the bundle's */
+    uintptr_t upcoming;                    /* the address of columns that will soon be read */
+    size_t fetched_bytes;                  /* how many of them to ask for at each step */
 } chain;
 
-/* The recursions read no columns, so each fetches half of the next tile's while it computes. */
-INLINE void fetch_upcoming(const chain *ch, ptrdiff_t half_step) {
-    const size_t half = ch->step_bytes / 2;
-    for (size_t byte = 0; byte < half; byte += CACHE_LINE)
-        PREFETCH(ch->upcoming + (size_t)half_step * half + byte);
+/* The recursions read no columns and wait on their own results, so they fetch meanwhile. */
+INLINE void fetch_upcoming(const chain *ch, ptrdiff_t t) {
+    for (size_t byte = 0; byte < ch->fetched_bytes; byte += CACHE_LINE)
+        PREFETCH(ch->upcoming + (size_t)t * ch->fetched_bytes + byte);
 }
 
+/* 1 in the lanes whose sequence has ended before step t, and else 0. */
+INLINE vec has_ended(const chain *ch, ptrdiff_t t, ptrdiff_t S) {
+    return v_greater(v_set(DBL_MIN), ch->emission[t * S]);
+}
+
+static ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 static ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
 
 /* What the greediest user of `scratch`, which is curvature.h, needs. */
@@ -117,14 +135,14 @@ static void lay_out(workspace *w, arena *from) {
     w->free = take_by_weight(from, w);
     w->curvature = take(from, hmm_group_count(C, S));
     w->sums_end = take(from, 0);
-    w->live = take(from, w->capacity);
-    w->shift = take(from, rows * w->capacity);
     w->emission = w->weighted = take(from, cells);
     w->alpha = w->gamma = take(from, cells);
-    w->log_joint = take(from, C);
-    w->evidence = take(from, C);
-    w->posterior = take(from, C);
-    w->move_counts = take(from, S * (S + 1));
+    w->shift = take(from, BLOCK_STEPS);
+    w->log_joint = take(from, BLOCK_STEPS * C);
+    w->evidence = take(from, BLOCK_STEPS * C);
+    w->posterior = take(from, BLOCK_STEPS * C);
+    w->carried = take(from, C * S * S);
+    w->move_counts = take(from, C * S * (S + 1));
     w->scratch = take(from, scratch_size(w));
     w->pieces.before = take(from, C * S);
     w->pieces.starts = take(from, C * S);
@@ -132,7 +150,7 @@ static void lay_out(workspace *w, arena *from) {
 }
 
 static ptrdiff_t longest_tile(const hmm_batch *batch, const hmm_options *options) {
-    ptrdiff_t longest = TILE_STEPS;
+    ptrdiff_t longest = BLOCK_STEPS;
     for (ptrdiff_t part = options->first_part; part < batch->n_parts; part += options->part_stride)
         for (int64_t b = batch->part_starts[part]; b < batch->part_starts[part + 1]; b++)
             longest = larger(longest, batch->bundle_starts[b + 1] - batch->bundle_starts[b]);
@@ -145,7 +163,9 @@ static bool open_workspace(workspace *w) {
     w->S = w->model->n_states;
     w->K = w->batch->n_columns;
     w->Q = w->batch->n_squares;
-    w->capacity = longest_tile(w->batch, w->options);
+    const hmm_results *wanted = w->results;
+    w->goes_back = wanted->clamped || wanted->free || wanted->curvature || wanted->posteriors;
+    w->capacity = w->goes_back ? longest_tile(w->batch, w->options) : BLOCK_STEPS;
 
     arena counted = {NULL, 0};
     lay_out(w, &counted);
@@ -163,24 +183,38 @@ static bool open_workspace(workspace *w) {
     return true;
 }
 
-/* The chain of class `c` over `length` steps, from step `offset` of a tile. */
-INLINE chain view_chain(const workspace *w, const tile *ti, ptrdiff_t offset, ptrdiff_t length,
+/* The chain of class `c` from step `first` of a tile up to step `end`. */
+INLINE chain view_steps(const workspace *w, const tile *ti, ptrdiff_t first, ptrdiff_t end,
                         ptrdiff_t c, ptrdiff_t S) {
-    const size_t step_bytes = (size_t)w->K * sizeof(vec);
-    const ptrdiff_t step = (c - ti->first_class) * w->capacity + offset;
+    /* With no way back, each block takes the place of the one before. */
+    const ptrdiff_t kept = w->goes_back ? first : first % BLOCK_STEPS;
+    const ptrdiff_t cell = ((c - ti->first_class) * w->capacity + kept) * S;
     return (chain){
         .c = c,
-        .length = length,
-        .columns = ti->columns + offset * w->K * LANES,
-        .live = w->live + offset,
-        .shift = w->shift + step,
+        .length = end - first,
+        .columns = ti->columns + first * w->K * LANES,
         .starts = w->parameters.starts + c * S,
         .moves = w->parameters.moves + c * S * (S + 1),
-        .emission = w->emission + step * S,
-        .alpha = w->alpha + step * S,
-        .gamma = w->gamma + step * S,
-        .weighted = w->weighted + step * S,
-        .upcoming = (uintptr_t)ti->columns + (size_t)(ti->n_steps + offset) * step_bytes,
-        .step_bytes = c == ti->label ? step_bytes : 0,
+        .emission = w->emission + cell,
+        .alpha = w->alpha + cell,
+        .gamma = w->gamma + cell,
+        .weighted = w->weighted + cell,
+        .carried = w->carried + c * S * S,
+        .move_counts = w->move_counts + c * S * (S + 1),
     };
+}
+
+/* The same, for those of the steps that belong to a bundle. */
+INLINE chain view_bundle(const workspace *w, const tile *ti, ptrdiff_t bundle, ptrdiff_t first,
+                         ptrdiff_t end, ptrdiff_t c, ptrdiff_t S) {
+    const ptrdiff_t own_first = w->batch->bundle_starts[bundle] - ti->first_step;
+    const ptrdiff_t own_end = w->batch->bundle_starts[bundle + 1] - ti->first_step;
+    const ptrdiff_t place = (bundle - ti->first_bundle) * w->C + c;
+    chain ch = view_steps(w, ti, larger(first, own_first), smaller(end, own_end), c, S);
+    ch.opens = first <= own_first;
+    ch.closes = end >= own_end;
+    ch.log_joint = w->log_joint + place;
+    ch.evidence = w->evidence + place;
+    ch.posterior = w->posterior + place;
+    return ch;
 }

@@ -19,6 +19,10 @@ INLINE vec v_max(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec v_fma(vec a, vec b, vec c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vec v_sqrt(vec x) { return _mm256_sqrt_pd(x); }
 
+INLINE vec v_if_greater(vec a, vec b, vec then, vec otherwise) {
+    return _mm256_blendv_pd(otherwise, then, _mm256_cmp_pd(a, b, _CMP_GT_OQ));
+}
+
 INLINE vec v_greater(vec a, vec b) {
     return _mm256_and_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ), v_set(1.0));
 }

@@ -25,6 +25,10 @@ INLINE vec v_max(vec a, vec b) { return _mm512_max_pd(a, b); }
 INLINE vec v_fma(vec a, vec b, vec c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vec v_sqrt(vec x) { return _mm512_sqrt_pd(x); }
 
+INLINE vec v_if_greater(vec a, vec b, vec then, vec otherwise) {
+    return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), otherwise, then);
+}
+
 INLINE vec v_greater(vec a, vec b) {
     return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), v_set(1.0));
 }

@@ -23,6 +23,8 @@ INLINE vec v_max(vec a, vec b) { return a > b ? a : b; }
 INLINE vec v_fma(vec a, vec b, vec c) { return a * b + c; }
 INLINE vec v_sqrt(vec x) { return sqrt(x); }
 
+INLINE vec v_if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
+
 /* 1 where a > b, else 0. */
 INLINE vec v_greater(vec a, vec b) { return a > b ? 1.0 : 0.0; }
 

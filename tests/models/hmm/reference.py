@@ -114,6 +114,33 @@ class Paths:
         return self.posterior(label).argmax()
 
 
+def recursions(structure, parameters, sequence, c):
+    """For a sequence too long to enumerate: log p(c, x), the states' posteriors, the best path."""
+    n_states, end_state = structure.topology[1:]
+    model = structure.unflatten(parameters)
+    terms = list(zip(structure.terms, model.emissions, strict=True))
+    emitted = [
+        [
+            sum(emit(t, m[c, state], row[t.feature])[0] for t, m in terms)
+            for state in range(n_states)
+        ]
+        for row in sequence
+    ]
+    moves = np.log(model.moves[c, :, :n_states])
+    ends = np.log(model.moves[c, :, -1]) if end_state else np.zeros(n_states)
+
+    def both_ways(total):
+        alpha, beta = [np.log(model.classes[c] * model.starts[c]) + emitted[0]], [ends]
+        for ahead, behind in zip(emitted[1:], emitted[:0:-1], strict=True):
+            alpha.append(total(alpha[-1][:, None] + moves, axis=0) + ahead)
+            beta.append(total(moves + behind + beta[-1], axis=1))
+        return np.add(alpha, beta[::-1])
+
+    through = both_ways(np.logaddexp.reduce)
+    log_joint = logsumexp(through[0])
+    return log_joint, np.exp(through - log_joint), both_ways(np.max).argmax(axis=1)
+
+
 def enumerate_paths(structure, parameters, sequence):
     n_classes, n_states, end_state = structure.topology
     model = structure.unflatten(parameters)

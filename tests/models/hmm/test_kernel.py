@@ -13,7 +13,7 @@ from tests.models.hmm.reference import random_case
 
 pytestmark = [pytest.mark.long, pytest.mark.c_core]
 
-# Many short sequences, and some longer than a tile: several parts, whatever the lanes.
+# Many short sequences, and some longer than a block: several parts, whatever the lanes.
 LENGTHS = [*(1 + np.arange(300) % 11), 63, 64, 65, 500, 1000]
 
 

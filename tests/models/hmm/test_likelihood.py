@@ -7,10 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import log_softmax
 
-from tests.models.hmm.reference import enumerate_paths, small_case
+from relgaze.models.hmm.kernel import Topology
+from tests.models.hmm.reference import enumerate_paths, random_case, recursions, small_case
 
 # The kernel has code for 1, 2, 3 and 4 states, and for any number.
 SHAPES = [(3, 1, True), (3, 2, False), (2, 2, True), (2, 3, True), (2, 4, False), (2, 5, True)]
+# Either side of the end of one of the kernel's blocks, and long enough to be cut into pieces.
+LONG = [3, 31, 32, 33, 65, 270]
 
 
 @cache
@@ -98,9 +101,29 @@ def test_curvature_is_the_trace_of_the_score_covariance_over_all_paths(case, pat
         assert_allclose(term[..., 0], whole_state, rtol=1e-10)
 
 
+@cache
+def long_inferences(shape):
+    case = random_case(Topology(*shape), LONG)
+    return [recursions(case.structure, case.parameters, each, 1) for each in case.sequences]
+
+
+@pytest.mark.parametrize("shape", [(2, 2, True), (2, 5, False)])
+def test_long_sequences_agree_with_plain_recursions(shape, instruction_set):
+    case = random_case(Topology(*shape), LONG)
+    log_joint, posteriors, best = zip(*long_inferences(shape), strict=True)
+    assert_allclose(case.problem.log_joint(case.parameters)[:, 1], log_joint, rtol=1e-12)
+    found = case.problem.state_posteriors(case.parameters)
+    assert_allclose(found[:, 1], np.vstack(posteriors), atol=1e-10)
+    found = case.problem.state_posteriors(case.parameters, best_path=True)
+    assert_array_equal(found[:, 1].argmax(axis=1), np.concatenate(best))
+
+
+@pytest.mark.parametrize("is_long", [False, True])
 @pytest.mark.parametrize("criterion", ["joint", "conditional", "best_path"])
-def test_gradient_with_a_prior_matches_finite_differences(criterion):
+def test_gradient_with_a_prior_matches_finite_differences(criterion, is_long):
     case = small_case(3, 2, True, prior_strength=2.5)
+    if is_long:
+        case = random_case(case.structure.topology, LONG, prior_strength=2.5)
     space = case.structure.space
     coordinates = space.unconstrain(case.parameters)
 
