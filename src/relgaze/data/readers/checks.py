@@ -16,7 +16,8 @@ NO_LABEL = ("NA", "#N/A", "<NA>", "NaN", "nan")
 
 _EMPTY = "is empty. Fill it in, or remove the row."
 
-SUMS = ("total", "totals", "sum", "mean", "average")
+SUMS = ("total", "totals", "grand total", "sum", "mean", "average")
+_IDS = {"participant": "participant", "trial": "trial", "TRIAL_INDEX": "trial"}
 
 
 def require_rows(table: Table, what: str) -> None:
@@ -25,10 +26,14 @@ def require_rows(table: Table, what: str) -> None:
         raise InputError(
             f"{table.path} has a header, but no {what}. Check that it is the right file, and whole."
         )
-    trials = table.rows.get("trial", pd.Series())
-    is_sum = len(trials) > 1 and str(trials.iloc[-1]).casefold() in SUMS
-    if is_sum and trials.iloc[-2] != trials.iloc[-1]:
-        raise table.error(table.rows.index[-1], "trial", "is no trial. Remove this row.")
+    for column in present(table.rows, *_IDS):
+        *before, last = map(str, table.rows[column].iloc[-2:])
+        if before and before != [last] and last.casefold().rstrip(":") in SUMS:
+            cause = (
+                f"is no {_IDS[column]}, but sums up the rows above it. Remove this row or, if it "
+                "is a real one, move it up."
+            )
+            raise table.error(table.rows.index[-1], column, cause)
 
 
 def require_cells(table: Table, *columns: str) -> None:
