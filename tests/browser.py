@@ -10,6 +10,8 @@ from tests.conftest import skip_unless_in_ci
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 
+# The first is the same engine without the browser's own windows, and takes under half the time.
+_PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -20,13 +22,15 @@ _OFFLINE = [
     # Whatever is left of the browser's own traffic finds no host.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+# No page needs a graphics card, and one in software is slow to start.
+_NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 # Not for the session: while Playwright runs, its thread can start no other event loop.
 @pytest.fixture(scope="module")
 def chromium():
     """The Chromium on PATH, which can reach loopback only."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not program:
         skip_unless_in_ci("needs chromium on PATH")
     try:
@@ -34,7 +38,7 @@ def chromium():
     except ImportError:
         skip_unless_in_ci("needs playwright")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        browser = playwright.chromium.launch(executable_path=program, args=[*_OFFLINE, *_NO_GPU])
         yield browser
         browser.close()
 
