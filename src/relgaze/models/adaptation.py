@@ -60,24 +60,23 @@ class AdaptedModel:
     def fit(self, batch: SequenceBatch) -> Self:
         """Learn from the batch's labelled sequences. The others serve only as context."""
         self.classes_, _ = known_labels(batch)
-        self.summaries_ = Summaries.fit(batch)
-        scores, features = self._inputs(batch)
+        self.summaries_, summaries = Summaries.fit_transform(batch)
+        scores, features = self._inputs(batch, summaries)
         self.correction_, self.penalty_ = tuned_correction(
             scores, features, np.arange(len(batch)), batch, self.random_state
         )
         return self
 
     def predict_proba(self, batch: SequenceBatch) -> Floats:
-        scores, features = self._inputs(batch)
+        scores, features = self._inputs(batch, self.summaries_.transform(batch))
         return softmax(scores + self.correction_.scores(features), axis=1)
 
-    def _inputs(self, batch: SequenceBatch) -> tuple[Floats, Floats]:
+    def _inputs(self, batch: SequenceBatch, summaries: Floats) -> tuple[Floats, Floats]:
         """Return the base's centred log probabilities in our classes, and the features to weigh."""
         unadapted = predict_blind(self.base, batch)
         scores = np.log(in_classes(unadapted, self.base.classes_, self.classes_, self.r_as_c))
         scores -= scores.mean(axis=1, keepdims=True)
-        summaries = np.nan_to_num(self.summaries_.transform(batch))
-        return scores, np.hstack([_TRUST_SCALE * scores, summaries])
+        return scores, np.hstack([_TRUST_SCALE * scores, np.nan_to_num(summaries)])
 
     def training_summary(self) -> dict[str, Any]:
         return {"penalty": self.penalty_}

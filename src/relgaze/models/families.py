@@ -198,42 +198,56 @@ def check_support(
             )
 
 
-def choose_terms(values: Floats, families: Sequence[str]) -> list[Term]:
-    """Choose the terms for (rows, features) training values, with like terms next to each other."""
+def choose_terms(
+    values: Floats, families: Sequence[str], extremes: Floats | None = None
+) -> list[Term]:
+    """Choose the terms for (rows, features) training values, with like terms next to each other.
+
+    `extremes` are as for `check_support`.
+    """
     terms: list[Term | None] = []
     for feature, (family, column) in enumerate(zip(families, values.T, strict=True)):
-        missing = np.isnan(column)
-        x = column[~missing] if missing.any() else column
-        if family in ("gaussian", "lognormal", "duration"):
-            terms.append(_gaussian_term(feature, x, log=family != "gaussian"))
+        span = None if extremes is None or np.isnan(extremes[feature, 0]) else extremes[feature]
+        x = column[~np.isnan(column)] if span is None else column
+        if family == "gaussian":
+            terms.append(_gaussian_term(feature, x, False, span))
+        if family in ("lognormal", "duration"):
+            terms.append(_gaussian_term(feature, np.log(x[x > 0]), True))
         if family in ("bernoulli", "categorical", "duration"):
             terms.append(_categorical_term(feature, x, sign=family == "duration"))
-        if family == "poisson" and _varies(x):
+        if family == "poisson" and _varies(_span(x)):
             terms.append(PoissonTerm(feature=feature))
     return sorted(filter(None, terms), key=lambda term: (term.kind, term.size))
 
 
-def _gaussian_term(feature: int, x: Floats, log: bool) -> GaussianTerm | None:
-    values = np.log(x[x > 0]) if log else x
-    if not _varies(values):
+def _gaussian_term(
+    feature: int, values: Floats, log: bool, span: Floats | None = None
+) -> GaussianTerm | None:
+    if not _varies(span := _span(values) if span is None else span):
         return None
     # Floors and priors are in units of the scale, so one wild value must not set it.
-    centre, scale = float(values.mean()), float(values.std())
-    if _may_have_wild_values(values, centre, scale):
+    centre, scale = _moments(values)
+    if _may_have_wild_values(values, centre, scale, span):
         ordered = np.sort(values)
         low, high = ordered[len(values) // 10], ordered[-1 - len(values) // 10]
         if low < high:
             fence = _FENCE * (high - low)
             values = values[(values >= low - fence) & (values <= high + fence)]
-            centre, scale = float(values.mean()), float(values.std())
+            centre, scale = _moments(values)
     return GaussianTerm(feature=feature, log=log, centre=centre, scale=max(scale, 1 / _LARGEST))
 
 
-def _may_have_wild_values(values: Floats, mean: float, deviation: float) -> bool:
+def _moments(values: Floats) -> tuple[float, float]:
+    """Return the mean and standard deviation. NumPy's `std` would find the mean again."""
+    deviations = values - (mean := values.mean())
+    return float(mean), float(np.sqrt(np.square(deviations, out=deviations).mean()))
+
+
+def _may_have_wild_values(values: Floats, mean: float, deviation: float, span: Floats) -> bool:
     """Rule out wild values without sorting, if the outer deciles' fence holds all values."""
     low, high = mean - deviation / 2, mean + deviation / 2
     beyond = min(np.count_nonzero(values <= low), np.count_nonzero(values >= high))
-    reach = max(mean - values.min(), values.max() - mean)
+    reach = abs(span - mean).max()
     return bool(beyond <= len(values) // 10 or reach > _FENCE * (high - low))
 
 
@@ -249,9 +263,14 @@ def _categorical_term(feature: int, x: Floats, sign: bool) -> CategoricalTerm | 
     return CategoricalTerm(feature=feature, sign=sign, categories=categories.tolist())
 
 
-def _varies(x: Floats) -> bool:
-    """Tell whether the values differ by more than rounding."""
-    return len(x) > 1 and bool(np.ptp(x) > 1e-14 * abs(x[0]))
+def _span(x: Floats) -> Floats:
+    """Return the least and the greatest value, or zeros if there is none."""
+    return np.array([x.min(), x.max()]) if len(x) else np.zeros(2)
+
+
+def _varies(span: Floats) -> bool:
+    """Tell whether the least and the greatest value differ by more than rounding."""
+    return bool(span[1] - span[0] > 1e-14 * abs(span[0]))
 
 
 def _log_of_positive(x: Floats) -> Floats:

@@ -99,8 +99,11 @@ class ParameterSpace:
     def _each(
         self, method: Callable[[Distribution], Callable[..., Floats | Bools]], *vectors: Floats
     ) -> Floats:
-        blocks = zip(self.blocks, *map(self.split, vectors), strict=True)
-        return np.concatenate([method(b.distribution)(*parts) for b, *parts in blocks], axis=None)
+        results = [
+            method(family)(*[vector[span].reshape(shape) for vector in vectors])
+            for family, shape, span, _ in self._runs
+        ]
+        return np.concatenate(results, axis=None)
 
 
 def _spans(lengths: Sequence[int]) -> list[slice]:

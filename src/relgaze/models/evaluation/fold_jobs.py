@@ -1,14 +1,15 @@
 """Training and predicting fold by fold, in parallel."""
 
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
@@ -45,7 +46,8 @@ def run_fold(
     """Fit a new model and predict. Arguments and result can be pickled, to run on any worker."""
     train = training_batch(model_class, batch, fold.train)
     # On one thread, so that a result does not depend on how many folds run at once.
-    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
+    pools = _thread_pools(len(sys.modules))
+    with warnings.catch_warnings(record=True) as caught, pools.limit(limits=1):
         warnings.simplefilter("always")
         try:
             model = model_class(random_state=0, n_threads=1).fit(train)
@@ -57,6 +59,12 @@ def run_fold(
     return FoldResult(
         model.classes_.tolist(), probabilities, model.training_summary(), raised, pool
     )
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Find the libraries that have threads. That is slow, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _result_or_refusal(job: Callable[[], FoldResult]) -> FoldResult | InputError:

@@ -6,6 +6,7 @@ scikit-learn's metrics are too slow for. The tests hold these to scikit-learn's.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -73,9 +74,12 @@ class Pairs(NamedTuple):
 
     def under(self, draws: Floats) -> Floats:
         """Return the chance, (draws,), that the relevant one scores higher. A tie is a half."""
-        below = np.pad(draws[:, self.irrelevant].cumsum(axis=1), ((0, 0), (1, 0)))
-        relevant = draws[:, self.relevant]
-        start, low, high, end = (np.einsum("ds,ds->d", relevant, below[:, b]) for b in self.bounds)
+        # With the draws last, each step copies or adds whole rows.
+        by_sentence = draws.T
+        below = np.zeros((len(self.irrelevant) + 1, len(draws)))
+        np.cumsum(by_sentence[self.irrelevant], axis=0, out=below[1:])
+        relevant = by_sentence[self.relevant]
+        start, low, high, end = (np.einsum("sd,sd->d", relevant, below[b]) for b in self.bounds)
         return _ratio((low + high) / 2 - start, end - start)
 
 
@@ -167,18 +171,24 @@ class Outcomes:
 
     def under(self, draws: Floats) -> dict[str, Floats]:
         """Return each score, (draws,), with sentences counted as in (draws, sentences)."""
-        bears = np.eye(len(self.classes))[self.labels]
-        recalls = _ratio(draws @ (bears * self.correct[:, None]), draws @ bears)
         # One product reads the draws once for all means.
-        means = {name: each for name, each in self.measures.items() if isinstance(each, Mean)}
-        sums = draws @ np.hstack([mean.summands for mean in means.values()])
-        own = dict(zip(means, np.hsplit(sums, len(means)), strict=True))
+        means, summands = self._summands
+        *own, recalls = np.hsplit(draws @ summands, 2 * np.arange(1, len(means) + 1))
+        sums = dict(zip(means, own, strict=True))
         scores = {
-            name: each.of_sums(own[name]) if isinstance(each, Mean) else each.under(draws)
+            name: each.of_sums(sums[name]) if isinstance(each, Mean) else each.under(draws)
             for name, each in self.measures.items()
         }
-        balanced = np.nanmean(recalls, axis=1)
+        balanced = np.nanmean(_ratio(*np.hsplit(recalls, 2)), axis=1)
         return {"accuracy": scores.pop("accuracy"), "balanced_accuracy": balanced, **scores}
+
+    @cached_property
+    def _summands(self) -> tuple[list[str], Floats]:
+        """Name the means, and give their `summands` side by side, followed by the recalls'."""
+        means = {name: each for name, each in self.measures.items() if isinstance(each, Mean)}
+        bears = np.eye(len(self.classes))[self.labels]
+        recalls = bears * self.correct[:, None], bears
+        return list(means), np.hstack([*(mean.summands for mean in means.values()), *recalls])
 
 
 def auc_class(classes: Sequence[str]) -> str | None:

@@ -16,7 +16,7 @@ from relgaze.models.evaluation.resampling import (
 )
 
 # Draws are scored together, in blocks of about this many weights.
-_BLOCK = 500_000
+_BLOCK = 250_000
 _TESTED = ("accuracy", "log_loss", "balanced_log_loss", "ranked_first_by_item")
 
 
@@ -106,7 +106,7 @@ def _replicates(
     """Score the models on the same bootstrap draws, so that replicates subtract in pairs."""
     draws, size = bootstrap_weights(groups), max(1, _BLOCK // len(groups[0]))
     blocks: dict[str, list[dict[str, Floats]]] = {name: [] for name in outcomes}
-    while len(block := np.array(list(islice(draws, size)))):
+    while len(block := np.array(list(islice(draws, size)), order="F")):
         for name, of in outcomes.items():
             blocks[name].append(of.under(block))
     return {

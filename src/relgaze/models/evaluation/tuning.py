@@ -16,6 +16,9 @@ from relgaze.models.evaluation.splits import Fold, inner_folds, training_batch
 
 Setting = TypeVar("Setting")
 
+# In held-out log likelihood: far more than a rough fit's error.
+_CLEAR_FALL = 1.0
+
 
 def folds_with_every_class(batch: SequenceBatch, seed: int) -> list[Fold]:
     """Return the `inner_folds` that train on all of the batch's classes. There may be none."""
@@ -38,8 +41,41 @@ def held_out(
 
 def least_log_loss(probabilities: Floats, labels: Ints) -> int:
     """Return the position of the best of (settings, rows, classes). The first wins a tie."""
-    of_label = probabilities[:, np.arange(len(labels)), labels]
-    return int(np.log(of_label.clip(np.finfo(float).eps)).sum(axis=1).argmax())
+    return int(log_likelihood(probabilities, labels).argmax())
+
+
+def log_likelihood(probabilities: Floats, labels: Ints) -> Floats:
+    """Sum over rows the log of the label's probability, in (..., rows, classes)."""
+    of_label = probabilities[..., np.arange(len(labels)), labels]
+    return np.log(of_label.clip(np.finfo(float).eps)).sum(axis=-1)
+
+
+def best_prior(of_folds: Iterable[Iterable[float]]) -> int:
+    """Return the position of the prior with the greatest held-out log likelihood over all folds.
+
+    Each fold yields one for each prior, from the strongest. Once their sum has clearly fallen, no
+    more are asked for: a weaker prior would overfit further, and is the slowest to fit.
+    """
+    totals: list[float] = []
+    for each in zip(*of_folds, strict=True):
+        totals.append(sum(each))
+        if totals[-1] < max(totals) - _CLEAR_FALL:
+            break
+    return int(np.argmax(totals))
+
+
+def choose_prior(
+    priors: Sequence[float],
+    folds: Sequence[Fold],
+    labels: Ints,
+    predict: Callable[[Fold], Iterable[Floats]],
+) -> float:
+    """Choose as `choose_setting` does, among priors from the strongest. See `best_prior`."""
+
+    def scores(fold: Fold) -> Iterable[float]:
+        return (float(log_likelihood(each, labels[fold.test])) for each in predict(fold))
+
+    return priors[best_prior(map(scores, folds)) if folds else len(priors) // 2]
 
 
 def choose_setting(

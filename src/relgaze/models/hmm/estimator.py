@@ -118,7 +118,7 @@ class HMMEstimator(ClassifierMixin, BaseEstimator):
         observations.check_support(families)
         structure = Structure(
             Topology(len(classes), int(self.n_states), bool(self.end_state)),
-            choose_terms(observations.values, families),
+            choose_terms(observations.values, families, observations.extremes),
             float(self.variance_floor),
         )
         return TrainingSet(classes, families, structure, observations, numbers)

@@ -151,8 +151,8 @@ class Columns:
 
     def statistics(self, rows: Ints) -> Floats:
         """Return the sufficient statistics of some rows, with shape (len(rows), statistics)."""
-        columns = np.column_stack([column.at(rows) for column in self.columns])
-        return np.hstack([columns[:, 1 : 1 + self.n_squares] ** 2, columns])
+        columns = [column.at(rows) for column in self.columns]
+        return np.array([*map(np.square, columns[1 : 1 + self.n_squares]), *columns]).T
 
     def totals(self) -> Floats:
         """Return the sums over all rows, with shape (statistics,), or NaN for a Gaussian's."""
@@ -164,7 +164,7 @@ class Columns:
     def by_term(self, statistics: Floats) -> list[tuple[Floats, Floats]]:
         """Split (..., statistics) into each term's (..., size) statistics and (..., 1) count."""
         places = zip(self.statistics_of_terms, self.counts_of_terms, strict=True)
-        return [(statistics[..., own], statistics[..., [count]]) for own, count in places]
+        return [(statistics[..., own], statistics[..., count, None]) for own, count in places]
 
 
 def _as_sequence(number: int, sequence: ArrayLike) -> Floats:

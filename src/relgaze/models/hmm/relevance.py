@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,8 @@ from relgaze.data.arrays import Floats
 from relgaze.data.sequences import SequenceBatch
 from relgaze.errors import InputError
 from relgaze.models.base import StoredFields, encode_labels, stored_frequencies
-from relgaze.models.evaluation.splits import inner_folds
+from relgaze.models.evaluation.splits import Fold
+from relgaze.models.evaluation.tuning import best_prior, folds_with_every_class
 from relgaze.models.features.emissions import BATCH_FEATURES, visit_families, visit_sequences
 from relgaze.models.features.visits import require_visits
 from relgaze.models.hmm.classifier import HMMClassifier
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 # Some features take few values, and a state must not collapse onto one of them.
 _VARIANCE_FLOOR = 0.02
-_PRIOR_STRENGTHS = (10.0, 30.0, 100.0, 300.0)
+_PRIOR_STRENGTHS = (300.0, 100.0, 30.0, 10.0)
 _UNTUNED_PRIOR_STRENGTH = 30.0
 # Comparing priors needs less precision than the final fit.
 _TUNING = {"max_iter": 40, "tol": 1e-4}
@@ -130,23 +131,17 @@ class DiscriminativeHMM(JointHMM):
         if len(self.classes_) < 2:  # There is nothing to discriminate.
             return super()._settings(batch)
         sequences, labels = self._sequences(batch), batch.index["label"].to_numpy(str)
-        folds = [
-            fold
-            for fold in inner_folds(batch, seed=self.random_state)
-            if len(set(labels[fold.train])) == len(self.classes_)
-        ]
+        folds = folds_with_every_class(batch, self.random_state)
 
-        def held_out_log_likelihood(strength: float) -> float:
-            total = 0.0
-            for fold in folds:
-                train, test = ([sequences[i] for i in part] for part in (fold.train, fold.test))
+        def held_out(fold: Fold) -> Iterator[float]:
+            train, test = ([sequences[i] for i in part] for part in (fold.train, fold.test))
+            for strength in _PRIOR_STRENGTHS:
                 fitted = self._fit(train, labels[fold.train], prior_strength=strength, **_TUNING)
                 own = labels[fold.test, None] == fitted.classes_
-                total += np.sum(fitted.predict_log_proba(test)[own])
-            return total
+                yield float(np.sum(fitted.predict_log_proba(test)[own]))
 
         best = (
-            max(_PRIOR_STRENGTHS, key=held_out_log_likelihood) if folds else _UNTUNED_PRIOR_STRENGTH
+            _PRIOR_STRENGTHS[best_prior(map(held_out, folds))] if folds else _UNTUNED_PRIOR_STRENGTH
         )
         return {"trainer": "dem", "prior_strength": best}
 

@@ -1,7 +1,6 @@
 """Where training starts, and where its prior is centred."""
 
 import numpy as np
-from scipy.cluster.vq import vq
 from scipy.spatial.distance import cdist
 
 from relgaze.data.arrays import Floats, Ints
@@ -42,10 +41,9 @@ def clustered_parameters(
 ) -> Floats:
     """Change `pooled` so that each class's states emit k-means clusters of some of its rows."""
     n_classes, n_states, _ = structure.topology
-    row_labels = np.repeat(labels, data.lengths)
     sums = np.empty((n_classes, n_states, data.n_statistics))
     for label in range(n_classes):
-        rows = np.flatnonzero(row_labels == label)
+        rows = np.flatnonzero((labels == label).repeat(data.lengths))
         if len(rows) > _ROWS_CLUSTERED:
             rows = random.choice(rows, _ROWS_CLUSTERED)
         sample = data.statistics(rows)
@@ -71,7 +69,7 @@ def _coordinates(structure: Structure, data: Columns, sample: Floats) -> Floats:
             coordinates.append(statistics[:, :1].clip(-5, 5))
         else:
             coordinates.append(statistics / max(statistics.std(), 1))
-    return np.hstack(coordinates)
+    return np.ascontiguousarray(np.hstack(coordinates))
 
 
 def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -> Floats:
@@ -81,8 +79,9 @@ def _memberships(points: Floats, n_states: int, random: np.random.RandomState) -
     if len(points) < n_states:
         return weights / _SHARED_WEIGHT
     centres = seed_centres(points, n_states, random)
+    states = np.eye(n_states)
     for _ in range(_CLUSTERING_ROUNDS):
-        nearest = np.eye(n_states).take(vq(points, centres, check_finite=False)[0], axis=1)
+        nearest = states.take(cdist(points, centres, "sqeuclidean").argmin(axis=1), axis=1)
         sizes = nearest.sum(axis=1, keepdims=True)
         centres = np.where(sizes > 0, nearest @ points / np.maximum(sizes, 1), centres)
     return weights + (1 - _SHARED_WEIGHT) * nearest

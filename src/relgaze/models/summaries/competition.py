@@ -11,7 +11,7 @@ from scipy.special import expit
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.evaluation.splits import Fold
-from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
+from relgaze.models.evaluation.tuning import choose_prior, folds_with_every_class
 from relgaze.models.quasi_newton import ROUGHLY
 from relgaze.models.rounds import (
     Round,
@@ -65,4 +65,4 @@ def _choose_variance(x: Floats, outcomes: Floats, trials: Ints, folds: Sequence[
             # By outcome, from -1 to 1. An earlier round's sentences cost nothing.
             yield np.column_stack([expit(-odds), np.ones(len(odds)), expit(odds)])
 
-    return choose_setting(_PRIOR_VARIANCES, folds, (outcomes + 1).astype(np.int64), predict)
+    return choose_prior(_PRIOR_VARIANCES, folds, (outcomes + 1).astype(np.int64), predict)

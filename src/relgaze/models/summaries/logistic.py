@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.evaluation.splits import Fold
-from relgaze.models.evaluation.tuning import choose_setting, folds_with_every_class
+from relgaze.models.evaluation.tuning import choose_prior, folds_with_every_class
 from relgaze.models.exported.linear import Linear, StoredLinear
 from relgaze.models.summaries.model import SummaryModel
 
@@ -39,7 +39,7 @@ class Logistic(SummaryModel):
                 yield path.predict_proba(x[fold.test])
 
         folds = folds_with_every_class(batch, self.random_state)
-        variance = choose_setting(_PRIOR_VARIANCES, folds, labels, predict)
+        variance = choose_prior(_PRIOR_VARIANCES, folds, labels, predict)
         fitted = LogisticRegression(**_prior(variance), max_iter=1000).fit(x, labels)
         self.linear_ = Linear.from_estimator(fitted)
         return {"prior_variance": variance}

@@ -15,8 +15,6 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.special import softmax
 
 from relgaze.data.arrays import Floats, Ints
 
@@ -51,58 +49,63 @@ class TrialPosterior:
     def __init__(self, potentials: Potentials, trials: Ints) -> None:
         self._shape = n_classes, n_sentences, n_stretches, n_phases = potentials.phases.shape
         self._paths = _paths(n_stretches, n_phases)
-        self._trials = trials
-        self._members = csc_array((np.ones(n_sentences), trials, np.arange(n_sentences + 1)))
+        # Sentences come last in every array, since NumPy is slow to loop over a short last axis.
+        n_trials = trials.max() + 1
+        self._cells = trials + n_trials * np.arange(len(self._paths))[:, None]
 
-        # First as if nothing were chosen: p(label | path), (classes, sentences, paths).
-        scores = potentials.phases.reshape(n_classes, n_sentences, -1) @ self._paths.T
-        scores += potentials.labels[..., None]
-        peaks = scores.max(axis=0)
-        self._given_path = np.exp(scores - peaks)
-        totals = self._given_path.sum(axis=0)
-        self._given_path /= totals
-        path_shares = softmax(self._members @ (peaks + np.log(totals)), axis=1)[trials]
+        # First as if nothing were chosen: p(label | path), (classes, paths, sentences).
+        scores = self._paths @ potentials.phases.reshape(n_classes, n_sentences, -1).swapaxes(1, 2)
+        scores += potentials.labels[:, None]
+        scores -= (peaks := scores.max(axis=0))
+        self._given_path = np.exp(scores, out=scores)
+        self._given_path /= (totals := self._given_path.sum(axis=0))
+        of_paths = self._by_trial(peaks + np.log(totals))
+        path_shares = np.exp(of_paths - of_paths.max(axis=0))
 
-        # The odds of choosing each sentence against choosing none, (sentences, paths).
+        # The odds of choosing each sentence against choosing none, (paths, sentences).
         self._gains = np.exp(potentials.choice)
-        self._odds = np.tensordot(self._gains, self._given_path, 1)
-        self._all_odds = 1 + self._over_trial(self._odds)
-        self._path_weights = path_shares / (path_shares * self._all_odds).sum(1, keepdims=True)
+        self._odds = np.einsum("c,cps->ps", self._gains, self._given_path)
+        all_odds = 1 + self._by_trial(self._odds)
+        path_shares /= (path_shares * all_odds).sum(axis=0)
+        self._all_odds, self._path_weights = (
+            all_odds.take(self._cells),
+            path_shares.take(self._cells),
+        )
 
     def marginals(self) -> Floats:
         """Return p(label | gaze), with shape (sentences, classes)."""
         choices = self._all_odds - self._odds + self._gains[:, None, None]
-        shares: Floats = (self._given_path * self._path_weights * choices).sum(axis=2).T
+        shares: Floats = np.einsum("cps,ps,cps->sc", self._given_path, self._path_weights, choices)
         return shares / shares.sum(axis=1, keepdims=True)
 
     def log_likelihood(self, labels: Ints) -> tuple[float, Potentials]:
         """Return the sum over sentences of log p(label | its trial's gaze), and its gradient."""
-        own = labels, np.arange(len(labels))
-        choices = self._all_odds - self._odds + self._gains[labels, None]
-        per_choice = self._given_path[own] * self._path_weights
-        likelihoods = np.maximum((per_choice * choices).sum(axis=1), _LEAST_PROBABILITY)
-        per_choice /= likelihoods[:, None]
+        bears = np.eye(len(self._gains)).take(labels, axis=1)
+        choices = self._all_odds - self._odds + self._gains[labels]
+        per_choice = np.einsum("cps,cs->ps", self._given_path, bears) * self._path_weights
+        likelihoods = np.maximum(np.einsum("ps,ps->s", per_choice, choices), _LEAST_PROBABILITY)
+        per_choice /= likelihoods
 
         # p(path | gaze), clamped to one sentence's label and free.
         clamped, free = per_choice * choices, self._path_weights * self._all_odds
-        by_odds = self._over_trial(per_choice - self._path_weights) - per_choice
-        by_total = self._over_trial(clamped - free) - clamped - by_odds * self._odds
-        through_odds = self._given_path * by_odds * self._gains[:, None, None]
-        by_score = self._given_path * by_total + through_odds
-        by_score[own] += clamped
+        by_odds = self._by_trial(per_choice - self._path_weights).take(self._cells) - per_choice
+        by_total = self._by_trial(clamped - free).take(self._cells) - clamped - by_odds * self._odds
+        by_score = by_odds * self._gains[:, None, None]
+        by_score += by_total
+        by_score *= self._given_path
+        by_score += clamped * bears[:, None]
 
-        chosen = np.bincount(labels, per_choice.sum(axis=1), len(self._gains)) * self._gains
+        through_odds = self._given_path.reshape(len(bears), -1) @ by_odds.ravel()
         gradient = Potentials(
-            labels=by_score.sum(axis=2),
-            phases=(by_score @ self._paths).reshape(self._shape),
-            choice=through_odds.sum(axis=(1, 2)) + chosen,
+            labels=by_score.sum(axis=1),
+            phases=(by_score.swapaxes(1, 2) @ self._paths).reshape(self._shape),
+            choice=(through_odds + bears @ per_choice.sum(axis=0)) * self._gains,
         )
         return float(np.log(likelihoods).sum()), gradient
 
-    def _over_trial(self, values: Floats) -> Floats:
-        """Replace each sentence's row by the sum of its trial's rows."""
-        sums: Floats = self._members @ values
-        return sums[self._trials]
+    def _by_trial(self, values: Floats) -> Floats:
+        """Sum (paths, sentences) into (paths, trials)."""
+        return np.asarray(np.bincount(self._cells.ravel(), values.ravel())).reshape(len(values), -1)
 
 
 @cache

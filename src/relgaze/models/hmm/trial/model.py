@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from relgaze.models.base import (
     stored_array,
 )
 from relgaze.models.evaluation.splits import Fold, inner_folds
+from relgaze.models.evaluation.tuning import best_prior
 from relgaze.models.features.passes import BATCH_FEATURES
 from relgaze.models.hmm.trial.evidence import PHASE_CUES, Encoder, Scales, TrialEvidence
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE
@@ -119,12 +120,17 @@ def _tune(evidence: TrialEvidence, labels: Ints, folds: list[Fold]) -> tuple[flo
     start = TrialWeights.start(evidence, np.bincount(labels), n_phases=1)
     if not folds:
         return _UNTUNED_PRIOR_STRENGTH, start
-    evidence, held_out = evidence.in_one_stretch(), np.zeros(len(_PRIOR_STRENGTHS))
-    for fold in folds:
+    evidence = evidence.in_one_stretch()
+    path: list[TrialWeights] = []
+
+    def held_out(fold: Fold) -> Iterator[float]:
         train, test = ((evidence.take(part), labels[part]) for part in (fold.train, fold.test))
-        weights, path = start, []
-        for number, strength in enumerate(_PRIOR_STRENGTHS):
+        weights = start
+        for strength in _PRIOR_STRENGTHS:
             weights = fit_weights(weights, *train, strength, ROUGHLY).weights
-            held_out[number] += weights.log_likelihood(*test)[0]
-            path.append(weights)
-    return _PRIOR_STRENGTHS[held_out.argmax()], path[held_out.argmax()]
+            if fold is folds[-1]:
+                path.append(weights)
+            yield weights.log_likelihood(*test)[0]
+
+    best = best_prior(map(held_out, folds))
+    return _PRIOR_STRENGTHS[best], path[best]

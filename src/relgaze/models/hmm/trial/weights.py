@@ -94,10 +94,15 @@ class TrialWeights(NamedTuple):
         at = self.like(np.arange(len(self.flat()), dtype=float))
         of_class = np.column_stack([at.classes, at.cues, at.phase_labels.reshape(len(at.cues), -1)])
         hessian = np.diag(self.filled(0, _CURVATURE_OF_CHOICE * len(x), 0, 0, 0))
+        by_class = np.zeros(of_class.shape * 2)
         for pair in combinations(range(len(of_class)), 2):
             weighed = x * np.sqrt(shares[:, pair].prod(axis=1, keepdims=True))
-            block, both = weighed.T @ weighed, of_class[pair, :].ravel().astype(np.int64)
-            hessian[np.ix_(both, both)] += np.block([[block, -block], [-block, block]])
+            block = weighed.T @ weighed
+            for one, other in pair, pair[::-1]:
+                by_class[one, :, one] += block
+                by_class[one, :, other] = -block
+        order = of_class.ravel().astype(np.int64)
+        hessian[np.ix_(order, order)] = by_class.reshape(len(order), -1)
         return hessian
 
 
