@@ -1,23 +1,26 @@
 """Real `relgaze run` processes that come to a bad end, with a witness of what they did.
 
-`python -m tests.killed_runs FOLDER` reads a pickled list of `Run` from standard input, and forks
-each from itself, since imports take seconds. Windows starts each anew. The witness listens to the
-tracker and to the progress display, and knows nothing of the recorder or the store.
+`python -m tests.killed_runs [STUDY]` reads a pickled list of `Run` from standard input, forks each
+from itself, and pickles how it ended to standard output. Windows starts each anew. The witness
+listens to the tracker and to the progress display, and knows nothing of the recorder or the store.
 """
 
+import gc
+import math
+import os
 import pickle
 import sys
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from multiprocessing import get_context
-from pathlib import Path
 from typing import NamedTuple
 
 import relgaze.cli.app
 import relgaze.cli.commands.run
 from relgaze.cli import main
 from relgaze.experiment.trackers.simulated import SimulatedTracker
+from relgaze.workflows import side_process
 from relgaze.workflows.session import running
 
 COMMAND = "run --participant P1 --headless --tracker simulated --speed max"
@@ -35,12 +38,13 @@ class Run(NamedTuple):
     largest_file: int | None = None
 
 
-def witnessed(run, pipe):
+def witness(run, send, assign=setattr):
+    """Have each event of the next session sent. Return the progress display to give it."""
     counts = Counter()
 
     class WitnessedTracker(SimulatedTracker):
         def tell(self, kind, value):
-            pipe.send((kind, value))
+            send((kind, value))
             counts[kind] += 1
             if run.real_time and (kind, counts[kind]) == run.kill[:2]:
                 self.clock.set(self.clock.now())
@@ -57,7 +61,7 @@ def witnessed(run, pipe):
 
         def poll(self):
             if len(samples := super().poll()):
-                pipe.send(("gaze", samples.tobytes()))
+                send(("gaze", samples.tobytes()))
             return samples
 
         def keys(self):
@@ -66,7 +70,7 @@ def witnessed(run, pipe):
 
         def stop(self, variables):
             if variables:
-                pipe.send(("stop", dict(variables)))
+                send(("stop", dict(variables)))
             super().stop(variables)
 
         def close(self):
@@ -77,12 +81,25 @@ def witnessed(run, pipe):
 
     @contextmanager
     def progress(task):
-        yield lambda done, total: pipe.send(("finished", done))
+        yield lambda done, total: send(("finished", done))
 
-    relgaze.cli.commands.run.progress = progress
-    running.make_tracker = lambda name, clock, screen, config, participant: WitnessedTracker(
-        clock, screen, participant
-    )
+    def make_tracker(name, clock, screen, config, participant):
+        return WitnessedTracker(clock, screen, participant)
+
+    assign(running, "make_tracker", make_tracker)
+    return progress
+
+
+def resume(study, monkeypatch):
+    """Finish a session in this process, and return its events."""
+    events, fast = [], {"tracker": "simulated", "headless": True, "speed": math.inf}
+    progress = witness(Run(study), events.append, monkeypatch.setattr)
+    running.run_session(study, "P1", resume=True, progress=progress, **fast)
+    return events
+
+
+def witnessed(run, pipe):
+    relgaze.cli.commands.run.progress = witness(run, pipe.send)
     relgaze.cli.app.print_message = lambda kind, text: pipe.send(("error", text))
     if run.largest_file:
         import resource
@@ -115,9 +132,13 @@ def watch(run):
 
 
 if __name__ == "__main__":
-    if _FORKS:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    runs = pickle.load(sys.stdin.buffer)
+    for first_study in sys.argv[1:]:
         # What a first run imports and caches, the forks then have.
         with suppress(SystemExit):
-            main([*COMMAND.split(), "--study", sys.argv[1]])
-    watched = [watch(run) for run in pickle.load(sys.stdin.buffer)]
-    Path(sys.argv[1], "watched").write_bytes(pickle.dumps(watched))
+            main([*COMMAND.split(), "--study", first_study])
+        gc.freeze()
+    for run in runs:
+        side_process.send(answers, watch(run))

@@ -5,13 +5,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 from html import unescape
 from http.client import HTTPConnection
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
+from tests import forks
 from tests.invented_sheets import write_sheet
 
 # A test run in the background inherits an ignored SIGINT.
@@ -76,9 +76,9 @@ def serving(study, *options):
 @contextmanager
 def running(words, study, *options):
     """Any command that serves, on a free port, until the block ends with Ctrl-C."""
-    command = [sys.executable, "-c", _MAIN, *words, "--json", "--port", "0"]
+    command = ["-c", _MAIN, *words, "--json", "--port", "0"]
     buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
-    with subprocess.Popen(
+    with forks.popen(
         [*command, "--study", study, *options],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

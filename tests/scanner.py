@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from relgaze.cli import main
+from relgaze.data import held_files
 
 HOLD_S = 0.1
 _STEPS = ("open", "os.rename", "os.remove", "os.truncate", "shutil.rmtree")
@@ -62,6 +63,8 @@ def _scan(folder, seized):
 
 
 if __name__ == "__main__":
+    # Each of hundreds of files is waited for.
+    held_files._PAUSE_S = 0.001
     seized = []
     _scan(Path.cwd(), seized)
     for command in sys.argv[1:]:

@@ -2,8 +2,6 @@ import ast
 import errno
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ from relgaze.data import held_files
 from relgaze.data.files import delete, replacing
 from relgaze.data.store import Store
 from relgaze.errors import InputError
+from tests import forks
 from tests.conftest import ROOT
 from tests.experiment.test_crashes import TRIALS, make_study
 from tests.faults import drafts
@@ -26,13 +25,7 @@ COMMANDS = [
 
 @pytest.mark.long
 def test_a_session_and_its_commands_outlast_a_scanner_that_seizes_every_file(tmp_path):
-    ended = subprocess.run(
-        [sys.executable, "-m", "tests.scanner", *COMMANDS],
-        cwd=make_study(tmp_path),
-        env=os.environ | {"PYTHONPATH": str(ROOT)},
-        capture_output=True,
-        check=False,
-    )
+    ended = forks.run(["-m", "tests.scanner", *COMMANDS], cwd=make_study(tmp_path))
     assert ended.returncode == 0, ended.stderr.decode(errors="replace")
     (session,) = Store(tmp_path).sessions()
     assert (session.status, len(session.trials)) == ("complete", TRIALS)

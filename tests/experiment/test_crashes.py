@@ -1,6 +1,5 @@
 """Real processes, killed or out of room, judged by what a witness saw: see killed_runs.py."""
 
-import pickle
 import random
 import re
 import subprocess
@@ -13,8 +12,10 @@ from relgaze.data.store import Store
 from relgaze.data.store.screens import read_screen
 from relgaze.experiment.recorder import recover
 from relgaze.experiment.trackers.base import SAMPLE
-from tests.conftest import ROOT
+from relgaze.workflows import side_process
+from tests import forks
 from tests.invented_sessions import stored_samples
+from tests.killed_runs import resume
 
 pytestmark = pytest.mark.long
 
@@ -43,13 +44,13 @@ def make_study(folder):
     return str(folder)
 
 
-def watch(folder, runs):
-    command = [sys.executable, "-m", "tests.killed_runs", make_study(folder / "first")]
-    ended = subprocess.run(
-        command, input=pickle.dumps(runs), cwd=ROOT, capture_output=True, check=False
-    )
-    assert ended.returncode == 0, ended.stderr.decode()
-    return pickle.loads((folder / "first" / "watched").read_bytes())
+def watch(runs, *first_study):
+    """Yield each run's status and events, while the next is under way."""
+    command = ["-m", "tests.killed_runs", *first_study]
+    with forks.popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        side_process.send(process.stdin, runs)
+        yield from side_process.received(process.stdout)
+    assert process.returncode == 0
 
 
 def seen(events, kind):
@@ -95,7 +96,9 @@ def assert_completed_without_loss(study, first, second):
 
 
 @pytest.mark.posix
-def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(tmp_path):
+def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(
+    tmp_path, monkeypatch
+):
     chance = random.Random(4)
     # A trial is compacted just after its "stop". The first "start" is a validation's.
     events = ("start", "reading", "stop", "stop", "finished")
@@ -107,14 +110,13 @@ def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(t
         real_time = event in ("start", "reading")
         delay_s = chance.uniform(0, 1.0 if real_time else 0.06)
         moment = (event, chance.randint(1, TRIALS), delay_s)
-        runs += [(study, "", moment, real_time), (study, "--resume")]
-    watched = watch(tmp_path, runs)
-    for study, (killed, first), (resumed, second) in zip(
-        studies, watched[::2], watched[1::2], strict=True
-    ):
-        assert (killed, resumed) == (KILLED, 0), seen(first + second, "error")
-        assert_completed_without_loss(study, first, second)
-    assert len({len(seen(first, "finished")) for _, first in watched[::2]}) >= 3
+        runs.append((study, "", moment, real_time))
+    watched, numbers_finished = watch(runs, make_study(tmp_path / "first")), set()
+    for study, (status, events) in zip(studies, watched, strict=True):
+        assert status == KILLED, seen(events, "error")
+        assert_completed_without_loss(study, events, resume(study, monkeypatch))
+        numbers_finished.add(len(seen(events, "finished")))
+    assert len(numbers_finished) >= 3
     assert any(len(Store(study).sessions()[0].trials) > TRIALS for study in studies)
 
 
@@ -122,7 +124,7 @@ def test_a_run_killed_at_20_random_moments_loses_no_finished_trial_and_resumes(t
 def test_a_run_killed_in_its_second_trial_resumes_on_windows(tmp_path):
     study = make_study(tmp_path / "study")
     runs = [(study, "", ("reading", 2, 0.6), True), (study, "--resume")]
-    (killed, first), (resumed, second) = watch(tmp_path, runs)
+    (killed, first), (resumed, second) = watch(runs)
     assert (killed, resumed) == (KILLED, 0), seen(first + second, "error")
     assert len(seen(first, "stop")) == 1
     assert_completed_without_loss(study, first, second)
@@ -131,7 +133,7 @@ def test_a_run_killed_in_its_second_trial_resumes_on_windows(tmp_path):
 @pytest.mark.posix
 def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):
     study = tmp_path / "study"
-    ((status, events),) = watch(tmp_path, [(make_study(study), "", ("reading", 1, 1.9), True)])
+    ((status, events),) = watch([(make_study(study), "", ("reading", 1, 1.9), True)])
     assert status == KILLED
     (session,) = recover(store := Store(study))
     delivered = np.frombuffer(b"".join(seen(events, "gaze")), SAMPLE)
@@ -147,7 +149,7 @@ def test_a_kill_in_real_time_loses_at_most_a_second_of_gaze(tmp_path):
 def test_a_run_whose_files_cannot_grow_says_so_and_resumes(tmp_path):
     study = tmp_path / "study"
     runs = [(make_study(study), "", None, False, LARGEST_FILE), (str(study), "--resume")]
-    (stopped, first), (resumed, second) = watch(tmp_path, runs)
+    (stopped, first), (resumed, second) = watch(runs)
     assert (stopped, resumed) == (2, 0)
     (message,) = seen(first, "error")
     assert re.search(r"P1, session 1 has stopped.*too large.*--resume", message, re.DOTALL)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from relgaze.models.baselines import LinearDiscriminant
 from relgaze.models.evaluation.cross_validation import cross_validate
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.analyzing.results import RESULTS
+from tests import forks
 from tests.invented import invented_batch
 from tests.invented_readings import add_session, reading
 
@@ -67,8 +67,8 @@ def bare_scheduler():
 def dask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     with bare_scheduler() as scheduler:
-        command = [sys.executable, "-c", WORKER, scheduler.scheduler_address, folder]
-        workers = {each.pid: each for each in (subprocess.Popen(command) for _ in range(2))}
+        command = ["-c", WORKER, scheduler.scheduler_address, folder]
+        workers = {each.python_pid: each for each in (forks.popen(command) for _ in range(2))}
         try:
             yield SimpleNamespace(address=scheduler.scheduler_address, workers=workers, at=folder)
         finally:

@@ -1,8 +1,6 @@
 """examples/closed_loop.py with the simulated tracker, in a real PsychoPy window."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,8 +9,9 @@ from PIL import Image
 import relgaze
 from relgaze.data.store import Store
 from relgaze.data.store.screens import read_screen
+from tests import forks
 from tests.conftest import ROOT
-from tests.experiment.displays.xserver import PATIENCE_S, x_server
+from tests.experiment.displays.xserver import x_server
 
 pytestmark = pytest.mark.external
 
@@ -25,7 +24,9 @@ WATCHED = """
 import json, runpy, shutil, sys
 from pathlib import Path
 from relgaze import kit
+from tests import forks
 
+forks.fork_side_processes()
 example, folder = runpy.run_path(sys.argv.pop(1)), Path(sys.argv.pop(1))
 
 def look(event):
@@ -57,10 +58,11 @@ example["main"]()
 def test_gaze_picks_each_next_page_on_the_script_s_own_window(tmp_path):
     (study := tmp_path / "study").mkdir()
     (study / "config.yaml").write_text(SETTINGS, encoding="utf-8")
-    script = [sys.executable, "-c", WATCHED, ROOT / "examples/closed_loop.py", tmp_path]
+    script = ["-c", WATCHED, ROOT / "examples/closed_loop.py", tmp_path]
     with x_server(tmp_path, SIZE) as server:
         words = [*script, study, "S01", "--tracker", "simulated", "--speed", "inf"]
-        subprocess.run(words, env=server.env, check=True, timeout=PATIENCE_S)
+        ended = forks.run(words, env=server.env)
+    assert ended.returncode == 0, ended.stderr.decode()
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert seen["after"] == seen["before"]
     assert seen["after"][0] == "height"

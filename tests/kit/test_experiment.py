@@ -2,8 +2,7 @@
 
 import math
 import shutil
-import subprocess
-import sys
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError, InputWarning
 from relgaze.kit import Experiment
 from relgaze.workflows.session import run_session
+from tests import forks
 from tests.experiment.displays.xserver import wait_until
 
 FAST = {"tracker": "simulated", "speed": math.inf}
@@ -53,7 +53,10 @@ def stored(study):
 def recorded(tmp_path_factory):
     study, events, finals = tmp_path_factory.mktemp("kit"), [], {}
     (study / "config.yaml").write_text(SMALL, encoding="utf-8")
-    with Experiment(study, "S01", "own", hook=events.append, live=True, **FAST) as experiment:
+    with ExitStack() as stack:
+        forks.fork_side_processes(stack.enter_context(pytest.MonkeyPatch.context()).setattr)
+        experiment = Experiment(study, "S01", "own", hook=events.append, live=True, **FAST)
+        stack.enter_context(experiment)
         assert experiment.calibrate()
         bees = experiment.lay_out(BEES, "bees", "list")
         with experiment.trial(experiment.lay_out("Only a try.", "try"), practice=True) as trial:
@@ -151,7 +154,7 @@ with Experiment(sys.argv[1], "S01", "own", tracker="simulated", speed=math.inf) 
 
 @pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 def test_a_killed_script_resumes_and_nobody_is_recorded_twice(study):
-    assert subprocess.run([sys.executable, "-c", KILLED, study], check=False).returncode == 9
+    assert forks.run(["-c", KILLED, study]).returncode == 9
     with pytest.raises(InputError, match="was interrupted, and is never overwritten"):
         Experiment(study, "S01", "own", **FAST)
     with Experiment(study, "S01", "own", resume=True, **FAST) as experiment:

@@ -73,7 +73,7 @@ def test_the_rating_form(firefox, tmp_path):
 
 
 def test_the_monitor(firefox, tmp_path, monkeypatch):
-    with monitored(make_study(tmp_path, trials=1), monkeypatch, speed=30) as (url, session):
+    with monitored(make_study(tmp_path, trials=1), monkeypatch) as (url, session):
         firefox.open(url)
         firefox.find("#status", "Trial 1: the text")
         firefox.find("#picture[href]")

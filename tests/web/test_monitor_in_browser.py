@@ -15,7 +15,7 @@ def test_each_button_does_what_its_key_does(tmp_path, open_page, monkeypatch):
         page.wait_for_selector(f"#status:has-text('Trial {trial}: the text')")
         page.click(f"[data-key={key}]", **how)
 
-    with monitored(study, monkeypatch, speed=8) as (url, session):
+    with monitored(study, monkeypatch) as (url, session):
         page = open_page(url)
         page.set_default_timeout(60_000)
         press_in("1", "f7", click_count=2)

@@ -32,9 +32,9 @@ ROOT = f"/{TOKEN}/"
 SHIFT = {"kind": "shift", "dx": 0, "dy": 5}
 
 
-def client_of(study, **options):
+def client_of(study, predict=True, **options):
     review = Review(study, who="AB", **options)
-    review.prepare(n_jobs=1)
+    review.prepare(n_jobs=1, predict=predict)
     return review_page(review, Site("http://localhost"), TOKEN).test_client()
 
 
@@ -124,7 +124,7 @@ def test_an_estimate_from_a_model_that_learnt_the_trial_says_so(tmp_path):
     add_session(tmp_path, "007", reading(0, trials=list("123")))
     save_model(relevance.train(load_source(tmp_path, n_jobs=1), "lda"), tmp_path / "own.json")
     add_session(tmp_path, "008", unlabelled(1))
-    client = client_of(tmp_path, using=str(tmp_path / "own.json"))
+    client = client_of(tmp_path, predict=False, using=str(tmp_path / "own.json"))
     notes = [client.get(f"{ROOT}trials/{at}/course").json["note"] for at in (0, 3)]
     assert notes == ["own.json, which was trained on this trial", "own.json"]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from relgaze.data.files import replacing
 from relgaze.data.recording import Recording
 from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.corrections import Corrections
@@ -72,7 +73,7 @@ def open_trial(server, open_page):
         size = LAPTOP if name in DENSE else {"width": 1400, "height": 900}
         page = open_page("about:blank", viewport=size)
         page.errors = []
-        page.on("console", lambda message: page.errors.append(message.text))
+        page.on("console", lambda message: page.errors.append(f"{message.text} {message.location}"))
         page.goto(f"{server.printed['url']}#{[*TRIALS, *DENSE].index(name)}")
         page.wait_for_selector(".fixation" if name in DENSE else "#sentences path")
         pages.append(page)
@@ -110,7 +111,7 @@ def selected(page):
 
 
 def expect_refusal(page, status):
-    assert [status in each for each in page.errors] == [True]
+    assert [f"status of {status}" in each for each in page.errors] == [True]
     page.errors.clear()
 
 
@@ -125,12 +126,16 @@ def stored(server, trial):
 
 @contextmanager
 def shortest_fixation(server, duration_ms):
-    settings = server.study / "config.yaml"
-    settings.write_text(f"fixations: {{min_duration_ms: {duration_ms}}}")
+    def configure(text):
+        # In one step, since the page may be asking for something just now.
+        with replacing(server.study / "config.yaml") as draft:
+            draft.write_text(text)
+
+    configure(f"fixations: {{min_duration_ms: {duration_ms}}}")
     try:
         yield
     finally:
-        settings.unlink()
+        configure("")
 
 
 def after_analyze(server, trial, *tables):
@@ -241,11 +246,11 @@ def test_a_correction_that_no_longer_fits_is_flagged_and_a_refusal_is_loud(serve
     with shortest_fixation(server, 250):
         listing = open_trial("box")
         listing.select_option("#show", "stale")
-        assert "007 · stale" in listing.locator("#trials .name").all_inner_texts()
+        assert "007 · stale" in listing.locator("#trials .name").all_text_contents()
         press(page, "2", "Enter")
         page.wait_for_selector("#corrections :text('No longer fits')")
     assert page.inner_text("#failure").startswith("NOT SAVED: move in 007 · trial stale")
-    assert "flagged" in page.inner_text("[aria-current=true]")
+    assert "flagged" in page.text_content("[aria-current=true]")
     expect_refusal(page, "422")
     press(page, "z")
     saved(page, "undo of")
@@ -360,7 +365,8 @@ def test_finding_a_trial_and_leaving_nothing_of_the_one_before(server, open_tria
     page = open_trial("20")
     for typed, found in [("sim0", DENSE), ("sim02 trial 12", ["12"]), ("sim02 2", ["2"])]:
         page.fill("#search", typed)
-        names = page.locator("#trials .name").all_inner_texts()
+        # Rows have `content-visibility`, so a new one has no inner text until it is painted.
+        names = page.locator("#trials .name").all_text_contents()
         assert sorted(names) == sorted(f"sim02 · {each}" for each in found)
     page.fill("#why", "Blinked")
     press(page, "Enter", "ArrowRight", "x", "Escape")

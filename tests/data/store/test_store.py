@@ -19,7 +19,7 @@ from relgaze.data.store import FORMAT_VERSION, Store, migrations, parquet, schem
 from relgaze.data.store.digests import table_digest
 from relgaze.data.store.parts import TABLES
 from relgaze.errors import InputError
-from tests.conftest import ROOT
+from tests import forks
 from tests.invented_readings import add_session, reading
 
 
@@ -219,9 +219,8 @@ def test_a_study_is_analysed_while_another_process_records_and_after_that_is_kil
         with analyzed(store.study, n_jobs=1) as analysis:
             return analysis.sessions[0].read("words")["trial"].unique().tolist()
 
-    command = [sys.executable, "-c", RECORDER, store.study]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=ROOT, **pipes) as recorder:
+    with forks.popen(["-c", RECORDER, store.study], **pipes) as recorder:
         try:
             assert recorder.stdout.readline() == "1\n"
             # Each time, it is in the middle of the next trial's transaction.

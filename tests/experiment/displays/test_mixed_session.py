@@ -1,8 +1,6 @@
 """Every layout with every response in a real window, through a kill, a resume and a replay."""
 
 import math
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +14,7 @@ from relgaze.experiment.responses import Typing
 from relgaze.experiment.screens import Screens
 from relgaze.workflows.config import load_config
 from relgaze.workflows.session import run_session
+from tests import forks
 from tests.experiment.displays.test_sessions import SIZE, Participant
 from tests.experiment.displays.xserver import ended_afterwards, wait_until, x_server
 from tests.experiment.mixed_plan import LINES, assert_replayed, plan_session, trial
@@ -88,17 +87,17 @@ def test_each_layout_and_response_is_answered_killed_resumed_and_replayed(tmp_pa
     plan_session(study, PLAN, "mouse")
     config = (study / "config.yaml").read_text(encoding="utf-8")
     (study / "config.yaml").write_text(config.replace("every: 2", "every: 99"), encoding="utf-8")
-    command = [sys.executable, "-m", "relgaze", "run", "--study", study, "--participant", "P1"]
+    command = ["-m", "relgaze", "run", "--study", study, "--participant", "P1"]
     command += ["--task", "question", "--tracker", "mouse", "--resume"]
 
     with x_server(tmp_path, SIZE) as server:
-        with ended_afterwards(subprocess.Popen(command, env=server.env)) as process:
+        with ended_afterwards(forks.popen(command, env=server.env)) as process:
             judge = Judge(server, process, study)
             judge.leave("Read.")
             judge.do_trial(PLAN[0], n_answers=1)
             wait_until(lambda: has_judgement(study), "the rating was on disk", process)
             process.kill()
-        with ended_afterwards(subprocess.Popen(command, env=server.env)) as process:
+        with ended_afterwards(forks.popen(command, env=server.env)) as process:
             judge = Judge(server, process, study)
             judge.leave(judge.screens.texts.resumed, "Read.")
             for planned in PLAN:

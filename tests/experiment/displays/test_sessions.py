@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from relgaze.experiment.screens import Screens
 from relgaze.stimuli.lists import plan_trials
 from relgaze.workflows.config import load_config
 from relgaze.workflows.init import init_study
+from tests import forks
 from tests.experiment.displays.xserver import ended_afterwards, wait_until, x_server
 
 SIZE = (800, 600)
@@ -45,7 +45,9 @@ class Participant:
 
         def look():
             screenshot = self.server.screenshot()
-            return screenshot if np.array_equal(screenshot, expected) else None
+            # A few rows tell most screens apart, in a fraction of the time.
+            alike = (np.array_equal(screenshot[::n], expected[::n]) for n in (16, 1))
+            return screenshot if all(alike) else None
 
         try:
             screenshot = wait_until(look, f"{what} was on the screen", self.process)
@@ -101,11 +103,11 @@ def test_a_task_stores_what_was_shown_and_typed(task, tmp_path):
     init_study(study)
     short = {"tasks": {task: {"practice_trials": 1, "trials": len(ANSWERS[task]) - 1}}}
     (study / "config.yaml").write_text(yaml.safe_dump(short), encoding="utf-8")
-    command = [sys.executable, "-m", "relgaze", "run", "--study", study, "--participant", "P01"]
+    command = ["-m", "relgaze", "run", "--study", study, "--participant", "P01"]
     command += ["--task", task, "--tracker", "mouse", "--json"]
 
     with x_server(tmp_path, SIZE) as server:
-        process = subprocess.Popen(command, env=server.env, stdout=subprocess.PIPE)
+        process = forks.popen(command, env=server.env, stdout=subprocess.PIPE)
         with ended_afterwards(process):
             screenshots = Participant(server, process).do(study, task)
             printed, _ = process.communicate(timeout=240)

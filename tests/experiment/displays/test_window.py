@@ -13,6 +13,7 @@ import pytest
 from relgaze.errors import InputError
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.displays import DisplaySettings, open_display
+from tests import forks
 from tests.experiment.displays import puppet
 from tests.experiment.displays.xserver import (
     ended_afterwards,
@@ -21,9 +22,9 @@ from tests.experiment.displays.xserver import (
     x_server,
 )
 
-# Odd, so that a picture that is centred on half a pixel would show.
 pytestmark = pytest.mark.external
 
+# Odd, so that a picture that is centred on half a pixel would show.
 SIZE = (641, 481)
 
 
@@ -31,7 +32,7 @@ SIZE = (641, 481)
 def puppet_in(env):
     """Anything that PsychoPy printed on standard output would break the JSON."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    process = subprocess.Popen([sys.executable, puppet.__file__], env=env, **pipes)
+    process = forks.popen([puppet.__file__], env=env, **pipes)
 
     def ask(expression):
         print(expression, file=process.stdin, flush=True)

@@ -43,7 +43,7 @@ def wait_until(find, what, process=None):
     while (found := find()) is None or found is False:
         assert process is None or process.poll() is None, f"it ended before {what}"
         assert time.monotonic() < deadline, f"timed out before {what}"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return found
 
 

@@ -2,10 +2,10 @@ import json
 import math
 import os
 import subprocess
-import sys
 import threading
 import warnings
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,18 @@ from relgaze.models.evaluation.predictions import predict_blind, predictions_tab
 from relgaze.workflows.live import delivery, feed
 from relgaze.workflows.session import run_session
 from relgaze.workflows.sources import load_source
+from tests import forks
 from tests.lab import PAUSE, QUIT, SKIP, Lab, make_study
 from tests.live_models import faulty, remembering
 
 FAST = {"tracker": "simulated", "headless": True, "speed": math.inf}
 RUN = "run --participant P1 --tracker simulated --headless --speed max --live"
 KEYS = ["participant", "trial", "sentence"]
+
+
+@pytest.fixture
+def forked_worker(monkeypatch):
+    forks.fork_side_processes(monkeypatch.setattr)
 
 
 @pytest.fixture
@@ -85,6 +91,8 @@ def test_the_commands_finals_are_predicts_rows(tmp_path, monkeypatch, capfd, poo
     lab.cues, lab.shown = deque(cues), []
     *lines, last = command(capfd, f"{RUN} --json")
     assert last["summary"]["resume_command"].endswith("--live --resume")
+    # The first sitting has shown that the worker starts as a new interpreter.
+    forks.fork_side_processes(monkeypatch.setattr)
     lines += command(capfd, f"{RUN} --resume")
 
     finals = [line for line in lines if line["final"]]
@@ -107,10 +115,11 @@ def test_the_commands_finals_are_predicts_rows(tmp_path, monkeypatch, capfd, poo
 
 
 @pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+@pytest.mark.usefixtures("forked_worker")
 @pytest.mark.long
 def test_finals_know_the_readers_earlier_trials_of_the_task(tmp_path, monkeypatch, poor_tracking):
     lab = Lab(make_study(tmp_path, trials=3, practice=1), monkeypatch)
-    updates, model = [], remembering()
+    updates, model = [], replace(remembering(), partial=None)
     live = {"task": "titles", "on_update": updates.append, "using": model}
     lab.run(task="search")
     lab.run(task="titles", participant="other")
@@ -140,6 +149,7 @@ def undisturbed(tmp_path_factory):
         ("model hangs", "estimates stopped.*final update: 1, 2, 3"),
     ],
 )
+@pytest.mark.usefixtures("forked_worker")
 @pytest.mark.long
 def test_no_fault_changes_the_recording(tmp_path, monkeypatch, undisturbed, fault, said):
     monkeypatch.setattr(delivery, "PATIENCE_S", 0.1)
@@ -173,13 +183,14 @@ def test_a_full_or_closed_pipe_neither_stops_nor_hangs_the_command(
 ):
     impatient = (
         "from relgaze.workflows.live import delivery; delivery.PATIENCE_S = 0.1;"
+        "from tests import forks; forks.fork_side_processes();"
         "from relgaze.cli import main; main()"
     )
-    words = [sys.executable, "-c", impatient, *RUN.split(), "--task", "search", "--json"]
+    words = ["-c", impatient, *RUN.split(), "--task", "search", "--json"]
     errors = tmp_path / "errors.txt"
     with (
         errors.open("w") as stderr,
-        subprocess.Popen(
+        forks.popen(
             words, cwd=make_study(tmp_path), stdout=subprocess.PIPE, stderr=stderr, pipesize=4096
         ) as process,
     ):
@@ -194,6 +205,7 @@ def test_a_full_or_closed_pipe_neither_stops_nor_hangs_the_command(
     assert "Traceback" not in errors.read_text()
 
 
+@pytest.mark.usefixtures("forked_worker")
 @pytest.mark.long
 def test_gaze_that_cannot_be_queued_costs_no_final(tmp_path, monkeypatch):
     monkeypatch.setattr(feed, "_MOST_BYTES", -1)
