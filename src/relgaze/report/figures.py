@@ -33,6 +33,8 @@ FIGURE_FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
 _FORMATS = ("png", "svg", "pdf")
 _DPI = 150
+# Journals refuse matplotlib's usual Type 3 fonts, and an editor cannot change text in outlines.
+_FONTS: dict[str, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none"}
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
     "text.color": INK,
@@ -58,11 +60,15 @@ _STYLE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class EmbeddedFigure:
-    """A figure for a page, and as a data URL in each of `FIGURE_FORMATS`. See chart.html."""
+    """A figure for a page, and its file in each of `FIGURE_FORMATS`. See chart.html."""
 
     stem: str
     svg: Markup
-    downloads: dict[str, str]
+    files: dict[str, bytes]
+
+    def url(self, kind: str) -> str:
+        """Return one of its files as a data URL."""
+        return f"data:{FIGURE_FORMATS[kind]};base64,{base64.b64encode(self.files[kind]).decode()}"
 
 
 @contextmanager
@@ -85,31 +91,28 @@ def new_figure(width_in: float, height_in: float) -> Figure:
 def inline_svg(figure: Figure, description: str = "") -> Markup:
     """Return the figure as an `<svg>` element. Draw thousands of marks with `rasterized=True`.
 
-    Its text stays text, which the browser can search and can set in any script.
+    Its text stays text, which the browser can search and can set in any script. The figure keeps
+    the layout that it gets here.
     """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        svg = _encoded(figure, "svg", {"svg.fonttype": "none"}).decode()
+        _fix_layout(figure)
+        svg = figure_file(figure, "svg").decode()
     svg = svg[svg.index("<svg") :]
-    # Styles and ids hold for a whole page. offline.css has the one rule that is dropped.
+    # Styles and ids hold for a whole page. The one rule that is dropped becomes an attribute.
     svg = re.sub(r"<(style|metadata)\b.*?</\1>", "", svg, flags=re.DOTALL)
     prefix = "f" + hashlib.sha256(svg.encode()).hexdigest()[:6]
     svg = re.sub(r"<[^>]+>", lambda tag: _tidy(tag[0], prefix), svg)
     svg = re.sub(r"\n +", "\n", svg)
     label = f' aria-label="{escape(description)}"' if description else ""
-    return Markup(svg.replace("<svg", f'<svg class="chart" role="img"{label}', 1))
+    opening = f'<svg class="chart" role="img"{label} stroke-linejoin="round"'
+    return Markup(svg.replace("<svg", opening, 1))
 
 
 def embedded(figure: Figure, stem: str, description: str = "") -> EmbeddedFigure:
     """Return the figure for a page, from which it is saved under the name `stem`."""
     svg = inline_svg(figure, description or stem)
-    # It is laid out now, and doing that again for each format would double the time.
-    figure.set_layout_engine("none")
-    downloads = {
-        kind: f"data:{media};base64,{base64.b64encode(figure_file(figure, kind)).decode()}"
-        for kind, media in FIGURE_FORMATS.items()
-    }
-    return EmbeddedFigure(stem, svg, downloads)
+    return EmbeddedFigure(stem, svg, {"svg": svg.encode(), "pdf": figure_file(figure, "pdf")})
 
 
 def figure_format(path: Path) -> str:
@@ -133,18 +136,28 @@ def figure_file(figure: Figure, kind: str, dpi: int = _DPI) -> bytes:
     """Return the content of the figure's "png", "svg" or "pdf" file."""
     if kind not in _FORMATS:
         raise unknown_choice("figure format", kind, _FORMATS)
-    return _encoded(figure, kind, {"pdf.fonttype": 42}, dpi)
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    content = io.BytesIO()
+    with _drawing(figure):
+        figure.savefig(content, format=kind, dpi=dpi, metadata=undated)
+    return content.getvalue()
 
 
-def _encoded(figure: Figure, kind: str, settings: Any, dpi: int = _DPI) -> bytes:
+def _fix_layout(figure: Figure) -> None:
+    """While a figure has any engine, even "none", `savefig` draws it twice."""
+    if engine := figure.get_layout_engine():
+        with _drawing(figure):
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+
+
+@contextmanager
+def _drawing(figure: Figure) -> Iterator[None]:
     # Some text may have been made outside `house_style`.
     for text in figure.findobj(Text):
         text.set_parse_math(False)
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    content = io.BytesIO()
-    with house_style(), matplotlib.rc_context(settings):
-        figure.savefig(content, format=kind, dpi=dpi, metadata=undated)
-    return content.getvalue()
+    with matplotlib.style.context(["default", _STYLE, _FONTS]):
+        yield
 
 
 def _tidy(tag: str, prefix: str) -> str:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from relgaze.analysis.exclusions import PARTICIPANT_RULES
 from relgaze.analysis.exclusions.verdicts import FEWEST_FOR_DRIFT
-from relgaze.data.files import make_folder
+from relgaze.data.files import make_folder, replacing
 from relgaze.data.held_files import patiently
 from relgaze.errors import InputWarning
 from relgaze.models.evaluation.headings import OVER_ITEMS, OVER_SENTENCES
@@ -19,7 +19,7 @@ from relgaze.models.named import MODELS
 from relgaze.report.colours import class_styles
 from relgaze.report.conditions import FIGURE, TABLES, conditions_figure, task_conditions
 from relgaze.report.contents import Contents
-from relgaze.report.figures import FIGURE_FORMATS, embedded, save_figure
+from relgaze.report.figures import FIGURE_FORMATS, embedded
 from relgaze.report.html import script, write_page
 from relgaze.report.methods import Gap, as_text
 from relgaze.report.model_figures import FEWEST_IN_A_BIN, FIGURES, model_figures, scores_of
@@ -89,14 +89,15 @@ def write_report(contents: Contents, path: Path, figure_format: str | None = Non
         script=script("saving.js", "report.js"),
     )
     saved = {
-        path.parent / _FIGURES_FOLDER / f"{own_stems[name]}.{figure_format}": figure
-        for own, own_stems in zip(figures, stems, strict=True)
-        for name, figure in own.items()
+        path.parent / _FIGURES_FOLDER / f"{chart.stem}.{figure_format}": chart.files[figure_format]
+        for own in charts
+        for chart in own.values()
         if figure_format
     }
-    for file, figure in saved.items():
+    for file, content in saved.items():
         make_folder(file.parent)
-        save_figure(figure, file)
+        with replacing(file) as draft:
+            draft.write_bytes(content)
     return list(saved)
 
 
