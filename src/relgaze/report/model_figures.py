@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from relgaze.models.evaluation.headings import BY_READERS, OVER_SENTENCES, Shown, headings
 from relgaze.report.colours import BLUE, GREY, INK, SOFT, ClassStyle, class_styles
@@ -20,6 +20,8 @@ FIGURES = ("comparison", "confusion", "calibration", "training", "consensus")
 FEWEST_IN_A_BIN = 5
 
 _DASHES = ("-", "--", ":", "-.")
+# A range of this ratio has at least two ticks on a log axis.
+_WIDEST_LINEAR = 100
 
 
 def model_figures(models: TaskModels, scale: Sequence[str] = ()) -> dict[str, Figure]:
@@ -79,6 +81,11 @@ def _comparison(evaluation: Evaluation, shown: str) -> Figure:
         axes.set_title(_title(name, score))
         axes.xaxis.set_major_locator(MaxNLocator(5))
         axes.grid(axis="x")
+        if name == "perplexity" and axes.dataLim.x1 > _WIDEST_LINEAR * axes.dataLim.x0:
+            # One model that is sure and wrong would press all the others into a point.
+            axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter(NullFormatter())
     panels[0].set_yticks(range(len(models)), list(models))
     panels[0].set_ylim(len(models) - 0.5, -0.5)
     return figure
