@@ -28,6 +28,7 @@ from tests.conftest import ROOT
 from tests.manual.files import CACHE, write_files
 from tests.manual.pages import PAGES, anchors, blocks, code_spans, links
 from tests.manual.shortening import shorten
+from tests.quick_figures import quick_fonts  # noqa: F401
 
 PROGRAM = get_command(app)
 DOCS = ROOT / "docs"
@@ -164,6 +165,7 @@ def run_command(words, capsys):
 @pytest.mark.filterwarnings(
     "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
+@pytest.mark.usefixtures("quick_fonts")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
 def test_a_page_s_examples_run_in_order(page, in_folder_of_files, capsys):
     names = {"__name__": Path(page).stem}

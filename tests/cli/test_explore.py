@@ -10,7 +10,9 @@ from relgaze.errors import InputWarning
 from relgaze.workflows import exploring
 from relgaze.workflows.sources import Source
 from tests.invented import as_batch, invented_visits, write_pascal
+from tests.quick_figures import quick_fonts  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("quick_fonts")
 UNSUPERVISED = ["distributions", "correlations", "components", "maps", "planes"]
 
 

@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ from relgaze.workflows.relevance import held_out
 from relgaze.workflows.relevance.held_out import study_predictions
 from tests.browser import chromium, open_page, saved  # noqa: F401
 from tests.invented_readings import add_session, reading
+from tests.quick_figures import quick_fonts, unrendered  # noqa: F401
 from tests.report_pages import page_data
 
 HERE, PAGE = Path(), Path("report/index.html")
@@ -101,6 +103,7 @@ class Unfit(Majority):
         raise InputError("It has too little data.")
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_model_that_cannot_be_fitted_leaves_the_others_compared(relgaze, study, monkeypatch):
     monkeypatch.setitem(MODELS, "ensemble", NamedModel(f"{__name__}:Unfit", "never fits"))
     result = relgaze(f"{QUICK} --model ensemble --json").json()
@@ -114,6 +117,7 @@ def test_a_model_that_cannot_be_fitted_leaves_the_others_compared(relgaze, study
     assert relgaze("evaluate . --model lda --model ensemble --folds 2 --jobs 1").status == 2
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_with_several_tasks_a_warning_names_its_own(relgaze, study):
     add_session(HERE, "P1", reading(5, "efgh"), task="titles")
     said = relgaze("report --jobs 1 --model majority --json").json()["warnings"]
@@ -136,7 +140,9 @@ def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_p
     result = relgaze(f"{QUICK} --model hmm --figures pdf --json").json()
     names = ["comparison.pdf", "confusion.pdf", "calibration.pdf", "training.pdf", "consensus.pdf"]
     assert [Path(each).name for each in result["figures"]] == names
-    assert all(Path(each).read_bytes().startswith(b"%PDF") for each in result["figures"])
+    for content in (Path(each).read_bytes() for each in result["figures"]):
+        assert content.startswith(b"%PDF")
+        assert (b"/CIDFontType2" in content, b"/Type3" in content) == (True, False)
     page = open_page(PAGE.resolve().as_uri())
     summary = page.inner_text(".findings")
     assert "2 of 3 participants and 8 of 12 complete trials are included" in summary
@@ -150,7 +156,8 @@ def test_the_page_has_verdicts_scores_and_figures_to_save(relgaze, study, open_p
     assert f"gets {evaluation['consensus']['accuracy']:.1%} of" in page.inner_text("#consensus")
     assert page.locator(".consensus .item").count() == 4
     assert page.text_content("#paragraph") == result["methods"]
-    assert b"<svg" in saved(page, "#models .save >> text=SVG", "comparison.svg").read_bytes()
+    drawing = ElementTree.parse(saved(page, "#models .save >> text=SVG", "comparison.svg"))
+    assert "hmm" in [each.text for each in drawing.iter("{http://www.w3.org/2000/svg}text")]
     assert [each.url for each in page.requests if not each.url.startswith("data:")] == [page.url]
 
 
@@ -158,7 +165,7 @@ def test_a_study_without_labels_gets_the_consensus_of_its_included_readers(relga
     for seed, name in enumerate(["P1", "P2", "P3"]):
         add_session(HERE, name, relabelled(reading(seed, "ab"), {}))
     Path("config.yaml").write_text("exclusions: {by_hand: {P2: fell asleep}}", encoding="utf-8")
-    assert relgaze(QUICK).status == 0
+    assert relgaze("report --jobs 1 --model lda").status == 0
     assert "It has not been scored" in PAGE.read_text(encoding="utf-8")
     shown = pd.DataFrame(predictions().tasks[0].consensus)
     assert relgaze("predict . --out p.csv --consensus c.csv").status == 0
@@ -166,6 +173,7 @@ def test_a_study_without_labels_gets_the_consensus_of_its_included_readers(relga
     assert shown["p_I"].tolist() == pytest.approx(pd.read_csv("c.csv")["p_I"].tolist(), abs=1e-4)
 
 
+@pytest.mark.usefixtures("quick_fonts")
 def test_tasks_of_every_kind_share_one_report(relgaze):
     whole = reading(1, "abcdefgh", label=["yes", "no", "no", "yes"] * 2)
     add_session(HERE, "P1", relabelled(whole, {}), task="whole")
@@ -236,6 +244,7 @@ def test_a_rating_that_differs_from_the_sheet_is_no_wrong_answer(relgaze):
     assert [name for name, _ in data["colours"]] == ["poor", "fair", "good"]
 
 
+@pytest.mark.usefixtures("quick_fonts")
 @pytest.mark.parametrize("n_sound", [0, 1])
 def test_a_failed_session_is_named_and_its_folder_is_not(relgaze, n_sound):
     add_session(HERE, "P1", reading(0))

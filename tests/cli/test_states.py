@@ -8,10 +8,12 @@ from benchmarks.states import NAMES, simulate, with_true_states
 from relgaze.cli.terminal import counts_in_words
 from relgaze.workflows.corrections import Corrections
 from tests.browser import chromium, open_page, saved  # noqa: F401
+from tests.quick_figures import quick_fonts, unrendered  # noqa: F401
 
 HOSTILE = "<script>$^$"
 # A4 within its margins.
 PAPER = {"width": 715, "height": 1045}
+pytestmark = pytest.mark.usefixtures("quick_fonts")
 
 
 @pytest.mark.long
@@ -53,8 +55,9 @@ def imported(relgaze):
     assert ran.status == 0, ran.err
 
 
-def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, imported, open_page):  # noqa: F811
-    command = "states study --states 2 --jobs 1 --out out"
+@pytest.mark.usefixtures("unrendered")
+def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, imported):
+    command = "states study --states 1 --jobs 1 --out out"
     assert relgaze(f"{command} --json").json()["conditions"] == {"I": 10, "R": 10}
     alike = relgaze(f"{command} --json --condition room").json()
     assert (alike["prediction"], alike["criterion"]) == (None, "joint")
@@ -62,7 +65,9 @@ def test_an_imported_study_s_condition_is_its_label_or_a_named_column(relgaze, i
     misspelt = relgaze(f"{command} --condition grup")
     assert (misspelt.status, "Did you mean 'group'?" in misspelt.err) == (2, True)
 
-    ran = relgaze(f"{command} --condition group")
+
+def test_the_page_of_a_study_has_its_scanpaths_and_figures_to_save(relgaze, imported, open_page):  # noqa: F811
+    ran = relgaze("states study --states 2 --jobs 1 --out out --condition group")
     assert "Left out 1 of 20 trials, whose group is empty" in ran.err
     assert f"9 {HOSTILE}" in ran.out
     page = Path("out/states.html").read_text(encoding="utf-8")
@@ -83,6 +88,7 @@ def test_conditions_that_are_numbers_are_not_read_as_counts():
     assert counts_in_words({"1": 8, "2": 8}) == '8 of "1", 8 of "2"'
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_shifted_trial_is_where_the_researcher_put_it(relgaze, imported):
     Corrections("study").shift("A", "t0", dx=7, dy=-4, who="AB")
     assert relgaze("states study --states 1 --condition none --jobs 1 --out out").status == 0
