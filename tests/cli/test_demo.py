@@ -11,6 +11,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError
 from relgaze.workflows import demo
 from relgaze.workflows.model_file import load_model
+from tests.quick_figures import quick_fonts  # noqa: F401
 from tests.report_pages import page_data
 
 
@@ -38,6 +39,7 @@ def no_sessions(monkeypatch):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("quick_fonts")
 def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.setitem(sys.modules, "psychopy", None)
@@ -149,13 +151,14 @@ def test_recordings_whose_source_cannot_be_read_are_left_alone(relgaze, no_sessi
 
 def test_a_demo_made_again_keeps_what_the_user_added_or_changed(relgaze, no_sessions):
     earlier_demo("simulated")
-    own = [Path("demo", name) for name in ("config.yaml", "notes.txt", "data/p01.asc")]
+    own = [Path("demo", name) for name in ("config.yaml", "notes.txt", "data/p01.asc", demo.SHEET)]
+    Path("demo/stimuli").mkdir()
     for path in own:
         path.write_text("# mine\n", encoding="utf-8")
     # The second meets a demo that was interrupted.
     for _ in range(2):
         assert "Stopped before" in relgaze("demo").err
-    assert [path.read_text(encoding="utf-8") for path in own] == ["# mine\n"] * 3
+    assert [path.read_text(encoding="utf-8") for path in own] == ["# mine\n"] * 4
     assert not Path("demo/data/samples").exists()
     assert not Path("demo/data/study.sqlite").exists()
 

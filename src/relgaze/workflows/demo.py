@@ -28,7 +28,7 @@ from relgaze.jobs import Progress, no_progress
 from relgaze.models.named import DEFAULT_MODEL
 from relgaze.report.contents import Contents
 from relgaze.workflows import relevance
-from relgaze.workflows.analyzing.selection import PilotWarning
+from relgaze.workflows.analyzing.selection import PilotWarning, select_trials
 from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.init import init_study, template_folder
 from relgaze.workflows.model_file import save_model
@@ -90,11 +90,13 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
         with progress(f"Training {DEFAULT_MODEL}"):
             save_model(relevance.train(source, DEFAULT_MODEL, n_threads=_JOBS), study / MODEL)
         report = report_study(study, n_jobs=_JOBS, progress=progress)
-        # The report also has the built-in model's predictions, for the reader who is excluded.
-        predictions = report.contents.predictions
-        held_out = predictions[predictions["origin"].str.endswith("out of fold")]
-        write_csv(held_out.drop(columns="origin"), study / PREDICTIONS)
         (models,) = report.contents.models
+        # The report predicts the included trials out of fold, and others by the built-in model.
+        included = select_trials(report.contents.trials).kept[["participant", "trial"]]
+        held_out = report.contents.predictions.merge(
+            included if models.evaluation else included[:0]
+        )
+        write_csv(held_out.drop(columns="origin"), study / PREDICTIONS)
         write_csv(pd.DataFrame(models.consensus), study / CONSENSUS)
     paths = study / MODEL, study / PREDICTIONS, report.page, study / CONSENSUS
     return Demo(sessions, models.evaluation, *paths, report.contents)
@@ -102,9 +104,11 @@ def run_demo(folder: Path | str, progress: Progress = no_progress) -> Demo:
 
 def _shortened(study: Path) -> Config:
     """Give all readers the same few questions, so that each question has a consensus."""
-    rows = pd.read_csv(template_folder() / SHEET.with_stem("question"), dtype=str)
-    is_first = rows["item"].isin(rows["item"].unique()[:TRIALS])
-    write_csv(rows[is_first | rows["practice"].notna()], study / SHEET)
+    # The sheet of an earlier demo may have been edited, as its config.yaml may.
+    if not (study / SHEET).exists():
+        rows = pd.read_csv(template_folder() / SHEET.with_stem("question"), dtype=str)
+        is_first = rows["item"].isin(rows["item"].unique()[:TRIALS])
+        write_csv(rows[is_first | rows["practice"].notna()], study / SHEET)
     config = load_config(study)
     question = config.tasks.question.model_copy(update={"sheet": SHEET.as_posix(), "trials": None})
     tasks = config.tasks.model_copy(update={"question": question})

@@ -72,7 +72,8 @@ def demo(
         console().print(f"  {participant}'s trial {trial} is unusual: {oddities}")
     if made.evaluation:
         console().print("\nAccuracy on held-out questions, with 95% intervals:")
-        pooled = {"consensus": made.evaluation["consensus"]}
+        consensus = made.evaluation.get("consensus")
+        pooled = {"consensus": consensus} if consensus else {}
         for name, scores in (made.evaluation["models"] | pooled).items():
             low, high = scores["intervals"]["accuracy"]
             console().print(f"  {name:<9} {scores['accuracy']:.1%}  ({low:.1%} to {high:.1%})")
