@@ -5,7 +5,7 @@ They need no words and no fixations. docs/methods/models.md gives the reasons fo
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -204,23 +204,26 @@ class General(FewFeatures):
         outcomes = outcomes_of(labels, self.order_, number) * reading_weights(batch)
         trials = batch.trial_numbers
 
-        def fit(rows: Ints | slice) -> tuple[Round, Round]:
+        def fit(rows: Ints | slice, like: Sequence[Round | None]) -> tuple[Round, Round, Round]:
+            """Fit the start's strength, and return that, its weights, and free weights."""
             data = outcomes[rows], trials[rows]
             # Where the labels' meaning is unknown, so is the sign of the strength.
             prior = (_STRENGTH_VARIANCE, 1.0, 0.0) if sign else (1.0, 0.0, -np.inf)
-            safe = Round.fit((x[rows] @ start)[:, None], *data, *prior)
-            safe = safe._replace(weights=safe.weights * start)
-            return safe, Round.fit(x[rows], *data, _LOOSE_VARIANCE, safe.weights, start=safe)
+            strength = Round.fit((x[rows] @ start)[:, None], *data, *prior, start=like[0])
+            safe = strength._replace(weights=strength.weights * start)
+            bold = Round.fit(x[rows], *data, _LOOSE_VARIANCE, safe.weights, start=like[2] or safe)
+            return strength, safe, bold
 
+        # Each fit goes all the way to its own mode, so where it begins only saves time.
+        whole = fit(slice(None), [None] * 3)
         odds, tested = np.zeros((2, len(x))), np.zeros(len(x), bool)
         for fold in inner_folds(batch, _INNER_FOLDS, self.random_state):
             test = x[fold.test], trials[fold.test]
-            odds[:, fold.test] = [each.log_odds(*test) for each in fit(fold.train)]
+            odds[:, fold.test] = [each.log_odds(*test) for each in fit(fold.train, whole)[1:]]
             tested[fold.test] = True
         share = justified_share(odds[0], odds[1], outcomes * tested, group_numbers(batch))
         self._facts.setdefault("moved_from_start", {})[name] = share
-        safe_round, bold_round = fit(slice(None))
-        return safe_round.toward(bold_round, share)
+        return whole[1].toward(whole[2], share)
 
     def _start(self, name: str, others: list[str]) -> tuple[Floats, int]:
         """Give the weights for one class against others, and their sign, or 0 if it is unknown."""

@@ -4,13 +4,18 @@ Tuning fits the same few hundred weights hundreds of times. L-BFGS begins each f
 of how the features are correlated, and takes several times as many steps.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from relgaze.data.arrays import Bools, Floats
-from relgaze.models.trainers.monitor import StopReason
+
+# The trainers would bring in scikit-learn, which the default model does without.
+if TYPE_CHECKING:
+    from relgaze.models.trainers.monitor import StopReason
 
 ROUGHLY = 0.02
 """A tolerance in log likelihood that is enough to compare priors."""

@@ -26,9 +26,10 @@ def reading_weights(batch: SequenceBatch) -> Floats:
 
     The shape is (sequences,).
     """
-    trials = pd.Series(batch.trial_numbers)
-    readers = trials.groupby(batch.index["item"].to_numpy()).transform("nunique").fillna(1)
-    return 1 / (1 + _USUAL_CORRELATION * (readers.to_numpy(np.float64) - 1))
+    items, n = pd.factorize(batch.index["item"])[0] + 1, max(len(batch), 1)
+    readings = np.bincount(np.unique(items * n + batch.trial_numbers) // n)
+    readers = np.where(items > 0, readings[items], 1)
+    return 1 / (1 + _USUAL_CORRELATION * (readers - 1))
 
 
 def justified_share(safe: Floats, bold: Floats, outcomes: Floats, groups: Ints) -> float:

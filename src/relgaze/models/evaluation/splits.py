@@ -130,12 +130,17 @@ def _fold_numbers(groups: pd.Series, labelled: Bools, n_folds: int, seed: int | 
 
     The shape is (sequences,).
     """
-    sizes = groups[labelled].value_counts().sort_index()
+    numbers, names = pd.factorize(groups, sort=True)
+    counts = np.bincount(numbers[labelled] + 1, minlength=len(names) + 1)[1:]
+    sizes = pd.Series(counts[counts > 0], names[counts > 0])
     n_folds = min(n_folds, len(sizes))
     folds = _by_remainder(sizes, n_folds) if seed is None else None
     if folds is None:
         folds = _balanced(sizes.to_numpy(), n_folds, seed)
-    return groups.map(dict(zip(sizes.index, folds, strict=True))).fillna(-1).to_numpy(np.int64)
+    # The last place serves the unknown group, whose number is -1.
+    of_group = np.full(len(names) + 1, -1)
+    of_group[np.flatnonzero(counts)] = folds
+    return of_group[numbers]
 
 
 def _by_remainder(sizes: pd.Series, n_folds: int) -> Ints | None:

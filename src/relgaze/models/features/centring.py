@@ -7,10 +7,12 @@ from relgaze.data.arrays import Floats, Ints
 
 
 def against_trial(values: Floats, trials: Ints, share: float = 1.0) -> Floats:
-    """Subtract from (sequences,) values a share of the mean of their trial's known ones."""
-    known = ~np.isnan(values)
-    sums, counts = np.bincount(trials, np.where(known, values, 0)), np.bincount(trials, known)
-    return values - share * (sums / np.maximum(counts, 1))[trials]
+    """Subtract from (..., sequences) values a share of the mean of their trial's known ones."""
+    known, rows = ~np.isnan(values), np.arange(np.prod(values.shape[:-1], dtype=int))
+    cells = (trials * len(rows) + rows[:, None]).ravel()
+    sums = np.bincount(cells, np.where(known, values, 0).ravel())
+    means = sums / np.maximum(np.bincount(cells, known.ravel()), 1)
+    return values - share * means[cells].reshape(values.shape)
 
 
 def against_earlier(values: Floats, trials: Ints, readers: Ints) -> Floats:

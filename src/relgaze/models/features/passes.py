@@ -4,7 +4,7 @@ No cue is a sentence's position or length, which would tell the screen, and pixe
 standard deviations of their own trial.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -180,19 +180,32 @@ def _in_trial(trials: Ints, *columns: Floats) -> Floats:
 
     The shape is (columns, visits).
     """
-    trials = np.unique(trials, return_inverse=True)[1]  # A trial may have no visit.
-    mean, spread = (_over(trials, how, *columns)[:, trials] for how in ("mean", "std"))
-    scores: Floats = (np.array(columns) - mean) / np.where(spread > SMALLEST_SCALE, spread, np.nan)
+    deviations = np.array(columns) - _over(trials, "mean", *columns)[:, trials]
+    squares, counts = (
+        _over(trials, "sum", *deviations**2),
+        _over(trials, "sum", *~np.isnan(columns)),
+    )
+    spread = np.sqrt(squares / (counts - 1).clip(1))[:, trials]
+    scores: Floats = deviations / np.where(spread > SMALLEST_SCALE, spread, np.nan)
     return scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def _over(groups: Ints, how: str, *columns: Column) -> Floats:
+def _over(groups: Ints, how: Literal["sum", "mean", "max"], *columns: Column) -> Floats:
     """Return a statistic of the known values, or NaN where there are none.
 
     The shape is (columns, groups).
     """
-    grouped = pd.DataFrame(np.array(columns).T, copy=False).groupby(groups)
-    return (grouped.sum(min_count=1) if how == "sum" else grouped.agg(how)).to_numpy().T
+    values = np.array(columns, np.float64)
+    n_groups = groups.max(initial=-1) + 1
+    cells = (groups + n_groups * np.arange(len(values))[:, None])[known := ~np.isnan(values)]
+    values, size = values[known], len(values) * n_groups
+    if how == "max":
+        np.fmax.at(found := np.full(size, np.nan), cells, values)
+    else:
+        counts = np.bincount(cells, minlength=size)
+        found = np.where(counts > 0, np.bincount(cells, values, size), np.nan)
+        found /= counts.clip(1) if how == "mean" else 1
+    return found.reshape(len(columns), n_groups)
 
 
 def _known_where(is_known: Bools, columns: _Columns) -> _Columns:

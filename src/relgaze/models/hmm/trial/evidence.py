@@ -149,5 +149,4 @@ def _pool(passes: Passes, cues: pd.DataFrame, trials: Ints) -> pd.DataFrame:
     """
     table = (cues * _weights(passes)).groupby(passes.sequences).sum().join(passes.totals)
     columns = table.reindex(range(len(trials))).to_numpy().T
-    centred = np.column_stack([against_trial(each, trials, _CENTRING) for each in columns])
-    return pd.DataFrame(centred, columns=table.columns)
+    return pd.DataFrame(against_trial(columns, trials, _CENTRING).T, columns=table.columns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from relgaze.data.arrays import Floats, Ints
 from relgaze.models.hmm.trial.evidence import TrialEvidence
 from relgaze.models.hmm.trial.inference import LARGEST_CHOICE, Potentials, TrialPosterior
 from relgaze.models.quasi_newton import minimise
-from relgaze.models.trainers.monitor import StopReason
+
+if TYPE_CHECKING:
+    from relgaze.models.trainers.monitor import StopReason
 
 # Precisions of the Gaussian prior. Where phases meet labels, few screens are soon memorised.
 _LOOSE_PRECISION = 0.03
