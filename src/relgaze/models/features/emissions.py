@@ -61,18 +61,21 @@ def visit_sequences(batch: SequenceBatch, end_cues: bool = True) -> list[Floats]
     An empty sequence has one row, which is all missing.
     """
     visits = Visits.of(batch, BATCH_FEATURES)
-    table = pd.DataFrame(visits.columns)
-    table = table.assign(
-        refixations=table["fixation_count"].clip(1, 1e6).round() - 1,
-        place_in_sentence=(table["word_in_sentence"] / table["sentence_length"]).clip(0, 1),
-        enters_sentence=visits.begins_pass,
-        earlier_passes=pd.Series(visits.begins_pass).groupby(visits.sentence).cumsum() - 1,
-        visits_to_trial_end=visits.most_in_trial(visits.step) - visits.step,
-    )
+    given = visits.columns
+    columns = {
+        **given,
+        "refixations": given["fixation_count"].clip(1, 1e6).round() - 1,
+        "enters_sentence": visits.begins_pass,
+        "earlier_passes": pd.Series(visits.begins_pass).groupby(visits.sentence).cumsum() - 1,
+        "visits_to_trial_end": visits.most_in_trial(visits.step) - visits.step,
+    }
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        columns["place_in_sentence"] = (visits.word / visits.length).clip(0, 1)
+    families = visit_families(end_cues)
+    names = tuple(families)
+    values = np.array([columns[name] for name in names], np.float64).T
+    values = values[np.argsort(visits.sentence, kind="stable")]
     # A length or a share can be rounded to zero, and then has no log.
-    logged = [name for name, family in FAMILY_OF_FEATURE.items() if family == "lognormal"]
-    table[logged] = table[logged].where(table[logged] > 0)
-    names = tuple(visit_families(end_cues))
-    values = table[list(names)].to_numpy(np.float64)[np.argsort(visits.sentence, kind="stable")]
+    values[(values <= 0) & [family == "lognormal" for family in families.values()]] = np.nan
     values[:, is_withheld(batch, names)] = np.nan
     return replace(batch, values=values, feature_names=names).sequences()

@@ -52,12 +52,12 @@ def find_passes(batch: SequenceBatch, end_cues: bool) -> Passes:
     cues = reading | _arrivals(visits, firsts, reading)
     if end_cues:
         cues |= _departures(visits, firsts, reading) | _ending(visits, firsts, reading)
-    totals = _table(_totals(visits)).set_axis(np.flatnonzero(visits.counts))
+    totals = _table(_totals(visits)).iloc[np.flatnonzero(visits.counts)]
     return Passes(visits.sentence[firsts], _table(cues), totals)
 
 
 def _totals(visits: Visits) -> _Columns:
-    """Sum up all the passes over each sentence that has any."""
+    """Sum up all the passes over each sentence, up to the last that has any."""
     time, coverage, count, passes = _over(
         visits.sentence,
         "sum",

@@ -10,7 +10,7 @@ import pandas as pd
 from relgaze.data.arrays import Floats, Ints
 from relgaze.data.sequences import SequenceBatch
 from relgaze.models.features.centring import against_earlier, against_trial
-from relgaze.models.features.visits import Visits
+from relgaze.models.features.visits import Visits, shifted
 
 SENTENCE_BATCH_FEATURES = ("visit_ms", "saccade_in_px", "word_in_sentence", "sentence_length")
 """The batch's features from which the summaries are made."""
@@ -130,12 +130,19 @@ def _ending(visits: Visits) -> dict[str, Floats]:
 
 def _neighbours(depth: Floats, trials: Ints, positions: Ints) -> dict[str, Floats]:
     """Summarise each sentence's neighbours, which show how care in reading has drifted."""
-    at_position = pd.Series(depth).groupby([trials, positions]).mean()
-    of_trial = pd.Series(positions).groupby(trials)
+    # With a spare place at each end, no trial's neighbour is in another.
+    lowest = positions.min(initial=0) - 1
+    places = trials * (positions.max(initial=0) + 2 - lowest) + positions - lowest
+    read, numbers = np.unique(places, return_inverse=True)
+    sums, counts = (np.bincount(numbers, each) for each in (np.nan_to_num(depth), ~np.isnan(depth)))
+    at_place = sums / np.where(counts > 0, counts, np.nan)
+    of_trial = np.zeros(len(read), np.int64)
+    of_trial[numbers] = trials
     summaries = {}
-    for side, shift, outermost in (("above", -1, "min"), ("below", 1, "max")):
-        beside = pd.MultiIndex.from_arrays([trials, positions + shift])
-        is_inside = positions != of_trial.transform(outermost).to_numpy()
-        summaries[f"depth_{side}"] = at_position.reindex(beside).to_numpy()
-        summaries[f"skipped_{side}"] = 1.0 * (is_inside & ~beside.isin(at_position.index))
+    for side, shift in (("above", -1), ("below", 1)):
+        # Of the nearest sentence on that side that was read.
+        gap = np.abs(shifted(read, -shift) - read)
+        is_inside = shifted(of_trial, -shift) == of_trial
+        summaries[f"depth_{side}"] = np.where(gap == 1, shifted(at_place, -shift), np.nan)[numbers]
+        summaries[f"skipped_{side}"] = 1.0 * (is_inside & (gap > 1))[numbers]
     return summaries
