@@ -31,7 +31,7 @@ def combine_eyes(samples: pd.DataFrame) -> pd.DataFrame:
     combined = {name: np.full(len(samples), np.nan) for name in channels}
     if eye_prefixes(samples):
         columns = gaze_columns(samples)
-        for _, rows in stretches(samples):
+        for rows in _spans(samples):
             values = EyeCombiner(channels).combine(take(columns, rows))
             for name in channels:
                 combined[name][rows] = values[name]
@@ -98,21 +98,28 @@ def take(columns: Columns, rows: slice) -> dict[str, Floats]:
 
 def stretches(samples: pd.DataFrame) -> Iterator[tuple[str | None, slice]]:
     """Yield each stretch of rows in one trial and block, after its trial: None outside any."""
+    spans = _spans(samples)
+    starts = [rows.start for rows in spans]
+    trials = samples["trial"].array[starts].tolist() if "trial" in samples else ["1"] * len(starts)
+    for trial, rows in zip(trials, spans, strict=True):
+        yield None if pd.isna(trial) else str(trial), rows
+
+
+def _spans(samples: pd.DataFrame) -> list[slice]:
     if samples.empty:
-        return
+        return []
     changes = np.zeros(len(samples) - 1, dtype=bool)
-    for name in {"trial", "block"}.intersection(samples.columns):
-        codes = _codes(samples[name])
-        changes |= codes[1:] != codes[:-1]
-    starts = [0, *(np.flatnonzero(changes) + 1).tolist()]
-    trials = samples["trial"].iloc[starts] if "trial" in samples else ["1"] * len(starts)
-    for trial, (start, stop) in zip(trials, pairwise([*starts, len(samples)]), strict=True):
-        yield None if pd.isna(trial) else str(trial), slice(start, stop)
+    for name in ("trial", "block"):
+        if name in samples:
+            codes = _codes(samples[name])
+            changes |= codes[1:] != codes[:-1]
+    bounds = [0, *(np.flatnonzero(changes) + 1).tolist(), len(samples)]
+    return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
 def _codes(column: pd.Series) -> NDArray[np.integer]:
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy()
+        return column.array.codes
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
         return column.to_numpy()
     return pd.factorize(column)[0]

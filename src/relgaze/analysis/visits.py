@@ -83,11 +83,14 @@ def measure_visits(paths: Scanpaths, pupil: pd.DataFrame | None = None) -> pd.Da
         | _pupil(paths, pupil, first, last)
     )
     keys = text.sentence_table.drop(columns="layout").iloc[sentence].reset_index(drop=True)
-    visits = keys.assign(
-        word=text.number[word].astype(np.int64),
-        word_in_sentence=text.word_in_sentence[word],
-        sentence_length=text.sentences.count()[sentence],
-        **{name: features[name].astype(np.float64) for name in VISIT_FEATURE_NAMES},
+    visits = pd.DataFrame(
+        {
+            **keys,
+            "word": text.number[word].astype(np.int64),
+            "word_in_sentence": text.word_in_sentence[word],
+            "sentence_length": text.sentences.count()[sentence],
+            **{name: features[name].astype(np.float64) for name in VISIT_FEATURE_NAMES},
+        }
     )
     return visits.assign(**{x: visits[x].where(text.is_whole[sentence]) for x in _NEED_ALL_WORDS})
 

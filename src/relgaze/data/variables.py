@@ -97,7 +97,8 @@ def of_one_type(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
         for name in numeric.intersection(table.columns)
         if pd.api.types.infer_dtype(table[name]) == "string" and table[name].notna().any()
     }
-    return [table.astype(dict.fromkeys(mixed & {*table.columns}, "string")) for table in tables]
+    types = [dict.fromkeys(mixed.intersection(table.columns), "string") for table in tables]
+    return [table.astype(own) if own else table for table, own in zip(tables, types, strict=True)]
 
 
 def with_typed_variables(recording: Recording, correct_column: str = "correct") -> Recording:

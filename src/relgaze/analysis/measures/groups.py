@@ -33,7 +33,12 @@ def look_up(values: ArrayLike, groups: Ints, default: float = np.nan) -> NDArray
 
 def running_count(flags: Bools, groups: Ints) -> Ints:
     """How many flags were set so far in each element's group, its own included."""
-    return pd.Series(flags).groupby(groups, sort=False).cumsum().to_numpy(np.int64)
+    order = np.argsort(groups, kind="stable")
+    so_far = np.cumsum(flags[order], dtype=np.int64)
+    before = np.maximum.accumulate(np.where(changes(groups[order]), so_far - flags[order], 0))
+    counts = np.empty_like(so_far)
+    counts[order] = so_far - before
+    return counts
 
 
 def running_max(values: Ints, groups: Ints) -> Ints:
@@ -84,8 +89,13 @@ class Groups:
         return -self.min(-np.asarray(values, dtype=np.float64))
 
     def median(self, values: Floats) -> Floats:
-        medians = pd.Series(values).groupby(self.groups).median()
-        return medians.reindex(range(self.size)).to_numpy(np.float64)
+        """Missing values are passed over."""
+        known = self.where(~np.isnan(values))
+        ranked = np.asarray(values, np.float64)[np.lexsort((values, known.groups))]
+        counts = known.count()
+        starts = np.count_nonzero(known.groups < 0) + np.cumsum(counts) - counts
+        middles = np.where(counts > 0, [starts + (counts - 1) // 2, starts + counts // 2], -1)
+        return look_up(ranked, middles).mean(axis=0)
 
     def first_index(self) -> Ints:
         """Where each group's first element is, or -1."""

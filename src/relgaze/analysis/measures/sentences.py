@@ -39,11 +39,14 @@ def measure_sentences(paths: Scanpaths) -> pd.DataFrame:
     text = paths.text
     on_sentence = Groups(paths.sentence, text.sentences.size)
     sizes = text.sentences.count()
-    return text.sentence_table.assign(
-        text=text.sentence_texts,
-        word_count=sizes if text.is_whole.all() else counts(sizes, text.is_whole),
-        **_pass_measures(paths, on_sentence),
-        **_sweep_measures(paths, on_sentence),
+    return pd.DataFrame(
+        {
+            **text.sentence_table,
+            "text": text.sentence_texts,
+            "word_count": sizes if text.is_whole.all() else counts(sizes, text.is_whole),
+            **_pass_measures(paths, on_sentence),
+            **_sweep_measures(paths, on_sentence),
+        }
     )
 
 

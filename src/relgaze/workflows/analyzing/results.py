@@ -23,7 +23,7 @@ from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import DamagedTableError
 from relgaze.jobs import OnProgress
 from relgaze.workflows.analyzing.cache import code_version
-from relgaze.workflows.analyzing.sessions import SessionTables, in_order, rows_of
+from relgaze.workflows.analyzing.sessions import SessionTables, in_order, pieces_of, rows_of
 from relgaze.workflows.config import Config
 
 RESULTS = (
@@ -116,8 +116,8 @@ def study_rows(results: Sequence[SessionResult], name: str) -> pd.DataFrame:
     front = pd.DataFrame(ids, columns=[*_IDS, *_ADDED_TO_TRIALS[1:]] if name == "trials" else _IDS)
     if name == "trials":
         front["exclusion"] = front["exclusion"].astype("string")
-    headings = _own_columns(name, list(table))
-    front, rest = front.take(of_row), table[list(headings)]
+    headings = _own_columns(name, columns := table.columns.tolist())
+    front, rest = front.take(of_row), table.take(list(map(columns.index, headings)), axis=1)
     rest.columns = list(headings.values())
     front.index = rest.index = pd.RangeIndex(len(table))
     return pd.concat([front, rest], axis=1)
@@ -140,8 +140,9 @@ def _items(results: Sequence[SessionResult]) -> list[dict[str, str | None]]:
     """For each session, map its own names for its trials to their items."""
     items: list[dict[str, str | None]] = [{} for _ in results]
     sound = [at for at, each in enumerate(results) if not each.failure]
-    trials, owners = rows_of([results[at].tables for at in sound], "trials")
-    if len(trials):
+    for trials, owners in pieces_of([results[at].tables for at in sound], "trials"):
+        if trials.empty:
+            continue
         names, of_trial = (trials[x].to_numpy(object, na_value=None) for x in ("trial", "item"))
         for owner, trial, item in zip(owners, names, of_trial, strict=True):
             items[sound[owner]][trial] = item

@@ -118,6 +118,11 @@ def follows(name: str) -> tuple[str, ...]:
 
 def rows_of(sessions: Sequence[SessionTables], stage: str) -> tuple[pd.DataFrame, Ints]:
     """Return the sessions' rows of a stage end to end, and for each the position of its session."""
+    return in_order(pieces_of(sessions, stage))
+
+
+def pieces_of(sessions: Sequence[SessionTables], stage: str) -> list[tuple[pd.DataFrame, Ints]]:
+    """Do as `rows_of`, but leave apart what is kept apart, since joining unlike tables is slow."""
     sharing: dict[KeptTable | None, list[int]] = defaultdict(list)
     for at, each in enumerate(sessions):
         sharing[each.kept[stage].table if stage in each.kept else None].append(at)
@@ -137,7 +142,7 @@ def rows_of(sessions: Sequence[SessionTables], stage: str) -> tuple[pd.DataFrame
                 raise
         made = ((sessions[at].made_anew(stage), at) for at in owners)
         pieces += [(rows, np.full(len(rows), at)) for rows, at in made]
-    return in_order(pieces)
+    return pieces
 
 
 def in_order(pieces: Sequence[tuple[pd.DataFrame, Ints]]) -> tuple[pd.DataFrame, Ints]:

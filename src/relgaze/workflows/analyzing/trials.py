@@ -1,5 +1,6 @@
 """The table with a row for each trial: its item, its status and its quality."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
@@ -19,17 +20,18 @@ def trials_table(
 ) -> pd.DataFrame:
     """`trial, item, status, label`, the eyes' mean quality, counts, and the rest as given."""
     known = (recording.trials, quality, fixations)
-    names = list(dict.fromkeys(name for table in known if len(table) for name in table["trial"]))
+    names = list(dict.fromkeys(x for table in known if len(table) for x in table["trial"].unique()))
+    index = pd.Index(names)
     given = recording.trials.set_index("trial") if len(recording.trials) else pd.DataFrame()
-    given = given.reindex(names).drop(columns="participant", errors="ignore")
+    given = given.reindex(index).drop(columns="participant", errors="ignore")
 
     def text(column: str) -> pd.Series:
-        values = given.pop(column) if column in given else pd.Series(None, names, dtype=object)
+        values = given.pop(column) if column in given else pd.Series(None, index, dtype=object)
         return values.astype("string")
 
     def counts(table: pd.DataFrame) -> pd.Series:
-        trials = table["trial"].astype(object) if len(table) else pd.Series(dtype=object)
-        return trials.value_counts().reindex(names, fill_value=0)
+        found = Counter(table["trial"].to_numpy(object) if len(table) else ())
+        return pd.Series([found[name] for name in names], index, "int64")
 
     partly_known = recording.words[is_fixated_only(recording.words)].get("trial", ())
     own = pd.DataFrame(
@@ -37,13 +39,13 @@ def trials_table(
             "item": text("item").fillna(pd.Series(screen_items(recording.words), dtype="string")),
             "status": text("status").str.strip().str.lower().fillna("complete"),
             "label": text("label"),
-            **quality.groupby("trial")[list(_MEAN_OF_EYES)].mean().astype(float).reindex(names),
+            **quality.groupby("trial")[list(_MEAN_OF_EYES)].mean().astype(float).reindex(index),
             "fixation_count": counts(fixations),
             "fixations_on_words": counts(fixations[fixations["word"].notna()]),
-            "word_count": counts(recording.words).mask(pd.Index(names).isin(partly_known)),
-            "excluded_by_reviewer": pd.Series(None, names, dtype="string"),
+            "word_count": counts(recording.words).mask(index.isin(partly_known)),
+            "excluded_by_reviewer": pd.Series(None, index, dtype="string"),
         },
-        index=names,
+        index=index,
     )
     given = given.rename(columns={name: f"given_{name}" for name in own})
     return pd.concat([own, given], axis=1).rename_axis("trial").reset_index()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from relgaze.analysis.corrections import shifted
 from relgaze.analysis.descriptions import describe_trials
+from relgaze.analysis.measures.groups import Groups
 from relgaze.models.novelty import novelty
 from relgaze.workflows.analyzing.excluding import measured_trials
 from relgaze.workflows.analyzing.results import SessionResult
@@ -79,7 +80,8 @@ def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
     for _, kind in described.assign(has_text=described["text_letters"] > 0).groupby(_KIND):
         if len(kind) < FEWEST_TRIALS:
             continue
-        compared, deviations = _compare_all(kind.assign(is_norm=_norm_setters(kind)))
+        trials = _numbered(kind)
+        compared, deviations = _compare_all(trials.assign(is_norm=_norm_setters(trials)))
         scores = novelty(deviations.to_numpy())
         table.loc[kind.index, "score"] = scores
         table.loc[kind.index, "flagged"] = is_flagged = scores > FLAGGED_ABOVE
@@ -92,6 +94,12 @@ def rank_trials(described: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(
         ["score", "deviation"], ascending=False, kind="stable", ignore_index=True
     )
+
+
+def _numbered(trials: pd.DataFrame) -> pd.DataFrame:
+    """Put numbers from 0 in place of the conditions, the participants and their sessions."""
+    keys = {"condition": "condition", "participant": "participant", "session": _IDS[:2]}
+    return trials.assign(**{name: trials.groupby(key).ngroup() for name, key in keys.items()})
 
 
 def _norm_setters(trials: pd.DataFrame) -> pd.Series:
@@ -132,8 +140,7 @@ def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
     deviation = from_own.where(is_own, from_study)
     if oddity.only:
         deviation = deviation.mask(deviation * oddity.only < 0, 0.0)
-    sessions = trials.groupby(["participant", "session"]).ngroup()
-    of_session = _medians(from_study, sessions, FEWEST_TRIALS)
+    of_session = _medians(from_study, trials["session"], FEWEST_TRIALS)
     return pd.DataFrame(
         {
             "deviation": deviation,
@@ -148,16 +155,20 @@ def _compare(trials: pd.DataFrame, name: str, oddity: Oddity) -> pd.DataFrame:
 
 def _norm(values: pd.Series, trials: pd.DataFrame) -> pd.Series:
     """The median of the trials that set the norm, in each one's condition if that is large."""
-    kept, conditions = values.where(trials["is_norm"]), trials["condition"]
-    is_large = values.groupby(conditions).transform("count") >= _FEWEST_IN_CONDITION
-    overall = kept.median() if kept.count() else np.nan
-    return _medians(kept, conditions, 1).where(is_large).fillna(overall)
+    numbers, conditions = values.to_numpy(float), Groups(trials["condition"].to_numpy())
+    kept = np.where(trials["is_norm"], numbers, np.nan)
+    is_large = conditions.where(~np.isnan(numbers)).count() >= _FEWEST_IN_CONDITION
+    overall, own = Groups(np.zeros(len(kept), np.int64)).median(kept), conditions.median(kept)
+    norms = np.where(is_large & ~np.isnan(own), own, overall)
+    return pd.Series(norms[conditions.groups], values.index)
 
 
-def _medians(values: pd.Series, groups: pd.Series, fewest: int) -> pd.Series:
+def _medians(values: pd.Series, numbers: pd.Series, fewest: int) -> pd.Series:
     """Each value's group's median, or NaN if the group has too few."""
-    grouped = values.groupby(groups)
-    return grouped.transform("median").where(grouped.transform("count") >= fewest)
+    known, groups = values.to_numpy(float), Groups(numbers.to_numpy())
+    counts = groups.where(~np.isnan(known)).count()
+    medians = np.where(counts >= fewest, groups.median(known), np.nan)
+    return pd.Series(medians[groups.groups], values.index)
 
 
 def _standardized(residuals: pd.Series, trials: pd.DataFrame, oddity: Oddity) -> pd.Series:
