@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timezone
+from functools import lru_cache, partial
 from pathlib import Path
 
-from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from relgaze import __version__
@@ -40,8 +41,6 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifests = Manifests(path.parent)
-        # A URL would read "?" and "%" in the path as syntax.
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
         with self.reading() as connection:
             version = self._version(connection)
         if version < FORMAT_VERSION:
@@ -72,7 +71,7 @@ class Database:
 
     def erase_deleted(self) -> None:
         """Leave nothing of deleted rows in the file's free pages, or in its log."""
-        with self._explaining(), closing(self._connect()) as connection:
+        with self._explaining(), closing(_connect(self.path)) as connection:
             execute_when_free(connection, "VACUUM", time.monotonic() + _PATIENCE_SECONDS)
             is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if is_busy:
@@ -81,14 +80,9 @@ class Database:
                 "that program, and run the command again."
             )
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = connect(self.path, timeout_s=5)
-        connection.execute("PRAGMA foreign_keys = ON")
-        return connection
-
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[Connection]:
-        with self._explaining(), self._engine.begin() as connection:
+        with self._explaining(), _engine(self.path).begin() as connection:
             driver = connection.connection.driver_connection
             assert driver is not None
             execute_when_free(driver, opening, time.monotonic() + _PATIENCE_SECONDS)
@@ -124,6 +118,19 @@ class Database:
 def now() -> str:
     """The time as the store writes it: ISO 8601, in UTC."""
     return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = connect(path, timeout_s=5)
+    connection.execute("PRAGMA foreign_keys = ON")
+    return connection
+
+
+@lru_cache(maxsize=8)
+def _engine(path: Path) -> Engine:
+    """An engine holds no connection, only the statements that it has compiled, which is slow."""
+    # A URL would read "?" and "%" in the path as syntax.
+    return create_engine("sqlite://", creator=partial(_connect, path), poolclass=NullPool)
 
 
 def _migrate(connection: Connection) -> None:
