@@ -20,6 +20,8 @@ from relgaze.models.partial.visits import recorded_trials
 from relgaze.models.quota import apply_quota, estimate_rates, infer_quota
 from tests.invented import as_batch, emptied, invented_visits
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 VISITS = invented_visits(2, 3, "IIIRRC")
 WHOLE = as_batch(VISITS)
 # The first trial, the last, and single sentences of the others.
@@ -49,6 +51,8 @@ def predicted(model, batch):
 @each_model
 def test_empty_sequences_are_predicted_and_the_same_after_json(name):
     model = fitted(name)
+    assert model.classes_.tolist() == ["C", "I", "R"]
+    json.dumps(model.training_summary(), allow_nan=False)
     restored = type(model).from_dict(json.loads(json.dumps(model.to_dict(), allow_nan=False)))
     for batch in (MIXED, NO_VISITS, NO_SENTENCES):
         assert_allclose(predicted(restored, batch), predicted(model, batch), rtol=1e-12)

@@ -13,19 +13,24 @@ from relgaze.workflows.model_file import load_model, save_model
 from relgaze.workflows.relevance import train
 from relgaze.workflows.sources import load_source
 from tests.invented import invented_visits, with_texts, write_pascal
-from tests.models.conftest import short_chains  # noqa: F401
+from tests.models.conftest import few_trees, short_chains  # noqa: F401
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    visits = invented_visits(n_participants=2, n_items=3)
+    visits = invented_visits(n_participants=3, n_items=2)
     source = load_source(write_pascal(visits, tmp_path_factory.mktemp("data") / "gaze.csv"))
     return replace(source, batch=with_texts(source.batch))
 
 
+@pytest.fixture(scope="module")
+def lda(source):
+    return train(source, "lda")
+
+
 @pytest.fixture
-def path(source, tmp_path):
-    save_model(train(source, "lda"), tmp_path / "model.json")
+def path(lda, tmp_path):
+    save_model(lda, tmp_path / "model.json")
     return tmp_path / "model.json"
 
 
@@ -116,10 +121,17 @@ def places(node, place=()):
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.long
+@pytest.mark.usefixtures("few_trees")
 def test_any_wrong_value_is_refused_or_harmless(source, tmp_path, name):
+    # A kernel model's file grows with the square of its sentences.
+    few = source.batch.index.groupby(["trial", "label"]).cumcount() == 0
+    source = replace(source, batch=source.batch.take(few.to_numpy()))
     path = tmp_path / "model.json"
     save_model(train(source, name), path)
-    document = json.loads(path.read_bytes())
+    # Only the parameters are altered, and the rest would be read again for each wrong value.
+    document = json.loads(path.read_bytes()) | {"partial": None}
+    path.write_text(json.dumps(document), "ascii")
+    assert load_model(path).name == name
     if name == "layout":
         del document["parameters"]["trees"][1:]
     if name == "trees":
