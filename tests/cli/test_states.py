@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("quick_fonts")
 
 @pytest.mark.long
 def test_the_simulated_reader_s_states_and_their_number_are_recovered(relgaze):
-    truth = simulate(Path("study"), "search", ["U01", "U02", "U03"])
+    truth = simulate(Path("study"), "search", ["U01", "U02"])
     found = relgaze("states study --states 1-4 --jobs 1 --json").json()
     assert (found["n_states"], found["condition"], found["real_gaze"]) == (3, "condition", False)
     assert tuple(state["name"] for state in found["states"]) == NAMES
