@@ -3,6 +3,7 @@
 import json
 import shutil
 import threading
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -151,8 +152,9 @@ def test_a_session_that_fails_in_a_stage_does_not_stop_the_next(relgaze):
     assert result(HERE, "words").empty
 
 
-def test_a_second_analysis_waits_for_the_first(study):
-    ended = threading.Event()
+def test_a_second_analysis_waits_for_the_first(study, monkeypatch):
+    has_waited, ended = threading.Event(), threading.Event()
+    monkeypatch.setattr(time, "sleep", lambda seconds: has_waited.set() or ended.wait(seconds))
 
     def analyse():
         with analyzed(HERE, n_jobs=1):
@@ -161,7 +163,8 @@ def test_a_second_analysis_waits_for_the_first(study):
     second = threading.Thread(target=analyse)
     with holding_lock(Path("results/.cache/lock")):
         second.start()
-        assert not ended.wait(1)
+        assert has_waited.wait(60)
+        assert not ended.is_set()
     second.join()
     assert ended.is_set()
 

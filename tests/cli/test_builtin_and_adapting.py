@@ -1,6 +1,7 @@
 """`predict` with the built-in model, a quota or intervals, and `train --adapt`."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from relgaze.models.baselines import Majority
 from relgaze.workflows.model_file import load_model
+from tests.cli.conftest import succeeding
 from tests.invented import invented_visits, write_pascal
 
 
@@ -16,10 +18,23 @@ def write(name, **design):
     return write_pascal(visits, Path(name))
 
 
+@pytest.fixture(scope="module")
+def own_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    succeeding("train --model lda --out", folder / "model.json", write(folder / "own.csv", seed=5))
+    return folder
+
+
 @pytest.fixture
-def own_model(relgaze):
-    write("own.csv", seed=5)
-    relgaze("train own.csv --model lda --out model.json --json").json()
+def own_model(own_files, tmp_path):
+    shutil.copytree(own_files, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture(scope="module")
+def adapted(own_files, tmp_path_factory):
+    path = tmp_path_factory.mktemp("adapted") / "lab.json"
+    succeeding("train", own_files / "own.csv", "--adapt", own_files / "model.json", "--out", path)
+    return path
 
 
 def test_without_a_model_file_the_built_in_one_predicts_and_credits_its_data(relgaze):
@@ -111,9 +126,8 @@ def test_adapting_needs_new_trials_and_known_labels(relgaze, own_model):
         ("training_data", {"class_counts": {"I": 3}}, "of its training data"),
     ],
 )
-def test_a_damaged_adapted_model_is_explained(relgaze, own_model, key, damage, message):
-    relgaze("train own.csv --adapt model.json --out lab.json")
-    document = json.loads(Path("lab.json").read_bytes())
+def test_a_damaged_adapted_model_is_explained(relgaze, own_model, adapted, key, damage, message):
+    document = json.loads(adapted.read_bytes())
     document[key] |= damage
     Path("lab.json").write_text(json.dumps(document), "ascii")
     ran = relgaze("predict own.csv --using lab.json --out out.csv")

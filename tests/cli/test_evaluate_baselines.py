@@ -10,15 +10,8 @@ from tests.invented import invented_visits, write_pascal
 
 
 @pytest.fixture(autouse=True)
-def _gaze(tmp_path, monkeypatch):
+def _few_resamples(gaze_tables, monkeypatch):
     monkeypatch.setattr(resampling, "N_BOOTSTRAP", 100)
-    write_pascal(invented_visits(), tmp_path / "gaze.csv")
-    write_pascal(invented_visits(seed=1), tmp_path / "new.csv")
-
-
-@pytest.fixture
-def _trained(relgaze):
-    assert relgaze("train gaze.csv --model lda --out m.json").status == 0
 
 
 def test_a_named_model_gets_its_baselines_and_ends_in_a_verdict(relgaze):
@@ -44,33 +37,33 @@ def test_a_baseline_that_is_named_is_judged_against_the_others(relgaze):
     assert (verdict["score"], list(verdict["against"])) == ("balanced_log_loss", ["no-gaze"])
 
 
-@pytest.mark.usefixtures("_trained")
+@pytest.mark.usefixtures("trained")
 def test_a_saved_model_is_scored_as_it_predicts(relgaze):
-    relgaze("predict new.csv --using m.json --out p.csv")
+    relgaze("predict new.csv --using model.json --out p.csv")
     table = pd.read_csv("p.csv")
-    report = relgaze("evaluate new.csv --using m.json --jobs 1 --json").json()
-    assert (report["main"], report["baselines"]) == ("m.json", ["dwell", "no-gaze"])
+    report = relgaze("evaluate new.csv --using model.json --jobs 1 --json").json()
+    assert (report["main"], report["baselines"]) == ("model.json", ["dwell", "no-gaze"])
     loss = metrics.log_loss(table["label"], table[["p_C", "p_I", "p_R"]])
-    assert report["models"]["m.json"]["log_loss"] == pytest.approx(loss)
+    assert report["models"]["model.json"]["log_loss"] == pytest.approx(loss)
 
 
-@pytest.mark.usefixtures("_trained")
+@pytest.mark.usefixtures("trained")
 def test_trials_that_a_model_learnt_from_are_never_scored(relgaze):
-    ran = relgaze("evaluate gaze.csv --using m.json")
+    ran = relgaze("evaluate gaze.csv --using model.json")
     assert ran.status == 2
     assert "trained on every trial in gaze.csv" in ran.err
-    ran = relgaze("evaluate gaze.csv new.csv --using m.json --no-baselines --json")
+    ran = relgaze("evaluate gaze.csv new.csv --using model.json --no-baselines --json")
     assert ran.json()["sentences"] == 400
     assert "Left out 40 of the 80 trials" in ran.err
 
 
-@pytest.mark.usefixtures("_trained")
+@pytest.mark.usefixtures("trained")
 @pytest.mark.parametrize("kept", "RC")
 def test_with_two_classes_all_that_is_not_i_is_relevance(relgaze, kept):
     visits = invented_visits(seed=1)
     write_pascal(visits.assign(label=np.where(visits["label"] == "I", "I", kept)), "two.csv")
-    relgaze("predict new.csv --using m.json --out p.csv")
-    relgaze("evaluate two.csv --using m.json --no-baselines --out held.csv")
+    relgaze("predict new.csv --using model.json --out p.csv")
+    relgaze("evaluate two.csv --using model.json --no-baselines --out held.csv")
     expected = 1 - pd.read_csv("p.csv")["p_I"]
     np.testing.assert_allclose(pd.read_csv("held.csv")[f"p_{kept}"], expected, atol=2e-6)
 
@@ -83,10 +76,10 @@ def test_a_model_of_two_classes_is_held_to_no_third(relgaze):
     assert "the label C counts as R" in ran.err
 
 
-@pytest.mark.usefixtures("_trained")
+@pytest.mark.usefixtures("trained")
 def test_a_saved_model_needs_no_second_item_or_reader(relgaze):
     write_pascal(invented_visits(n_participants=1, seed=1).assign(item="1"), "one.csv")
-    report = relgaze("evaluate one.csv --using m.json --no-baselines --json").json()
+    report = relgaze("evaluate one.csv --using model.json --no-baselines --json").json()
     assert report["held_out"] == {"trial": 10}
 
 

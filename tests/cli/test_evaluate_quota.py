@@ -3,12 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.invented import invented_visits, write_pascal
-
-
-@pytest.fixture(autouse=True)
-def _gaze(tmp_path):
-    write_pascal(invented_visits(), tmp_path / "gaze.csv")
+pytestmark = pytest.mark.usefixtures("gaze_tables")
 
 
 def test_predictions_meet_the_quota_and_the_json_records_it(relgaze):

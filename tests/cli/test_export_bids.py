@@ -30,7 +30,8 @@ REAL = (
 AWKWARD = ["=1+1", "n/a", '"Hi', "a\tb", "two\nlines", "<script>", "back\\n", "'=x", "NaN", "ä"]
 
 
-def validator_errors(folder):
+@pytest.fixture(scope="module")
+def validator_errors(tmp_path_factory):
     """The official validator's. Its launcher would allow it the network, so it is not used."""
     if not (spec := find_spec("bids_validator_deno")):
         skip_unless_in_ci("needs bids-validator-deno")
@@ -39,16 +40,21 @@ def validator_errors(folder):
     script = Path(spec.origin).with_name("bids-validator.js")
     permissions = ["--allow-read", "--allow-env", "--allow-sys=osRelease", "--deny-net"]
     options = ["--format", "json", "--max-rows", "-1"]
-    ran = subprocess.run(
-        [find_deno_bin(), "run", "--no-remote", *permissions, script, folder, *options],
-        env={**os.environ, "DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(Path(".deno").resolve())},
-        capture_output=True,
-        check=False,
-    )
-    assert ran.stdout, ran.stderr
-    return [
-        each for each in json.loads(ran.stdout)["issues"]["issues"] if each["severity"] == "error"
-    ]
+    # Deno keeps the compiled script in its folder, for the next call.
+    deno = {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(tmp_path_factory.mktemp("deno"))}
+
+    def errors(folder):
+        ran = subprocess.run(
+            [find_deno_bin(), "run", "--no-remote", *permissions, script, folder, *options],
+            env=os.environ | deno,
+            capture_output=True,
+            check=False,
+        )
+        assert ran.stdout, ran.stderr
+        issues = json.loads(ran.stdout)["issues"]["issues"]
+        return [each for each in issues if each["severity"] == "error"]
+
+    return errors
 
 
 def sessions_of(study):
@@ -109,7 +115,7 @@ def plain(relgaze):
     relgaze(f"import p.csv --study s {GEOMETRY} --json").json()
 
 
-def test_a_recorded_study_comes_back_the_same(relgaze, tmp_path):
+def test_a_recorded_study_comes_back_the_same(relgaze, validator_errors, tmp_path):
     make_study(tmp_path / "s", practice=1)
     run = "run --study s --headless --speed max --json"
     for task in ("question", "titles"):
@@ -134,7 +140,7 @@ def test_a_recorded_study_comes_back_the_same(relgaze, tmp_path):
     assert "count twice" in relgaze("import bids --study s").err
 
 
-def test_real_recordings_come_back_the_same(relgaze, shared_data):
+def test_real_recordings_come_back_the_same(relgaze, validator_errors, shared_data):
     relgaze(f"import --study s {GEOMETRY} --json", *(shared_data / name for name in REAL)).json()
     assert_round_trip(relgaze, "s")
     assert_same_results(relgaze, "s")
@@ -150,7 +156,7 @@ def test_real_recordings_come_back_the_same(relgaze, shared_data):
     assert (summary["format"], summary["samples"]) == ("bids", len(right))
 
 
-def test_awkward_names_and_text_survive(relgaze):
+def test_awkward_names_and_text_survive(relgaze, validator_errors):
     people = ["P_1", "P-1", "P1", "p1", "被験者", "=A1"]
     box = {"left": 0, "top": 0, "right": 9.5, "bottom": 9}
     words = pd.DataFrame({"trial": "01", "word": range(len(AWKWARD)), "text": AWKWARD, **box})
@@ -167,7 +173,6 @@ def test_awkward_names_and_text_survive(relgaze):
         options = f"--study s {GEOMETRY} --words words.csv --trials trials.csv --json --task"
         relgaze(f"import {seed}.csv {options}", "free reading_2").json()
     assert_round_trip(relgaze, "s", "--eye left", ["'P-1', 'P1', 'P_1' and 'p1'"])
-    assert validator_errors("bids") == []
     labels = [each.name for each in Path("bids").glob("sub-*")]
     assert len({label.lower() for label in labels}) == len(people)
     assert "sub-P1\tP1\t" in Path("bids/participants.tsv").read_text("utf-8")
@@ -177,6 +182,7 @@ def test_awkward_names_and_text_survive(relgaze):
 
     sidecar = next(Path("bids").rglob("*_physio.json"))
     sidecar.write_text(sidecar.read_text("utf-8").replace('"RecordedEye"', '"Eye"'), "utf-8")
+    # The validator finds the fault that was planted, and no other.
     assert [each["subCode"] for each in validator_errors("bids")] == ["RecordedEye"]
 
 
@@ -228,7 +234,7 @@ def test_an_assumed_screen_is_not_passed_off_as_measured(relgaze, plain):
     assert "m, session 1 has no measured" in relgaze("export bids --study s --out b --eye left").err
 
 
-def test_an_interrupted_session_with_one_tracked_eye(relgaze):
+def test_an_interrupted_session_with_one_tracked_eye(relgaze, validator_errors):
     store = Store(Path("s"), create=True)
     screen = Screen(size_px=(800, 600), size_cm=(40.1 / 3, 30), distance_cm=60)
     gaze = {f"{eye}_{name}": np.nan for eye in ("left", "right") for name in ("x", "y", "pupil")}

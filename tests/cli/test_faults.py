@@ -4,6 +4,7 @@ scripts/fault_campaign.py tries every command. These try each mechanism.
 """
 
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from relgaze.data.files import LockHeldError, holding_lock, replacing, replacing
 from relgaze.data.store import Store
 from relgaze.errors import InputError
 from relgaze.workflows.analyzing import analyzed
+from tests.cli.conftest import succeeding
 from tests.faults import STATUS_AFTER, Forked, contents, drafts, fault_at
 from tests.invented_readings import add_session, reading
 
@@ -25,15 +27,23 @@ MEASURES = "measures fixations.csv --words words.csv --lines none --out out"
 SECOND_WRITE, SECOND_FILES_RENAME = 1, 7
 
 
-@pytest.fixture
-def measured(relgaze, tmp_path):
-    """The folder of an earlier `measures`, whose input has since changed."""
-    reading().words.query("trial == '1'").to_csv("words.csv", index=False)
+@pytest.fixture(scope="module")
+def _measured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("measured")
+    reading().words.query("trial == '1'").to_csv(folder / "words.csv", index=False)
     header = "trial,start_ms,end_ms,x,y\n"
-    Path("fixations.csv").write_text(f"{header}1,0,200,150,150\n")
-    assert relgaze(MEASURES).status == 0
-    Path("fixations.csv").write_text(f"{header}1,0,300,150,150\n1,310,500,300,150\n")
-    return tmp_path / "out"
+    (folder / "fixations.csv").write_text(f"{header}1,0,200,150,150\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        succeeding(MEASURES)
+    (folder / "fixations.csv").write_text(f"{header}1,0,300,150,150\n1,310,500,300,150\n")
+    return folder
+
+
+@pytest.fixture
+def measured(_measured, tmp_path):
+    """The folder of an earlier `measures`, whose input has since changed."""
+    return shutil.copytree(_measured, tmp_path, dirs_exist_ok=True) / "out"
 
 
 @pytest.mark.parametrize("fault", STATUS_AFTER)

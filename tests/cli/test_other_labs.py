@@ -99,7 +99,8 @@ def test_a_feature_must_be_a_column_of_numbers(relgaze, noisy, flags, message):
 
 
 def test_several_sources_are_learnt_from_as_one(relgaze, noisy, precise):
-    data = relgaze("train --out m.json --json", noisy, precise).json()["training_data"]
+    command = "train --model dwell --out m.json --json"
+    data = relgaze(command, noisy, precise).json()["training_data"]
     assert (data["source"], data["trials"]) == ("study-1 + study-2", 60)
     _, said = predicted(relgaze, noisy, "--using", "m.json")
     assert "trained on 30 of the 30 trials" in said

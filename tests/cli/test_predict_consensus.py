@@ -12,17 +12,13 @@ from relgaze.workflows import relevance
 from relgaze.workflows.model_file import load_model
 from relgaze.workflows.relevance import consensus
 from relgaze.workflows.sources import load_source
-from tests.invented import invented_visits, write_pascal
 
-COMMAND = "predict new.csv --using m.json --out p.csv --consensus c.csv"
+COMMAND = "predict new.csv --using model.json --out p.csv --consensus c.csv"
 
 
 @pytest.fixture
-def stored(relgaze):
-    write_pascal(invented_visits(), Path("gaze.csv"))
-    write_pascal(invented_visits(seed=1), Path("new.csv"))
-    relgaze("train gaze.csv --model lda --out m.json")
-    return json.loads(Path("m.json").read_text(encoding="utf-8"))
+def stored(relgaze, trained):
+    return json.loads(Path("model.json").read_text(encoding="utf-8"))
 
 
 def test_the_pool_that_training_fitted_is_the_one_that_predicts(relgaze, stored):
@@ -32,7 +28,7 @@ def test_the_pool_that_training_fitted_is_the_one_that_predicts(relgaze, stored)
     np.testing.assert_allclose(fitted["p_R"], expected["p_R"], atol=1e-5)
 
     del stored["consensus"]
-    Path("m.json").write_text(json.dumps(stored), encoding="utf-8")
+    Path("model.json").write_text(json.dumps(stored), encoding="utf-8")
     assert relgaze(COMMAND).status == 0
     default = pd.read_csv("c.csv")
     assert not np.allclose(default["p_R"], fitted["p_R"], atol=0.01)
@@ -44,12 +40,12 @@ def test_the_pool_that_training_fitted_is_the_one_that_predicts(relgaze, stored)
 
 def test_a_damaged_pool_is_named(relgaze, stored):
     stored["consensus"]["rounds"][0]["weights"].pop()
-    Path("m.json").write_text(json.dumps(stored), encoding="utf-8")
+    Path("model.json").write_text(json.dumps(stored), encoding="utf-8")
     assert "in consensus, weights must hold 3 numbers" in relgaze(COMMAND).err
 
 
 def test_readers_of_unknown_items_cannot_be_pooled(stored):
-    source, trained = load_source("new.csv"), load_model(Path("m.json"))
+    source, trained = load_source("new.csv"), load_model(Path("model.json"))
     source.batch.index.loc[source.batch.index["item"] != "1", "item"] = None
     with pytest.warns(InputWarning, match="leaves out 360 of 400 sentences"):
         assert len(consensus(source, trained)) == 10

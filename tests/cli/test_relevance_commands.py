@@ -16,16 +16,9 @@ PREDICTION_COLUMNS = [
 
 
 @pytest.fixture
-def visits(tmp_path):
-    """Invented visits, also written to gaze.csv."""
-    visits = invented_visits()
-    write_pascal(visits, tmp_path / "gaze.csv")
-    return visits
-
-
-@pytest.fixture
-def trained(relgaze, visits):
-    return relgaze("train gaze.csv --model lda --out model.json --json").json()
+def visits(gaze_tables):
+    """The invented visits that gaze.csv holds."""
+    return invented_visits()
 
 
 def test_evaluate_prints_json_and_writes_the_held_out_predictions(relgaze, visits):

@@ -1,6 +1,7 @@
 """An invented study of scrolled documents, through the commands and both pages."""
 
 import json
+import shutil
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from pandas.testing import assert_frame_equal
 from relgaze.data.bids.notes import KEY
 from relgaze.data.readers import read_recordings
 from tests.browser import chromium, open_page  # noqa: F401
+from tests.cli.conftest import succeeding
 from tests.invented_scrolled import scrolled_study, write_scrolled_study
 from tests.rating_server import running
 
@@ -19,17 +21,34 @@ SCREEN = "--screen-px 2560x1440 --screen-cm 60x34 --distance-cm 65"
 IMPORT = f"import samples.csv --study study --words words.csv --trials trials.csv {SCREEN}"
 
 
-@pytest.fixture
-def invented(tmp_path):
-    write_scrolled_study(tmp_path, **SIZE)
-    return scrolled_study(**SIZE)
+@pytest.fixture(scope="module")
+def _invented(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scrolled")
+    write_scrolled_study(folder, **SIZE)
+    return folder, scrolled_study(**SIZE)
 
 
 @pytest.fixture
-def fixations(relgaze, invented):
-    assert relgaze(IMPORT).err == ""
-    assert relgaze("analyze --study study --jobs 1").status == 0
-    return pd.read_csv("study/results/fixations.csv")
+def invented(_invented, tmp_path):
+    folder, tables = _invented
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    return tables
+
+
+@pytest.fixture(scope="module")
+def _analysed(_invented, tmp_path_factory):
+    folder = shutil.copytree(_invented[0], tmp_path_factory.mktemp("analysed"), dirs_exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        assert json.loads(succeeding(IMPORT, "--json"))["warnings"] == []
+        succeeding("analyze --study study --jobs 1")
+    return folder
+
+
+@pytest.fixture
+def fixations(_analysed, tmp_path):
+    shutil.copytree(_analysed, tmp_path, dirs_exist_ok=True)
+    return pd.read_csv(tmp_path / "study/results/fixations.csv")
 
 
 def test_a_study_and_single_files_find_the_lines_that_were_read(relgaze, invented, fixations):
@@ -54,8 +73,7 @@ def test_exports_keep_the_scroll(relgaze, fixations):
     assert_frame_equal(pd.read_csv("again/results/fixations.csv"), fixations)
 
 
-def test_another_programs_bids_may_have_the_scroll(relgaze, invented, tmp_path):
-    assert relgaze(IMPORT).status == 0
+def test_another_programs_bids_may_have_the_scroll(relgaze, invented, fixations, tmp_path):
     assert relgaze("export bids --study study --out bids --eye left").status == 0
     (sidecar,) = tmp_path.rglob("*_physio.json")
     entries = json.loads(sidecar.read_text(encoding="utf-8"))

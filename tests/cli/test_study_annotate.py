@@ -1,5 +1,6 @@
 """`study annotate`, and what importing again does to columns that were given before."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ import relgaze as package
 from relgaze.data.store import Store
 from relgaze.errors import InputError
 from tests import old_studies
+from tests.cli.conftest import succeeding
 
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
 
@@ -26,21 +28,30 @@ def boxes(texts=TEXTS):
     return words.assign(right=words["left"] + 100, bottom=words["top"] + 80)
 
 
-@pytest.fixture
-def study(relgaze):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
     """A reads items x and y, and B reads x. Each looks at the second line first."""
     path = boxes().iloc[[8 * trial + at for trial in range(3) for at in (4, 5, 0, 1, 2, 3, 6)]]
     start_ms = 1000 * pd.RangeIndex(len(path))
     gaze = {"start_ms": start_ms, "end_ms": start_ms + 200, "x": path.left + 50, "y": path.top + 40}
-    path[["trial"]].assign(**gaze).to_csv("gaze.csv", index=False)
-    boxes().to_csv("words.csv", index=False)
     trials = pd.DataFrame({"trial": [1, 2, 3], "participant": [*"AAB"], "item": [*"xyx"]})
-    trials.to_csv("bare.csv", index=False)
-    trials.assign(correct=[1, 0, 1]).to_csv("trials.csv", index=False)
-    relgaze("import gaze.csv --words words.csv --trials trials.csv --study s")
-    Path("s/config.yaml").write_text(
-        "lines: {method: none}\nexclusions: {trials: {require_correct: true}}\n", "utf-8"
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("annotating"))
+        path[["trial"]].assign(**gaze).to_csv("gaze.csv", index=False)
+        boxes().to_csv("words.csv", index=False)
+        trials.to_csv("bare.csv", index=False)
+        trials.assign(correct=[1, 0, 1]).to_csv("trials.csv", index=False)
+        succeeding("import gaze.csv --words words.csv --trials trials.csv --study s")
+        Path("s/config.yaml").write_text(
+            "lines: {method: none}\nexclusions: {trials: {require_correct: true}}\n", "utf-8"
+        )
+        succeeding("analyze --study s --jobs 1")
+    return folder
+
+
+@pytest.fixture
+def study(relgaze, original, tmp_path):
+    shutil.copytree(original, tmp_path, dirs_exist_ok=True)
     return package.Study("s", n_jobs=1)
 
 

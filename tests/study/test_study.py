@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,14 +22,11 @@ def files(tmp_path_factory):
     return dict(zip(("recordings", "words", "trials"), map(str, paths), strict=True))
 
 
-def imported(files, folder):
-    import_files(files["recordings"], str(folder), words=files["words"], trials=files["trials"])
-    return relgaze.Study(str(folder))
-
-
 @pytest.fixture(scope="module")
 def study(files, tmp_path_factory):
-    return imported(files, tmp_path_factory.mktemp("study"))
+    folder = str(tmp_path_factory.mktemp("study"))
+    import_files(files["recordings"], folder, words=files["words"], trials=files["trials"])
+    return relgaze.Study(folder)
 
 
 def test_importing_relgaze_loads_no_heavy_library():
@@ -36,14 +34,20 @@ def test_importing_relgaze_loads_no_heavy_library():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.fixture(scope="module")
+def stored(study):
+    tables = {name: getattr(study, name) for name in TABLES}
+    return tables, study.predict(), study.trial("r1", "r1-2").samples
+
+
 @pytest.mark.parametrize("as_given", [str, Path, pd.read_csv], ids=["text", "Path", "DataFrame"])
-def test_reading_in_memory_gives_what_a_study_does(files, study, as_given):
+def test_reading_in_memory_gives_what_a_study_does(files, stored, as_given):
+    tables, predictions, samples = stored
     held = relgaze.read(**{name: as_given(path) for name, path in files.items()})
     for name in TABLES:
-        pd.testing.assert_frame_equal(getattr(held, name), getattr(study, name), check_dtype=False)
-    pd.testing.assert_frame_equal(held.predict(), study.predict())
-    first, second = (each.trial("r1", "r1-2").samples for each in (held, study))
-    pd.testing.assert_frame_equal(first, second)
+        pd.testing.assert_frame_equal(getattr(held, name), tables[name], check_dtype=False)
+    pd.testing.assert_frame_equal(held.predict(), predictions)
+    pd.testing.assert_frame_equal(held.trial("r1", "r1-2").samples, samples)
 
 
 def test_tables_and_predictions_are_those_of_the_commands(study, tmp_path):
@@ -56,11 +60,12 @@ def test_tables_and_predictions_are_those_of_the_commands(study, tmp_path):
     )
     for name in TABLES:
         written = pd.read_csv(study.path / "results" / f"{name}.csv")
-        assert (list(written), len(written)) == (list(study.table(name)), len(study.table(name)))
+        table = study.table(name)
+        assert (list(written), len(written)) == (list(table), len(table))
 
 
-def test_tables_follow_the_folder_and_not_the_caller_s_changes(files, tmp_path):
-    study = imported(files, tmp_path)
+def test_tables_follow_the_folder_and_not_the_caller_s_changes(study, tmp_path):
+    study = relgaze.Study(shutil.copytree(study.path, tmp_path, dirs_exist_ok=True))
     before = study.fixations
     n_on_words = before["word"].count()
     before["word"] = None

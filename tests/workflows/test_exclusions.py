@@ -45,43 +45,54 @@ def analyze(study, **exclusions):
         return analysis
 
 
-@pytest.mark.parametrize(
-    ("fault", "rule", "setting", "value"),
-    [
-        ({"error": 1.2}, "validation", "max_validation_error_deg", 1.2),
-        ({"noise": 20}, "precision", "max_rms_s2s_deg", 20 * 2**0.5 / SCREEN.scale()[0]),
-        ({"checks": [0.2, 0.2, 0.8, 0.8, 1.4, 1.4]}, "drift", "max_drift_deg", 1.2),
-        ({"checks": [], "sink": 42}, "drift", "max_drift_deg", 42 / SCREEN.scale()[1]),
-        ({"correct": [1, 0, 0, 0, 1, 0]}, "answers", "min_correct_share", 1 / 3),
-    ],
-)
-def test_a_participant_s_fault_breaks_its_rule_alone(tmp_path, fault, rule, setting, value):
-    add_session(tmp_path, "007", session(**fault))
-    (row,) = analyze(tmp_path).exclusions.itertuples()
-    assert (row.level, row.participant, row.rule) == ("participant", "007", rule)
-    assert row.value == pytest.approx(value, rel=0.1)
-    assert result(tmp_path, "trials")["excluded"].tolist() == [True] * 6
-    assert analyze(tmp_path, participants={setting: None}).exclusions.empty
-    assert not result(tmp_path, "trials")["excluded"].any()
+def test_a_participant_s_fault_breaks_its_rule_alone(tmp_path):
+    per_degree = SCREEN.scale()
+    faults = {
+        "001": ({"error": 1.2}, "validation", 1.2),
+        "002": ({"noise": 20}, "precision", 20 * 2**0.5 / per_degree[0]),
+        "003": ({"checks": [0.2, 0.2, 0.8, 0.8, 1.4, 1.4]}, "drift", 1.2),
+        "004": ({"checks": [], "sink": 42}, "drift", 42 / per_degree[1]),
+        "005": ({"correct": [1, 0, 0, 0, 1, 0]}, "answers", 1 / 3),
+    }
+    for name, (fault, _, _) in faults.items():
+        add_session(tmp_path, name, session(**fault))
+    found = analyze(tmp_path).exclusions[["level", "participant", "rule", "value"]]
+    assert found.to_numpy().tolist() == [
+        ["participant", name, rule, pytest.approx(value, rel=0.1)]
+        for name, (_, rule, value) in faults.items()
+    ]
+    assert result(tmp_path, "trials")["excluded"].tolist() == [True] * 6 * len(faults)
+
+    off = {}
+    for setting, left in [
+        ("max_validation_error_deg", ["002", "003", "004", "005"]),
+        ("max_rms_s2s_deg", ["003", "004", "005"]),
+        ("max_drift_deg", ["005"]),
+        ("min_correct_share", []),
+    ]:
+        off[setting] = None
+        assert analyze(tmp_path, participants=off).exclusions["participant"].tolist() == left
+        excluded = result(tmp_path, "trials").query("excluded")
+        assert excluded["participant"].tolist() == sorted(left * 6)
 
 
-@pytest.mark.parametrize(
-    ("fault", "rule", "trials", "of_participant"),
-    [
+def test_a_trial_s_fault_breaks_its_rule(tmp_path):
+    faults = [
         ({"lost": "b"}, "data_loss", "b", []),
         ({"lost": "abcd"}, "data_loss", "abcd", ["data_loss", "failed_trials"]),
         ({"checks": [0.3, 0.3, 2.1, 0.3, 2, 0.3]}, "drift", "c", []),
         ({"correct": ["yes"] * 5 + ["No"]}, "answers", "f", []),
         ({"error": 1.6}, "validation", "abcdef", ["validation", "failed_trials"]),
         ({"noise": 40}, "precision", "abcdef", ["precision", "failed_trials"]),
-    ],
-)
-def test_a_trial_s_fault_breaks_its_rule(tmp_path, fault, rule, trials, of_participant):
-    add_session(tmp_path, "P1", session(**fault))
-    found = analyze(tmp_path, trials={"require_correct": True}).exclusions
-    own = found[found["level"] == "trial"]
-    assert ("".join(own["trial"]), set(own["rule"])) == (trials, {rule})
-    assert found["rule"][found["level"] == "participant"].tolist() == of_participant
+    ]
+    for at, (fault, *_) in enumerate(faults):
+        add_session(tmp_path, f"P{at}", session(**fault))
+    exclusions = analyze(tmp_path, trials={"require_correct": True}).exclusions
+    for at, (_, rule, trials, of_participant) in enumerate(faults):
+        found = exclusions[exclusions["participant"] == f"P{at}"]
+        own = found[found["level"] == "trial"]
+        assert ("".join(own["trial"]), set(own["rule"])) == (trials, {rule})
+        assert found["rule"][found["level"] == "participant"].tolist() == of_participant
 
 
 def test_what_is_unknown_is_not_judged(tmp_path):

@@ -9,6 +9,7 @@ import relgaze
 from relgaze.cli import main
 from relgaze.errors import InputError
 from relgaze.workflows.session.running import run_session
+from tests.forks import fork_side_processes
 from tests.own_tasks import FAST, task_rows, write_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
@@ -32,11 +33,8 @@ def updates():
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, updates):
     folder = tmp_path_factory.mktemp("own")
-    long = task_rows(3, ["useless", "perfect", "fair", "good"] * 4)
-    long = [
-        row | {"text": f"{row['text']} {row['text']}", "tone": f"t{at % 2}", "skipped": "x"}
-        for at, row in enumerate(long)
-    ]
+    long = task_rows(3, ["useless", "perfect", "fair", "good"] * 3)
+    long = [row | {"tone": f"t{at % 2}", "skipped": "x"} for at, row in enumerate(long)]
     write_task(
         folder, "long", rows=long, layout="passage", response="rate_each", scale=GRADES,
         keep_prompt=True,
@@ -46,7 +44,12 @@ def study(tmp_path_factory, updates):
     write_task(folder, "whole", rows=wrapped, response="rate", scale=["no", "yes"])
     hebrew = [{"item": "h", "text": text} for text in HEBREW]
     write_task(folder, "hebrew", rows=hebrew, response="none", min_reading_ms=9000)
-    run_session(folder, "S01", "long", on_update=updates.append, **FAST)
+    # In so large a font, a short passage takes more than one screen.
+    with (folder / "config.yaml").open("a", encoding="utf-8") as config:
+        config.write("page: {font_size_px: 24}\n")
+    with pytest.MonkeyPatch.context() as patch:
+        fork_side_processes(patch.setattr)
+        run_session(folder, "S01", "long", on_update=updates.append, **FAST)
     for task in ("hits", "whole", "hebrew"):
         run_session(folder, "S01", task, **FAST)
     return relgaze.Study(folder, n_jobs=1)
@@ -72,8 +75,8 @@ def test_a_passage_is_read_over_all_its_screens(of_task):
 
 def test_both_labels_and_the_sheet_s_columns_reach_the_sentences(of_task):
     sentences = of_task("long", "sentences").query("item == 'i1'").sort_values("sentence")
-    assert sentences["sheet_label"].tolist() == ["useless", "perfect", "fair", "good"] * 4
-    assert sentences["tone"].tolist() == ["t0", "t1"] * 8
+    assert sentences["sheet_label"].tolist() == ["useless", "perfect", "fair", "good"] * 3
+    assert sentences["tone"].tolist() == ["t0", "t1"] * 6
     assert set(sentences["label_source"]) == {"reader"}
     assert sentences["label"].tolist() == sentences["reader_label"].tolist()
 
@@ -106,7 +109,7 @@ def test_a_prompt_is_measured_and_not_scored(study, of_task):
     prompt = of_task("long", "words").query("region == 'prompt'")
     assert prompt["fixation_count"].sum() > 0
     assert prompt["sentence"].isna().all()
-    assert len(study.predict(task="long", unread=True)) == 3 * 16
+    assert len(study.predict(task="long", unread=True)) == 3 * 12
 
 
 @pytest.mark.parametrize("labels", ["sheet", "reader"])
@@ -130,8 +133,8 @@ def test_live_estimates_follow_the_reader_to_the_last_screen(study, updates):
     first = [each for each in updates if each.trial == "1"]
     last_sentence = max(first[-2].sentences, key=lambda each: each.sentence)
     assert first[-1].final
-    assert (len(first[-2].sentences), last_sentence.sentence) == (16, 16)
-    assert sum(each.visits > 0 for each in first[-2].sentences) >= 14
+    assert (len(first[-2].sentences), last_sentence.sentence) == (12, 12)
+    assert sum(each.visits > 0 for each in first[-2].sentences) >= 11
 
 
 def test_the_report_shows_every_task(study):
@@ -149,7 +152,8 @@ def test_exports_keep_the_labels_and_describe_them(study, tmp_path):
         for each in (study, relgaze.Study(tmp_path / "again", n_jobs=1))
     )
     assert sorted(after) == sorted(before)
-    command("export", "tables", "--study", study.path, "--out", tmp_path / "tidy", "--jobs", 1)
+    options = "--no-predictions", "--jobs", 1
+    command("export", "tables", "--study", study.path, "--out", tmp_path / "tidy", *options)
     codebook = pd.read_csv(tmp_path / "tidy" / "codebook.csv").set_index(["table", "column"])
     for table in ("trials", "sentences", "words"):
         assert "sheet or reader" in codebook.loc[(table, "label_source"), "meaning"]

@@ -1,5 +1,6 @@
 """The exported R scripts, run by R itself."""
 
+import os
 import shutil
 import subprocess
 from dataclasses import replace
@@ -19,7 +20,9 @@ from tests.invented_readings import AWKWARD_TEXTS, add_session, awkward_reading,
 
 def rscript(*arguments, cwd=None):
     command = ["Rscript", *map(str, arguments)]
-    ran = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+    # From its usual small heap, R spends half of loading lme4 on collecting garbage.
+    env = os.environ | {"R_NSIZE": "4000k", "R_VSIZE": "200M"}
+    ran = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=env, check=False)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     return ran.stdout
 

@@ -113,10 +113,16 @@ def texts(out, format, name):
     return [re.sub("_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), each) for each in cells]
 
 
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    study = tmp_path_factory.mktemp("awkward")
+    add_session(study, "007", awkward_reading())
+    return study
+
+
 @pytest.mark.parametrize("format", formats.FORMATS)
-def test_text_stays_text(tmp_path, format):
-    add_session(tmp_path, "007", awkward_reading())
-    out = export(tmp_path, format)
+def test_text_stays_text(awkward, tmp_path, format):
+    export_tables(awkward, out := tmp_path / "out", format=format, n_jobs=1)
     assert texts(out, format, "text") == AWKWARD_TEXTS
     assert set(texts(out, format, "participant")) == {"007"}
 
