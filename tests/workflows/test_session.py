@@ -5,10 +5,13 @@ import pytest
 from relgaze.data.store import Store
 from relgaze.data.store.journal.frames import JournalFile
 from relgaze.errors import InputError, InputWarning
+from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import TrackerError
+from relgaze.experiment.trackers.simulated import Traits
 from relgaze.stimuli.lists import plan_trials
-from relgaze.workflows.config import load_config
+from relgaze.workflows.config import Config, load_config
 from relgaze.workflows.session import running as session
+from relgaze.workflows.session.trackers import make_tracker
 from tests.lab import PAUSE, QUIT, SCREEN, Lab, make_study, raising
 
 ACCEPT = ("F5: accept", PAUSE)
@@ -28,6 +31,13 @@ def assert_closed_and_resumable(lab):
     assert lab.session().status == "interrupted"
     assert lab.run(resume=True).status == "complete"
     assert lab.rows("trial", "status", "seen_before") == RESUMED_ROWS
+
+
+@pytest.mark.parametrize("rehearse", [False, True])
+def test_a_simulated_reader_has_the_traits_given(rehearse):
+    config, traits = Config(calibration={"rehearse": rehearse}), Traits(accuracy=0.5)
+    tracker = make_tracker("simulated", Clock(), config.screen, config, "P1", traits)
+    assert (tracker.reader.traits, tracker.guides_head) == (traits, rehearse)
 
 
 def test_a_lost_tracker_keeps_the_finished_trials(lab):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from relgaze.data.screen import Screen
 from relgaze.data.store.sessions import SOURCE_NAME
@@ -14,6 +14,9 @@ from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import Tracker
 from relgaze.experiment.trackers.settings import TrackerSettings
 
+if TYPE_CHECKING:
+    from relgaze.experiment.trackers.simulated import Traits
+
 ENTRY_POINTS = "relgaze.trackers"
 
 _Class = TypeVar("_Class", bound=type[Tracker])
@@ -21,13 +24,14 @@ _Class = TypeVar("_Class", bound=type[Tracker])
 
 @dataclass(frozen=True)
 class TrackerSetup:
-    """What a tracker may be made from. Only a simulated reader uses `participant` and `seed`."""
+    """What a tracker may be made from. Only a simulated reader uses the last three."""
 
     clock: Clock
     screen: Screen
     settings: TrackerSettings
     participant: str
     seed: int
+    traits: "Traits | None" = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,9 @@ def _replay(setup: TrackerSetup) -> Tracker:
 def _simulated(setup: TrackerSetup) -> Tracker:
     from relgaze.experiment.trackers.simulated import SimulatedTracker
 
-    return SimulatedTracker(setup.clock, setup.screen, setup.participant, seed=setup.seed)
+    return SimulatedTracker(
+        setup.clock, setup.screen, setup.participant, setup.seed, traits=setup.traits
+    )
 
 
 def _mouse(setup: TrackerSetup) -> Tracker:

@@ -7,7 +7,7 @@ from relgaze.data.screen import Screen
 from relgaze.experiment.clock import Clock
 from relgaze.experiment.trackers.base import CalibrationScreen, Head, View
 from relgaze.experiment.trackers.mouse import MouseTracker
-from relgaze.experiment.trackers.simulated import SimulatedTracker
+from relgaze.experiment.trackers.simulated import SimulatedTracker, Traits
 
 _HALF_BETWEEN_EYES = 0.08
 _NEAREST_MM, _FARTHEST_MM = 450, 850
@@ -45,8 +45,15 @@ class RehearsingReader(SimulatedTracker):
 
     guides_head = redoes_points = True
 
-    def __init__(self, clock: Clock, screen: Screen, participant: str, seed: int) -> None:
-        super().__init__(clock, screen, participant, seed)
+    def __init__(
+        self,
+        clock: Clock,
+        screen: Screen,
+        participant: str,
+        seed: int,
+        traits: Traits | None = None,
+    ) -> None:
+        super().__init__(clock, screen, participant, seed, traits=traits)
         self._seated_ms: float | None = None
         self._poor_point: tuple[float, float] | None = None
         self._was_calibrated = False

@@ -173,11 +173,9 @@ def run_session(
         device: Tracker
         if sitting.replay:
             device = ReplayTracker(clock, sitting.replay, window.show_gaze)
-        elif traits and source == SimulatedTracker.source:
-            seed = config.tasks.seed
-            device = SimulatedTracker(clock, screen, sitting.participant, seed, traits=traits)
         else:
-            device = make_tracker(source, clock, screen, config, sitting.participant)
+            reader = {"traits": traits} if traits else {}
+            device = make_tracker(source, clock, screen, config, sitting.participant, **reader)
         if isinstance(device, SimulatedTracker) and sitting.task == "titles":
             device.reader.know_topics(read_sheet(study, "titles", config.tasks).topics)
         store = Store(study, create=True)

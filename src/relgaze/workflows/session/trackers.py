@@ -13,6 +13,7 @@ from relgaze.experiment.loop import FrameLoop
 from relgaze.experiment.recorder import Recorder
 from relgaze.experiment.trackers.base import Tracker
 from relgaze.experiment.trackers.registry import TrackerSetup, find_tracker
+from relgaze.experiment.trackers.simulated import Traits
 from relgaze.workflows.config import CONFIG_NAME, Config
 
 # A sitting's times follow the last one's, with a hole that no fixation is merged across.
@@ -23,7 +24,12 @@ _REHEARSED = ("mouse", "simulated")
 
 
 def make_tracker(
-    name: str, clock: Clock, screen: Screen, config: Config, participant: str
+    name: str,
+    clock: Clock,
+    screen: Screen,
+    config: Config,
+    participant: str,
+    traits: Traits | None = None,
 ) -> Tracker:
     """The tracker called `name`, which has contacted nothing yet. A replay is made elsewhere."""
     if config.calibration.rehearse and name in _REHEARSED:
@@ -31,8 +37,8 @@ def make_tracker(
 
         if name == "mouse":
             return RehearsingMouse(clock, screen)
-        return RehearsingReader(clock, screen, participant, config.tasks.seed)
-    setup = TrackerSetup(clock, screen, config.tracker, participant, config.tasks.seed)
+        return RehearsingReader(clock, screen, participant, config.tasks.seed, traits)
+    setup = TrackerSetup(clock, screen, config.tracker, participant, config.tasks.seed, traits)
     return find_tracker(name).make(setup)
 
 
