@@ -55,6 +55,7 @@ class ResponseScreen:
         lowest = ((page.words["bottom"] - 1) % self._height).max()
         self._scale = 1.0 if lowest < self._top else self._top / self._height
         self._left = round(self._width * (1 - self._scale) / 2)
+        self._last_text: dict[tuple[tuple[int, ...], int], Image.Image] = {}
 
     def screen_of(self, sentence: int | None) -> int:
         """Return the screen on which the line with this index begins, or else the first."""
@@ -84,14 +85,11 @@ class ResponseScreen:
         """Draw one screen of the text, with the picks or the line at index `sentence` marked."""
         trial, is_choice = self._trial, self._trial.response == "choose"
         indices = [place - 1 for place in typing.chosen] if is_choice else [sentence]
-        marks = [trial.lines[at].sentence for at in indices if at is not None]
-        marked = pages.marked(self._page, trial, marks, self._style, numbered=is_choice)
-        text = marked.screen(screen).image
-        if self._scale < 1:
-            size = round(self._width * self._scale), self._top
-            text = text.resize(size, Image.Resampling.BICUBIC)
-        image = Image.new("RGB", (self._width, self._height), self._style.background)
-        image.paste(text.crop((0, 0, text.width, self._top)), (self._left, 0))
+        marks = tuple(trial.lines[at].sentence for at in indices if at is not None)
+        # Most keys change only what is below the text.
+        if (marks, screen) not in self._last_text:
+            self._last_text = {(marks, screen): self._marked_text(marks, screen)}
+        image = self._last_text[marks, screen].copy()
         box = (0, self._top, self._width, self._buttons_top)
         self._write(image, self._request(typing, sentence), box)
         ink, pen = self._style.text_color, ImageDraw.Draw(image)
@@ -103,6 +101,17 @@ class ResponseScreen:
             self._write(image, self._caption(button, typing), box, is_lit=button in lit)
             pen.rectangle((*box[:2], box[2] - 1, box[3] - 1), outline=ink)
         return Page(image)
+
+    def _marked_text(self, marks: tuple[int, ...], screen: int) -> Image.Image:
+        is_choice = self._trial.response == "choose"
+        marked = pages.marked(self._page, self._trial, marks, self._style, numbered=is_choice)
+        text = marked.screen(screen).image
+        if self._scale < 1:
+            size = round(self._width * self._scale), self._top
+            text = text.resize(size, Image.Resampling.BICUBIC)
+        image = Image.new("RGB", (self._width, self._height), self._style.background)
+        image.paste(text.crop((0, 0, text.width, self._top)), (self._left, 0))
+        return image
 
     def _spread(self, row: list[Button], top: int, row_px: int) -> Iterator[tuple[Button, Box]]:
         each = min((self._width - self._gap) // len(row), self._width // 4)

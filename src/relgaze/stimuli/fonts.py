@@ -64,11 +64,18 @@ def font_path(style: PageStyle) -> Path:
     return _find(style.font, "page.font")
 
 
-def _find(name: str, setting: str) -> Path:
-    places = [Path(name)]
+@cache
+def _matplotlib_fonts() -> Path | None:
     # Importing matplotlib would take far longer than drawing.
     if (matplotlib := find_spec("matplotlib")) and matplotlib.origin:
-        places.append(Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf" / name)
+        return Path(matplotlib.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return None
+
+
+def _find(name: str, setting: str) -> Path:
+    places = [Path(name)]
+    if shipped := _matplotlib_fonts():
+        places.append(shipped / name)
     for place in places:
         if place.is_file():
             return place.absolute()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -240,6 +241,8 @@ def _trial_layout(trial: PlannedTrial, size_px: Size, style: PageStyle) -> Types
     return layout
 
 
+# A session lays out each of its texts once to check it, and again to show it.
+@lru_cache(256)
 def _text_layout(text: str, size_px: Size, style: PageStyle) -> Typesetting:
     layout = lay_out_prose(text, size_px, style)
     if layout.obstacles:

@@ -74,13 +74,15 @@ def wrap(font: Font, words: Sequence[Word], width: int) -> list[Row]:
     A word is cut only if it is wider than a row, or is a whole unsegmented sentence.
     """
     rows: list[Row] = [[]]
-    waiting = list(reversed(words))
+    waiting, pen = list(reversed(words)), 0
     while waiting:
         word, row = waiting.pop(), rows[-1]
-        if row_width(font, [*row, word]) <= width:
+        own = _word_width(font, word)
+        end, pen = pen + own, pen + own + word.is_spaced * space_width(font)
+        if end <= width:
             row.append(word)
             continue
-        is_cut = word.is_sentence or _word_width(font, word) > width
+        is_cut = word.is_sentence or own > width
         if is_cut and (at := _cut_point(font, row, word, width)):
             head, tail = word.cut(at)
             row.append(head)
@@ -98,6 +100,7 @@ def wrap(font: Font, words: Sequence[Word], width: int) -> list[Row]:
             row.append(word)
             continue
         rows.append([])
+        pen = 0
     return rows
 
 
