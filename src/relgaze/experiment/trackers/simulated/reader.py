@@ -1,7 +1,7 @@
 """A simulated person, who reads a trial and answers it. Nothing here has a clock."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,8 +98,7 @@ class Reader:
             def walk(boxes: list[list[Box]], way: Strategy = strategy) -> Walk:
                 return Walk(rng, self.traits, way, boxes, appeal, runs_left)
 
-            for _, shown in words.groupby(words["top"] // (height_px or np.inf)):
-                prompt, sentences = _boxes(shown, trial)
+            for prompt, sentences in _boxes_by_screen(words, trial, height_px or np.inf):
                 if not looks:
                     looks += walk([prompt], _PROMPT).through([], False)
                 own = walk(sentences).through(chosen, has_answer)
@@ -122,17 +121,24 @@ def _lasting_ms(looks: list[Look]) -> float:
 
 
 def _runs_left(words: pd.DataFrame) -> bool:
-    return bool(words.groupby("line")["left"].diff().dropna().lt(0).mean() > 0.5)
+    line, left = (words[name].to_numpy(dtype=float) for name in ("line", "left"))
+    order = np.argsort(line, kind="stable")
+    steps = np.diff(left[order])[np.diff(line[order]) == 0]
+    return bool((steps < 0).sum() > len(steps) / 2)
 
 
-def _boxes(words: pd.DataFrame, trial: PlannedTrial) -> tuple[list[Box], list[list[Box]]]:
-    """Return the prompt's words, and each sentence's. Without sentences, each line is one."""
+def _boxes_by_screen(
+    words: pd.DataFrame, trial: PlannedTrial, height_px: float
+) -> Iterator[tuple[list[Box], list[list[Box]]]]:
+    """Yield the prompt's words, and each sentence's. Without sentences, each line is one."""
     if "sentence" in words:
         owners, numbers = words["sentence"], [line.sentence for line in trial.lines]
     else:
         owners, numbers = words["line"], list(range(1, len(trial.lines) + 1))
-    rows = words[list(Box._fields)].to_numpy(dtype=float).tolist()
-    boxes: dict[int, list[Box]] = {}
-    for owner, (word, line, *edges) in zip(owners.fillna(-1), rows, strict=True):
-        boxes.setdefault(int(owner), []).append(Box(int(word), int(line), *edges))
-    return boxes.get(-1, []), [boxes.get(number, []) for number in numbers]
+    columns = (words[name].to_numpy(dtype=float).tolist() for name in Box._fields)
+    screens = defaultdict[float, dict[int, list[Box]]](dict)
+    for owner, word, line, *edges in zip(owners.fillna(-1), *columns, strict=True):
+        box = Box(int(word), int(line), *edges)
+        screens[box.top // height_px].setdefault(int(owner), []).append(box)
+    for _, boxes in sorted(screens.items()):
+        yield boxes.get(-1, []), [boxes.get(number, []) for number in numbers]
