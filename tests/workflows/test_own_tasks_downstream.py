@@ -8,6 +8,7 @@ import pytest
 import relgaze
 from relgaze.cli import main
 from relgaze.errors import InputError
+from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.session.running import run_session
 from tests.forks import fork_side_processes
 from tests.own_tasks import FAST, task_rows, write_task
@@ -57,7 +58,8 @@ def study(tmp_path_factory, updates):
 
 @pytest.fixture(scope="module")
 def of_task(study):
-    tables = {name: study.table(name) for name in ("trials", "words", "sentences", "fixations")}
+    with analyzed(study.path, n_jobs=1) as analysis:
+        tables = {x: analysis.table(x) for x in ("trials", "words", "sentences", "fixations")}
     trials = tables["trials"]
     return lambda task, name: tables[name][
         tables[name]["trial"].isin(trials["trial"][trials["task"] == task])

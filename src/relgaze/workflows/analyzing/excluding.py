@@ -1,6 +1,6 @@
 """A study's exclusion rules, applied to its analysed sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,9 +35,15 @@ def require_known_names(store: Store, settings: ExclusionSettings) -> None:
             )
 
 
-def measured_trials(results: Sequence[SessionResult]) -> pd.DataFrame:
-    """Return the sessions' trials, with what the rules measure in place of any namesakes."""
-    trials = study_rows(results, "trials")
+def measured_trials(
+    results: Sequence[SessionResult], only: Collection[str] | None = None
+) -> pd.DataFrame:
+    """Return the sessions' trials, with what the rules measure in place of any namesakes.
+
+    Args:
+        only: as in `study_rows`.
+    """
+    trials = study_rows(results, "trials", only)
     trials = trials.reindex(
         columns=[x for x in dict.fromkeys([*_NAMES, *trials]) if x not in MEASURES]
     )
@@ -59,7 +65,7 @@ def apply_rules(
     """Return the results with their excluded trials marked, and the verdicts."""
     ids = {session.id for session in of_participants(result.session for result in results)}
     counted = [each for each in results if each.session.id in ids]
-    given = measured_trials(counted).reindex(
+    given = measured_trials(counted, ["status", "excluded_by_reviewer"]).reindex(
         columns=[*_TEXT, "excluded_by_reviewer", "session", *MEASURES]
     )
     by_hand = given.pop("excluded_by_reviewer").to_numpy(object, na_value="")

@@ -23,7 +23,7 @@ from relgaze.data.store.digests import digest_of
 from relgaze.data.store.parquet import DamagedTableError
 from relgaze.jobs import OnProgress
 from relgaze.workflows.analyzing.cache import code_version
-from relgaze.workflows.analyzing.sessions import SessionTables, in_order, pieces_of, rows_of
+from relgaze.workflows.analyzing.sessions import SessionTables, in_order, pieces_of
 from relgaze.workflows.config import Config
 
 RESULTS = (
@@ -85,13 +85,21 @@ class SessionResult:
         return {} if self.failure else _items([self])[0]
 
 
-def study_rows(results: Sequence[SessionResult], name: str) -> pd.DataFrame:
+def study_rows(
+    results: Sequence[SessionResult], name: str, only: Collection[str] | None = None
+) -> pd.DataFrame:
     """Return the sessions' rows of one of the `RESULTS`, in their order, after columns of ids.
 
     A failed session has only trials, which say so. If there are no rows, there are no columns.
+
+    Args:
+        only: the stage's columns that are wanted, if not all, since each takes time to join.
     """
     sound = np.flatnonzero([not each.failure for each in results])
-    table, owners = rows_of([results[at].tables for at in sound], name)
+    kept = pieces_of([results[at].tables for at in sound], name)
+    if only is not None:
+        kept = [(rows.filter(["trial", *only]), owners) for rows, owners in kept]
+    table, owners = in_order(kept)
     pieces = [(table, sound[owners])]
     for at, each in enumerate(results):
         if each.failure and name == "trials":
