@@ -125,8 +125,8 @@ def test_the_listed_python_names_exist():
     rows = re.findall(r"(?m)^\| `([a-z_.]+)` \|([^|]+)\|", page)
     assert rows
     for module, cell in rows:
-        names = set(re.findall(r"`(\w+)`", cell))
-        assert names <= set(dir(import_module(f"relgaze.{module}"))), module
+        found = import_module(f"relgaze.{module}")
+        assert [x for x in re.findall(r"`(\w+)`", cell) if not hasattr(found, x)] == [], module
 
 
 @pytest.fixture(scope="module")
@@ -136,16 +136,23 @@ def files(tmp_path_factory):
 
 
 @pytest.fixture
-def in_copy_of_files(files, tmp_path, monkeypatch):
-    """With no network."""
-    monkeypatch.chdir(shutil.copytree(files, tmp_path / "files"))
+def copy_files_for(files, tmp_path, monkeypatch):
+    """Work with no network, in a folder that is given the files that an example's text names."""
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RELGAZE_CACHE", str(files / CACHE))
     monkeypatch.setenv("RELGAZE_OPENML_URL", "none:")
 
+    def copy(text):
+        for path in files.iterdir():
+            if path.name in text:
+                (shutil.copytree if path.is_dir() else shutil.copy)(path, tmp_path / path.name)
+
+    return copy
+
 
 @pytest.fixture
-def in_folder_of_files(in_copy_of_files, monkeypatch):
-    """With no browser either. Servers stop once they are ready, and long work is cut short."""
+def cut_short(monkeypatch):
+    """No browser opens, servers stop once they are ready, and long work is cut short."""
     monkeypatch.setattr(webbrowser, "open", lambda url: None)
     monkeypatch.setattr(server, "serve", lambda app, listener: None)
     # The form's usual port may be taken.
@@ -165,9 +172,10 @@ def run_command(words, capsys):
 @pytest.mark.filterwarnings(
     "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
-@pytest.mark.usefixtures("quick_fonts")
+@pytest.mark.usefixtures("cut_short", "quick_fonts")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
-def test_a_page_s_examples_run_in_order(page, in_folder_of_files, capsys):
+def test_a_page_s_examples_run_in_order(page, copy_files_for, capsys):
+    copy_files_for("".join(block.text for block in examples(page)))
     names = {"__name__": Path(page).stem}
     for block in examples(page):
         if block.language == "python":
@@ -217,8 +225,9 @@ def test_a_public_name_describes_its_parameters(name):
     "ignore::relgaze.errors.InputWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
 )
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_name_has_an_example_that_gives_what_it_shows(name, in_copy_of_files):
+def test_a_public_name_has_an_example_that_gives_what_it_shows(name, copy_files_for):
     found, report = resolve_name(name), []
+    copy_files_for(inspect.getdoc(found))
     names = {"np": np, "pd": pd, "relgaze": relgaze, found.__name__: found}
     if "." in found.__qualname__:
         owner = found.__qualname__.split(".")[0]

@@ -24,6 +24,8 @@ PREDICTIONS = pd.DataFrame(
     {"participant": "P1", "trial": "7", "sentence": [1, 2], "p_R": [0.8, 0.3], "p_I": [0.2, 0.7]}
 )
 PLOTS = [plot.scanpath, plot.heatmap, plot.timeline, plot.relevance]
+WITH_TEXT = [plot.scanpath, plot.heatmap, plot.relevance]
+SCRIPTS = ["שלום עולם", "مرحبا 日本語", "a\x01<b> \\frac{ \U0010fffd"]
 
 
 def trial_of(lines=LINES, times=None, **facts):
@@ -228,19 +230,29 @@ def test_a_pdf_of_many_pages_keeps_one_kind_of_font():
     assert re.search(rb"\(c(\)[-\d. ]+\()?a(\)[-\d. ]+\()?t\)", content.getvalue())
 
 
-@pytest.mark.parametrize("draw", [plot.scanpath, plot.heatmap, plot.relevance])
+@pytest.mark.parametrize("draw", WITH_TEXT)
 def test_any_script_is_kept_with_one_warning_for_what_no_font_has(draw):
-    trial = trial_of(["שלום עולם", "مرحبا 日本語", "a\x01<b> \\frac{ \U0010fffd"])
+    trial = trial_of(SCRIPTS)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         figure = draw(trial)
         texts = " ".join(svg_texts(figure))
-        assert saved(figure, "pdf")
         assert figure._repr_png_().startswith(b"\x89PNG")
     (warning,) = [each for each in caught if issubclass(each.category, UserWarning)]
     assert "No installed font has" in str(warning.message)
     assert warning.filename == __file__
     assert all(word in texts for word in ["שלום", "مرحبا", "日本語", "a <b>", "\\frac{"])
+
+
+def test_any_script_is_saved_as_pdf_with_no_further_warning():
+    # They share a figure, since embedding the font of placeholders takes a second.
+    figure = Figure((8, 12))
+    for draw, axes in zip(WITH_TEXT, figure.subplots(3), strict=True):
+        with pytest.warns(InputWarning, match="No installed font has"):
+            draw(trial_of(SCRIPTS), axes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        assert saved(figure, "pdf").startswith(b"%PDF")
 
 
 def test_a_figure_is_unknown_to_pyplot_and_can_be_pickled():
