@@ -12,13 +12,13 @@ from relgaze.analysis.quality import measure_quality
 from relgaze.data.recording import Recording
 from relgaze.data.screen import Screen
 from relgaze.data.sequences import SequenceBatch
-from relgaze.errors import InputError, InputWarning, unexpected
+from relgaze.errors import InputWarning
 from relgaze.models.base import in_display_order
 from relgaze.models.evaluation.predictions import predict_blind
 from relgaze.workflows.analyzing.selection import select_trials
 from relgaze.workflows.analyzing.stages import RecordingTables
 from relgaze.workflows.config import Config
-from relgaze.workflows.live.updates import SentenceEstimate, Update
+from relgaze.workflows.live.updates import SentenceEstimate, Update, in_words
 from relgaze.workflows.model_file import TrainedModel
 from relgaze.workflows.relevance.suitability import doubts, judges_whole_trials
 from relgaze.workflows.sources import Source
@@ -96,10 +96,6 @@ class FinalEstimator:
             [{name: row[column] for name, column in shown.items()} for row in rows],
         )
         return tuple(sorted(estimates, key=lambda estimate: estimate.line))
-
-
-def in_words(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else unexpected(error)
 
 
 def _joined(earlier: SequenceBatch | None, batch: SequenceBatch) -> SequenceBatch:

@@ -20,10 +20,10 @@ from relgaze.errors import InputError, InputWarning
 from relgaze.workflows.builtin import BUILTIN, model_path
 from relgaze.workflows.config import Config
 from relgaze.workflows.live.delivery import Delivery
-from relgaze.workflows.live.final_estimates import FinalEstimator, in_words
+from relgaze.workflows.live.final_estimates import FinalEstimator
 from relgaze.workflows.live.partial_estimates import NO_PARTIAL_MODEL, the_trial
 from relgaze.workflows.live.reading import Reading
-from relgaze.workflows.live.updates import Consumer, Update
+from relgaze.workflows.live.updates import Consumer, Update, in_words
 from relgaze.workflows.model_file import TrainedModel, load_model
 
 Model = TrainedModel | Path | str | None

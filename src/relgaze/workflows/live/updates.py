@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from relgaze.errors import InputError, unexpected
+
 
 class SentenceEstimate(NamedTuple):
     """`sentence` is numbered as in the words table, and `line` is its first on the screen.
@@ -56,3 +58,8 @@ class Update:
 
 
 Consumer = Callable[[Update], object]
+
+
+def in_words(error: Exception) -> str:
+    """Describe a fault, as an update's `error` does."""
+    return str(error) if isinstance(error, InputError) else unexpected(error)

@@ -23,9 +23,9 @@ from relgaze.workflows import side_process
 from relgaze.workflows.analyzing.results import distinct_trial_names
 from relgaze.workflows.analyzing.stages import QUICKEST_SACCADE_MS
 from relgaze.workflows.config import Config
-from relgaze.workflows.live.final_estimates import FinalEstimator, in_words
+from relgaze.workflows.live.final_estimates import FinalEstimator
 from relgaze.workflows.live.reading import Reading
-from relgaze.workflows.live.updates import Update
+from relgaze.workflows.live.updates import Update, in_words
 from relgaze.workflows.model_file import TrainedModel
 
 _COLUMNS = SAMPLE.names or ()

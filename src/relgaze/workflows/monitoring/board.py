@@ -18,8 +18,7 @@ from relgaze.experiment.calibration.head import advice
 from relgaze.experiment.loop import Command
 from relgaze.experiment.texts import Texts
 from relgaze.experiment.trackers.base import SAMPLE, Head
-from relgaze.workflows.live.final_estimates import in_words
-from relgaze.workflows.live.updates import Update
+from relgaze.workflows.live.updates import Update, in_words
 from relgaze.workflows.monitoring.messages import Heading, Moment, Press, Row
 from relgaze.workflows.monitoring.results import results_of
 from relgaze.workflows.monitoring.standing import Judge, Standing
