@@ -64,7 +64,8 @@ def open_page(chromium):
         page.on("request", partial(page.requests.append))
         page.on("pageerror", partial(faults.append))
         page.on("console", note_violation)
-        page.goto(url)
+        if url != page.url:
+            page.goto(url)
         return page
 
     yield open_

@@ -24,8 +24,9 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
-PRELOADED = [
+_PRELOADED = [
     "alembic.command",
+    "alembic.config",
     "matplotlib.figure",
     "openpyxl",
     "sqlalchemy.dialects.sqlite",
@@ -73,7 +74,8 @@ def popen(arguments, **options):
     """Start Python, which can import `tests`. Its own id is the result's `python_pid`."""
     if sys.platform == "linux":
         return _Fork(arguments, **options)
-    env = options.pop("env", os.environ) | {"PYTHONPATH": str(_ROOT)}
+    env = dict(options.pop("env", os.environ))
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_ROOT), env.get("PYTHONPATH")]))
     process = subprocess.Popen([sys.executable, *arguments], env=env, **options)
     process.python_pid = process.pid
     return process
@@ -152,6 +154,7 @@ def _become(line):
     """Take the stand-in's place, and run its program."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with line, line.makefile("rb") as file:
+        address = line.getsockname()
         line.sendall(os.getpid().to_bytes(4, "big"))
         for number, stream in enumerate(socket.recv_fds(line, 1, 3)[1]):
             os.dup2(stream, number)
@@ -159,7 +162,7 @@ def _become(line):
         arguments, folder, environment = pickle.load(file)
     os.chdir(folder)
     os.environ.clear()
-    os.environ.update(environment)
+    os.environ.update(environment | {_ADDRESS: address})
     sys.path.insert(0, folder)
     if arguments[0] == "-c":
         sys.argv[:] = ["-c", *arguments[2:]]
@@ -175,8 +178,10 @@ def _become(line):
 
 if __name__ == "__main__":
     gc.disable()
-    for module in PRELOADED:
+    for module in _PRELOADED:
         import_module(module)
+    # A model's classes are imported as its file is read.
+    import_module("relgaze.workflows.builtin").load_builtin()
     gc.freeze()
     gc.enable()
     _become(_serve(socket.socket(fileno=int(sys.argv[1]))))

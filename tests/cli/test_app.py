@@ -11,6 +11,7 @@ from typer.main import get_command
 from relgaze import __version__
 from relgaze.cli.app import app
 from relgaze.workflows.sources import loading as sources
+from tests import forks
 from tests.invented import invented_visits, write_pascal
 
 
@@ -51,7 +52,12 @@ def test_a_system_error_is_one_message(relgaze, monkeypatch):
 
 
 ENDLESS_FOLDS = """
-import os, pathlib, time
+import os, pathlib, signal, time
+
+os.setsid()
+# A test run in the background inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 from relgaze.cli import main
 from relgaze.models.baselines import Majority
 from relgaze.models.named import MODELS, NamedModel
@@ -70,22 +76,16 @@ main("evaluate gaze.csv --model endless --jobs 2".split())
 @pytest.mark.long
 def test_ctrl_c_ends_the_workers_without_a_traceback(tmp_path):
     write_pascal(invented_visits(), tmp_path / "gaze.csv")
-    # A test run in the background inherits an ignored SIGINT.
-    script = (
-        f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler){ENDLESS_FOLDS}"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", script], cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True
-    ) as process:
+    with forks.popen(["-c", ENDLESS_FOLDS], cwd=tmp_path, stderr=subprocess.PIPE) as process:
         try:
             while len(workers := list(tmp_path.glob("*.pid"))) < 2:
                 assert process.poll() is None, process.stderr.read()
                 time.sleep(0.05)
-            os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.python_pid, signal.SIGINT)
             _, printed = process.communicate(timeout=60)
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(process.python_pid, signal.SIGKILL)
     # A slow machine has time for a line of progress.
     assert (process.returncode, re.sub(rb"Fitting folds: .*\n", b"", printed)) == (130, b"")
     for worker in workers:

@@ -2,6 +2,7 @@ import ast
 import errno
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ COMMANDS = [
     "analyze --jobs 1",
     *["export bids --out bids"] * 2,
 ]
+STEPS = re.compile(r"\b(unlink|rmdir|rmtree|TemporaryDirectory|remove|rename|replace|move)\b")
 
 
 @pytest.mark.long
@@ -68,11 +70,13 @@ def test_the_store_waits_for_a_held_database_longer_than_sqlite_would(tmp_path):
 
 def _impatient_steps(source):
     """Tables and text have a `rename` and a `replace` too, but their results are always used."""
-    nodes = list(ast.walk(ast.parse(source)))
+    nodes = list(ast.walk(ast.parse(source))) if STEPS.search(source) else []
     statements = {node.value for node in nodes if isinstance(node, ast.Expr)}
     for call in (node for node in nodes if isinstance(node, ast.Call)):
+        method = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+        if not STEPS.fullmatch(method):
+            continue
         name = ast.unparse(call.func)
-        method = name.rpartition(".")[2]
         if (
             method in ("unlink", "rmdir", "rmtree", "TemporaryDirectory")
             or name in ("os.remove", "os.rename", "os.replace", "shutil.move")
@@ -87,5 +91,5 @@ def test_nothing_renames_or_deletes_without_waiting():
         f"{path.name}, {step}"
         for path in (ROOT / "src").rglob("*.py")
         if path.name != "held_files.py"
-        for step in _impatient_steps(path.read_bytes())
+        for step in _impatient_steps(path.read_text(encoding="utf-8"))
     ]

@@ -10,11 +10,15 @@ from tests.firefox import RIGHT, TAB, firefox  # noqa: F401
 from tests.invented_readings import add_session, reading
 from tests.lab import make_study
 from tests.monitored import monitored
+from tests.quick_figures import quick_fonts  # noqa: F401
 from tests.rating_server import running, serving, titles_study
 
 # ruff: noqa: F811
 
-pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning"),
+    pytest.mark.usefixtures("quick_fonts"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 from importlib.machinery import PathFinder
 from unittest.mock import Mock
 
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 
 from relgaze.experiment.trackers import eyelink_graphics
+from tests import forks
 from tests.conftest import skip_unless_in_ci
 from tests.experiment.displays.xserver import ended_afterwards, wait_until, x_server
 from tests.experiment.trackers import draw_eyelink_targets
@@ -29,10 +29,10 @@ def test_the_vendors_graphics_draw_in_our_window_and_take_its_keys(tmp_path):
     if not PathFinder.find_spec("EyeLinkCoreGraphicsPsychoPy"):
         skip_unless_in_ci('needs the EyeLink graphics: pip install ".[lab,eyelink]"')
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    command = [sys.executable, draw_eyelink_targets.__file__]
+    command = [draw_eyelink_targets.__file__]
     with (
         x_server(tmp_path, (640, 480)) as server,
-        ended_afterwards(subprocess.Popen(command, env=server.env, **pipes)) as child,
+        ended_afterwards(forks.popen(command, env=server.env, **pipes)) as child,
     ):
 
         def ink():
