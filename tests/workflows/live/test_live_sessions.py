@@ -136,17 +136,17 @@ def test_finals_know_the_readers_earlier_trials_of_the_task(tmp_path, monkeypatc
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    run_session(study := make_study(tmp_path_factory.mktemp("plain")), "P1", "search", **FAST)
+    run_session(study := make_study(tmp_path_factory.mktemp("plain")), "P1", **FAST)
     return stored(study)
 
 
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        ("spins", "blocked or too slow.*final update: 1, 2, 3"),
+        ("spins", "blocked or too slow.*final update: 1, 2\\."),
         ("model raises", "ZeroDivisionError: no luck"),
-        ("model dies", "estimates stopped.*final update: 1, 2, 3"),
-        ("model hangs", "estimates stopped.*final update: 1, 2, 3"),
+        ("model dies", "estimates stopped.*final update: 1, 2\\."),
+        ("model hangs", "estimates stopped.*final update: 1, 2\\."),
     ],
 )
 @pytest.mark.usefixtures("forked_worker")
@@ -161,19 +161,17 @@ def test_no_fault_changes_the_recording(tmp_path, monkeypatch, undisturbed, faul
             pass
 
     consumer = spin if fault == "spins" else updates.append
-    model = faulty(fault.split()[1]) if "model" in fault else None
+    model = faulty(fault.split()[1]) if "model" in fault else remembering()
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", InputWarning)
-            run_session(
-                make_study(tmp_path), "P1", "search", on_update=consumer, using=model, **FAST
-            )
+            run_session(make_study(tmp_path), "P1", on_update=consumer, using=model, **FAST)
     finally:
         over.set()
     assert stored(tmp_path) == undisturbed
     assert pd.Series([str(each.message) for each in caught]).str.contains(said).any()
     if fault == "model raises":
-        assert [(each.final, "no luck" in each.error) for each in updates] == [(True, True)] * 3
+        assert [(each.final, "no luck" in each.error) for each in updates] == [(True, True)] * 2
 
 
 @pytest.mark.parametrize("is_closed", [False, True])
@@ -186,7 +184,7 @@ def test_a_full_or_closed_pipe_neither_stops_nor_hangs_the_command(
         "from tests import forks; forks.fork_side_processes();"
         "from relgaze.cli import main; main()"
     )
-    words = ["-c", impatient, *RUN.split(), "--task", "search", "--json"]
+    words = ["-c", impatient, *RUN.split(), "--json"]
     errors = tmp_path / "errors.txt"
     with (
         errors.open("w") as stderr,
