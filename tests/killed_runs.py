@@ -83,7 +83,7 @@ def witness(run, send, assign=setattr):
     def progress(task):
         yield lambda done, total: send(("finished", done))
 
-    def make_tracker(name, clock, screen, config, participant):
+    def make_tracker(name, clock, screen, config, participant, traits):
         return WitnessedTracker(clock, screen, participant)
 
     assign(running, "make_tracker", make_tracker)

@@ -148,7 +148,7 @@ class Lab:
         self.desk = Desk(clock, size_px)
         return self.desk
 
-    def _make_tracker(self, name, clock, screen, config, participant):
+    def _make_tracker(self, name, clock, screen, config, participant, traits):
         self.tracker = _Watched(self, clock, screen, participant)
         return self.tracker
 

@@ -258,10 +258,8 @@ class Corrections:
             raise InputError(
                 f"Name the participant and the trial as text, not as {participant!r}, {trial!r}."
             )
-        sessions = self._store.sessions()
-        theirs = [each for each in sessions if each.participant == participant]
-        if not theirs:
-            known = dict.fromkeys(each.participant for each in sessions)
+        if not (theirs := self._store.sessions(participant=participant)):
+            known = dict.fromkeys(each.participant for each in self._store.sessions())
             raise unknown_choice("participant", participant, known)
         for session, names in zip(theirs, distinct_trial_names(theirs), strict=True):
             for own, in_results in names.items():

@@ -45,6 +45,13 @@ def awkward_recording():
     )
 
 
+def test_one_participant_s_sessions_are_read_alone(store):
+    for seed, participant in enumerate(["P1", "P2", "P1"]):
+        add_session(store.study, participant, reading(seed))
+    assert store.sessions(participant="P1") == store.sessions()[:2]
+    assert store.sessions(participant="p1") == store.sessions(participant="\udc80") == []
+
+
 def test_a_recording_comes_back_unchanged_from_a_folder_that_has_moved(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "_ROWS_IN_A_GROUP", 64)
     recording, participant = awkward_recording(), "../'; DROP TABLE sessions; --"

@@ -35,7 +35,7 @@ def run(tmp_path, monkeypatch):
         return display
 
     def run(name, unplug_at_reading=None, aborts=(), **options):
-        def make_tracker(name, clock, screen, config, participant):
+        def make_tracker(name, clock, screen, config, participant, traits):
             on_fake, rate_hz = FAKES[name]
             tracker = on_fake(monkeypatch, clock, screen, rate_hz=rate_hz)
             keyboard, show, kinds = ScriptedKeyboard(), tracker.show, []

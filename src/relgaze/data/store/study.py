@@ -121,10 +121,20 @@ class Store:
         sessions = self.sessions(superseded=True) if paths else []
         return sorted(paths - self.files.paths(part for each in sessions for part in each.parts))
 
-    def sessions(self, *, superseded: bool = False) -> list[Session]:
-        """Return the sessions by participant and number, with the superseded if asked for."""
+    def sessions(
+        self, *, superseded: bool = False, participant: str | None = None
+    ) -> list[Session]:
+        """Return the sessions by participant and number, with the superseded if asked for.
+
+        With `participant`, only theirs are read, which in a large study is much quicker.
+        """
+        conditions = [] if superseded else [_IS_CURRENT]
+        if participant is not None:
+            # A mistyped name may hold what SQLite cannot be given.
+            name = participant.encode(errors="backslashreplace").decode()
+            conditions.append(schema.sessions.c.participant == name)
         with self.database.reading() as connection:
-            return _sessions(connection, *([] if superseded else [_IS_CURRENT]))
+            return _sessions(connection, *conditions)
 
     def session(self, session_id: int) -> Session:
         """Return one session, as it stands now."""

@@ -155,7 +155,7 @@ class Review:
         key = self.trials[at].key
         # In this order, a change made meanwhile outdates the version and withholds the predictions.
         history, tables = self.corrections.history(*key), self.corrections.preview(*key)
-        basis = self._bases().get(key)
+        basis = self._bases(participant=key[0]).get(key)
         entry, trial = self._entry(at, basis), self.trials[at].given(basis)
         text, onset_ms = DrawnText.of(tables), _onset_ms(trial, tables)
         return {
@@ -222,9 +222,9 @@ class Review:
                 return path
         return None
 
-    def _bases(self) -> dict[Key, Basis]:
+    def _bases(self, participant: str | None = None) -> dict[Key, Basis]:
         try:
-            return bases(self._store.sessions(), load_config(self._study))
+            return bases(self._store.sessions(participant=participant), load_config(self._study))
         except InputError:
             # The list stays up while config.yaml is being edited. A trial that is opened says why.
             return {each.key: each.basis for each in self.trials}

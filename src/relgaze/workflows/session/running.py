@@ -174,8 +174,7 @@ def run_session(
         if sitting.replay:
             device = ReplayTracker(clock, sitting.replay, window.show_gaze)
         else:
-            reader = {"traits": traits} if traits else {}
-            device = make_tracker(source, clock, screen, config, sitting.participant, **reader)
+            device = make_tracker(source, clock, screen, config, sitting.participant, traits)
         if isinstance(device, SimulatedTracker) and sitting.task == "titles":
             device.reader.know_topics(read_sheet(study, "titles", config.tasks).topics)
         store = Store(study, create=True)

@@ -105,7 +105,8 @@ class TrialPosterior:
 
     def _by_trial(self, values: Floats) -> Floats:
         """Sum (paths, sentences) into (paths, trials)."""
-        return np.asarray(np.bincount(self._cells.ravel(), values.ravel())).reshape(len(values), -1)
+        sums = np.asarray(np.bincount(self._cells.ravel(), values.ravel()), np.float64)
+        return sums.reshape(len(values), -1)
 
 
 @cache
