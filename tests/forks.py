@@ -58,6 +58,8 @@ os._exit(status)
 class _Fork(subprocess.Popen):
     def __init__(self, arguments, **options):
         with socket.socket(socket.AF_UNIX) as line:
+            # Importing PsychoPy gives every new socket a timeout, which the stand-in would inherit.
+            line.setblocking(True)
             line.connect(_server_address())
             self.python_pid = int.from_bytes(line.recv(4), "big")
             assert self.python_pid, "the fork server has failed"
