@@ -20,6 +20,7 @@ from relgaze.workflows.analyzing import analyzed
 from relgaze.workflows.init import init_study
 from relgaze.workflows.reporting.study import report_study
 from relgaze.workflows.session import run_session
+from tests.browser import chromium_path
 
 _STEP = """() => {
   const began = performance.now();
@@ -31,10 +32,9 @@ _STEP = """() => {
 @contextmanager
 def opened(report: Path | str, width_px: int = 1280) -> Iterator[Page]:
     """A file in the Chromium on PATH, offline, or an address on 127.0.0.1."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=program,
+            executable_path=chromium_path(),
             args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )
         page = browser.new_page(

@@ -26,11 +26,15 @@ _OFFLINE = [
 _NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
+def chromium_path():
+    return next(filter(None, map(shutil.which, _PROGRAMS)), None)
+
+
 # Not for the session: while Playwright runs, its thread can start no other event loop.
 @pytest.fixture(scope="module")
 def chromium():
     """The Chromium on PATH, which can reach loopback only."""
-    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    program = chromium_path()
     if not program:
         skip_unless_in_ci("needs chromium on PATH")
     try:
