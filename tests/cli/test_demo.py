@@ -11,6 +11,7 @@ from relgaze.data.store import Store
 from relgaze.errors import InputError
 from relgaze.workflows import demo
 from relgaze.workflows.model_file import load_model
+from tests.manual.shortening import shortened  # noqa: F401
 from tests.quick_figures import quick_fonts  # noqa: F401
 from tests.report_pages import page_data
 
@@ -39,7 +40,7 @@ def no_sessions(monkeypatch):
 
 
 @pytest.mark.long
-@pytest.mark.usefixtures("quick_fonts")
+@pytest.mark.usefixtures("quick_fonts", "shortened")
 def test_the_demo_goes_from_simulated_sessions_to_a_report(relgaze, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.setitem(sys.modules, "psychopy", None)

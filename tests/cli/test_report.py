@@ -17,12 +17,16 @@ from relgaze.workflows.relevance import held_out
 from relgaze.workflows.relevance.held_out import study_predictions
 from tests.browser import chromium, open_page, saved  # noqa: F401
 from tests.invented_readings import add_session, reading
+from tests.manual.shortening import shortened  # noqa: F401
 from tests.quick_figures import quick_fonts, unrendered  # noqa: F401
 from tests.report_pages import page_data
 
 HERE, PAGE = Path(), Path("report/index.html")
 QUICK = "report --jobs 1 --model majority --model lda"
-pytestmark = pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::relgaze.errors.InputWarning"),
+    pytest.mark.usefixtures("shortened"),
+]
 
 
 @pytest.fixture(scope="module")

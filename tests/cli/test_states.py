@@ -8,6 +8,7 @@ from benchmarks.states import NAMES, simulate, with_true_states
 from relgaze.cli.terminal import counts_in_words
 from relgaze.workflows.corrections import Corrections
 from tests.browser import chromium, open_page, saved  # noqa: F401
+from tests.manual.shortening import shortened  # noqa: F401
 from tests.quick_figures import quick_fonts, unrendered  # noqa: F401
 
 HOSTILE = "<script>$^$"
@@ -33,7 +34,7 @@ def test_the_simulated_reader_s_states_and_their_number_are_recovered(relgaze):
 
 
 @pytest.fixture
-def imported(relgaze):
+def imported(relgaze, shortened):  # noqa: F811
     """Two readers of ten screens. One trial has no group, and each begins off the text."""
     rng = np.random.default_rng(0)
     names = [f"t{number}" for number in range(20)]
@@ -104,6 +105,7 @@ def test_whole_trials_are_not_called_sentences(relgaze, imported):
     assert "sentence" not in (scored.out + scored.err + trained.out).lower()
 
 
+@pytest.mark.usefixtures("shortened")
 def test_a_pascal_table_has_one_condition_and_no_scanpaths(relgaze, pascal_csv):
     found = relgaze("states --states 2 --jobs 1 --json", pascal_csv).json()
     assert (found["n_states"], found["n_fixations"], found["prediction"]) == (2, 10936, None)

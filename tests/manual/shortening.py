@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from relgaze.models import adaptation, partial  # noqa: F401 (they tune on inner folds too)
 from relgaze.models.evaluation.splits import inner_folds
 from relgaze.models.named import MODELS, model_class
@@ -15,6 +17,12 @@ _CONSTANTS = {
     "models.states.chains._RANDOM_STARTS": 2,
     "models.states.chains._ROUNDS": ((3, 1),),
 }
+
+
+@pytest.fixture
+def shortened(monkeypatch):
+    """For a test of a command's steps, and not of how well its models are tuned."""
+    shorten(monkeypatch)
 
 
 def shorten(monkeypatch):
