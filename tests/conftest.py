@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -16,6 +17,9 @@ _SHARED = Path(os.environ.get("RELGAZE_SHARED", ROOT.parent / "shared")).absolut
 os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 # At the default of 700, looking for garbage takes a tenth of the time of importing.
 gc.set_threshold(20_000)
+# A store syncs every write, so its tests take twice as long on a disk. They make under 1 GB.
+if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4e9:
+    os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
 
 
 def pytest_runtest_setup(item):

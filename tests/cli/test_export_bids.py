@@ -1,7 +1,9 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,12 +46,15 @@ def validator_errors(tmp_path_factory):
     deno = {"DENO_NO_UPDATE_CHECK": "1", "DENO_DIR": str(tmp_path_factory.mktemp("deno"))}
 
     def errors(folder):
-        ran = subprocess.run(
-            [find_deno_bin(), "run", "--no-remote", *permissions, script, folder, *options],
-            env=os.environ | deno,
-            capture_output=True,
-            check=False,
-        )
+        # Deno reads nothing under /dev without every permission.
+        with tempfile.TemporaryDirectory() as copy:
+            shutil.copytree(folder, copy, dirs_exist_ok=True)
+            ran = subprocess.run(
+                [find_deno_bin(), "run", "--no-remote", *permissions, script, copy, *options],
+                env=os.environ | deno,
+                capture_output=True,
+                check=False,
+            )
         assert ran.stdout, ran.stderr
         issues = json.loads(ran.stdout)["issues"]["issues"]
         return [each for each in issues if each["severity"] == "error"]
