@@ -143,14 +143,10 @@ def plot_worst(placed: pd.DataFrame, words: pd.DataFrame, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sensitivity", action="store_true", help="vary the model's constants")
+    parser.add_argument("--sensitivity", action="store_true", help="also vary the constants")
     parser.add_argument("--plot", type=Path, help="draw the worst trials to this file")
     options = parser.parse_args()
     fixations, words = read_carr(shared_data() / "carr")
-    if options.sensitivity:
-        header = ["Constant", "× 3/4", "× 5/4"]
-        print_table("Mean / worst trial, %", header, _sensitivity_rows(fixations, words))
-        return
 
     placed = assign_lines(fixations, words)
     header = ["Method", "All 24 trials", "First half", "Second half"]
@@ -180,6 +176,10 @@ def main() -> None:
         n_trials = tables[0].trial.nunique()
         size = np.round(len(tables[0]) / n_trials)
         print(f"{1000 * seconds / n_trials:.1f} ms for a {name} of {size:.0f} fixations")
+
+    if options.sensitivity:  # Last, because it leaves the model's caches with varied constants.
+        header = ["Constant", "× 3/4", "× 5/4"]
+        print_table("Mean / worst trial, %", header, _sensitivity_rows(fixations, words))
 
 
 if __name__ == "__main__":
