@@ -14,7 +14,7 @@ N_CASES = {
     **dict.fromkeys(["ratings", "sheet-xlsx", "journal"], 3),
     **dict.fromkeys(["fixations", "data-viewer", "mapping", "log-smi-samples"], 1),
 }
-FOUND_FAULTS = {"ratings-xlsx": [49, 79], "journal": [4, 5], "model-lda": [18, 271]}
+FOUND_FAULTS = {"ratings-xlsx": [49, 79], "journal": [4, 5, 25], "model-lda": [18, 271]}
 
 
 def assert_sound(name, seeds, folder):

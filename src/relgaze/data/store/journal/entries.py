@@ -85,7 +85,9 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
             case Kind.CALIBRATIONS:
                 calibrations += json.loads(payload)
             case Kind.WORDS:
-                words = pa.ipc.open_stream(payload).read_all().to_pandas(use_threads=False)
+                table = pa.ipc.open_stream(payload).read_all()
+                table.validate(full=True)  # Arrow trusts a stream's offsets, and can crash on them.
+                words = table.to_pandas(use_threads=False)
             case Kind.CELLS:
                 row |= json.loads(payload)
             case Kind.END:
