@@ -98,13 +98,18 @@ def _read_bids():
     read_recordings(next(Path().rglob("*_physio.tsv.gz")), screen=SCREEN)
 
 
+def _prompted_study(folder):
+    add_session(folder, "01", reading(prompt=["Which word?"] * 2))
+    return folder
+
+
 def _model(name, folder):
     brief = {"sampler": NoUTurn(max_depth=2), "n_chains": 2, "n_draws": 10, "n_warmup": 10}
     with mock.patch.object(JointPosterior, "sampling", brief), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        table = _pascal(folder)
-        save_model(train(load_source(table), name), folder / "model.json")
-    table.unlink()
+        with TemporaryDirectory() as source:
+            write = _prompted_study if name == "text" else _pascal
+            save_model(train(load_source(write(Path(source))), name), folder / "model.json")
 
 
 _batch = cache(partial(invented_batch, n_participants=1, n_items=2))
