@@ -12,9 +12,15 @@ N_CASES = {
     **dict.fromkeys(["asc-reader", "bids", "pascal-reader", "ratings-xlsx", "config-texts"], 8),
     **dict.fromkeys(["tobii-reader", "tobii-sdk", "samples"], 3),
     **dict.fromkeys(["ratings", "sheet-xlsx", "journal"], 3),
-    **dict.fromkeys(["fixations", "data-viewer", "mapping", "log-smi-samples"], 1),
+    **dict.fromkeys(["fixations", "data-viewer", "mapping", "log-smi-samples", "model-text"], 1),
 }
-FOUND_FAULTS = {"ratings-xlsx": [49, 79], "journal": [4, 5, 25], "model-lda": [18, 271]}
+FOUND_FAULTS = {
+    "ratings-xlsx": [49, 79],
+    "journal": [4, 5, 25, 63],
+    "log-pygaze-tobii": [3090],
+    "our-bids": [3417, 3640],
+    "model-lda": [18, 271],
+}
 
 
 def assert_sound(name, seeds, folder):

@@ -130,7 +130,8 @@ def rate_hz(recording: Recording) -> float | None:
         firsts = range(0, len(time), max(len(time) // _RUNS_LOOKED_AT, _STEPS_IN_RUN))
         steps = np.concatenate([np.diff(time[at : at + _STEPS_IN_RUN + 1]) for at in firsts])
         interval = typical_interval_ms(steps)
-        measured = round(1000 / interval, 1) if interval else None
+        if interval and np.isfinite(1000 / interval):
+            measured = round(1000 / interval, 1)
     if not len(stated):
         return measured
     if measured is None or np.isclose(stated, measured, rtol=RATE_TOLERANCE).any():

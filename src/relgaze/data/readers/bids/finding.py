@@ -29,6 +29,8 @@ class Described:
         headings = self.sidecar.get("Columns")
         if not (isinstance(headings, list) and all(isinstance(each, str) for each in headings)):
             raise self.error("has no list Columns. Add the names of the table's columns.")
+        # JSON can spell half a character, which Arrow cannot take as a name.
+        headings = [each.encode(errors="replace").decode() for each in headings]
         return read_tsv(self.path, headings, signals)
 
     def about(self, heading: str, key: str) -> str:

@@ -100,6 +100,11 @@ def _table(cells: Cells, layout: ColumnNotes) -> pd.DataFrame:
 
 def _check_rows(cells: Cells, table: pd.DataFrame, samples: pd.DataFrame) -> None:
     """Samples name their own trials, so a trial cannot be renamed or timed anew by editing."""
+    if "trial" not in table:
+        raise InputError(
+            f"{cells.path}: its run's physio sidecar no longer says which column names the trial. "
+            "Restore that sidecar from a copy."
+        )
     is_wrong = table["trial"].isna().to_numpy(copy=True)
     if "duration" in cells and {"start_ms", "end_ms"} <= set(table):
         span_ms = (table["end_ms"] - table["start_ms"]).astype(float)

@@ -79,7 +79,8 @@ def recording_of(frames: Iterable[Frame], participant: str, screen: Screen) -> R
             case Kind.SAMPLES:
                 gaze.append(np.frombuffer(payload, "<f8").reshape(-1, len(SAMPLE_COLUMNS)))
             case Kind.MESSAGE:
-                messages.append(json.loads(payload))
+                time_ms, text = json.loads(payload)
+                messages.append((float(time_ms), str(text)))
             case Kind.FACTS:
                 facts |= json.loads(payload)
             case Kind.CALIBRATIONS:
