@@ -20,6 +20,7 @@ FOUND_FAULTS = {
     "log-pygaze-tobii": [3090],
     "our-bids": [3417, 3640],
     "model-lda": [18, 271],
+    "model-hmm": [3841, 4160],
 }
 
 

@@ -211,7 +211,11 @@ def load_model(path: str | PathLike[str]) -> TrainedModel:
 def _reading(path: Path, key: str) -> Iterator[None]:
     """Report a fault in what the file holds under `key`."""
     try:
-        yield
+        with np.errstate(over="raise"):
+            yield
+    except (FloatingPointError, OverflowError) as error:
+        fault = f"in {key}, a number is so large or so small that predictions overflow"
+        raise _damaged(path, fault) from error
     except ValidationError as error:
         raise _damaged(path, _first_fault(error, key)) from error
     except InputError as error:
@@ -246,13 +250,8 @@ def _model_in(contents: _ModelFile, path: Path) -> RelevanceModel:
 def _try_out(model: RelevanceModel, features: list[str], columns: list[str]) -> None:
     own = pd.DataFrame({OWN_PREFIX + name: [1.0] for name in columns})
     batch = replace(_one_visit(features), measures=own)
-    try:
-        with np.errstate(over="raise"):
-            is_sound = bool(np.isfinite(model.predict_proba(batch)).all())
-    except FloatingPointError:
-        is_sound = False
-    if not is_sound:
-        raise InputError("a number is so large or so small that predictions overflow")
+    if not np.isfinite(model.predict_proba(batch)).all():
+        raise OverflowError
 
 
 def _one_visit(features: list[str]) -> SequenceBatch:
